@@ -1,0 +1,48 @@
+"""Find the features, preprocessing, manifold learner and classifier for a table, together.
+
+Names are imported on first use, so a worker or a script pays only for the layers that it touches.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from eca_core.evolution import (
+        Boolean,
+        Categorical,
+        EvolutionStrategy,
+        Integer,
+        Real,
+        StrategySettings,
+    )
+    from eca_core.interfaces import Classifier, Cost, FeatureTransform, Preprocessor, Shape
+
+__all__ = [
+    "Boolean",
+    "Categorical",
+    "Classifier",
+    "Cost",
+    "EvolutionStrategy",
+    "FeatureTransform",
+    "Integer",
+    "Preprocessor",
+    "Real",
+    "Shape",
+    "StrategySettings",
+]
+
+_LAYERS = ("evolution", "interfaces", "registry", "search", "estimator", "analysis")
+
+
+def __getattr__(name: str) -> Any:
+    if name in __all__:
+        for layer in _LAYERS:
+            module = import_module(f"{__name__}.{layer}")
+            if name in module.__all__:
+                globals()[name] = getattr(module, name)
+                return globals()[name]
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

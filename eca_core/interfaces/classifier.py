@@ -1,0 +1,69 @@
+"""The kind of plugin that turns rows into labels."""
+
+from abc import abstractmethod
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassifierMixin
+
+from eca_core.interfaces.plugin import Plugin
+from eca_core.numerics import Floats, Indices
+
+
+class Classifier(ClassifierMixin, Plugin):
+    """Base class of classifiers.
+
+    Write `_fit` and `_scores`. Labels, input checks, and probabilities that agree with `predict`
+    are seen to here.
+
+    Attributes
+    ----------
+    probabilistic : bool
+        Declares that `_scores` gives probabilities. By default it gives decision values, and the
+        probabilities are their softmax.
+    classes_ : ndarray of shape (classes,)
+        The labels, sorted.
+    """
+
+    probabilistic: ClassVar[bool] = False
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn from the rows of `X` and their labels `y`."""
+        rows = self._training_rows(X)
+        self.classes_, codes = self._labels(y, len(rows))
+        if len(self.classes_) > 1:
+            self._fit(rows, codes)
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """The probability of each of `classes_`, for each row of `X`."""
+        rows = self._new_rows(X)
+        if len(self.classes_) == 1:
+            return np.ones((len(rows), 1))
+        scores = np.asarray(self._scores(rows), dtype=np.float64)
+        if self.probabilistic:
+            return scores
+        if scores.ndim == 1:
+            scores = np.column_stack([np.zeros_like(scores), scores])
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """The most probable label of each row of `X`."""
+        winners = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[winners]
+
+    @abstractmethod
+    def _fit(self, X: Floats, y: Indices) -> None:
+        """Learn from a finite float matrix and class indices from 0, changing neither.
+
+        There are at least two classes, and every index occurs.
+        """
+
+    @abstractmethod
+    def _scores(self, X: Floats) -> Floats:
+        """One column for each class, highest for the class that the row belongs to.
+
+        With two classes, a vector of decision values for the second will do.
+        """

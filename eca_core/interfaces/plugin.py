@@ -1,0 +1,113 @@
+"""What all plugins have in common: their declarations, and quick checks of their input."""
+
+from abc import ABC
+from collections.abc import Mapping
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from eca_core.evolution import Variable
+from eca_core.numerics import Floats, Indices, shared
+
+
+class Shape(NamedTuple):
+    """The size of a training set.
+
+    Attributes
+    ----------
+    rows, features, classes : int
+    """
+
+    rows: int
+    features: int
+    classes: int = 2
+
+
+class Cost(NamedTuple):
+    """What it roughly takes to fit a plugin and apply it to its training rows, on one core.
+
+    Being within a factor of three is enough; how it grows with the shape matters most.
+
+    Attributes
+    ----------
+    seconds : float
+        The time.
+    memory : float
+        The peak, in bytes.
+    startup : float, default=0
+        Seconds spent once in each process, on imports or compiling.
+    """
+
+    seconds: float
+    memory: float
+    startup: float = 0.0
+
+
+class Plugin(BaseEstimator, ABC):
+    """A scikit-learn estimator that declares what a search needs to know about it.
+
+    Attributes
+    ----------
+    space : mapping of str to Real, Integer, Categorical or Boolean
+        The constructor's arguments that a search may vary, and over what.
+    family : str
+        A word by which a portfolio can choose this plugin with its relatives.
+    """
+
+    space: ClassVar[Mapping[str, Variable]] = {}
+    family: ClassVar[str] = "other"
+
+    def cost(self, shape: Shape) -> Cost:
+        """The rough cost on data of this shape. The default is that of one decomposition."""
+        cells = shape.rows * shape.features
+        return Cost(1e-3 + 1e-9 * cells * min(shape.rows, shape.features), 32 * cells)
+
+    def _training_rows(self, X: ArrayLike) -> Floats:
+        if _is_clean(X) and not hasattr(self, "feature_names_in_"):
+            self.n_features_in_ = np.shape(X)[1]
+            return np.asarray(X)
+        return validate_data(self, X, dtype=np.float64, order="C")
+
+    def _new_rows(self, X: ArrayLike) -> Floats:
+        if (
+            _is_clean(X)
+            and np.shape(X)[1] == getattr(self, "n_features_in_", None)
+            and not hasattr(self, "feature_names_in_")
+        ):
+            return np.asarray(X)
+        check_is_fitted(self)
+        return validate_data(self, X, dtype=np.float64, order="C", reset=False)
+
+    def _labels(self, y: Any, rows: int) -> tuple[np.ndarray, Indices]:
+        """The sorted classes, and each row's index among them."""
+        if not (type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "biuU"):
+            if y is None:
+                raise ValueError(
+                    f"{type(self).__name__} requires y to be passed, but the target y is None."
+                )
+            y = validate_data(BaseEstimator(), y=y)
+            check_classification_targets(y)
+        if len(y) != rows:
+            raise ValueError(f"X has {rows} rows and y has {len(y)}; give one label for each row.")
+        return _encode(y)
+
+
+@shared
+def _encode(y: np.ndarray) -> tuple[np.ndarray, Indices]:
+    return np.unique(y, return_inverse=True)
+
+
+def _is_clean(X: Any) -> bool:
+    """Whether `X` needs none of scikit-learn's validation, which outweighs many a small fit."""
+    return (
+        type(X) is np.ndarray
+        and X.dtype == np.float64
+        and X.ndim == 2
+        and X.size > 0
+        and X.flags.c_contiguous
+        and bool(np.isfinite(X).all())
+    )
