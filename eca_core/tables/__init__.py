@@ -1,1 +1,19 @@
-__all__: list[str] = []
+"""From a table as its owner has it to a finite float matrix, refusing what cannot become one."""
+
+from eca_core.tables.columns import MatchColumns, TypeColumns
+from eca_core.tables.encoding import Encoding
+from eca_core.tables.labels import check_groups, check_labels
+from eca_core.tables.raw import Table, as_table, take_rows
+from eca_core.tables.suspects import warn_of_suspect_columns
+
+__all__ = [
+    "Encoding",
+    "MatchColumns",
+    "Table",
+    "TypeColumns",
+    "as_table",
+    "check_groups",
+    "check_labels",
+    "take_rows",
+    "warn_of_suspect_columns",
+]

@@ -1,0 +1,251 @@
+"""The steps that remember a table's columns at `fit`, and find them again in other tables."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from eca_core.numerics import Floats
+from eca_core.tables.cells import are_categories, as_category, as_number, is_one_value
+from eca_core.tables.raw import Table, as_table, column_dtypes, column_names, take_columns
+from eca_core.tables.wording import name_row, name_some
+
+_NUMBER_TYPES = {"boolean", "empty", "floating", "integer", "mixed-integer-float"}
+
+
+class _Column(NamedTuple):
+    """A column as `values[codes]`, so that repeated text is read once. Missing cells have -1."""
+
+    position: int
+    values: list[Any]
+    codes: np.ndarray
+
+    def spread(self, numbers: Sequence[float | None]) -> Floats:
+        """One number for each row, given one for each of `values`."""
+        return np.array([*numbers, np.nan], dtype=np.float64)[self.codes]
+
+    def first_row(self, index: int) -> int:
+        """Where `values[index]` first occurs."""
+        return int(np.argmax(self.codes == index))
+
+    def has_text(self) -> bool:
+        return any(isinstance(value, str) for value in self.values)
+
+
+class _ColumnStep(TransformerMixin, BaseEstimator):
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        """The names of the columns, if `fit` was given a DataFrame."""
+        if not self.named_:
+            raise AttributeError("feature_names_in_ exists only after fitting on a DataFrame.")
+        return self.get_feature_names_out()
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The names of the columns that `transform` gives."""
+        check_is_fitted(self)
+        unnamed = input_features is None or self.named_
+        return np.array(self.names_ if unnamed else input_features, dtype=object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+    def _note(self, X: Any) -> Table:
+        table = as_table(X)
+        self.n_features_in_ = table.shape[1]
+        self.names_ = column_names(table)
+        self.named_ = isinstance(table, pd.DataFrame)
+        return table
+
+    def _match(self, X: Any) -> Table:
+        check_is_fitted(self)
+        table = as_table(X)
+        if self.named_ and isinstance(table, pd.DataFrame):
+            found = {name: position for position, name in enumerate(column_names(table))}
+            if missing := [name for name in self.names_ if name not in found]:
+                raise ValueError(
+                    f"The table lacks columns that the model was fitted on: {name_some(missing)}."
+                )
+            return take_columns(table, np.array([found[name] for name in self.names_]))
+        if table.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {table.shape[1]} features, but ECAClassifier is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return table
+
+
+class MatchColumns(_ColumnStep):
+    """Gives a table the columns that were seen at `fit`, in that order, and leaves cells alone.
+
+    Columns are matched by name between DataFrames, and others are dropped. If either table is an
+    array, they are matched by position.
+
+    Attributes
+    ----------
+    names_ : list of str
+        A different name for each column; "x0", "x1" and so on for an array.
+    text_ : tuple of str
+        The names of the columns that held text, which a file's reader should leave as text.
+    """
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Note the columns of `X`; `y` is ignored."""
+        table = self._note(X)
+        columns = _columns(table, np.flatnonzero(~_are_numeric(table)))
+        self.text_ = tuple(self.names_[column.position] for column in columns if column.has_text())
+        labels = table.columns.tolist() if isinstance(table, pd.DataFrame) else []
+        self.labels_ = [
+            label if isinstance(label, str | int | float | tuple) else str(label)
+            for label in labels
+        ]
+        return self
+
+    def transform(self, X: Any) -> Table:
+        """The columns seen at `fit`, as a DataFrame if they came in one then, or else an array."""
+        table = self._match(X)
+        if not self.named_:
+            return np.asarray(table)
+        frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table).infer_objects()
+        return frame.set_axis(pd.Index(self.labels_), axis="columns")
+
+
+class TypeColumns(_ColumnStep):
+    """Turns a table into a float matrix in which NaN is missing and categories are codes.
+
+    Columns are matched as by `MatchColumns`. A category that was not seen at `fit` is missing.
+
+    Parameters
+    ----------
+    categorical : sequence of int, optional
+        The positions of the columns of categories. By default, those with a pandas categorical
+        dtype, and those with any cell that is not a number, a Boolean, a date or a duration.
+
+    Attributes
+    ----------
+    names_ : list of str
+        A different name for each column; "x0", "x1" and so on for an array.
+    categorical_ : tuple of int
+        The positions of the columns of categories, ascending.
+    categories_ : tuple of tuple of str
+        For each of those, its categories, sorted. A code is a position among them.
+    text_ : tuple of str
+        The names of those that held text, which a file's reader should leave as text.
+    """
+
+    def __init__(self, categorical: Sequence[int] | None = None) -> None:
+        self.categorical = categorical
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Note the columns of `X`, their types and their categories; `y` is ignored."""
+        self.fit_transform(X)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Floats:
+        """The same as ``fit(X).transform(X)``."""
+        table = self._note(X)
+        if self.categorical is None:
+            dtypes = column_dtypes(table)
+            columns = [
+                column
+                for column in _columns(table, np.flatnonzero(~_are_numeric(table)))
+                if _is_categorical(dtypes[column.position]) or are_categories(column.values)
+            ]
+        else:
+            columns = list(_columns(table, sorted(self.categorical)))
+        self.categorical_ = tuple(column.position for column in columns)
+        self.categories_ = tuple(
+            tuple(sorted({as_category(value) for value in column.values} - {""}))
+            for column in columns
+        )
+        self.text_ = tuple(self.names_[column.position] for column in columns if column.has_text())
+        return self._matrix(table)
+
+    def transform(self, X: Any) -> Floats:
+        """The columns seen at `fit`, as a C-ordered matrix, which may be `X` itself."""
+        return self._matrix(self._match(X))
+
+    def _matrix(self, table: Table) -> Floats:
+        numeric = _are_numeric(table)
+        numeric[list(self.categorical_)] = False
+        if numeric.all():
+            matrix = np.ascontiguousarray(_floats(table))
+        else:
+            matrix = np.empty(table.shape)
+            matrix[:, numeric] = _floats(take_columns(table, np.flatnonzero(numeric)))
+            categories = dict(zip(self.categorical_, self.categories_, strict=True))
+            for column in _columns(table, np.flatnonzero(~numeric)):
+                known = categories.get(column.position)
+                matrix[:, column.position] = self._read(table, column, known)
+        if (infinite := np.isinf(matrix)).any():
+            row, position = divmod(int(infinite.argmax()), matrix.shape[1])
+            raise ValueError(
+                f"Column {self.names_[position]!r} holds an infinity in {name_row(table, row)}. "
+                "Replace it with a number, or mark it as missing."
+            )
+        return matrix
+
+    def _read(self, table: Table, column: _Column, categories: Sequence[str] | None) -> Floats:
+        def cell(index: int) -> str:
+            value, row = name_some([column.values[index]]), name_row(table, column.first_row(index))
+            return f"Column {self.names_[column.position]!r} holds {value} in {row}"
+
+        for index, value in enumerate(column.values):
+            if not is_one_value(value):
+                raise TypeError(
+                    f"{cell(index)}, but each cell of the argument must be a string, a real "
+                    "number or a date."
+                )
+        if categories is not None:
+            codes = {category: code for code, category in enumerate(categories)}
+            return column.spread([codes.get(as_category(value)) for value in column.values])
+        numbers = [as_number(value) for value in column.values]
+        if None in numbers:
+            raise ValueError(
+                f"{cell(numbers.index(None))}, but held numbers or dates at fit. "
+                "Correct the cell, or mark it as missing."
+            )
+        return column.spread(numbers)
+
+
+def _is_categorical(dtype: Any) -> bool:
+    return isinstance(dtype, pd.CategoricalDtype) or str(dtype).startswith("dictionary")
+
+
+def _are_numeric(table: Table) -> np.ndarray:
+    """For each column, whether its cells can be cast to floats without a look at each."""
+    dtypes = column_dtypes(table)
+    numeric = np.array([dtype.kind in "biuf" for dtype in dtypes])
+    objects = np.flatnonzero([dtype == np.object_ for dtype in dtypes])
+    cells = np.asarray(take_columns(table, objects))
+    numeric[objects] = [infer_dtype(column, skipna=True) in _NUMBER_TYPES for column in cells.T]
+    return numeric
+
+
+def _floats(table: Table) -> Floats:
+    if isinstance(table, pd.DataFrame) and np.dtype(object) not in set(column_dtypes(table)):
+        return table.to_numpy(dtype=np.float64, na_value=np.nan)
+    cells = np.asarray(table)
+    if cells.dtype == object:
+        cells = np.where(pd.isna(cells), np.nan, cells)
+    return cells.astype(np.float64, copy=False) if cells.size else np.empty(cells.shape)
+
+
+def _columns(table: Table, positions: Iterable[int]) -> Iterator[_Column]:
+    for position in map(int, positions):
+        is_frame = isinstance(table, pd.DataFrame)
+        cells = table.iloc[:, position] if is_frame else pd.Series(table[:, position])  # type: ignore[union-attr]
+        if cells.dtype != object or infer_dtype(cells, skipna=True) == "string":
+            codes, values = pd.factorize(cells)
+            yield _Column(position, values.tolist(), codes)
+        else:
+            # Mixed cells may be unhashable, or equal but differently spelled, like 1 and True.
+            present = cells.notna().to_numpy()
+            codes = np.where(present, np.cumsum(present) - 1, -1)
+            yield _Column(position, cells[present].tolist(), codes)

@@ -1,0 +1,105 @@
+"""Checks of what comes with the rows: their labels and their groups."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+from sklearn.exceptions import DataConversionWarning
+
+from eca_core.numerics import Indices
+from eca_core.tables.limits import MAX_CLASSES
+from eca_core.tables.wording import name_row, name_some
+
+# In a table smaller than this, classes of one row do not show that the target is a quantity.
+_ROWS_TO_JUDGE = 20
+
+
+def check_labels(y: Any, rows: int) -> np.ndarray:
+    """The labels as a vector that can be sorted, if they are classes and each row has one."""
+    if y is None:
+        raise ValueError("ECAClassifier requires y to be passed, but the target y is None.")
+    labels = _one_for_each_row(y, rows, "y", "label")
+    if labels.dtype.kind == "c":
+        raise ValueError("Complex data not supported: the labels in y must be classes.")
+    if labels.dtype.kind == "f":
+        fractional = np.isinf(labels) | (labels != np.round(labels))
+        if fractional.any():
+            row = int(fractional.argmax())
+            raise ValueError(
+                f"Unknown label type: the target is continuous, with {labels[row]} in "
+                f"{name_row(y, row)}. Cut it into classes or, if these are classes, give them "
+                "as text."
+            )
+    _check_classes(*_count(labels, y))
+    return labels
+
+
+def check_groups(groups: Any, rows: int) -> Indices | None:
+    """The groups as codes from 0, in their sorted order, if each row has one."""
+    if groups is None:
+        return None
+    return pd.factorize(_one_for_each_row(groups, rows, "groups", "group"), sort=True)[0]
+
+
+def _one_for_each_row(given: Any, rows: int, argument: str, noun: str) -> np.ndarray:
+    # One piece of text in a list would turn all its numbers, and NaN, into text.
+    vector = np.asarray(given, dtype=object if isinstance(given, list | tuple) else None)
+    if vector.ndim == 2 and vector.shape[1] == 1:
+        warnings.warn(
+            f"A column-vector {argument} was passed when a 1d array was expected. "
+            f"Give it the shape (n_samples,), for example with ravel().",
+            DataConversionWarning,
+            stacklevel=4,
+        )
+        vector = vector[:, 0]
+    if vector.ndim != 1:
+        raise ValueError(
+            f"{argument} should be a 1d array with one {noun} for each row, "
+            f"but its shape is {vector.shape}."
+        )
+    if len(vector) != rows:
+        raise ValueError(
+            f"X has {rows} rows and {argument} has {len(vector)}; give one {noun} for each row."
+        )
+    if (missing := pd.isna(vector)).any():
+        others = f" and in {missing.sum() - 1:,} more" if missing.sum() > 1 else ""
+        raise ValueError(
+            f"The {noun} is missing in {name_row(given, int(missing.argmax()))}{others}. "
+            f"Give every row a {noun}, or drop the rows that have none."
+        )
+    plain = {"boolean", "floating", "integer", "mixed-integer-float"}
+    if vector.dtype == object and infer_dtype(vector) in plain:
+        return np.array(vector.tolist())
+    return vector
+
+
+def _count(labels: np.ndarray, y: Any) -> tuple[np.ndarray, np.ndarray]:
+    try:
+        return np.unique(labels, return_counts=True)
+    except TypeError as error:
+        row = next((i for i, label in enumerate(labels) if type(label) is not type(labels[0])), 1)
+        raise ValueError(
+            f"Unknown label type: {labels[0]!r} in {name_row(y, 0)} and {labels[row]!r} in "
+            f"{name_row(y, row)} cannot be put in order. Give all labels as text, or as numbers."
+        ) from error
+
+
+def _check_classes(classes: np.ndarray, counts: np.ndarray) -> None:
+    rows, alone = counts.sum(), np.count_nonzero(counts == 1)
+    if len(classes) == 1:
+        raise ValueError(
+            f"The target has only one class, {name_some(classes.tolist())}; "
+            "give rows of at least two."
+        )
+    if rows > _ROWS_TO_JUDGE and alone > rows / 2:
+        raise ValueError(
+            f"The target looks continuous, or like an ID: {alone:,} of the {rows:,} rows have a "
+            "label that no other row has. Cut it into classes, or choose another column."
+        )
+    if len(classes) > MAX_CLASSES:
+        raise ValueError(
+            f"The target has {len(classes):,} classes; the limit is {MAX_CLASSES:,}. Merge rare "
+            "classes or, if it is continuous, cut it into a few."
+        )

@@ -1,0 +1,20 @@
+"""How messages refer to rows and names."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+
+def name_row(data: Any, position: int) -> str:
+    """A row as its owner knows it: by its index in pandas, and otherwise by its position."""
+    if isinstance(data, pd.DataFrame | pd.Series):
+        return f"row {data.index[[position]].tolist()[0]!r}"
+    return f"row {position}"
+
+
+def name_some(names: Iterable[Any], limit: int = 5) -> str:
+    """The first few of `names`, quoted and on one line, and how many more there are."""
+    quoted = [repr(name) for name in names]
+    shown = ", ".join(text if len(text) <= 60 else f"{text[:56]}...'" for text in quoted[:limit])
+    return shown if len(quoted) <= limit else f"{shown} and {len(quoted) - limit:,} more"
