@@ -1,0 +1,29 @@
+"""Tasks that run in worker processes on this machine."""
+
+from typing import Any
+
+from eca_core.execution.crew import Crew
+from eca_core.execution.memory import MemoryLimit, automatic_limit, total_memory
+from eca_core.execution.remote import RemotePool
+from eca_core.execution.worker import Job
+
+
+class LocalPool(RemotePool):
+    """Runs tasks in processes that can be killed one by one."""
+
+    def __init__(self, context: Any, workers: int, memory_limit: MemoryLimit) -> None:
+        super().__init__(context)
+        if memory_limit == "auto":
+            memory_limit = automatic_limit(total_memory(), workers, len(self._context))
+        self._crew = Crew(self._context, workers, memory_limit)
+
+    @property
+    def slots(self) -> int:
+        return self._crew.size
+
+    def close(self) -> None:
+        super().close()
+        self._crew.close()
+
+    def _dispatch(self, job: Job) -> None:
+        self._crew.submit(job)

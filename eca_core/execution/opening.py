@@ -1,0 +1,42 @@
+"""The choice of a pool."""
+
+from numbers import Integral
+from typing import Any
+
+from eca_core.execution.inline import InlinePool
+from eca_core.execution.local import LocalPool
+from eca_core.execution.memory import MemoryLimit
+from eca_core.execution.pool import Pool
+
+
+def open_pool(
+    context: Any, *, workers: int, isolated: bool, memory_limit: MemoryLimit, client: Any = None
+) -> Pool:
+    """Open a pool whose tasks all receive `context`, without waiting for its workers to start.
+
+    Parameters
+    ----------
+    context : object
+        The first argument of every task. Each worker gets one copy, and keeps it between tasks.
+    workers : int
+        How many tasks run at once on this machine.
+    isolated : bool
+        Whether even a single worker is a process of its own. Otherwise its tasks run in this
+        process, where a hang, a crash or runaway memory is not contained.
+    memory_limit : int, "auto" or None
+        The resident bytes at which a worker is ended. "auto" is a share of the machine's memory.
+    client : distributed.Client, optional
+        Runs the tasks on a Dask cluster, always isolated, as many at once as it has threads.
+    """
+    if workers < 1:
+        raise ValueError(f"workers must be at least 1, not {workers}.")
+    if memory_limit not in ("auto", None) and not (
+        isinstance(memory_limit, Integral) and memory_limit > 0
+    ):
+        raise ValueError(
+            f"memory_limit must be a positive number of bytes, 'auto' or None, "
+            f"not {memory_limit!r}."
+        )
+    if isolated or workers > 1:
+        return LocalPool(context, workers, memory_limit)
+    return InlinePool(context)

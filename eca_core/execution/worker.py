@@ -1,0 +1,194 @@
+"""One worker process, seen from its parent.
+
+The process is loky's, which imports no `__main__` and takes an environment of its own. loky's
+executor is not used around it: that restarts a worker whose memory has grown, holds semaphores that
+leak when the parent is killed, and passes each task through two more threads.
+"""
+
+import math
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing import resource_tracker
+
+import psutil
+from joblib.externals.loky.backend.process import LokyProcess
+
+from eca_core.execution.child import PARENTS_SIGNALS, serve
+from eca_core.execution.messages import Reply
+from eca_core.execution.pool import Status
+
+# torch follows the variables of OpenMP and MKL.
+ONE_THREAD = dict.fromkeys(
+    (
+        "BLIS_NUM_THREADS",
+        "LOKY_MAX_CPU_COUNT",
+        "MKL_NUM_THREADS",
+        "NUMBA_NUM_THREADS",
+        "NUMEXPR_NUM_THREADS",
+        "OMP_NUM_THREADS",
+        "OPENBLAS_NUM_THREADS",
+        "VECLIB_MAXIMUM_THREADS",
+    ),
+    "1",
+)
+# Seconds between looks at a busy worker. Its reply is noticed at once.
+WATCH_INTERVAL = 0.05
+# A new worker takes seconds to import its libraries, so a cancelled task may first run this long.
+CANCEL_GRACE = 0.2
+
+# Starting a process reaps any sibling that has ended, and may change this process's daemon flag.
+_starting = threading.Lock()
+
+
+@dataclass(eq=False)
+class Job:
+    """A pickled task, and whom to tell of its end or of the want of a worker."""
+
+    task: bytes
+    timeout: float | None
+    report: Callable[["Job", Reply | RuntimeError], None]
+    cancelled_at: float = math.inf
+
+    @property
+    def cancelled(self) -> bool:
+        return self.cancelled_at < math.inf
+
+    def cancel(self) -> None:
+        self.cancelled_at = min(self.cancelled_at, time.monotonic())
+
+
+class Worker:
+    """A process that runs one job at a time, and is ended by a job that hangs or grows too large.
+
+    On Linux it dies with the thread that made it, so that thread must stay until `close`.
+    """
+
+    def __init__(self, memory_limit: int | None) -> None:
+        self._memory_limit = memory_limit
+        self._connection, theirs = multiprocessing.Pipe()
+        with theirs:
+            self._process = _Process(
+                target=serve, args=(theirs, os.getpid()), daemon=True, env=ONE_THREAD
+            )
+            self._process.start()
+        self._usage = psutil.Process(self._process.pid)
+        self._next_look = 0.0
+        self._fresh = True
+
+    @property
+    def alive(self) -> bool:
+        return not self._connection.closed and self._process.exitcode is None
+
+    def load(self, context: bytes) -> Reply:
+        """Send the context, and wait until the worker has started and loaded it."""
+        self._send(context)
+        reply = self._receive()
+        if reply.status == "ok" and (excess := self._excess_memory()):
+            return Reply("crash", cause=excess)
+        return reply
+
+    def run(self, job: Job) -> Reply:
+        """Run a job to its end, of whatever kind."""
+        self._send(job.task)
+        if self._fresh:
+            self._fresh = False
+            if (reply := self._receive(job)).status != "ok":
+                return reply
+        return self._receive(job, job.timeout)
+
+    def kill(self) -> None:
+        """End the process without waiting. Any thread may call this."""
+        if not self._connection.closed:
+            self._process.terminate()
+
+    def close(self) -> None:
+        """End the process, and wait until it is gone."""
+        self.kill()
+        self._connection.close()
+        self._process.join()
+
+    def _send(self, message: bytes) -> None:
+        # If the process has died, `_receive` tells how.
+        with suppress(OSError):
+            self._connection.send_bytes(message)
+
+    def _receive(self, job: Job | None = None, timeout: float | None = None) -> Reply:
+        start = now = time.monotonic()
+        deadline = math.inf if timeout is None else start + timeout
+        with suppress(EOFError, OSError):
+            while True:
+                answered = self._connection.poll(min(WATCH_INTERVAL, max(deadline - now, 0)))
+                now = time.monotonic()
+                if now >= self._next_look and (excess := self._excess_memory()):
+                    return self._end("crash", excess, start)
+                if answered:
+                    return self._connection.recv()
+                if now >= deadline:
+                    return self._end("timeout", f"TimeoutError: ran over {timeout:.3g} s", start)
+                if job is not None and now >= job.cancelled_at + CANCEL_GRACE:
+                    return self._end("timeout", "CancelledError", start)
+                # A process that the task has started can hold the pipe open after a crash.
+                if not self.alive:
+                    break
+        self.close()
+        with _starting:
+            return self._end("crash", _describe_exit(self._process.exitcode), start)
+
+    def _excess_memory(self) -> str | None:
+        self._next_look = time.monotonic() + WATCH_INTERVAL
+        if self._memory_limit is not None:
+            with suppress(psutil.Error):
+                if (used := self._usage.memory_info().rss) > self._memory_limit:
+                    return (
+                        f"MemoryError: the worker used {used / 2**20:,.0f} MiB, "
+                        f"over its memory_limit of {self._memory_limit / 2**20:,.0f} MiB"
+                    )
+        return None
+
+    def _end(self, status: Status, cause: str, start: float) -> Reply:
+        seconds = time.monotonic() - start
+        self.close()
+        return Reply(status, b"", cause, seconds)
+
+
+class _Process(LokyProcess):
+    def start(self) -> None:
+        if sys.platform != "win32":
+            # The child inherits the mask, which shields it until it can ignore these signals. The
+            # tracker goes first because starting it clears the mask.
+            resource_tracker.ensure_running()
+            signal.pthread_sigmask(signal.SIG_BLOCK, PARENTS_SIGNALS)
+        # A daemon, such as a Dask worker under its nanny, is denied children lest it orphan them.
+        # Ours end with their parent.
+        parent = multiprocessing.current_process()
+        with _starting:
+            daemon, parent.daemon = parent.daemon, False
+            try:
+                super().start()
+            finally:
+                parent.daemon = daemon
+
+    def terminate(self) -> None:
+        if sys.platform == "win32":
+            super().terminate()
+            return
+        # The group is missing early in the start, and may outlast the process.
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.pid, signal.SIGKILL)
+        with suppress(ProcessLookupError):
+            if self.exitcode is None:
+                os.kill(self.pid, signal.SIGKILL)
+
+
+def _describe_exit(code: int | None) -> str:
+    names = {-number: number.name for number in signal.Signals}
+    if code is not None and code in names:
+        return f"Crash: the worker was killed by {names[code]}"
+    return f"Crash: the worker ended with exit code {code}"
