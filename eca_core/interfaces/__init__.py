@@ -1,16 +1,25 @@
 """The three kinds of plugin, and the out-of-sample extensions that any transform may reuse."""
 
 from eca_core.interfaces.classifier import Classifier
-from eca_core.interfaces.extensions import NeighborWeights, Projection
+from eca_core.interfaces.encoder import Encoder
+from eca_core.interfaces.extensions import KernelExpansion, NeighborWeights, Projection
+from eca_core.interfaces.kernels import GaussianKernel, PolynomialKernel
+from eca_core.interfaces.mixture import Analyzers, MixtureModel
 from eca_core.interfaces.plugin import Cost, Plugin, Shape
 from eca_core.interfaces.transformers import FeatureTransform, Preprocessor
 
 __all__ = [
+    "Analyzers",
     "Classifier",
     "Cost",
+    "Encoder",
     "FeatureTransform",
+    "GaussianKernel",
+    "KernelExpansion",
+    "MixtureModel",
     "NeighborWeights",
     "Plugin",
+    "PolynomialKernel",
     "Preprocessor",
     "Projection",
     "Shape",

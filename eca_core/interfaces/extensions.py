@@ -1,5 +1,6 @@
 """Out-of-sample extensions: maps from rows to an embedding, held as plain arrays."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +25,31 @@ class Projection:
 
     def __call__(self, X: Floats) -> Floats:
         return (X - self.mean) @ self.axes
+
+
+@dataclass(frozen=True, eq=False)
+class KernelExpansion:
+    """A weighted sum of a row's kernel values with the training rows.
+
+    Parameters
+    ----------
+    rows : ndarray of shape (rows, features)
+        The training rows.
+    kernel : GaussianKernel, PolynomialKernel or another frozen dataclass
+        Called with new rows and `rows`, it gives the matrix of their kernel values.
+    coefficients : ndarray of shape (rows, components)
+        The weights.
+    intercept : ndarray of shape (components,)
+        Added to the sum.
+    """
+
+    rows: Floats
+    kernel: Callable[[Floats, Floats], Floats]
+    coefficients: Floats
+    intercept: Floats
+
+    def __call__(self, X: Floats) -> Floats:
+        return self.kernel(X, self.rows) @ self.coefficients + self.intercept
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,20 +6,37 @@ Functions marked `shared` may return an array that other candidates use too: nev
 from eca_core.numerics.affinities import conditional_affinities
 from eca_core.numerics.arrays import Floats, Indices
 from eca_core.numerics.distances import nearest_neighbors, squared_distances
-from eca_core.numerics.eigen import fix_signs, largest_eigenpairs, principal_axes
-from eca_core.numerics.kernels import inner_products, mean_squared_distance
+from eca_core.numerics.eigen import (
+    fix_signs,
+    largest_eigenpairs,
+    principal_axes,
+    scatter_matrix,
+    smallest_eigenpairs,
+)
+from eca_core.numerics.kernels import (
+    center_kernel,
+    centered_inner_products,
+    inner_products,
+    kernel_axes,
+    mean_squared_distance,
+)
 from eca_core.numerics.sharing import shared
 
 __all__ = [
     "Floats",
     "Indices",
+    "center_kernel",
+    "centered_inner_products",
     "conditional_affinities",
     "fix_signs",
     "inner_products",
+    "kernel_axes",
     "largest_eigenpairs",
     "mean_squared_distance",
     "nearest_neighbors",
     "principal_axes",
+    "scatter_matrix",
     "shared",
+    "smallest_eigenpairs",
     "squared_distances",
 ]

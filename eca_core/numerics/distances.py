@@ -10,16 +10,20 @@ ROUNDING = 1e-13
 BLOCK_CELLS = 2**22
 
 
-@shared
 def squared_distances(X: Floats, reference: Floats | None = None) -> Floats:
     """Squared distances from each row of `X` to each row of `reference` (`X` itself by default).
 
     Equal rows are at exactly zero.
     """
+    return _squared_distances(X, X if reference is None else reference)
+
+
+@shared
+def _squared_distances(X: Floats, reference: Floats) -> Floats:
     # Centring keeps the digits that a large common offset would cancel.
-    centre = (X if reference is None else reference).mean(axis=0)
-    left = X - centre
-    right = left if reference is None or reference is X else reference - centre
+    center = reference.mean(axis=0)
+    left = X - center
+    right = left if reference is X else reference - center
     norms = np.einsum("ij,ij->i", left, left)[:, None]
     squared = left @ right.T
     squared *= -2

@@ -1,6 +1,9 @@
 """What kernels are built from."""
 
+import numpy as np
+
 from eca_core.numerics.arrays import Floats
+from eca_core.numerics.eigen import RANK_TOLERANCE, largest_eigenpairs
 from eca_core.numerics.sharing import shared
 
 
@@ -17,3 +20,38 @@ def mean_squared_distance(X: Floats) -> float:
 def inner_products(X: Floats, reference: Floats) -> Floats:
     """The linear kernel between the rows of `X` and those of `reference`."""
     return X @ reference.T
+
+
+@shared
+def centered_inner_products(X: Floats, reference: Floats) -> Floats:
+    """The linear kernel, with the origin at the mean of `reference`."""
+    mean = reference[0] + (reference - reference[0]).mean(axis=0)
+    right = reference - mean
+    return (right if X is reference else X - mean) @ right.T
+
+
+def center_kernel(kernel: Floats) -> tuple[Floats, Floats]:
+    """A symmetric kernel matrix with its feature space centred, and the column means it had."""
+    means = kernel.mean(axis=0)
+    shifts = means - means.mean() / 2
+    centered = kernel - shifts
+    centered -= shifts[:, None]
+    return centered, means
+
+
+def kernel_axes(kernel: Floats, count: int) -> tuple[Floats, Floats]:
+    """The first `count` principal axes in the feature space of a symmetric kernel matrix.
+
+    A row's coordinates are ``its kernel values @ coefficients + intercept``. Along axes without
+    variance they are zero. Minus half the squared distances, as the kernel, gives classical scaling.
+
+    Returns
+    -------
+    coefficients : ndarray of shape (rows, count)
+    intercept : ndarray of shape (count,)
+    """
+    centered, means = center_kernel(kernel)
+    values, vectors = largest_eigenpairs(centered, count)
+    real = values > RANK_TOLERANCE * max(values[0], np.abs(means).sum())
+    coefficients = (vectors - vectors.mean(axis=0)) / np.sqrt(np.where(real, values, np.inf))
+    return coefficients, -means @ coefficients

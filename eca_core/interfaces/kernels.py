@@ -1,0 +1,73 @@
+"""Kernels as plain values, which a model file can hold and a `shared` function can take."""
+
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Self
+
+import numpy as np
+from sklearn.utils import check_scalar
+
+from eca_core.numerics import (
+    Floats,
+    centered_inner_products,
+    mean_squared_distance,
+    shared,
+    squared_distances,
+)
+
+
+@dataclass(frozen=True)
+class GaussianKernel:
+    """The kernel ``exp(-|x - y|² / width)``.
+
+    Parameters
+    ----------
+    width : float
+        The squared distance at which it has fallen to 1/e.
+    """
+
+    width: float
+
+    @classmethod
+    def scaled_to(cls, X: Floats, gamma: float) -> Self:
+        """The kernel whose width is the mean squared distance in `X`, divided by `gamma`."""
+        check_scalar(gamma, "gamma", Real, min_val=0, include_boundaries="neither")
+        return cls(mean_squared_distance(X) / float(gamma))
+
+    @shared
+    def __call__(self, X: Floats, reference: Floats) -> Floats:
+        exponents = squared_distances(X, reference) * (-1 / self.width)
+        return np.exp(exponents, out=exponents)
+
+
+@dataclass(frozen=True)
+class PolynomialKernel:
+    """The kernel ``(x·y / scale + offset) ** degree``, about the mean of the reference rows.
+
+    Parameters
+    ----------
+    scale : float
+    degree : int
+    offset : float
+    """
+
+    scale: float
+    degree: int
+    offset: float
+
+    @classmethod
+    def scaled_to(cls, X: Floats, degree: int, offset: float) -> Self:
+        """The kernel under which the centred rows of `X` have a mean squared length of 1."""
+        check_scalar(degree, "degree", Integral, min_val=1)
+        check_scalar(offset, "offset", Real, min_val=0)
+        return cls(mean_squared_distance(X) / 2, int(degree), float(offset))
+
+    @shared
+    def __call__(self, X: Floats, reference: Floats) -> Floats:
+        base = centered_inner_products(X, reference) * (1 / self.scale)
+        base += self.offset
+        # Multiplying is many times as quick as `**`.
+        power = base
+        for _ in range(self.degree - 1):
+            power = power * base
+        return power

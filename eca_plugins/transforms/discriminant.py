@@ -1,0 +1,297 @@
+"""Projections that separate the classes, in the input space or in that of a kernel."""
+
+import numbers
+from abc import abstractmethod
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from sklearn.utils import check_scalar
+
+from eca_core import Cost, FeatureTransform, Integer, Real, Shape
+from eca_core.interfaces import GaussianKernel, KernelExpansion, PolynomialKernel, Projection
+from eca_core.numerics import (
+    Floats,
+    Indices,
+    center_kernel,
+    fix_signs,
+    largest_eigenpairs,
+    scatter_matrix,
+    shared,
+)
+from eca_plugins.transforms._components import batch_of, first
+from eca_plugins.transforms._costs import pairs_seconds, product_seconds, scatter_seconds
+
+# A scatter below this share of the whole is rounding error.
+NEGLIGIBLE = 1e-12
+
+
+class LDA(FeatureTransform):
+    """Linear discriminant analysis, with the within-class covariance shrunk.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        The dimension of the embedding, at most one less than the number of classes.
+    shrinkage : float, default=0.1
+        How far, from 0 to 1, the within-class covariance moves towards the identity times its mean
+        eigenvalue. The mean leaves out the zeros that come of having more features than rows.
+
+    Notes
+    -----
+    The original ECA has no shrinkage, without which wide data has no unique solution.
+
+    References
+    ----------
+    Fisher (1936). The use of multiple measurements in taxonomic problems. Annals of Eugenics 7(2).
+
+    Friedman (1989). Regularized discriminant analysis. JASA 84(405).
+    """
+
+    family = "linear"
+    out_of_sample = "projection"
+    supervised = True
+    space = {"shrinkage": Real(1e-4, 1, log=True)}
+
+    def __init__(self, n_components: int = 2, shrinkage: float = 0.1) -> None:
+        self.n_components = n_components
+        self.shrinkage = shrinkage
+
+    def max_components(self, shape: Shape) -> int:
+        return min(shape.classes - 1, shape.features)
+
+    def cost(self, shape: Shape) -> Cost:
+        small = min(shape.rows, shape.features)
+        seconds = 2e-4 + scatter_seconds(shape) + product_seconds(small, small, small) / 3
+        return Cost(seconds + 2 * product_seconds(*shape), 32 * shape.rows * shape.features)
+
+    def _fit(self, X: Floats, y: Indices | None) -> None:
+        assert y is not None
+        check_scalar(self.shrinkage, "shrinkage", numbers.Real, min_val=0, max_val=1)
+        mean, axes = _linear_discriminants(X, y, self.shrinkage)
+        self.extension_ = Projection(mean, first(axes, self.n_components_))
+
+
+class PLS(FeatureTransform):
+    """Partial least squares, against indicators of the classes.
+
+    Each component has the greatest covariance with the indicators that the earlier ones left
+    unexplained. Unlike LDA, it can give more components than there are classes.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        The dimension of the embedding.
+
+    References
+    ----------
+    Barker and Rayens (2003). Partial least squares for discrimination. Journal of Chemometrics
+    17(3).
+
+    Dayal and MacGregor (1997). Improved PLS algorithms. Journal of Chemometrics 11(1).
+    """
+
+    family = "linear"
+    out_of_sample = "projection"
+    supervised = True
+
+    def cost(self, shape: Shape) -> Cost:
+        cells = shape.rows * shape.features
+        steps = min(batch_of(self.n_components), shape.rows, shape.features)
+        step = 7e-5 + 8e-10 * cells + 5e-9 * shape.features * (shape.classes + steps / 4)
+        return Cost(1e-4 + 5e-9 * cells + steps * step, 24 * cells + 32 * shape.features * steps)
+
+    def _fit(self, X: Floats, y: Indices | None) -> None:
+        assert y is not None
+        mean, axes = _partial_least_squares(X, y, batch_of(self.n_components_))
+        self.extension_ = Projection(mean, first(axes, self.n_components_))
+
+
+class _KernelLDA(FeatureTransform):
+    family = "kernel"
+    out_of_sample = "kernel"
+    supervised = True
+
+    regularization: float
+
+    def max_components(self, shape: Shape) -> int:
+        return shape.classes - 1
+
+    def cost(self, shape: Shape) -> Cost:
+        rows = shape.rows
+        seconds = 2e-4 + 2 * pairs_seconds(shape) + product_seconds(rows, rows, rows) / 3
+        return Cost(seconds, 8 * rows * (4 * rows + 2 * shape.features))
+
+    @abstractmethod
+    def _kernel(self, X: Floats) -> GaussianKernel | PolynomialKernel:
+        """The kernel, scaled to the training rows."""
+
+    def _fit(self, X: Floats, y: Indices | None) -> None:
+        assert y is not None
+        check_scalar(self.regularization, "regularization", numbers.Real, min_val=0)
+        kernel, count = self._kernel(X), self.n_components_
+        coefficients, intercept = _kernel_discriminants(X, y, kernel, self.regularization)
+        self.extension_ = KernelExpansion(
+            X, kernel, first(coefficients, count), first(intercept, count)
+        )
+
+
+class KernelLDARBF(_KernelLDA):
+    """Generalised discriminant analysis with a Gaussian kernel.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        The dimension of the embedding, at most one less than the number of classes.
+    gamma : float, default=1.0
+        The kernel is ``exp(-gamma * d² / mean d²)``, with d the distance between two rows.
+    regularization : float, default=0.1
+        The ridge on the within-class scatter, in mean eigenvalues of the centred kernel matrix.
+
+    Notes
+    -----
+    The original ECA has no ridge to tune, and an absolute `gamma` of 1e-5..100 where this one is
+    relative to the mean squared distance and spans 0.01..30.
+
+    References
+    ----------
+    Baudat and Anouar (2000). Generalized discriminant analysis using a kernel approach. Neural
+    Computation 12(10).
+    """
+
+    space = {"gamma": Real(1e-2, 3e1, log=True), "regularization": Real(1e-4, 1e1, log=True)}
+
+    def __init__(
+        self, n_components: int = 2, gamma: float = 1.0, regularization: float = 0.1
+    ) -> None:
+        self.n_components = n_components
+        self.gamma = gamma
+        self.regularization = regularization
+
+    def _kernel(self, X: Floats) -> GaussianKernel:
+        return GaussianKernel.scaled_to(X, self.gamma)
+
+
+class KernelLDAPoly(_KernelLDA):
+    """Generalised discriminant analysis with a polynomial kernel.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        The dimension of the embedding, at most one less than the number of classes.
+    degree : int, default=3
+    offset : float, default=1.0
+        The kernel is ``(x·y + offset) ** degree``.
+    regularization : float, default=0.1
+        The ridge on the within-class scatter, in mean eigenvalues of the centred kernel matrix.
+
+    Notes
+    -----
+    Unlike in the original ECA, there is a ridge to tune, and the rows are first centred and scaled
+    to a mean squared length of 1, so that `offset` means the same on any data.
+
+    References
+    ----------
+    Baudat and Anouar (2000). Generalized discriminant analysis using a kernel approach. Neural
+    Computation 12(10).
+    """
+
+    space = {
+        "degree": Integer(1, 3),
+        "offset": Real(0, 10),
+        "regularization": Real(1e-4, 1e1, log=True),
+    }
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        degree: int = 3,
+        offset: float = 1.0,
+        regularization: float = 0.1,
+    ) -> None:
+        self.n_components = n_components
+        self.degree = degree
+        self.offset = offset
+        self.regularization = regularization
+
+    def _kernel(self, X: Floats) -> PolynomialKernel:
+        return PolynomialKernel.scaled_to(X, self.degree, self.offset)
+
+
+# The discriminants lie in the span of the ridge regressions on the class indicators. So they cost
+# one Cholesky factorisation and a classes-by-classes eigenproblem.
+
+
+@shared
+def _linear_discriminants(X: Floats, y: Indices, shrinkage: float) -> tuple[Floats, Floats]:
+    mean, scatter = scatter_matrix(X)
+    centered, contrasts = X - mean, _contrasts(y)
+    between = centered.T @ contrasts
+    total, kept = np.trace(scatter), 1 - shrinkage
+    rank = max(1, min(X.shape[1], len(X) - contrasts.shape[1]))
+    ridge = max(shrinkage * (total - np.sum(between**2)) / rank, NEGLIGIBLE * total)
+    if X.shape[1] > len(X):
+        regressions = centered.T @ _solve_ridge(kept * scatter, ridge, contrasts)
+    else:
+        regressions = _solve_ridge(kept * scatter, ridge, between)
+    return mean, regressions @ _combinations(between.T @ regressions, len(X), kept)
+
+
+@shared
+def _kernel_discriminants(
+    X: Floats, y: Indices, kernel: GaussianKernel | PolynomialKernel, regularization: float
+) -> tuple[Floats, Floats]:
+    gram, contrasts = kernel(X, X), _contrasts(y)
+    centered, means = center_kernel(gram)
+    between = centered @ contrasts
+    ridge = max(regularization * np.trace(centered) / len(X), NEGLIGIBLE * np.trace(gram))
+    regressions = _solve_ridge(centered, ridge, contrasts)
+    regressions -= regressions.mean(axis=0)
+    coefficients = regressions @ _combinations(between.T @ regressions, len(X))
+    return coefficients, -means @ coefficients
+
+
+def _indicators(y: Indices) -> Floats:
+    return (y[:, None] == np.arange(y.max() + 1)).astype(np.float64)
+
+
+def _contrasts(y: Indices) -> Floats:
+    """Centred indicators C, scaled so that X'C C'X is the between-class scatter."""
+    indicators = _indicators(y)
+    sizes = indicators.sum(axis=0)
+    return (indicators - sizes / len(y)) / np.sqrt(sizes)
+
+
+def _solve_ridge(scatter: Floats, ridge: float, targets: Floats) -> Floats:
+    """Solve ``(scatter + ridge * I) @ x = targets``, overwriting `scatter`."""
+    scatter.flat[:: len(scatter) + 1] += ridge or 1.0
+    # The transpose is the same matrix in the order that LAPACK takes without a copy.
+    factor = cho_factor(scatter.T, lower=True, overwrite_a=True, check_finite=False)
+    return cho_solve(factor, targets, check_finite=False)
+
+
+def _combinations(explained: Floats, rows: int, kept: float = 1.0) -> Floats:
+    """How the regressions combine into discriminants of unit regularised within-class variance."""
+    ratios, vectors = largest_eigenpairs(explained, len(explained) - 1)
+    within = ratios * np.maximum(1 - kept * ratios, NEGLIGIBLE)
+    real = ratios > NEGLIGIBLE * max(ratios.max(initial=0), 1e-3)
+    return vectors * np.sqrt(rows / np.where(real, within, np.inf))
+
+
+@shared
+def _partial_least_squares(X: Floats, y: Indices, count: int) -> tuple[Floats, Floats]:
+    mean = X[0] + (X - X[0]).mean(axis=0)
+    centered, indicators = X - mean, _indicators(y)
+    covariance = (indicators - indicators.mean(axis=0)).T @ centered
+    exhausted = NEGLIGIBLE**2 * len(X) * np.vdot(centered, centered)
+    axes, loadings = np.zeros((2, count, X.shape[1]))
+    for done in range(min(count, len(X) - 1, X.shape[1])):
+        values, vectors = np.linalg.eigh(covariance @ covariance.T)
+        if values[-1] <= exhausted:
+            break
+        weights = vectors[:, -1] @ covariance / np.sqrt(values[-1])
+        # Deflating the weights and the covariance stands in for deflating the data.
+        axes[done] = weights - (loadings[:done] @ weights) @ axes[:done]
+        scores = centered @ axes[done]
+        loadings[done] = scores @ centered / (scores @ scores)
+        covariance -= np.outer(covariance @ weights, loadings[done])
+    return mean, fix_signs(axes.T)

@@ -1,0 +1,103 @@
+"""Principal component analysis in the feature space of a kernel."""
+
+from abc import abstractmethod
+
+from eca_core import Cost, FeatureTransform, Integer, Real, Shape
+from eca_core.interfaces import GaussianKernel, KernelExpansion, PolynomialKernel
+from eca_core.numerics import Floats, Indices, kernel_axes, shared
+from eca_plugins.transforms._components import batch_of, first
+from eca_plugins.transforms._costs import eigen_seconds, pairs_seconds
+
+
+class _KernelPCA(FeatureTransform):
+    family = "kernel"
+    out_of_sample = "kernel"
+
+    def max_components(self, shape: Shape) -> int:
+        return shape.rows - 1
+
+    def cost(self, shape: Shape) -> Cost:
+        seconds = 2 * pairs_seconds(shape) + eigen_seconds(shape.rows, batch_of(self.n_components))
+        return Cost(seconds, 8 * shape.rows * (4 * shape.rows + 2 * shape.features))
+
+    @abstractmethod
+    def _kernel(self, X: Floats) -> GaussianKernel | PolynomialKernel:
+        """The kernel, scaled to the training rows."""
+
+    def _fit(self, X: Floats, y: Indices | None) -> None:
+        kernel, count = self._kernel(X), self.n_components_
+        coefficients, intercept = _axes(X, kernel, batch_of(count))
+        self.extension_ = KernelExpansion(
+            X, kernel, first(coefficients, count), first(intercept, count)
+        )
+
+
+class KernelPCARBF(_KernelPCA):
+    """Kernel principal component analysis with a Gaussian kernel.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        The dimension of the embedding.
+    gamma : float, default=1.0
+        The kernel is ``exp(-gamma * d² / mean d²)``, with d the distance between two rows.
+
+    Notes
+    -----
+    `gamma` is relative to the mean squared distance, so it spans 0.01..30 where the original ECA
+    has an absolute 1e-5..100.
+
+    References
+    ----------
+    Schölkopf, Smola and Müller (1998). Nonlinear component analysis as a kernel eigenvalue
+    problem. Neural Computation 10(5).
+    """
+
+    space = {"gamma": Real(1e-2, 3e1, log=True)}
+
+    def __init__(self, n_components: int = 2, gamma: float = 1.0) -> None:
+        self.n_components = n_components
+        self.gamma = gamma
+
+    def _kernel(self, X: Floats) -> GaussianKernel:
+        return GaussianKernel.scaled_to(X, self.gamma)
+
+
+class KernelPCAPoly(_KernelPCA):
+    """Kernel principal component analysis with a polynomial kernel.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        The dimension of the embedding.
+    degree : int, default=3
+    offset : float, default=1.0
+        The kernel is ``(x·y + offset) ** degree``.
+
+    Notes
+    -----
+    Unlike in the original ECA, the rows are first centred and scaled to a mean squared length of
+    1, so that `offset` means the same on any data.
+
+    References
+    ----------
+    Schölkopf, Smola and Müller (1998). Nonlinear component analysis as a kernel eigenvalue
+    problem. Neural Computation 10(5).
+    """
+
+    space = {"degree": Integer(1, 3), "offset": Real(0, 10)}
+
+    def __init__(self, n_components: int = 2, degree: int = 3, offset: float = 1.0) -> None:
+        self.n_components = n_components
+        self.degree = degree
+        self.offset = offset
+
+    def _kernel(self, X: Floats) -> PolynomialKernel:
+        return PolynomialKernel.scaled_to(X, self.degree, self.offset)
+
+
+@shared
+def _axes(
+    X: Floats, kernel: GaussianKernel | PolynomialKernel, count: int
+) -> tuple[Floats, Floats]:
+    return kernel_axes(kernel(X, X), count)
