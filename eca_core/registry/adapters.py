@@ -1,0 +1,160 @@
+"""Any scikit-learn estimator as a plugin."""
+
+from inspect import signature
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import issparse
+from sklearn.base import clone
+from sklearn.utils import get_tags
+
+from eca_core.interfaces import Classifier, FeatureTransform, Plugin, Preprocessor, Shape
+from eca_core.numerics import Floats, Indices
+from eca_core.registry.hook import Kind
+
+
+class Adapter:
+    """What the adapters share.
+
+    Parameters
+    ----------
+    estimator : scikit-learn estimator
+        Left as it is; its fitted clone is `estimator_`. It is handed copies of the rows, because
+        a search shares them between candidates.
+    """
+
+    estimator_: Any
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def _transform(self, X: Floats) -> Floats:
+        output = self.estimator_.transform(X.copy())
+        return np.ascontiguousarray(output.toarray() if issparse(output) else output, np.float64)
+
+
+class PreprocessorAdapter(Adapter, Preprocessor):
+    """A scikit-learn transformer as a preprocessor. It is given the labels, if there are any."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        """Learn from the rows of `X` and their labels `y`."""
+        self._fit(self._training_rows(X), y)
+        return self
+
+    def _fit(self, X: Floats, y: ArrayLike | None = None) -> None:
+        self.estimator_ = clone(self.estimator)
+        self.estimator_.fit(X.copy(), y)
+
+
+class TransformAdapter(Adapter, FeatureTransform):
+    """A scikit-learn transformer that decides its own dimension, as a transform."""
+
+    out_of_sample = "its own transform"
+    supervised = True
+
+    def max_components(self, shape: Shape) -> int:
+        """The number of features; what it gives is known after fitting, as `n_components_`."""
+        return shape.features
+
+    def _unfitted(self) -> Any:
+        return clone(self.estimator)
+
+    def _fit(self, X: Floats, y: Indices | None) -> None:
+        self.estimator_ = self._unfitted()
+        self.estimator_.fit(X.copy(), np.copy(y) if y is not None else None)
+        self.n_components_ = self._transform(X[:1]).shape[1]
+
+
+class SizedTransformAdapter(TransformAdapter):
+    """A scikit-learn transformer that takes `n_components`, or nests one, as a transform."""
+
+    def __init__(self, estimator: Any, n_components: int = 2) -> None:
+        self.estimator = estimator
+        self.n_components = n_components
+
+    def max_components(self, shape: Shape) -> int:
+        """The rank of the centred rows; for a discriminant, that of the class means."""
+        _, owner = dimension_of(self.estimator)
+        points = shape.classes if _type_of(owner) == "classifier" else shape.rows
+        return min(points - 1, shape.features)
+
+    def _unfitted(self) -> Any:
+        path, _ = dimension_of(self.estimator)
+        return clone(self.estimator).set_params(**{path: self.n_components_})
+
+
+class ClassifierAdapter(Adapter, Classifier):
+    """A scikit-learn classifier as a plugin, with probabilities that agree with its `predict`."""
+
+    probabilistic = True
+
+    def _fit(self, X: Floats, y: Indices) -> None:
+        self.estimator_ = clone(self.estimator)
+        # Its own settings, such as `class_weight`, speak of the labels and not of their indices.
+        self.estimator_.fit(X.copy(), self.classes_[y])
+
+    def _scores(self, X: Floats) -> Floats:
+        predicted = np.ravel(self.estimator_.predict(X.copy()))[:, None] == self.classes_
+        odds = self._odds(X.copy())
+        if odds is None or odds.shape != predicted.shape:
+            odds = predicted.astype(np.float64)
+        # Ties, thresholds and one-against-one votes make `predict` differ from the highest odds.
+        overruled = predicted & (odds.argmax(axis=1) != predicted.argmax(axis=1))[:, None]
+        odds = np.where(overruled, odds.max(axis=1, keepdims=True) * (1 + 1e-6), odds)
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    def _odds(self, X: Floats) -> Floats | None:
+        if hasattr(self.estimator_, "predict_proba"):
+            return np.asarray(self.estimator_.predict_proba(X), dtype=np.float64)
+        if not hasattr(self.estimator_, "decision_function"):
+            return None
+        values = np.asarray(self.estimator_.decision_function(X), np.float64).reshape(len(X), -1)
+        if values.shape[1] == 1:
+            values = np.column_stack([np.zeros(len(X)), values])
+        return np.exp(values - values.max(axis=1, keepdims=True))
+
+
+def dimension_of(estimator: Any) -> tuple[str, Any]:
+    """The path of an estimator's `n_components`, or of the last nested one, and whose it is.
+
+    The path is empty if there is none.
+    """
+    parameters = estimator.get_params()
+    nested = [path for path in parameters if path.endswith("__n_components")]
+    if "n_components" in parameters:
+        return "n_components", estimator
+    return (nested[-1], parameters[nested[-1].rpartition("__")[0]]) if nested else ("", None)
+
+
+def adapt(kind: Kind, estimator: Any, settings: set[str]) -> Plugin:
+    """Wrap an estimator, of whose hyperparameters the user fixes or varies `settings`."""
+    name = type(estimator).__name__
+    needed = "predict" if kind == "classifier" else "transform"
+    if not (hasattr(estimator, "fit") and hasattr(estimator, needed)):
+        raise TypeError(f"{name} cannot be a {kind}: it needs the methods fit and {needed}.")
+    if kind == "classifier":
+        if (other := _type_of(estimator)) not in (None, "classifier"):
+            raise TypeError(f"{name} is a {other}; give a classifier.")
+        return ClassifierAdapter(estimator)
+    if kind == "preprocessor":
+        return PreprocessorAdapter(estimator)
+    path, owner = dimension_of(estimator)
+    if not path or path in settings - {"n_components"}:
+        return TransformAdapter(estimator)
+    if isinstance(owner.n_components, Integral):
+        return SizedTransformAdapter(estimator, int(owner.n_components))
+    if "n_components" in settings or is_default(owner, "n_components"):
+        return SizedTransformAdapter(estimator)
+    return TransformAdapter(estimator)  # It has a rule of its own, such as a share of variance.
+
+
+def is_default(estimator: Any, name: str) -> bool:
+    """Whether a hyperparameter has the value that the constructor would give it."""
+    parameter = signature(type(estimator)).parameters.get(name)
+    return parameter is not None and repr(parameter.default) == repr(getattr(estimator, name))
+
+
+def _type_of(estimator: Any) -> str | None:
+    return get_tags(estimator).estimator_type if hasattr(estimator, "__sklearn_tags__") else None

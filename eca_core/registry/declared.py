@@ -1,0 +1,47 @@
+"""Checks that a class declares itself in a way that a search can use."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from eca_core.evolution import Boolean, Variable
+from eca_core.interfaces import Classifier, FeatureTransform, Plugin, Preprocessor
+from eca_core.registry.hook import Kind
+from eca_core.registry.messages import suggest
+
+BASES: dict[Kind, type[Plugin]] = {
+    "preprocessor": Preprocessor,
+    "transform": FeatureTransform,
+    "classifier": Classifier,
+}
+
+
+def check_space(estimator: Any) -> None:
+    """Refuse a `space` that does not map the estimator's hyperparameters to variables."""
+    owner = type(estimator).__name__
+    space = getattr(estimator, "space", {})
+    parameters = estimator.get_params()
+    if not isinstance(space, Mapping):
+        raise TypeError(f"{owner}.space must be a dict from hyperparameters to variables.")
+    for name, variable in space.items():
+        if name not in parameters:
+            raise ValueError(
+                f"{owner}.space has {name!r}, which is no argument of its constructor. "
+                + suggest(name, parameters)
+            )
+        if not isinstance(variable, Variable) or (isinstance(variable, Boolean) and variable.size):
+            raise TypeError(
+                f"{owner}.space[{name!r}] must be a Real, an Integer, a Categorical or one "
+                f"Boolean, not {variable!r}."
+            )
+        if name == "random_state" or (
+            name == "n_components" and isinstance(estimator, FeatureTransform)
+        ):
+            raise ValueError(f"Take {name!r} out of {owner}.space: the search sets it.")
+
+
+def check_base(kind: Kind, cls: Any) -> None:
+    """Refuse a class that is no plugin of this kind."""
+    if not (isinstance(cls, type) and issubclass(cls, BASES[kind])):
+        raise TypeError(f"A {kind} must derive from {BASES[kind].__name__}, and {cls!r} does not.")
+    if not isinstance(cls.family, str):
+        raise TypeError(f"{cls.__name__}.family must be one word, not {cls.family!r}.")

@@ -1,0 +1,71 @@
+"""What a package needs to declare its plugins."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Literal, get_args
+
+import pluggy
+
+from eca_core.registry.messages import suggest
+
+# A package states the version that it was written for in a variable of this name, beside its hook.
+PLUGIN_API = 1
+
+Kind = Literal["preprocessor", "transform", "classifier"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+GROUPS = ("all", "default", "paper")
+
+hookimpl = pluggy.HookimplMarker("eca")
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """A plugin that a package offers. Nothing is imported until it is used.
+
+    Parameters
+    ----------
+    kind : {"preprocessor", "transform", "classifier"}
+    name : str
+        What users call it: lower-case letters, digits and underscores.
+    target : str
+        Where the class is, as ``"package.module:Class"``.
+    requires : mapping of str to str, optional
+        Optional modules that it needs, each with the package to install: ``{"umap":
+        "umap-learn"}``. Without them the plugin is listed as unavailable.
+    default : bool, default=True
+        Whether it joins the group ``default``.
+    """
+
+    kind: Kind
+    name: str
+    target: str
+    _: KW_ONLY
+    requires: Mapping[str, str] = field(default_factory=dict)
+    default: bool = True
+
+    def __post_init__(self) -> None:
+        check_kind(self.kind)
+        if not re.fullmatch(r"[a-z][a-z0-9_]*", self.name) or self.name in GROUPS:
+            raise ValueError(
+                f"{self.name!r} cannot name a plugin: use lower-case letters, digits and "
+                f"underscores, and none of {', '.join(GROUPS)}."
+            )
+        if not (isinstance(self.target, str) and re.fullmatch(r"[\w.]+:\w+", self.target)):
+            raise ValueError(f"Give {self.name}'s class as text: 'package.module:Class'.")
+        if not isinstance(self.requires, Mapping):
+            raise ValueError(f"Give what {self.name} requires as {{'module': 'package'}}.")
+
+
+class Hooks:
+    """The hooks that a module in the entry-point group ``eca`` may implement."""
+
+    @pluggy.HookspecMarker("eca")
+    def declare_plugins(self) -> Iterable[Declaration]:
+        """Return or yield the package's plugins."""
+        return ()
+
+
+def check_kind(kind: str) -> None:
+    if kind not in KINDS:
+        raise ValueError(f"There is no kind of plugin called {kind!r}. {suggest(kind, KINDS)}")

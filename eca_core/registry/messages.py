@@ -1,0 +1,16 @@
+"""Parts of error messages."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+def suggest(word: object, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest of the known words, or all of them if none is near."""
+    spellings = {option.lower(): option for option in known}
+    if nearest := get_close_matches(str(word).lower(), spellings, n=1):
+        return f"Did you mean {spellings[nearest[0]]!r}?"
+    return f"Choose from {', '.join(spellings.values())}." if spellings else "It has none."
+
+
+def in_one_line(error: BaseException) -> str:
+    return " ".join(f"{type(error).__name__}: {error}".split())

@@ -1,0 +1,146 @@
+"""From a user's choice to the members of a portfolio."""
+
+import warnings
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Any
+
+from eca_core.registry.catalog import (
+    Offer,
+    PluginInfo,
+    identify,
+    offers,
+    pick,
+    require,
+    unknown_name,
+)
+from eca_core.registry.grammar import parse_choice, parse_item
+from eca_core.registry.groups import members_of
+from eca_core.registry.hook import GROUPS, Kind
+from eca_core.registry.member import Member, make_member
+from eca_core.registry.messages import suggest
+
+Item = tuple[Any, dict[str, Any]]
+
+
+@dataclass
+class _Wish:
+    """A class or an instance with its settings; `info` is there if it is an installed plugin."""
+
+    source: Any
+    settings: dict[str, Any]
+    info: PluginInfo | None
+
+
+def resolve_portfolio(kind: Kind, choice: Any, default: Any = "default") -> tuple[Member, ...]:
+    """The members that a choice stands for.
+
+    Parameters
+    ----------
+    kind : {"preprocessor", "transform", "classifier"}
+    choice : item, list of items or None
+        An item is a name, a group, a family, one of those after "-" to leave it out, a class, an
+        instance, or a pair of an item and a dict from hyperparameters to variables or values.
+    default : item or list of items, default="default"
+        What None stands for, and what a list of nothing but exclusions starts from.
+    """
+    declared = offers(kind)
+    items = list(_items(choice)) if choice is not None else []
+    by_user = not all(_is_exclusion(thing) for thing, _ in items)
+    if not by_user and (items or choice is None):
+        items = [*_items(default), *items]
+
+    grouped: dict[str, _Wish] = {}
+    single: list[_Wish] = []
+    excluded: set[str] = set()
+    for thing, settings in items:
+        if not isinstance(thing, str):
+            info = identify(thing if isinstance(thing, type) else type(thing))
+            single.append(_Wish(thing, settings, info))
+        elif _is_exclusion(thing):
+            if settings:
+                raise ValueError(f"{thing!r} leaves something out, so it takes no settings.")
+            excluded.add(thing[1:])
+        elif claimants := [offer for offer in declared if offer.answers_to(thing)]:
+            info = pick(thing, claimants).load()
+            single.append(_Wish(info.cls, settings, info))
+        else:
+            _join(grouped, thing, _group(kind, thing, declared), settings)
+
+    for word in sorted(excluded):
+        by_name = {offer.label for offer in declared if offer.answers_to(word)}
+        labels = by_name or {info.label for info in _group(kind, word, declared)}
+        grouped = {label: wish for label, wish in grouped.items() if label not in labels}
+        # What the user names survives the exclusion of its group.
+        gone = by_name if by_user else labels
+        single = [wish for wish in single if not (wish.info and wish.info.label in gone)]
+
+    # A plugin that is also chosen on its own takes the place of its group's copy.
+    for wish in single:
+        if wish.info and wish.info.label in grouped:
+            wish.settings = grouped.pop(wish.info.label).settings | wish.settings
+        if wish.info and by_user:
+            require(wish.info)
+    wishes = [(wish, False) for wish in grouped.values()] + [(wish, by_user) for wish in single]
+    return _members(kind, wishes)
+
+
+def _items(choice: Any) -> Iterator[Item]:
+    if isinstance(choice, str):
+        yield from map(parse_item, parse_choice(choice))
+    elif not isinstance(choice, list | tuple):
+        yield choice, {}
+    elif len(choice) == 2 and isinstance(choice[1], Mapping):
+        yield from ((thing, {**settings, **choice[1]}) for thing, settings in _items(choice[0]))
+    else:
+        yield from (item for part in choice for item in _items(part))
+
+
+def _is_exclusion(thing: Any) -> bool:
+    return isinstance(thing, str) and thing.startswith("-")
+
+
+def _group(kind: Kind, word: str, declared: list[Offer]) -> list[PluginInfo]:
+    if (found := members_of(word, declared)) or word in GROUPS:
+        return found
+    everything = members_of("all", declared)
+    families = [info.family for info in everything if info.family]
+    raise unknown_name(kind, word, [*(info.label for info in everything), *GROUPS, *families])
+
+
+def _join(
+    grouped: dict[str, _Wish], word: str, group: list[PluginInfo], settings: dict[str, Any]
+) -> None:
+    """Add a group's plugins; each gets those of the settings that it has a hyperparameter for."""
+    known: dict[str, Any] = {}
+    for info in group:
+        own = info.cls().get_params() if settings and info.cls else {}
+        wish = grouped.setdefault(info.label, _Wish(info.cls, {}, info))
+        wish.settings |= {key: value for key, value in settings.items() if key in own}
+        known |= own
+    for key in settings:
+        if key not in known:
+            raise ValueError(f"Nothing in {word!r} has {key!r}. {suggest(key, known)}")
+
+
+def _members(kind: Kind, wishes: list[tuple[_Wish, bool]]) -> tuple[Member, ...]:
+    members: dict[str, Member] = {}
+    plain: set[int] = set()
+    left_out: dict[str, list[str]] = {}
+    for wish, named in wishes:
+        if wish.info and wish.info.reason:
+            left_out.setdefault(wish.info.reason, []).append(wish.info.label)
+        elif wish.settings or id(wish.source) not in plain:
+            plain |= set() if wish.settings else {id(wish.source)}
+            member = make_member(kind, wish.source, wish.settings, wish.info, named)
+            names = (member.name if n == 1 else f"{member.name}_{n}" for n in count(1))
+            name = next(name for name in names if name not in members)
+            members[name] = replace(member, name=name)
+    reasons = "; ".join(f"{', '.join(labels)} ({reason})" for reason, labels in left_out.items())
+    if not members:
+        unavailable = f" Unavailable: {reasons}." if reasons else ""
+        raise ValueError(f"The choice of {kind}s is empty; give at least one.{unavailable}")
+    if reasons:
+        warnings.warn(f"Going on without these {kind}s: {reasons}.", stacklevel=3)
+    return tuple(members.values())
