@@ -1,0 +1,129 @@
+"""The fitting routines that several classifiers have in common."""
+
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from sklearn import config_context
+from sklearn.exceptions import ConvergenceWarning
+
+from eca_core.numerics import Floats
+
+REMEMBERED_STEPS = 8
+MAX_BACKTRACKS = 20
+
+
+def solve_shifted(matrix: Floats, shift: Floats | float, targets: Floats) -> Floats:
+    """Solve ``(matrix + diag(shift)) @ x = targets``, overwriting the semi-definite `matrix`."""
+    matrix.flat[:: len(matrix) + 1] += shift
+    factor = cho_factor(matrix.T, lower=True, overwrite_a=True, check_finite=False)
+    return cho_solve(factor, targets, check_finite=False)
+
+
+def dual_ridge(
+    kernel: Floats, targets: Floats, weights: Floats, alpha: float
+) -> tuple[Floats, Floats]:
+    """Each row's coefficients in weighted kernel ridge regression, and its free intercept.
+
+    `kernel` is overwritten.
+    """
+    solved = solve_shifted(
+        kernel, alpha / weights, np.column_stack([targets, np.ones(len(kernel))])
+    )
+    totals = solved.sum(axis=0)
+    intercept = totals[:-1] / totals[-1]
+    return solved[:, :-1] - solved[:, -1:] * intercept, intercept
+
+
+def ridge(X: Floats, targets: Floats, weights: Floats, alpha: float) -> tuple[Floats, Floats]:
+    """Each column's coefficients in weighted ridge regression, and its free intercept."""
+    if X.shape[1] > len(X):
+        coefficients, intercept = dual_ridge(X @ X.T, targets, weights, alpha)
+        return X.T @ coefficients, intercept
+    shares, roots = weights / weights.sum(), np.sqrt(weights)[:, None]
+    mean = shares @ X
+    centered = X - mean
+    centered *= roots
+    coefficients = solve_shifted(centered.T @ centered, alpha, centered.T @ (roots * targets))
+    return coefficients, shares @ targets - mean @ coefficients
+
+
+def cross_entropy(logits: Floats, targets: Floats, weights: Floats) -> tuple[float, Floats]:
+    """The weighted softmax loss and its gradient, which overwrites `logits`.
+
+    There is one column for each row of data, as sums over a short last axis are slow. `targets`
+    holds the class indicators times the `weights`.
+    """
+    logits -= logits.max(axis=0)
+    matched = np.vdot(logits, targets)
+    odds = np.exp(logits, out=logits)
+    totals = odds.sum(axis=0)
+    odds *= weights / totals
+    odds -= targets
+    return float(np.log(totals) @ weights - matched), odds
+
+
+def minimize(
+    objective: Callable[[Floats], tuple[float, Floats]],
+    point: Floats,
+    iterations: int,
+    tolerance: float,
+) -> Floats:
+    """Minimise a positive `objective`, which returns its value and gradient, by L-BFGS.
+
+    Stops when the last few steps together gain less than the share `tolerance`. Unlike SciPy's
+    routine it keeps single precision, and costs less than the objective on small data.
+    """
+    value, gradient = objective(point)
+    history: deque[tuple[Floats, Floats, float]] = deque(maxlen=REMEMBERED_STEPS)
+    values = deque([value], maxlen=4)
+    scale = 1 / max(1.0, float(gradient @ gradient) ** 0.5)
+    for _ in range(iterations):
+        step = _quasi_newton_step(gradient, history, scale)
+        slope = float(step @ gradient)
+        for _ in range(MAX_BACKTRACKS):
+            trial = point + step
+            value, trial_gradient = objective(trial)
+            if value <= values[-1] + 1e-4 * slope:
+                break
+            step, slope = 0.3 * step, 0.3 * slope
+        else:
+            break
+        change = trial_gradient - gradient
+        curvature, size = float(step @ change), float(change @ change)
+        if curvature > 0 and size > 0:
+            history.append((step, change, curvature))
+            scale = curvature / size
+        point, gradient = trial, trial_gradient
+        values.append(value)
+        if values[0] - value <= tolerance * value:
+            break
+    return point
+
+
+def _quasi_newton_step(
+    gradient: Floats, history: deque[tuple[Floats, Floats, float]], scale: float
+) -> Floats:
+    direction, shares = -gradient, []
+    for step, change, curvature in reversed(history):
+        shares.append(float(step.dot(direction)) / curvature)
+        direction -= shares[-1] * change
+    direction *= scale
+    for step, change, curvature in history:
+        direction += (shares.pop() - float(change.dot(direction)) / curvature) * step
+    return direction
+
+
+@contextmanager
+def unchecked() -> Iterator[None]:
+    """Run scikit-learn's solvers on input that is already checked, to a deliberate limit."""
+    with (
+        config_context(assume_finite=True, skip_parameter_validation=True),
+        warnings.catch_warnings(),
+    ):
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        yield

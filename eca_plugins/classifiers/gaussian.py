@@ -1,0 +1,240 @@
+"""Classifiers that model each class as a Gaussian.
+
+Their probabilities are the posteriors, except that extreme log-odds are softened.
+"""
+
+import numpy as np
+
+from eca_core import Real
+from eca_core.interfaces import Classifier, Cost, Projection, Shape
+from eca_core.numerics import Floats, Indices, principal_axes, shared, squared_distances
+from eca_plugins._arguments import check_positive, check_share
+from eca_plugins.classifiers._classes import (
+    CLASS_WEIGHT,
+    ClassWeight,
+    class_weights,
+    indicators,
+    softened,
+)
+from eca_plugins.classifiers._geometry import axes_cost, center_and_radius, unit_rows
+from eca_plugins.classifiers._solvers import solve_shifted
+
+__all__ = ["QDA", "NaiveBayes", "ShrinkageLDA"]
+
+# No class is narrower, in any direction, than this share of the features' mean variance.
+LEAST_VARIANCE = 1e-9
+
+
+class NaiveBayes(Classifier):
+    """Gaussian naive Bayes.
+
+    Parameters
+    ----------
+    smoothing : float, default=1e-2
+        The share of each feature's overall variance that is added to its variance in each class.
+    class_weight : {None, "balanced"} or dict, default=None
+        Multiplies the priors; "balanced" makes them equal.
+
+    Notes
+    -----
+    The ECA paper has no smoothing, without which one feature that is constant in a class decides.
+
+    References
+    ----------
+    Hand and Yu (2001). Idiot's Bayes: not so stupid after all? International Statistical Review
+    69(3).
+    """
+
+    family = "gaussian"
+    space = {"smoothing": Real(1e-4, 1.0, log=True), "class_weight": CLASS_WEIGHT}
+
+    def __init__(self, smoothing: float = 1e-2, class_weight: ClassWeight = None) -> None:
+        self.smoothing = smoothing
+        self.class_weight = class_weight
+
+    def cost(self, shape: Shape) -> Cost:
+        cells = shape.rows * shape.features
+        return Cost(2e-4 + 1e-8 * cells + 2e-8 * shape.rows * shape.classes, 40 * cells)
+
+    def _fit(self, X: Floats, y: Indices) -> None:
+        check_positive(self, "smoothing")
+        self.center_, self.radius_ = center_and_radius(X)
+        means, residuals = _class_residuals(X, y)
+        shares = np.bincount(y) / len(y)
+        variances = _averaging(y) @ residuals**2
+        overall = shares @ (variances + means**2)
+        varies = overall > 0
+        variances = np.where(varies, variances + self.smoothing * overall, 1.0)
+        self.precisions_ = varies / variances
+        self.slopes_ = means * self.precisions_
+        self.offsets_ = _log_priors(self.class_weight, self.classes_, y)
+        self.offsets_ -= 0.5 * (means * self.slopes_ + np.log(variances)).sum(axis=1)
+
+    def _scores(self, X: Floats) -> Floats:
+        rows = (X - self.center_) / self.radius_
+        return softened(
+            rows @ self.slopes_.T - 0.5 * (rows**2 @ self.precisions_.T) + self.offsets_
+        )
+
+
+class ShrinkageLDA(Classifier):
+    """Linear discriminant analysis, with the pooled covariance shrunk towards a sphere.
+
+    Parameters
+    ----------
+    shrinkage : float, default=0.1
+        From 0, the pooled covariance, to 1, a sphere of the same total variance.
+    class_weight : {None, "balanced"} or dict, default=None
+        Multiplies the priors; "balanced" makes them equal.
+
+    References
+    ----------
+    Friedman (1989). Regularized discriminant analysis. Journal of the American Statistical
+    Association 84(405).
+    """
+
+    family = "gaussian"
+    space = {"shrinkage": Real(1e-4, 1.0, log=True), "class_weight": CLASS_WEIGHT}
+
+    def __init__(self, shrinkage: float = 0.1, class_weight: ClassWeight = None) -> None:
+        self.shrinkage = shrinkage
+        self.class_weight = class_weight
+
+    def cost(self, shape: Shape) -> Cost:
+        cells, rank = shape.rows * shape.features, min(shape.rows, shape.features)
+        seconds = 3e-4 + cells * (8e-9 + 2e-11 * rank) + 2e-8 * shape.rows * shape.classes
+        return Cost(seconds, 32 * cells + 16 * rank**2)
+
+    def _fit(self, X: Floats, y: Indices) -> None:
+        check_share(self, "shrinkage")
+        rows, features = X.shape
+        means, residuals = _class_residuals(X, y)
+        scatter = _smaller_scatter(residuals)
+        sphere = max(self.shrinkage * scatter.trace() / rows, LEAST_VARIANCE) / features
+        pooled = (1 - self.shrinkage) / rows
+        if features > rows:
+            # Woodbury's identity needs only a rows-by-rows matrix.
+            within = solve_shifted(pooled * scatter, sphere, pooled * (residuals @ means.T))
+            slopes = (means.T - residuals.T @ within) / sphere
+        else:
+            slopes = solve_shifted(pooled * scatter, sphere, means.T)
+        center, radius = center_and_radius(X)
+        self.projection_ = Projection(center, slopes / radius)
+        self.offsets_ = _log_priors(self.class_weight, self.classes_, y)
+        self.offsets_ -= 0.5 * np.einsum("kd,dk->k", means, slopes)
+
+    def _scores(self, X: Floats) -> Floats:
+        return softened(self.projection_(X) + self.offsets_)
+
+
+class QDA(Classifier):
+    """Quadratic discriminant analysis, regularised as by Friedman.
+
+    Parameters
+    ----------
+    pooling : float, default=0.1
+        How much a row of another class counts towards a class's covariance: 0 gives each class
+        its own, and 1 gives linear discriminant analysis.
+    shrinkage : float, default=0.1
+        From 0, that covariance, to 1, a sphere of the same total variance.
+    class_weight : {None, "balanced"} or dict, default=None
+        Multiplies the priors; "balanced" makes them equal.
+
+    References
+    ----------
+    Friedman (1989). Regularized discriminant analysis. Journal of the American Statistical
+    Association 84(405).
+    """
+
+    family = "gaussian"
+    space = {
+        "pooling": Real(1e-3, 1.0, log=True),
+        "shrinkage": Real(1e-4, 1.0, log=True),
+        "class_weight": CLASS_WEIGHT,
+    }
+
+    def __init__(
+        self, pooling: float = 0.1, shrinkage: float = 0.1, class_weight: ClassWeight = None
+    ) -> None:
+        self.pooling = pooling
+        self.shrinkage = shrinkage
+        self.class_weight = class_weight
+
+    def cost(self, shape: Shape) -> Cost:
+        axes, rank = axes_cost(shape), min(shape.rows, shape.features)
+        own_rank = min(rank, shape.rows / shape.classes)
+        each_class = 1e-4 + shape.rows * rank * (2e-9 + 1e-10 * own_rank)
+        return Cost(axes.seconds + shape.classes * each_class, 2 * axes.memory)
+
+    def _fit(self, X: Floats, y: Indices) -> None:
+        check_share(self, "pooling", "shrinkage")
+        self.center_, self.radius_ = center_and_radius(X)
+        self.means_ = _class_residuals(X, y)[0]
+        self.axes_, pooled, *roots = _class_scatters(X, y)
+        self.offsets_ = _log_priors(self.class_weight, self.classes_, y)
+        features, rank = self.axes_.shape
+        # Along the pooled axes a class's covariance is a diagonal plus its own low-rank scatter,
+        # which Woodbury's identity inverts. Across them it is the sphere alone.
+        self.precisions_ = []
+        for index, (root, count) in enumerate(zip(roots, np.bincount(y), strict=True)):
+            mass = (1 - self.pooling) * count + self.pooling * len(X)
+            own, others = (1 - self.pooling) / mass, self.pooling / mass
+            total = own * np.vdot(root, root) + others * pooled.sum()
+            sphere = max(self.shrinkage * total, LEAST_VARIANCE) / features
+            diagonal = 1 / ((1 - self.shrinkage) * others * pooled + sphere)
+            root = root * np.sqrt((1 - self.shrinkage) * own)
+            weighted = root * diagonal
+            factor = np.linalg.cholesky(weighted @ root.T + np.eye(len(root)))
+            self.precisions_.append((diagonal, np.linalg.inv(factor) @ weighted, 1 / sphere))
+            self.offsets_[index] += 0.5 * (
+                np.log(diagonal).sum() - (features - rank) * np.log(sphere)
+            )
+            self.offsets_[index] -= np.log(factor.diagonal()).sum()
+
+    def _scores(self, X: Floats) -> Floats:
+        rows = (X - self.center_) / self.radius_
+        along, means = rows @ self.axes_, self.means_ @ self.axes_
+        distances = squared_distances(
+            rows - along @ self.axes_.T, self.means_ - means @ self.axes_.T
+        )
+        for index, (diagonal, correction, across) in enumerate(self.precisions_):
+            offsets = along - means[index]
+            explained = offsets @ correction.T
+            distances[:, index] *= across
+            distances[:, index] += offsets**2 @ diagonal - np.einsum(
+                "ij,ij->i", explained, explained
+            )
+        return softened(self.offsets_ - 0.5 * distances)
+
+
+def _log_priors(choice: ClassWeight, classes: np.ndarray, y: Indices) -> Floats:
+    return np.log(np.bincount(y) * class_weights(choice, classes, y) / len(y))
+
+
+def _averaging(y: Indices) -> Floats:
+    """The matrix that takes rows to the mean of each class."""
+    return (indicators(y) / np.bincount(y)).T
+
+
+@shared
+def _class_residuals(X: Floats, y: Indices) -> tuple[Floats, Floats]:
+    """The class means of `unit_rows`, and each row less the mean of its class."""
+    rows = unit_rows(X, X)
+    means = _averaging(y) @ rows
+    return means, rows - means[y]
+
+
+@shared
+def _smaller_scatter(X: Floats) -> Floats:
+    return X @ X.T if X.shape[1] > len(X) else X.T @ X
+
+
+@shared
+def _class_scatters(X: Floats, y: Indices) -> tuple[Floats, ...]:
+    """The axes of the pooled scatter, its size along them, and there a root of each class's."""
+    residuals = _class_residuals(X, y)[1]
+    axes = principal_axes(residuals)[2]
+    along = residuals @ axes
+    blocks = (along[y == index] for index in range(y.max() + 1))
+    roots = (np.linalg.qr(rows, "r") if len(rows) > axes.shape[1] else rows for rows in blocks)
+    return axes, np.einsum("ij,ij->j", along, along), *roots

@@ -1,0 +1,156 @@
+"""Linear classifiers that model the labels directly."""
+
+import numpy as np
+
+from eca_core import Integer, Real
+from eca_core.interfaces import Classifier, Cost, Projection, Shape
+from eca_core.numerics import Floats, Indices
+from eca_plugins._arguments import check_count, check_positive
+from eca_plugins.classifiers._classes import (
+    CLASS_WEIGHT,
+    ClassWeight,
+    class_weights,
+    indicator_scores,
+    indicators,
+    softened,
+)
+from eca_plugins.classifiers._geometry import (
+    axes_cost,
+    center_and_radius,
+    principal_coordinates,
+    unit_rows,
+)
+from eca_plugins.classifiers._solvers import cross_entropy, minimize
+
+__all__ = ["PLSDA", "LogisticRegression"]
+
+MAX_ITERATIONS = 100
+TOLERANCE = 1e-4
+# A guess at the mean curvature of the loss on a row at the optimum, summed over the classes.
+CURVATURE = 0.1
+
+
+class LogisticRegression(Classifier):
+    """Multinomial logistic regression with a ridge penalty.
+
+    Parameters
+    ----------
+    C : float, default=1
+        The inverse of the penalty, on features scaled together to a mean variance of 1. On
+        standardised features it is scikit-learn's `C`.
+    class_weight : {None, "balanced"} or dict, default=None
+        Multiplies each row's loss; "balanced" gives every class the same total.
+
+    References
+    ----------
+    le Cessie and van Houwelingen (1992). Ridge estimators in logistic regression. Applied
+    Statistics 41(1).
+    """
+
+    family = "linear"
+    space = {"C": Real(1e-3, 1e3, log=True), "class_weight": CLASS_WEIGHT}
+
+    def __init__(self, C: float = 1.0, class_weight: ClassWeight = None) -> None:
+        self.C = C
+        self.class_weight = class_weight
+
+    def cost(self, shape: Shape) -> Cost:
+        axes, rank = axes_cost(shape), min(shape.rows, shape.features)
+        step = 5e-5 + shape.rows * (shape.classes * (4e-9 + 6e-11 * rank) + 4e-10 * rank)
+        return Cost(axes.seconds + 30 * step, axes.memory + 48 * shape.rows * shape.classes)
+
+    def _fit(self, X: Floats, y: Indices) -> None:
+        check_positive(self, "C")
+        classes = len(self.classes_)
+        weights = class_weights(self.class_weight, self.classes_, y)[y]
+        targets = np.ascontiguousarray(indicators(y).T) * weights
+        coordinates, axes = principal_coordinates(X)
+        design = np.column_stack([coordinates, np.ones(len(X))])
+        # With two classes each of the two weight vectors is half of the usual single one.
+        penalty = (2 if classes == 2 else 1) / (self.C * X.shape[1])
+        penalties = np.append(np.full(axes.shape[1], penalty), 0.0)
+        # Along the principal axes the Hessian is nearly diagonal, so scaling them preconditions it.
+        scales = (CURVATURE / classes * np.einsum("ij,ij->j", design, design) + penalties) ** -0.5
+        design *= scales
+        penalties *= scales**2
+
+        def objective(point: Floats) -> tuple[float, Floats]:
+            slopes = point.reshape(classes, -1)
+            loss, errors = cross_entropy(slopes @ design.T, targets, weights)
+            pull = slopes * penalties
+            return loss + 0.5 * float(np.vdot(pull, slopes)), (errors @ design + pull).ravel()
+
+        solution = minimize(objective, np.zeros(classes * len(scales)), MAX_ITERATIONS, TOLERANCE)
+        slopes = (solution.reshape(classes, -1) * scales).T
+        self.projection_ = Projection(center_and_radius(X)[0], axes @ slopes[:-1])
+        self.intercept_ = slopes[-1]
+
+    def _scores(self, X: Floats) -> Floats:
+        return softened(self.projection_(X) + self.intercept_)
+
+
+class PLSDA(Classifier):
+    """Partial least squares discriminant analysis: PLS regression on class indicators.
+
+    Parameters
+    ----------
+    n_factors : int, default=10
+        The number of latent factors; fewer if the data supply no more.
+    class_weight : {None, "balanced"} or dict, default=None
+        Multiplies the squared errors; "balanced" gives every class the same total.
+
+    References
+    ----------
+    Barker and Rayens (2003). Partial least squares for discrimination. Journal of Chemometrics
+    17(3).
+
+    Dayal and MacGregor (1997). Improved PLS algorithms. Journal of Chemometrics 11(1).
+    """
+
+    family = "linear"
+    space = {"n_factors": Integer(1, 80, log=True), "class_weight": CLASS_WEIGHT}
+
+    def __init__(self, n_factors: int = 10, class_weight: ClassWeight = None) -> None:
+        self.n_factors = n_factors
+        self.class_weight = class_weight
+
+    def cost(self, shape: Shape) -> Cost:
+        cells = shape.rows * shape.features
+        factor = (
+            3e-5 + 4e-10 * cells + shape.classes * (3e-9 * shape.features + 1e-7 * shape.classes)
+        )
+        factors = min(self.n_factors, shape.rows, shape.features)
+        seconds = 2e-4 + 6e-9 * cells + 2e-8 * shape.rows * shape.classes + factors * factor
+        return Cost(seconds, 40 * cells)
+
+    def _fit(self, X: Floats, y: Indices) -> None:
+        check_count(self, "n_factors")
+        weights = class_weights(self.class_weight, self.classes_, y)[y]
+        rows, targets, roots = unit_rows(X, X), indicators(y), np.sqrt(weights)[:, None]
+        mean, self.intercept_ = weights @ rows / len(X), weights @ targets / len(X)
+        factors = min(self.n_factors, len(X) - 1, X.shape[1])
+        slopes = _pls((rows - mean) * roots, (targets - self.intercept_) * roots, factors)
+        center, radius = center_and_radius(X)
+        self.projection_ = Projection(center + radius * mean, slopes / radius)
+
+    def _scores(self, X: Floats) -> Floats:
+        return indicator_scores(self.projection_(X) + self.intercept_)
+
+
+def _pls(X: Floats, targets: Floats, factors: int) -> Floats:
+    """The PLS regression coefficients of centred data, found without deflating `X`."""
+    covariance = targets.T @ X
+    rotations, loadings = np.zeros((2, factors, X.shape[1]))
+    responses = np.zeros((factors, targets.shape[1]))
+    for index in range(factors):
+        strengths, contrasts = np.linalg.eigh(covariance @ covariance.T)
+        if strengths[-1] < 1e-20 * len(X) ** 2:
+            break
+        direction = contrasts[:, -1] @ covariance
+        rotation = direction - (loadings[:index] @ direction) @ rotations[:index]
+        scores = X @ rotation
+        length = np.sqrt(scores @ scores)
+        rotations[index], loadings[index] = rotation / length, scores @ X / length
+        responses[index] = scores @ targets / length
+        covariance -= responses[index, :, None] * loadings[index]
+    return rotations.T @ responses

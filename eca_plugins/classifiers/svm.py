@@ -1,0 +1,211 @@
+"""Support vector machines: libsvm on kernels that candidates share, with graded class scores."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+
+from eca_core import Integer, Real
+from eca_core.interfaces import Classifier, Cost, Shape
+from eca_core.numerics import Floats, Indices
+from eca_plugins._arguments import check_count, check_positive
+from eca_plugins.classifiers._classes import CLASS_WEIGHT, ClassWeight, class_weights, softened
+from eca_plugins.classifiers._geometry import Kernel, in_blocks, kernel_cost, unit_rows
+from eca_plugins.classifiers._solvers import unchecked
+
+__all__ = ["RBFSVM", "LinearSVM", "PolySVM"]
+
+# Above this, libsvm computes the few kernel values that it needs sooner than we compute them all.
+MAX_PRECOMPUTED_ROWS = 3000
+# The log-odds between two classes, for a row on the margin.
+MARGIN_LOG_ODDS = 4.0
+
+
+class _SVM(Classifier):
+    """One machine for each pair of classes, coupled as by Price, Knerr, Personnaz and Dreyfus."""
+
+    family = "svm"
+
+    C: float
+    class_weight: ClassWeight
+
+    @abstractmethod
+    def _kernel(self, X: Floats) -> Kernel:
+        """The kernel on these training rows."""
+
+    def cost(self, shape: Shape) -> Cost:
+        kernel = kernel_cost(shape)
+        pair_rows, pairs = 2 * shape.rows / shape.classes, shape.classes * (shape.classes - 1) / 2
+        steps = min(pair_rows * (1 + self.C) ** 0.3 / 2, _step_limit(pair_rows))
+        solving = pairs * (5e-6 + 8e-9 * steps * pair_rows)
+        memory = min(kernel.memory, 3e8 + 32 * shape.rows * shape.features)
+        return Cost(6e-4 + 1.5 * kernel.seconds + solving, memory)
+
+    def _fit(self, X: Floats, y: Indices) -> None:
+        from sklearn.svm import SVC
+
+        check_positive(self, "C")
+        self.kernel_ = self._kernel(X)
+        weights = class_weights(self.class_weight, self.classes_, y)
+        rows, settings = _libsvm_input(self.kernel_)
+        machine = SVC(
+            C=self.C,
+            class_weight=None if self.class_weight is None else dict(enumerate(weights)),
+            max_iter=int(_step_limit(np.sort(np.bincount(y))[-2:].sum())),
+            random_state=0,
+            **settings,
+        )
+        with unchecked():
+            machine.fit(rows, y)
+        classes = len(weights)
+        self.support_, self.bounds_ = machine.support_, np.append(0, machine.n_support_.cumsum())
+        # For each support vector, its multiplier in the contest with each class.
+        self.multipliers_ = np.zeros((len(self.support_), classes))
+        rivals = y[self.support_, None] != np.arange(classes)
+        self.multipliers_[rivals] = np.abs(machine.dual_coef_.T).ravel()
+        # scikit-learn's sign favours the first class of a pair, unless there is only one pair.
+        self.intercepts_ = np.zeros((classes, classes))
+        self.intercepts_[np.triu_indices(classes, 1)] = machine.intercept_ * (
+            -1 if classes == 2 else 1
+        )
+
+    def _scores(self, X: Floats) -> Floats:
+        width = max(len(self.kernel_.rows), self.intercepts_.size)
+        return in_blocks(lambda block: _couple(self._contests(block)), X, width)
+
+    def _contests(self, X: Floats) -> Floats:
+        """The decision value for class i against class j on row r, at ``[i, j, r]``."""
+        similarity = self.kernel_(X).take(self.support_, axis=1).T
+        members = map(slice, self.bounds_[:-1], self.bounds_[1:])
+        pulls = np.stack([self.multipliers_[own].T @ similarity[own] for own in members])
+        pulls += self.intercepts_[:, :, None]
+        return pulls - pulls.transpose(1, 0, 2)
+
+
+class LinearSVM(_SVM):
+    """Linear support vector machine.
+
+    Parameters
+    ----------
+    C : float, default=1
+        The price of a margin violation, on rows scaled to a mean squared length of 1.
+    class_weight : {None, "balanced"} or dict, default=None
+        Multiplies `C` for each class; "balanced" gives every class the same total.
+
+    Notes
+    -----
+    `C` is relative to the data's scale, so it spans 0.1 to 1000, not the ECA paper's 0.01 to 10,000.
+
+    References
+    ----------
+    Cortes and Vapnik (1995). Support-vector networks. Machine Learning 20(3).
+
+    Price, Knerr, Personnaz and Dreyfus (1994). Pairwise neural network classifiers with
+    probabilistic outputs. NIPS 7.
+    """
+
+    space = {"C": Real(1e-1, 1e3, log=True), "class_weight": CLASS_WEIGHT}
+
+    def __init__(self, C: float = 1.0, class_weight: ClassWeight = None) -> None:
+        self.C = C
+        self.class_weight = class_weight
+
+    def _kernel(self, X: Floats) -> Kernel:
+        return Kernel("linear", X)
+
+
+class RBFSVM(_SVM):
+    """Support vector machine with a Gaussian kernel.
+
+    Parameters
+    ----------
+    C : float, default=1
+        The price of a margin violation.
+    gamma : float, default=1
+        The kernel is ``exp(-gamma * d**2 / mean(d**2))``, for distances d between rows.
+    class_weight : {None, "balanced"} or dict, default=None
+        Multiplies `C` for each class; "balanced" gives every class the same total.
+
+    Notes
+    -----
+    `gamma` is relative where the ECA paper's is absolute, and `C` starts at 0.1, not 0.01.
+
+    References
+    ----------
+    Cortes and Vapnik (1995). Support-vector networks. Machine Learning 20(3).
+    """
+
+    space = {
+        "C": Real(1e-1, 1e4, log=True),
+        "gamma": Real(1e-2, 3e1, log=True),
+        "class_weight": CLASS_WEIGHT,
+    }
+
+    def __init__(
+        self, C: float = 1.0, gamma: float = 1.0, class_weight: ClassWeight = None
+    ) -> None:
+        self.C = C
+        self.gamma = gamma
+        self.class_weight = class_weight
+
+    def _kernel(self, X: Floats) -> Kernel:
+        check_positive(self, "gamma")
+        return Kernel("rbf", X, gamma=self.gamma)
+
+
+class PolySVM(_SVM):
+    """Support vector machine with a polynomial kernel.
+
+    Parameters
+    ----------
+    C : float, default=1
+        The price of a margin violation.
+    degree : int, default=3
+        The kernel is ``((1 + p) / 2)**degree``, for inner products p between centred rows that
+        are scaled to a mean squared length of 1.
+    class_weight : {None, "balanced"} or dict, default=None
+        Multiplies `C` for each class; "balanced" gives every class the same total.
+
+    Notes
+    -----
+    The kernel is relative to the data's scale, and `C` starts at 0.1, not the ECA paper's 0.01.
+
+    References
+    ----------
+    Cortes and Vapnik (1995). Support-vector networks. Machine Learning 20(3).
+    """
+
+    space = {"C": Real(1e-1, 1e4, log=True), "degree": Integer(2, 5), "class_weight": CLASS_WEIGHT}
+
+    def __init__(self, C: float = 1.0, degree: int = 3, class_weight: ClassWeight = None) -> None:
+        self.C = C
+        self.degree = degree
+        self.class_weight = class_weight
+
+    def _kernel(self, X: Floats) -> Kernel:
+        check_count(self, "degree")
+        return Kernel("poly", X, degree=self.degree)
+
+
+def _step_limit(rows: float) -> float:
+    """How long libsvm may work on a pair of classes with this many rows."""
+    return 2000 + 10 * rows
+
+
+def _libsvm_input(kernel: Kernel) -> tuple[Floats, dict[str, Any]]:
+    """The matrix and the settings with which libsvm trains on `kernel`."""
+    if len(kernel.rows) <= MAX_PRECOMPUTED_ROWS:
+        return kernel(kernel.rows), {"kernel": "precomputed"}
+    settings = {
+        "kernel": kernel.name,
+        "gamma": kernel.gamma / 2,
+        "coef0": 0.5,
+        "degree": kernel.degree,
+    }
+    return unit_rows(kernel.rows, kernel.rows), settings
+
+
+def _couple(contests: Floats) -> Floats:
+    """Log-odds of the classes: each is as likely as one over the sum of the odds against it."""
+    against = np.exp(np.minimum(-MARGIN_LOG_ODDS * contests, 500))
+    return softened(-np.log(against.sum(axis=1)).T)
