@@ -1,0 +1,209 @@
+"""The file itself: ``about.json`` for people, then ``state.json`` and ``arrays/*.npy``."""
+
+import json
+import os
+import platform
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from eca_core.storage.atomic import replacing
+from eca_core.storage.codec import Decoder, Encoder, Node
+from eca_core.storage.names import Names, UnavailableError
+
+FORMAT = 1
+ABOUT = "about.json"
+PACKAGES = ("eca-automl", "numpy", "pandas", "scikit-learn", "scipy")
+
+# A zip archive has the name of its first member here, even when its end is cut off.
+FIRST_NAME_OFFSET = 30
+
+FilePath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class NotStored:
+    """Stands in for a parameter that could not be stored, or may not be loaded."""
+
+    description: str
+
+
+def write_model(path: FilePath, state: Mapping[str, Any]) -> None:
+    """Write an estimator's parameters and fitted attributes; see `write_state`."""
+    about = {name: state.get(f"{name}_") for name in ("best_config", "recipe")}
+    write_state(path, "model", state, about)
+
+
+def read_model(path: FilePath, trusted: Iterable[Any] = ()) -> dict[str, Any]:
+    """What `write_model` wrote; see `read_state`."""
+    return read_state(path, "model", trusted)
+
+
+def write_state(
+    path: FilePath, kind: str, state: Mapping[str, Any], about: Mapping[str, Any]
+) -> None:
+    """Write named values to a file, atomically.
+
+    Parameters
+    ----------
+    path : path
+    kind : str
+        What the file holds, such as "model".
+    state : mapping
+        As in scikit-learn, a name with no underscore at either end is a parameter. A parameter
+        that cannot be stored leaves its description, with a warning. Any other value must be.
+    about : mapping
+        Plain data for `read_about`.
+    """
+    encoder = Encoder()
+    values, descriptions = {}, {}
+    for name, value in state.items():
+        if _is_parameter(name):
+            descriptions[name] = value.description if type(value) is NotStored else repr(value)
+            if not _can_store(name, value):
+                continue
+        try:
+            values[name] = encoder.encode(value)
+        except TypeError as error:
+            raise TypeError(
+                f"The {kind} cannot be saved, because of {name}: {error}. Its steps may hold data, "
+                "instances of classes, and functions defined with def at the top level of a module."
+            ) from error
+    header = {
+        "format": FORMAT,
+        "kind": kind,
+        **about,
+        "parameters": descriptions,
+        "plugins": [name for name in encoder.names if "kind" in name],
+        "versions": {"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
+    }
+    body = {"names": encoder.names, "objects": encoder.objects, "values": values}
+    with (
+        replacing(path) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        archive.writestr(ABOUT, json.dumps(header, indent=2, default=_plain))
+        archive.writestr("state.json", json.dumps(body, separators=(",", ":")))
+        for key, array in encoder.arrays.items():
+            with archive.open(f"arrays/{key}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
+
+
+def read_about(path: FilePath) -> dict[str, Any]:
+    """What a file says of itself: kind, recipe, parameters, plugins and package versions.
+
+    This needs no plugin and no trust.
+    """
+    with Path(path).open("rb") as file:
+        if not file.read(100).startswith(ABOUT.encode(), FIRST_NAME_OFFSET):
+            raise ValueError(f"{path} is not an ECA model file. `eca fit` and `save` write those.")
+    with _blaming_damage(path), zipfile.ZipFile(path) as archive:
+        about = json.loads(archive.read(ABOUT))
+        is_newer = about["format"] > FORMAT
+    if is_newer:
+        raise ValueError(
+            f"{path} has the newer format {about['format']}, and this version of ECA reads up to "
+            f"{FORMAT}. Upgrade eca-automl."
+        )
+    return about
+
+
+def read_state(path: FilePath, kind: str, trusted: Iterable[Any] = ()) -> dict[str, Any]:
+    """The values that `write_state` wrote.
+
+    Parameters
+    ----------
+    path : path
+    kind : str
+        What the file must hold.
+    trusted : iterable of classes, functions or dotted names
+        What the file may use besides ECA, its installed plugins and scikit-learn's models.
+    """
+    about = read_about(path)
+    if about.get("kind") != kind:
+        raise ValueError(f"{path} holds no {kind}: its kind is {about.get('kind')!r}.")
+    names = Names(trusted)
+    with _blaming_damage(path), zipfile.ZipFile(path) as archive:
+
+        def read_array(key: str) -> np.ndarray:
+            with archive.open(f"arrays/{key}.npy") as member:
+                return np.lib.format.read_array(member, allow_pickle=False)
+
+        body = json.loads(archive.read("state.json"))
+        names.resolve(body["names"])
+        state = {name: NotStored(text) for name, text in about["parameters"].items()}
+        loaded = _available(Decoder(names, body["objects"], read_array), body["values"])
+    if lacking := [name for name in body["values"] if name not in loaded]:
+        if not all(map(_is_parameter, lacking)):
+            raise ValueError(
+                f"{path} cannot be opened. {_mend(names)} The recipe to refit from is in {ABOUT} "
+                "inside the file, which is a zip archive."
+            )
+        warnings.warn(
+            f"The {kind} works, but has only a description of {', '.join(lacking)}. {_mend(names)}",
+            stacklevel=4,
+        )
+    return state | loaded
+
+
+def _is_parameter(name: str) -> bool:
+    return name == name.strip("_")
+
+
+def _can_store(name: str, value: Any) -> bool:
+    if type(value) is NotStored:
+        return False
+    try:
+        # With an encoder of its own, so that a failure leaves no names for a reader to trust.
+        Encoder().encode(value)
+    except Exception as error:  # an object may refuse its state in any way it likes
+        warnings.warn(
+            f"The parameter {name} is saved as a description only: {error}. Predictions do not "
+            "need it; set it again before you refit.",
+            stacklevel=5,
+        )
+        return False
+    return True
+
+
+def _available(decoder: Decoder, nodes: dict[str, Node]) -> dict[str, Any]:
+    values = {}
+    for name, node in nodes.items():
+        try:
+            values[name] = decoder.decode(node)
+        except UnavailableError:
+            continue
+    return values
+
+
+def _mend(names: Names) -> str:
+    # A missing plugin's own records would be listed too, though installing it is all they need.
+    if names.missing:
+        return " ".join(names.missing)
+    return (
+        "It uses code from outside ECA, its installed plugins and scikit-learn's models. "
+        f"If you trust that code and the file, pass trusted={sorted(names.untrusted)!r}."
+    )
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
+
+
+@contextmanager
+def _blaming_damage(path: FilePath) -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, Warning):
+        raise
+    except Exception as error:  # zipfile, zlib, json and numpy each have errors of their own
+        raise ValueError(
+            f"{path} is damaged ({type(error).__name__}: {error}). Copy or save it again."
+        ) from error
