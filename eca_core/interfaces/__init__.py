@@ -2,7 +2,13 @@
 
 from eca_core.interfaces.classifier import Classifier
 from eca_core.interfaces.encoder import Encoder
-from eca_core.interfaces.extensions import KernelExpansion, NeighborWeights, Projection
+from eca_core.interfaces.extensions import (
+    KernelExpansion,
+    NeighborWeights,
+    Nystrom,
+    Projection,
+    Triangulation,
+)
 from eca_core.interfaces.kernels import GaussianKernel, PolynomialKernel
 from eca_core.interfaces.mixture import Analyzers, MixtureModel
 from eca_core.interfaces.plugin import Cost, Plugin, Shape
@@ -18,9 +24,11 @@ __all__ = [
     "KernelExpansion",
     "MixtureModel",
     "NeighborWeights",
+    "Nystrom",
     "Plugin",
     "PolynomialKernel",
     "Preprocessor",
     "Projection",
     "Shape",
+    "Triangulation",
 ]

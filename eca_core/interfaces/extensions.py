@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eca_core.numerics import Floats, nearest_neighbors
+from eca_core.numerics import Floats, nearest_neighbors, reconstruction_weights, squared_distances
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,12 +79,90 @@ class NeighborWeights:
     regularization: float = 1e-3
 
     def __call__(self, X: Floats) -> Floats:
-        neighbors, _ = nearest_neighbors(X, self.n_neighbors, self.rows)
-        offsets = self.rows[neighbors] - X[:, None]
-        gram = offsets @ offsets.transpose(0, 2, 1)
-        trace = np.trace(gram, axis1=1, axis2=2)
-        ridge = np.where(trace > 0, self.regularization * trace, 1.0)
-        gram += ridge[:, None, None] * np.eye(neighbors.shape[1])
-        weights = np.linalg.solve(gram, np.ones((*neighbors.shape, 1)))[..., 0]
-        weights /= weights.sum(axis=1, keepdims=True)
+        neighbors, weights = reconstruction_weights(
+            X, self.n_neighbors, self.rows, self.regularization
+        )
         return np.einsum("nk,nkd->nd", weights, self.embedding[neighbors])
+
+
+@dataclass(frozen=True, eq=False)
+class Triangulation:
+    """Places a row by its geodesic distances to landmarks, reached through its nearest rows.
+
+    With every training row a landmark, this is the Nyström extension of Isomap.
+
+    Parameters
+    ----------
+    rows : ndarray of shape (rows, features)
+        The training rows.
+    geodesics : ndarray of shape (rows, landmarks)
+        Their geodesic distances to the landmarks.
+    n_neighbors : int
+        Through how many of them a path may enter the graph.
+    coefficients : ndarray of shape (landmarks, components)
+    intercept : ndarray of shape (components,)
+        The `kernel_axes` of minus half the squared geodesic distances between the landmarks.
+
+    References
+    ----------
+    de Silva and Tenenbaum (2002). Global versus local methods in nonlinear dimensionality
+    reduction. NIPS 15.
+    """
+
+    rows: Floats
+    geodesics: Floats
+    n_neighbors: int
+    coefficients: Floats
+    intercept: Floats
+
+    def __call__(self, X: Floats) -> Floats:
+        neighbors, squared = nearest_neighbors(X, self.n_neighbors, self.rows)
+        shortest = np.full((len(X), self.geodesics.shape[1]), np.inf)
+        for entries, steps in zip(neighbors.T, np.sqrt(squared.T), strict=True):
+            paths = self.geodesics[entries]
+            paths += steps[:, None]
+            np.minimum(shortest, paths, out=shortest)
+        return self.intercept - shortest**2 @ self.coefficients / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Nystrom:
+    """The expected value after one step of a random walk from a row to the training rows.
+
+    If `values` are the walk's eigenvectors, each divided by its eigenvalue, this extends them.
+
+    Parameters
+    ----------
+    rows : ndarray of shape (rows, features)
+        The training rows.
+    values : ndarray of shape (rows, components)
+        What is averaged.
+    weights : ndarray of shape (rows,)
+    width : float
+        The odds of a step to a row at distance d are ``its weight * exp(-d² / width)``.
+    n_neighbors : int, optional
+        Confines the step to this many nearest rows.
+
+    References
+    ----------
+    Bengio, Paiement, Vincent, Delalleau, Le Roux and Ouimet (2003). Out-of-sample extensions for
+    LLE, Isomap, MDS, eigenmaps, and spectral clustering. NIPS 16.
+    """
+
+    rows: Floats
+    values: Floats
+    weights: Floats
+    width: float
+    n_neighbors: int | None = None
+
+    def __call__(self, X: Floats) -> Floats:
+        if self.n_neighbors is None:
+            return self._chances(squared_distances(X, self.rows), self.weights) @ self.values
+        neighbors, squared = nearest_neighbors(X, self.n_neighbors, self.rows)
+        chances = self._chances(squared, self.weights[neighbors])
+        return np.einsum("nk,nkd->nd", chances, self.values[neighbors])
+
+    def _chances(self, squared: Floats, weights: Floats) -> Floats:
+        # Measured from the nearest row, the odds of a far outlier do not all vanish.
+        odds = np.exp((squared.min(axis=1, keepdims=True) - squared) / self.width) * weights
+        return odds / odds.sum(axis=1, keepdims=True)

@@ -13,6 +13,7 @@ from eca_core.numerics.eigen import (
     scatter_matrix,
     smallest_eigenpairs,
 )
+from eca_core.numerics.graphs import geodesic_distances, neighbor_graph
 from eca_core.numerics.kernels import (
     center_kernel,
     centered_inner_products,
@@ -20,6 +21,7 @@ from eca_core.numerics.kernels import (
     kernel_axes,
     mean_squared_distance,
 )
+from eca_core.numerics.patches import local_grams, reconstruction_weights
 from eca_core.numerics.sharing import shared
 
 __all__ = [
@@ -29,12 +31,16 @@ __all__ = [
     "centered_inner_products",
     "conditional_affinities",
     "fix_signs",
+    "geodesic_distances",
     "inner_products",
     "kernel_axes",
     "largest_eigenpairs",
+    "local_grams",
     "mean_squared_distance",
     "nearest_neighbors",
+    "neighbor_graph",
     "principal_axes",
+    "reconstruction_weights",
     "scatter_matrix",
     "shared",
     "smallest_eigenpairs",

@@ -43,7 +43,7 @@ def kernel_axes(kernel: Floats, count: int) -> tuple[Floats, Floats]:
     """The first `count` principal axes in the feature space of a symmetric kernel matrix.
 
     A row's coordinates are ``its kernel values @ coefficients + intercept``. Along axes without
-    variance they are zero. Minus half the squared distances, as the kernel, gives classical scaling.
+    variance they are zero. With minus half the squared distances it is classical scaling.
 
     Returns
     -------

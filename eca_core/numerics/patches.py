@@ -1,0 +1,47 @@
+"""The geometry of each row's neighbourhood."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from eca_core.numerics.arrays import Floats, Indices
+from eca_core.numerics.distances import nearest_neighbors
+from eca_core.numerics.sharing import shared
+
+# Few enough to stay in the processor's cache.
+BLOCK_CELLS = 2**17
+
+
+def local_grams(X: Floats, neighbors: Indices, reference: Floats) -> Iterator[tuple[slice, Floats]]:
+    """The inner products of the offsets from each row of `X` to its `neighbors` in `reference`.
+
+    Yields
+    ------
+    block : slice
+        Some rows of `X`, so that memory stays bounded.
+    grams : ndarray of shape (rows in the block, k, k)
+    """
+    k = neighbors.shape[1]
+    step = max(1, BLOCK_CELLS // (k * max(k, X.shape[1])))
+    for start in range(0, len(X), step):
+        block = slice(start, start + step)
+        offsets = reference[neighbors[block]]
+        offsets -= X[block, None]
+        yield block, offsets @ offsets.transpose(0, 2, 1)
+
+
+@shared
+def reconstruction_weights(
+    X: Floats, k: int, reference: Floats | None = None, regularization: float = 1e-3
+) -> tuple[Indices, Floats]:
+    """Each row's `nearest_neighbors`, and the weights, summing to 1, that best rebuild it.
+
+    `regularization` is added to the diagonal of each local Gram matrix, as a share of its trace.
+    """
+    neighbors, _ = nearest_neighbors(X, k, reference)
+    weights, identity = np.empty(neighbors.shape), np.eye(neighbors.shape[1])
+    for block, grams in local_grams(X, neighbors, X if reference is None else reference):
+        traces = np.trace(grams, axis1=1, axis2=2)
+        grams += np.where(traces > 0, regularization * traces, 1.0)[:, None, None] * identity
+        weights[block] = np.linalg.solve(grams, np.ones(len(identity)))
+    return neighbors, weights / weights.sum(axis=1, keepdims=True)

@@ -1,0 +1,223 @@
+"""Embeddings that vary slowly under a random walk between similar rows."""
+
+from numbers import Integral
+
+import numpy as np
+from scipy.sparse import csr_array
+from sklearn.utils import check_scalar
+
+from eca_core import Cost, FeatureTransform, Integer, Real, Shape
+from eca_core.interfaces import GaussianKernel, Nystrom, Projection
+from eca_core.numerics import (
+    Floats,
+    Indices,
+    largest_eigenpairs,
+    neighbor_graph,
+    shared,
+    smallest_eigenpairs,
+)
+from eca_plugins.transforms._components import batch_of, first
+from eca_plugins.transforms._costs import axes_seconds, eigen_seconds, pairs_seconds
+from eca_plugins.transforms._graph import NEIGHBORS, usable_neighbors, whitening
+
+GAMMA = Real(1e-2, 3e1, log=True)
+# No edge weighs less than exp(-30), so that even a far outlier stays in the graph.
+MAX_EXPONENT = 30
+# An eigenvalue of the walk below this is zero, and its eigenvector has no extension.
+NEGLIGIBLE = 1e-10
+
+
+class _HeatGraph(FeatureTransform):
+    space = {"n_neighbors": NEIGHBORS, "gamma": GAMMA}
+
+    def __init__(self, n_components: int = 2, n_neighbors: int = 12, gamma: float = 1.0) -> None:
+        self.n_components = n_components
+        self.n_neighbors = n_neighbors
+        self.gamma = gamma
+
+
+class LaplacianEigenmaps(_HeatGraph):
+    """Laplacian eigenmaps: the smoothest functions on the neighbour graph.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        The dimension of the embedding.
+    n_neighbors : int, default=12
+        How many nearest rows each is joined to. Separate parts of the graph are joined by the
+        shortest edges that connect them.
+    gamma : float, default=1.0
+        An edge of length d weighs ``exp(-gamma * d² / mean d²)``, the mean being over all pairs.
+
+    Attributes
+    ----------
+    n_neighbors_ : int
+        The number used.
+
+    Notes
+    -----
+    Unlike in the original ECA, the kernel width is relative to the mean squared distance, and
+    `n_neighbors` spans 3..30 on a log scale, not 1..20.
+
+    References
+    ----------
+    Belkin and Niyogi (2003). Laplacian eigenmaps for dimensionality reduction and data
+    representation. Neural Computation 15(6).
+    """
+
+    family = "spectral"
+    out_of_sample = "Nyström"
+
+    def max_components(self, shape: Shape) -> int:
+        return shape.rows - 1
+
+    def cost(self, shape: Shape) -> Cost:
+        return _walk_cost(shape, self.n_components)
+
+    def _fit(self, X: Floats, y: Indices | None) -> Floats:
+        k = self.n_neighbors_ = usable_neighbors(self.n_neighbors, len(X))
+        width, count = GaussianKernel.scaled_to(X, self.gamma).width, self.n_components_
+        values, vectors = _eigenmaps(X, k, width, batch_of(count))
+        values, vectors = values[:count], first(vectors, count)
+        divisors = np.where(np.abs(values) > NEGLIGIBLE, values, np.inf)
+        self.extension_ = Nystrom(X, vectors / divisors, np.ones(len(X)), width, k)
+        return vectors
+
+
+class DiffusionMaps(FeatureTransform):
+    """Diffusion maps: coordinates whose distances compare random walks from two rows.
+
+    The kernel is divided by the density at both ends, so that the embedding follows the shape of
+    the manifold and not how it was sampled.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        The dimension of the embedding.
+    steps : int, default=1
+        The length of the walks. Longer ones shrink the later components.
+    gamma : float, default=1.0
+        The kernel is ``exp(-gamma * d² / mean d²)``, with d the distance between two rows.
+
+    Notes
+    -----
+    Unlike in the original ECA, the kernel width is relative to the mean squared distance.
+
+    References
+    ----------
+    Coifman and Lafon (2006). Diffusion maps. Applied and Computational Harmonic Analysis 21(1).
+    """
+
+    family = "spectral"
+    out_of_sample = "Nyström"
+    space = {"steps": Integer(1, 5), "gamma": GAMMA}
+
+    def __init__(self, n_components: int = 2, steps: int = 1, gamma: float = 1.0) -> None:
+        self.n_components = n_components
+        self.steps = steps
+        self.gamma = gamma
+
+    def max_components(self, shape: Shape) -> int:
+        return shape.rows - 1
+
+    def cost(self, shape: Shape) -> Cost:
+        return _walk_cost(shape, self.n_components)
+
+    def _fit(self, X: Floats, y: Indices | None) -> Floats:
+        check_scalar(self.steps, "steps", Integral, min_val=1)
+        kernel, count = GaussianKernel.scaled_to(X, self.gamma), self.n_components_
+        values, vectors, weights = _diffusion(X, kernel, batch_of(count))
+        values = np.where(values > NEGLIGIBLE, values, 0)[:count]
+        one_step_short = vectors[:, :count] * (values > 0) * values ** (self.steps - 1)
+        self.extension_ = Nystrom(X, one_step_short, weights, kernel.width)
+        return one_step_short * values
+
+
+class LPP(_HeatGraph):
+    """Locality preserving projections: the linear map closest to Laplacian eigenmaps.
+
+    It combines the principal components that hold 98% of the variance.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        The dimension of the embedding. Components beyond the rank of the data are zero.
+    n_neighbors : int, default=12
+        How many nearest rows each is joined to.
+    gamma : float, default=1.0
+        An edge of length d weighs ``exp(-gamma * d² / mean d²)``, the mean being over all pairs.
+
+    Attributes
+    ----------
+    n_neighbors_ : int
+        The number used.
+
+    Notes
+    -----
+    Unlike in the original ECA, the kernel width is relative to the mean squared distance, and
+    `n_neighbors` spans 3..30 on a log scale, not 1..20.
+
+    References
+    ----------
+    He and Niyogi (2003). Locality preserving projections. NIPS 16.
+    """
+
+    family = "linear"
+    out_of_sample = "projection"
+
+    def cost(self, shape: Shape) -> Cost:
+        seconds = 7e-4 + pairs_seconds(shape) + 2.5 * axes_seconds(shape)
+        return Cost(seconds, 8 * shape.rows * (3 * shape.rows + 6 * shape.features))
+
+    def _fit(self, X: Floats, y: Indices | None) -> None:
+        k = self.n_neighbors_ = usable_neighbors(self.n_neighbors, len(X))
+        weights = _heat_weights(X, k, GaussianKernel.scaled_to(X, self.gamma).width)
+        degrees = weights.sum(axis=1)
+        mean, basis = whitening(X, self.n_components_)
+        # Centred by degree, no projection can pose as the constant, which is the smoothest of all.
+        mean = mean + degrees @ (X - mean) / degrees.sum()
+        scores = (X - mean) @ basis
+        spread = scores.T * degrees @ scores
+        roughness = spread - scores.T @ (weights @ scores)
+        _, axes = smallest_eigenpairs(roughness, self.n_components_, spread / degrees.sum())
+        self.extension_ = Projection(mean, first(basis @ axes, self.n_components_))
+
+
+def _walk_cost(shape: Shape, count: int) -> Cost:
+    seconds = 4e-4 + 3 * pairs_seconds(shape) + eigen_seconds(shape.rows, batch_of(count))
+    return Cost(seconds, 8 * shape.rows * (5 * shape.rows + 2 * shape.features))
+
+
+def _heat_weights(X: Floats, k: int, width: float) -> csr_array:
+    starts, ends, squared = neighbor_graph(X, k)
+    weights = np.exp(-np.minimum(squared / width, MAX_EXPONENT))
+    return csr_array((weights, (starts, ends)), shape=(len(X), len(X)))
+
+
+@shared
+def _eigenmaps(X: Floats, k: int, width: float, count: int) -> tuple[Floats, Floats]:
+    return _walk_eigenpairs(_heat_weights(X, k, width).toarray(), count)
+
+
+@shared
+def _diffusion(X: Floats, kernel: GaussianKernel, count: int) -> tuple[Floats, Floats, Floats]:
+    affinities = kernel(X, X)
+    weights = 1 / affinities.sum(axis=1)
+    return *_walk_eigenpairs(affinities * np.outer(weights, weights), count), weights
+
+
+def _walk_eigenpairs(affinities: Floats, count: int) -> tuple[Floats, Floats]:
+    """The random walk's leading eigenpairs but the constant, of unit variance at equilibrium.
+
+    Overwrites `affinities`.
+    """
+    degrees = affinities.sum(axis=1)
+    roots = np.sqrt(degrees / degrees.sum())
+    outer = np.outer(roots, roots)
+    affinities /= outer
+    affinities /= degrees.sum()
+    # Sends the constant's eigenvalue from 1 to -2, below all others. Dropping the first eigenvector
+    # instead would go wrong on a graph that is all but disconnected, where several are at 1.
+    affinities -= 3 * outer
+    values, vectors = largest_eigenpairs(affinities, min(count, len(roots) - 1))
+    return values, vectors / roots[:, None]
