@@ -1,0 +1,39 @@
+"""Temperature scaling: one exponent that makes a classifier's probabilities honest.
+
+Guo, Pleiss, Sun and Weinberger (2017). On calibration of modern neural networks. ICML.
+"""
+
+import numpy as np
+
+from eca_core.numerics import Floats, Indices
+
+# Wide, because a softmax of decision values may be on any scale.
+EXPONENTS = np.geomspace(2.0**-7, 2.0**11, 28).astype(np.float32)
+
+
+def sharpen(probabilities: Floats, exponent: float) -> Floats:
+    """Raise probabilities to a power and normalise them; the most probable class stays so."""
+    odds = np.exp(exponent * _log_odds(probabilities))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def brier_by_exponent(
+    probabilities: Floats, codes: Indices, weights: Floats, doubt: float
+) -> Floats:
+    """The weighted sum of the rows' Brier losses, from 0 to 1 each, at each of `EXPONENTS`.
+
+    `doubt` is the share of each label that is spread over all classes. Without it, a classifier
+    that made no mistake on a few rows would be made certain.
+    """
+    log_odds = _log_odds(probabilities).T.astype(np.float32)
+    # The floor keeps clear of subnormal numbers, which are slow.
+    odds = np.exp(np.maximum(EXPONENTS[:, None, None] * log_odds, -30))
+    totals = odds.sum(axis=1)
+    squares = np.einsum("ecr,ecr->er", odds, odds) / totals**2
+    right = odds[:, codes, np.arange(len(codes))] / totals
+    return ((squares + 1) / 2 - (1 - doubt) * right - doubt / len(log_odds)) @ weights
+
+
+def _log_odds(probabilities: Floats) -> Floats:
+    logs = np.log(np.maximum(probabilities, 1e-300, dtype=np.float64))
+    return logs - logs.max(axis=1, keepdims=True)

@@ -1,0 +1,67 @@
+"""Everything that an evaluation needs, sent to each worker once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from eca_core.numerics import Floats, Indices
+from eca_core.numerics.sharing import Cache
+from eca_core.search.configuration import Portfolio
+from eca_core.search.folds import Fold
+from eca_core.search.objective import Objective
+
+CACHE_BYTES = 300 * 2**20
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The data, the folds, the plugins and the objective of one search.
+
+    Attributes
+    ----------
+    columns : MatchColumns or TypeColumns
+        The fitted step that every pipeline starts with.
+    rows : DataFrame or ndarray
+        What that step gives: a typed matrix, or the table itself if there is a `first_step`.
+    table : DataFrame, ndarray or None
+        The raw table, if the scorer needs it.
+    y, classes, codes : ndarray
+        The labels; their distinct values, sorted; and each label's position among those.
+    holistic : bool
+        Whether the steps before the classifier are fitted anew in each fold.
+    """
+
+    columns: Any
+    rows: Any
+    table: Any
+    first_step: Any
+    y: np.ndarray
+    classes: np.ndarray
+    codes: Indices
+    groups: Indices | None
+    folds: list[Fold]
+    portfolio: Portfolio
+    objective: Objective
+    holistic: bool
+    seed: int
+
+    @cached_property
+    def cache(self) -> Cache:
+        """What the candidates that run in this process share."""
+        return Cache(CACHE_BYTES)
+
+    @cached_property
+    def validated(self) -> Indices:
+        """The row that each out-of-fold prediction is for."""
+        return np.concatenate([validation for _, validation in self.folds])
+
+
+def over_all_classes(probabilities: Floats, known: np.ndarray, classes: np.ndarray) -> Floats:
+    """Widen the probabilities of the `known` classes, with zeros for the rest."""
+    if len(known) == len(classes):
+        return probabilities
+    widened = np.zeros((len(probabilities), len(classes)))
+    widened[:, np.searchsorted(classes, known)] = probabilities
+    return widened

@@ -1,0 +1,60 @@
+"""Shows how a search is going, on standard error."""
+
+import sys
+from typing import Self
+
+from eca_core.search.clock import Clock
+from eca_core.search.settings import Options
+from eca_core.search.trials import Trial
+
+LOG_SECONDS = 10.0
+
+
+class Progress:
+    """A bar in a terminal or a notebook; a plain line every few seconds anywhere else."""
+
+    def __init__(self, options: Options, clock: Clock, scorer: str) -> None:
+        self._options, self._clock, self._scorer = options, clock, scorer
+        self._bar = None
+        self._live = sys.stderr.isatty() or "ipykernel" in sys.modules
+        self._next = 0.0
+        self._state: tuple[int, Trial | None] = 0, None
+
+    def __enter__(self) -> Self:
+        if self._options.verbose and self._live:
+            from tqdm import tqdm
+
+            bounded = self._clock.timed or self._options.max_evaluations
+            layout = "{percentage:3.0f}%|{bar:20}| {desc}" if bounded else "{desc}"
+            self._bar = tqdm(desc="starting", total=1.0, bar_format=layout)
+        return self
+
+    def __call__(self, candidates: int, leader: Trial | None) -> None:
+        self._state = candidates, leader
+        if self._options.verbose and candidates and self._clock.elapsed >= self._next:
+            self._next = self._clock.elapsed + (0.2 if self._live else LOG_SECONDS)
+            self._show(self._share_done())
+
+    def __exit__(self, error: object, *_: object) -> None:
+        if self._options.verbose and error is None:
+            self._show(1.0)
+        if self._bar is not None:
+            self._bar.close()
+
+    def _share_done(self) -> float:
+        limit = self._options.max_evaluations
+        by_count = self._state[0] / limit if limit else 0.0
+        return min(1.0, max(by_count, self._clock.searched / self._clock.budget))
+
+    def _show(self, done: float) -> None:
+        candidates, leader = self._state
+        parts = [f"{candidates:,} candidates in {self._clock.searched:.0f} s"]
+        if leader is not None:
+            parts.append(f"best {self._scorer} {leader.evaluation.score:.3f}")
+        if 0 < done < 1:
+            parts.append(f"{self._clock.searched * (1 - done) / done:.0f} s left")
+        if self._bar is None:
+            print(", ".join(parts), file=sys.stderr, flush=True)
+        else:
+            self._bar.n = done
+            self._bar.set_description_str(", ".join(parts))

@@ -1,0 +1,73 @@
+"""Fits the chosen candidates on all rows, within the budget."""
+
+from collections import deque
+from collections.abc import Iterable
+
+from sklearn.pipeline import Pipeline
+
+from eca_core.execution import Outcome, Pool
+from eca_core.search.clock import Clock, finite
+from eca_core.search.evaluation import refit
+from eca_core.search.scheduler import Scheduler
+from eca_core.search.trials import Trial
+
+# The share of a timed search that goes into keeping a fitted leader at hand.
+INSURANCE_SHARE = 0.01
+
+
+class Refits:
+    """The fitted pipelines so far, and the causes of the refits that failed."""
+
+    def __init__(self, pool: Pool, clock: Clock, scheduler: Scheduler) -> None:
+        self._pool, self._clock, self._scheduler = pool, clock, scheduler
+        self.fitted: dict[Trial, Pipeline] = {}
+        self.failed: dict[Trial, str | None] = {}
+        self.running: set[Trial] = set()
+        self._spent = 0.0
+
+    def insure(self, leader: Trial | None) -> bool:
+        """Start to refit the leader if that is cheap, so that a late mishap still leaves a model."""
+        if not self._clock.timed or leader is None or self.running or self._tried(leader):
+            return False
+        seconds = self._scheduler.refit_seconds(leader)
+        if self.fitted and self._spent + seconds > INSURANCE_SHARE * self._clock.elapsed:
+            return False
+        self._submit(leader, max(self._scheduler.limits()[1], 3 * seconds))
+        self.fitted = dict(list(self.fitted.items())[-1:])
+        return True
+
+    def receive(self, outcome: Outcome) -> bool:
+        """Take an outcome if it is a refit's."""
+        if outcome.key not in self.running:
+            return False
+        self.running.remove(outcome.key)
+        self._spent += outcome.seconds
+        if outcome.status == "ok":
+            self.fitted[outcome.key] = outcome.value
+        else:
+            self.failed[outcome.key] = outcome.cause
+        return True
+
+    def fit(self, trials: Iterable[Trial], seconds: float, timeout: float, all_: bool) -> None:
+        """Refit in order for up to `seconds`; unless `all_`, skip what is not expected to finish."""
+        end = self._clock.elapsed + seconds
+        waiting = deque(trial for trial in trials if not self._tried(trial))
+        try:
+            while (waiting or self.running) and (left := end - self._clock.elapsed) > 0:
+                while waiting and len(self.running) < max(self._pool.slots, 1):
+                    trial = waiting.popleft()
+                    if all_ or self._scheduler.refit_seconds(trial) <= left:
+                        self._submit(trial, timeout)
+                for outcome in self._pool.collect(finite(left)) if self.running else ():
+                    self.receive(outcome)
+        finally:
+            if self.running:
+                self._pool.cancel()
+                self.running.clear()
+
+    def _tried(self, trial: Trial) -> bool:
+        return trial in self.fitted or trial in self.failed
+
+    def _submit(self, trial: Trial, timeout: float) -> None:
+        self.running.add(trial)
+        self._pool.submit(trial, refit, trial.configuration, timeout=finite(timeout))

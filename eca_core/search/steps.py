@@ -1,0 +1,102 @@
+"""The steps of a pipeline that are not plugins."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from eca_core.numerics import Floats, Indices, shared
+from eca_core.search.ranking import RANKINGS
+from eca_core.tables import Encoding
+
+# A spread below this share of a column's magnitude is rounding error, and is not magnified.
+ROUNDING = 1e-12
+
+
+class SelectFeatures(TransformerMixin, BaseEstimator):
+    """Keeps some columns of a typed matrix, then imputes and encodes those.
+
+    Parameters
+    ----------
+    columns : sequence of int, optional
+        The positions to keep. By default all are kept.
+    ranking : {"anova", "relief"}, optional
+        Instead, keep the `size` best by this score on the training rows.
+    size : int, optional
+        See `ranking`.
+    categorical : tuple of int, default=()
+        The positions that hold codes of categories.
+
+    Attributes
+    ----------
+    columns_ : ndarray of int
+        The positions kept, ascending.
+    """
+
+    def __init__(
+        self,
+        columns: Sequence[int] | Indices | None = None,
+        ranking: str | None = None,
+        size: int | None = None,
+        categorical: tuple[int, ...] = (),
+    ) -> None:
+        self.columns = columns
+        self.ranking = ranking
+        self.size = size
+        self.categorical = categorical
+
+    def fit(self, X: Floats, y: ArrayLike | None = None) -> Self:
+        X = np.asarray(X)
+        self.columns_: Indices = np.arange(X.shape[1])
+        if self.ranking is not None:
+            order = _best_first(X, np.asarray(y), tuple(self.categorical), self.ranking)
+            self.columns_ = np.sort(order[: self.size])
+        elif self.columns is not None:
+            self.columns_ = self.columns_[np.asarray(self.columns)]
+        kept = np.flatnonzero(np.isin(self.columns_, self.categorical)) if self.categorical else ()
+        self.encoding_ = Encoding.learn(self._selected(X), tuple(map(int, kept)))
+        return self
+
+    def transform(self, X: Floats) -> Floats:
+        return self.encoding_(self._selected(np.asarray(X)))
+
+    def _selected(self, X: Floats) -> Floats:
+        return X if len(self.columns_) == X.shape[1] else X.take(self.columns_, axis=1)
+
+
+@shared
+def _best_first(X: Floats, y: np.ndarray, categorical: tuple[int, ...], ranking: str) -> Indices:
+    """The columns in order of merit; a category counts as the best of its encodings."""
+    encoding = Encoding.learn(X, categorical)
+    merit = np.full(X.shape[1], -np.inf)
+    scores = RANKINGS[ranking](encoding(X), np.unique(y, return_inverse=True)[1])
+    np.maximum.at(merit, encoding.source, scores)
+    return np.argsort(-merit, kind="stable")
+
+
+class Rescale(TransformerMixin, BaseEstimator):
+    """Brings an embedding into [0, 1] on the training rows.
+
+    Parameters
+    ----------
+    mode : {"columns", "whole"}, default="columns"
+        Stretch each column over the whole interval, or all by one factor, which keeps the shape.
+    """
+
+    def __init__(self, mode: str = "columns") -> None:
+        self.mode = mode
+
+    def fit(self, X: Floats, y: ArrayLike | None = None) -> Self:
+        X = np.asarray(X)
+        self.low_, high = X.min(axis=0), X.max(axis=0)
+        spread = high - self.low_
+        noise = ROUNDING * np.maximum(np.abs(high), spread.max())
+        if self.mode == "whole":
+            spread = np.full_like(spread, spread.max())
+        self.spread_ = np.where(spread > noise, spread, spread.max() or 1.0)
+        return self
+
+    def transform(self, X: Floats) -> Floats:
+        return (np.asarray(X) - self.low_) / self.spread_

@@ -1,0 +1,88 @@
+"""The genes that choose features."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from eca_core.evolution import Boolean, Categorical, Integer, Variable
+from eca_core.numerics import Floats
+from eca_core.search.configuration import Subset
+from eca_core.search.settings import Options
+from eca_core.search.survey import Survey
+
+LEAST_CHANCE = 0.25
+# Sizes of ranked subsets lie this many to a doubling, so that candidates share them.
+SIZES_PER_OCTAVE = 3
+
+
+class SubsetGenes:
+    """Maps genes to a subset that is never empty and never above `max_features`."""
+
+    def __init__(self, survey: Survey, options: Options) -> None:
+        self.features = survey.features
+        self.most = min(self.features, options.max_features or self.features)
+        self._any_density = options.preset.any_density
+        self._chances = _chances(survey)
+        ways = dict(options.preset.subsets) if options.switches.feature_selection else {"all": 1}
+        if self.most < self.features:
+            ways.pop("all", None)
+        if not ways:
+            raise ValueError(
+                f"max_features={self.most} needs feature selection, as there are {self.features} "
+                "features. Turn that switch on, or drop max_features."
+            )
+        self._ways = Categorical(ways, ways.values())
+        self.space: dict[str, Variable] = {
+            "subset": self._ways,
+            "size": Integer(1, self.most, log=True),
+        }
+        if "mask" in ways:
+            limited = self.most < self.features
+            thinning = min(1, self.most / self._chances.sum()) if limited else 1
+            self.space["mask"] = Boolean(
+                self.features, self._chances * thinning, keep_density=self._any_density or limited
+            )
+
+    def fresh(self, rng: np.random.Generator) -> dict[str, Any]:
+        """The genes of a new individual that the strategy cannot draw itself."""
+        if not self._any_density or "mask" not in self.space:
+            return {}
+        size = max(1, round(self.most ** rng.random() if rng.random() < 0.5 else self.most * rng.random()))
+        # Gumbel noise makes the top ranks a weighted sample.
+        keys = 4 * np.log(self._chances) + rng.gumbel(size=self.features)
+        return {"mask": keys >= np.partition(keys, -size)[-size]}
+
+    def decode(self, values: Mapping[str, Any]) -> Subset:
+        if values["subset"] == "mask":
+            mask = self._repaired(values["mask"])
+            subset = Subset(int(mask.sum()), np.packbits(mask).tobytes())
+        else:
+            octaves = round(np.log2(values["size"]) * SIZES_PER_OCTAVE) / SIZES_PER_OCTAVE
+            subset = Subset(min(self.most, round(2**octaves)), ranking=values["subset"])
+        everything = values["subset"] == "all" or subset.size == self.features
+        return Subset(self.features) if everything else subset
+
+    def encode(self, subset: Subset) -> dict[str, Any]:
+        """Genes for the subset, or for the nearest thing to it that is allowed."""
+        way = subset.ranking or ("all" if subset.mask is None else "mask")
+        if way not in self._ways:
+            way = max(self._ways.choices, key=lambda other: other != "mask")
+        values = {"subset": way, "size": min(subset.size, self.most)}
+        if (columns := subset.columns()) is not None:
+            values["mask"] = np.isin(np.arange(self.features), columns)
+        return values
+
+    def _repaired(self, mask: np.ndarray) -> np.ndarray:
+        if 0 < np.count_nonzero(mask) <= self.most:
+            return mask
+        kept = np.lexsort((-self._chances, ~mask))[: self.most if mask.any() else 1]
+        return np.isin(np.arange(self.features), kept)
+
+
+def _chances(survey: Survey) -> Floats:
+    """Each feature's chance to start in a mask."""
+    if survey.importance is None or not np.ptp(survey.importance):
+        return np.full(survey.features, 0.5)
+    merit = (survey.importance - survey.importance.min()) / np.ptp(survey.importance)
+    return np.minimum(1, LEAST_CHANCE + (1 - LEAST_CHANCE) * merit)

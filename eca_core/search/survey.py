@@ -1,0 +1,80 @@
+"""What a search must know of the features before it starts: their number and importance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eca_core.numerics import Floats, Indices
+from eca_core.search.folds import sample_rows
+from eca_core.search.pipelines import Chain, fitting
+from eca_core.search.problem import Problem
+from eca_core.tables import Encoding
+
+TREES = 20
+MOST_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Survey:
+    """The number of `features`, that of their `encoded` columns, and the prior, if asked for."""
+
+    features: int
+    encoded: int
+    importance: Floats | None
+
+
+def survey(problem: Problem, prior: bool) -> Survey:
+    """Look at all rows, or at the first fold's training rows if a first step must be fitted."""
+    fold = None if problem.first_step is None or not problem.holistic else 0
+    rows = np.arange(len(problem.y)) if fold is None else problem.folds[fold][0]
+    with fitting(problem):
+        chain = Chain(problem, fold)
+        categorical = chain.type_columns().categorical_
+        encoding = Encoding.learn(chain.train, categorical)
+        importance = None
+        if prior:
+            rng = np.random.default_rng(problem.seed)
+            sample = sample_rows(problem.codes[rows], None, MOST_ROWS, 2, rng)
+            rows = rows[sample]
+            by_column = permutation_importance(
+                encoding(chain.train[sample]),
+                problem.codes[rows],
+                rows if problem.groups is None else problem.groups[rows],
+                rng,
+            )
+            importance = np.bincount(encoding.source, by_column, chain.train.shape[1])
+    return Survey(chain.train.shape[1], len(encoding.source), importance)
+
+
+def permutation_importance(
+    X: Floats, y: Indices, groups: Indices, rng: np.random.Generator
+) -> Floats:
+    """How far a random forest's out-of-bag accuracy falls when each column is shuffled.
+
+    Whole groups are drawn into a bag, so no tree is judged on a group that it has seen.
+
+    References
+    ----------
+    Breiman (2001). Random forests. Machine Learning 45.
+    """
+    from sklearn.tree import DecisionTreeClassifier
+
+    # Trees work in single precision, and take close values as equal.
+    spread = np.ptp(X, axis=0)
+    X = ((X - X.min(axis=0)) / np.where(spread > 0, spread, 1)).astype(np.float32)
+    distinct, groups = np.unique(groups, return_inverse=True)
+    importance = np.zeros(X.shape[1])
+    for seed in rng.integers(2**31, size=TREES).tolist():
+        draws = np.bincount(rng.integers(len(distinct), size=len(distinct)), None, len(distinct))
+        weights = draws[groups]
+        held, truth = X[weights == 0], y[weights == 0]
+        if not len(held):
+            continue
+        tree = DecisionTreeClassifier(max_features="sqrt", random_state=seed).fit(X, y, weights)
+        accuracy = np.mean(tree.predict(held, check_input=False) == truth)
+        for column in np.unique(tree.tree_.feature[tree.tree_.feature >= 0]):
+            values = held[:, column].copy()
+            held[:, column] = rng.permutation(values)
+            importance[column] += accuracy - np.mean(tree.predict(held, check_input=False) == truth)
+            held[:, column] = values
+    return importance / TREES
