@@ -1,6 +1,6 @@
 """The choice of a pool."""
 
-from numbers import Integral
+from numbers import Real
 from typing import Any
 
 from eca_core.execution.inline import InlinePool
@@ -30,13 +30,15 @@ def open_pool(
     """
     if workers < 1:
         raise ValueError(f"workers must be at least 1, not {workers}.")
-    if memory_limit not in ("auto", None) and not (
-        isinstance(memory_limit, Integral) and memory_limit > 0
-    ):
+    is_size = isinstance(memory_limit, Real) and memory_limit > 1
+    if not is_size and memory_limit not in ("auto", None):
         raise ValueError(
-            f"memory_limit must be a positive number of bytes, 'auto' or None, "
-            f"not {memory_limit!r}."
+            f"memory_limit must be a number of bytes, 'auto' or None, not {memory_limit!r}."
         )
+    if client is not None:
+        from eca_core.execution.cluster import ClusterPool
+
+        return ClusterPool(context, memory_limit, client)
     if isolated or workers > 1:
         return LocalPool(context, workers, memory_limit)
     return InlinePool(context)

@@ -34,6 +34,9 @@ class RemotePool(Pool):
     def _dispatch(self, job: Job) -> None:
         """Have a job run and reported, without waiting."""
 
+    def _tend(self) -> None:
+        """Called by `collect` after each reply, and a few times a second while it waits."""
+
     def submit(
         self, key: Any, function: Callable[..., Any], *args: Any, timeout: float | None = None
     ) -> None:
@@ -48,15 +51,17 @@ class RemotePool(Pool):
 
     def collect(self, timeout: float | None = None) -> list[Outcome]:
         if timeout is None:
-            timeout = math.inf if self._keys else 0
+            # A caller with no task and no slot is waiting for a cluster, and should not spin.
+            timeout = math.inf if self._keys else 0 if self.slots else LONGEST_WAIT
         deadline = time.monotonic() + timeout
         outcomes: list[Outcome] = []
         while self._failure is None:
+            self._tend()
             wait = 0 if outcomes else max(deadline - time.monotonic(), 0)
             try:
                 job, reply = self._replies.get(timeout=min(wait, LONGEST_WAIT))
             except Empty:
-                if wait == 0:
+                if wait == 0 and self._failure is None:
                     return outcomes
                 continue
             if isinstance(reply, RuntimeError):
