@@ -1,0 +1,314 @@
+"""Learners that cover the data with local linear models, and align those in one embedding."""
+
+from abc import abstractmethod
+from functools import partial
+
+import numpy as np
+from scipy.linalg import block_diag
+from scipy.sparse import csr_array
+
+from eca_core import Cost, FeatureTransform, Integer, Shape
+from eca_core.interfaces import Analyzers, MixtureModel, Projection
+from eca_core.numerics import Floats, Indices, nearest_neighbors, principal_axes
+from eca_plugins.transforms._alignment import align
+from eca_plugins.transforms._analyzers import (
+    fit_analyzers,
+    has_converged,
+    maximize,
+    responsibilities,
+)
+from eca_plugins.transforms._counts import require_counts
+
+# The variance with which coordinated factor analysis holds each row at its first place.
+FIRST_UNCERTAINTY = 1e-3
+# How many iterations EM takes to converge, as a rule.
+USUAL_ITERATIONS = 10
+
+
+class _AlignedMixture(FeatureTransform):
+    """Fits the analysers, then the affine maps that minimise a subclass's quadratic cost."""
+
+    family = "mixture"
+    out_of_sample = "mixture model"
+    space = {"n_analyzers": Integer(2, 100, log=True), "max_iter": Integer(5, 50)}
+
+    extension_: MixtureModel
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        n_analyzers: int = 40,
+        max_iter: int = 30,
+        random_state: int | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.n_analyzers = n_analyzers
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def cost(self, shape: Shape) -> Cost:
+        """That of the principal axes, of EM in them, and of the eigenproblem of the alignment."""
+        rows, rank, count, dimension = self._sizes(shape)
+        columns = count * (dimension + 1)
+        iteration = 2e-4 + rows * columns * (1e-8 + 1.5e-10 * (rank + 2 * dimension))
+        seconds = 1e-3 + rank * (6e-11 * rows * shape.features + 1e-7 * rank + 2e-10 * rank**2)
+        seconds += (3 + min(self.max_iter, USUAL_ITERATIONS)) * iteration
+        seconds += columns**2 * (1e-7 + 1e-10 * rows + 5e-10 * columns)
+        return Cost(seconds, 32 * rows * shape.features + 64 * rows * columns + 48 * columns**2)
+
+    def _sizes(self, shape: Shape) -> tuple[int, int, int, int]:
+        """The rows, their rank, the number of analysers, and the dimension of each."""
+        rank = max(1, self.max_components(shape))
+        dimension = min(self.n_components, rank)
+        # An analyser with no more rows than dimensions fits them exactly, and learns nothing.
+        count = min(self.n_analyzers, max(2, shape.rows // (2 * (dimension + 1))))
+        return shape.rows, rank, count, dimension
+
+    def _fit(self, X: Floats, y: Indices | None) -> Floats | None:
+        require_counts(self, *self.space)
+        _, _, self.n_analyzers_, dimension = self._sizes(Shape(*X.shape))
+        projection = _principal_projection(X, dimension)
+        rng = np.random.default_rng(self.random_state)
+        analyzers, self.objective_curve_ = fit_analyzers(
+            projection(X), self.n_analyzers_, dimension, self.max_iter, rng
+        )
+        self.extension_ = align(X, projection, analyzers, partial(self._misfit, X))
+        return None
+
+    @abstractmethod
+    def _misfit(self, X: Floats, basis: Floats, local: Floats) -> Floats:
+        """The matrix of the cost that the alignment minimises."""
+
+
+class ManifoldCharting(_AlignedMixture):
+    """Manifold charting.
+
+    Covers the data with local linear charts, and maps each into the embedding so that charts which
+    share a row agree on its place.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        The dimension of the embedding, and of each chart.
+    n_analyzers : int, default=40
+        The number of charts.
+    max_iter : int, default=30
+        The most iterations of EM.
+    random_state : int, optional
+        Seeds the first clusters.
+
+    Attributes
+    ----------
+    n_analyzers_ : int
+        The number of charts used.
+    objective_curve_ : list of float
+        The mean log-likelihood of a row after each iteration.
+
+    Notes
+    -----
+    The charts are a mixture of probabilistic PCA, with responsibilities softened until they
+    overlap. Unlike in the original ECA, there are at least 2, lowered from `n_analyzers` to leave
+    each ``2 * (n_components + 1)`` rows, and EM, which is accelerated and stops on convergence, has
+    5..50 iterations in place of 50..500.
+
+    References
+    ----------
+    Brand (2002). Charting a manifold. NIPS 15.
+    """
+
+    def _misfit(self, X: Floats, basis: Floats, local: Floats) -> Floats:
+        # The variance of a row's places among the charts, summed over the rows.
+        weighted = np.stack(np.hsplit(basis, len(local)))
+        return block_diag(*(weighted.mT @ local)) - basis.T @ basis
+
+
+class LLC(_AlignedMixture):
+    """Locally linear coordination.
+
+    Maps the factors of local linear models into the embedding so that the weights which rebuild a
+    row from its neighbours still do so there.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        The dimension of the embedding, and of each analyser.
+    n_neighbors : int, default=12
+        How many neighbours rebuild a row.
+    n_analyzers : int, default=20
+        The number of local models.
+    max_iter : int, default=30
+        The most iterations of EM.
+    random_state : int, optional
+        Seeds the first clusters.
+
+    Attributes
+    ----------
+    n_analyzers_, n_neighbors_ : int
+        The numbers used.
+    objective_curve_ : list of float
+        The mean log-likelihood of a row after each iteration.
+
+    Notes
+    -----
+    The local models are a mixture of probabilistic PCA, with responsibilities softened until they
+    overlap. Unlike in the original ECA, there are at least 3 neighbours and 2 analysers, lowered
+    from `n_analyzers` to leave each ``2 * (n_components + 1)`` rows, and EM, which is accelerated
+    and stops on convergence, has 5..50 iterations in place of 50..500.
+
+    References
+    ----------
+    Teh and Roweis (2002). Automatic alignment of local representations. NIPS 15.
+    """
+
+    space = {"n_neighbors": Integer(3, 20), **_AlignedMixture.space}
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        n_neighbors: int = 12,
+        n_analyzers: int = 20,
+        max_iter: int = 30,
+        random_state: int | None = None,
+    ) -> None:
+        super().__init__(n_components, n_analyzers, max_iter, random_state)
+        self.n_neighbors = n_neighbors
+
+    def cost(self, shape: Shape) -> Cost:
+        """That of the aligned mixture, and of finding and weighting the neighbours."""
+        seconds, memory, _ = super().cost(shape)
+        offsets = shape.rows * self.n_neighbors * shape.features
+        seconds += shape.rows**2 * (8e-9 + 5e-11 * shape.features) + 3e-9 * offsets
+        return Cost(seconds, memory + 16 * offsets + 32 * min(shape.rows**2, 2**22))
+
+    def _misfit(self, X: Floats, basis: Floats, local: Floats) -> Floats:
+        require_counts(self, "n_neighbors")
+        self.n_neighbors_ = min(self.n_neighbors, len(X) - 1)
+        residuals = basis - _reconstruction(X, self.n_neighbors_) @ basis
+        return residuals.T @ residuals
+
+
+class CFA(LLC):
+    """Coordinated factor analysis.
+
+    Fits local linear models and their maps into the embedding together. It maximises the
+    likelihood, less a penalty on models that share a row and disagree on its place.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        The dimension of the embedding, and of each analyser.
+    n_neighbors : int, default=12
+        How many neighbours rebuild a row in the first embedding.
+    n_analyzers : int, default=40
+        The number of local models.
+    max_iter : int, default=10
+        The most iterations of EM, for the first embedding and again for the coordination.
+    random_state : int, optional
+        Seeds the first clusters.
+
+    Attributes
+    ----------
+    n_analyzers_, n_neighbors_ : int
+        The numbers used.
+    objective_curve_ : list of float
+        The penalised log-likelihood of a row after each iteration of the coordination.
+
+    Notes
+    -----
+    The noise is isotropic, and the first embedding is that of locally linear coordination. Unlike
+    in the original ECA, there are at least 2 analysers, lowered from `n_analyzers` to leave each
+    ``2 * (n_components + 1)`` rows, and the coordination has 1..15 iterations in place of 1..500.
+
+    References
+    ----------
+    Roweis, Saul and Hinton (2001). Global coordination of local linear models. NIPS 14.
+
+    Verbeek (2006). Learning nonlinear image manifolds by global alignment of local linear models.
+    IEEE Transactions on Pattern Analysis and Machine Intelligence 28.
+    """
+
+    space = {**_AlignedMixture.space, "max_iter": Integer(1, 15)}
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        n_neighbors: int = 12,
+        n_analyzers: int = 40,
+        max_iter: int = 10,
+        random_state: int | None = None,
+    ) -> None:
+        super().__init__(n_components, n_neighbors, n_analyzers, max_iter, random_state)
+
+    def cost(self, shape: Shape) -> Cost:
+        """That of the first embedding, and of EM with a covariance matrix for each row."""
+        seconds, memory, _ = super().cost(shape)
+        rows, rank, count, dimension = self._sizes(shape)
+        iteration = 3e-4 + rows * (
+            3e-8 * dimension**2 + count * (dimension + 1) * (2e-8 + 1.5e-10 * rank)
+        )
+        seconds += min(self.max_iter, USUAL_ITERATIONS) * iteration
+        return Cost(seconds, memory + 24 * rows * dimension**2)
+
+    def _fit(self, X: Floats, y: Indices | None) -> Floats:
+        super()._fit(X, y)
+        first = self.extension_
+        rows, places = first.projection(X), first(X)
+        shares, _ = responsibilities(first.analyzers.infer(rows)[0] / first.temperature)
+        uncertainty: Floats = FIRST_UNCERTAINTY * np.eye(self.n_components_)
+        self.objective_curve_ = []
+        for _ in range(self.max_iter):
+            model = maximize(rows, shares, places, uncertainty)
+            shares, places, uncertainty, bound = _coordinate(rows, shares, *model)
+            self.objective_curve_.append(bound)
+            if has_converged(self.objective_curve_, rows.shape[1]):
+                break
+        self.extension_ = MixtureModel(first.projection, *model)
+        return places
+
+
+def _coordinate(
+    X: Floats, shares: Floats, analyzers: Analyzers, maps: Floats, offsets: Floats
+) -> tuple[Floats, Floats, Floats, float]:
+    """The E-step of coordinated factor analysis: one Gaussian a row, for all analysers alike.
+
+    Returns the new responsibilities, the Gaussians' means, their covariance averaged over each
+    analyser's rows, and the penalised log-likelihood of a row.
+    """
+    log_joint, factors, uncertainty = analyzers.infer(X)
+    proposals = factors @ maps + offsets[:, None]
+    precisions = np.linalg.inv(maps.mT @ uncertainty @ maps)
+    covariances = np.linalg.inv(np.tensordot(shares.T, precisions, 1))
+    pulls = np.einsum("kn,knd->nd", shares, proposals @ precisions)
+    places = np.vecdot(covariances, pulls[:, None])
+
+    gaps = proposals - places
+    divergences = (
+        np.tensordot(precisions, covariances, ((1, 2), (1, 2)))
+        + np.vecdot(gaps @ precisions, gaps)
+        - np.linalg.slogdet(precisions)[1][:, None]
+        - np.linalg.slogdet(covariances)[1]
+        - places.shape[1]
+    ) / 2
+    shares, bound = responsibilities(log_joint - divergences)
+    within = shares / shares.sum(axis=1, keepdims=True)
+    return shares, places, np.tensordot(within, covariances, 1), bound
+
+
+def _principal_projection(X: Floats, least: int) -> Projection:
+    """Onto all principal axes, padded with zeros to `least` of them, at a mean variance of 1."""
+    mean, variances, axes = principal_axes(X)
+    axes = np.pad(axes, ((0, 0), (0, max(0, least - len(variances)))))
+    return Projection(mean, axes / np.sqrt(variances.sum() / axes.shape[1] or 1.0))
+
+
+def _reconstruction(X: Floats, k: int) -> csr_array:
+    """The weights that rebuild each row from its neighbours, as a rows-by-rows matrix."""
+    neighbors, _ = nearest_neighbors(X, k)
+    offsets = X[neighbors] - X[:, None]
+    gram = offsets @ offsets.mT
+    trace = np.trace(gram, axis1=1, axis2=2)
+    gram += np.where(trace > 0, 1e-3 * trace, 1.0)[:, None, None] * np.eye(k)
+    weights = np.linalg.solve(gram, np.ones(k))
+    weights /= weights.sum(axis=1, keepdims=True)
+    starts = k * np.arange(len(X) + 1)
+    return csr_array((weights.ravel(), neighbors.ravel(), starts), shape=(len(X), len(X)))

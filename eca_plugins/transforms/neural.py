@@ -1,0 +1,269 @@
+"""Learners that train a neural network in torch, and keep its encoder as plain arrays."""
+
+import math
+from abc import abstractmethod
+from functools import partial
+from itertools import pairwise
+from typing import ClassVar
+
+import numpy as np
+from scipy.special import entr
+
+from eca_core import Cost, FeatureTransform, Integer, Real, Shape
+from eca_core.interfaces import Projection
+from eca_core.numerics import (
+    Floats,
+    Indices,
+    conditional_affinities,
+    principal_axes,
+    squared_distances,
+)
+from eca_plugins.transforms._counts import require_counts
+
+EPOCHS = 40
+LEAST_STEPS = 150
+TORCH_IMPORT_SECONDS = 2.0
+
+
+class _NeuralTransform(FeatureTransform):
+    """Deals the rows, in principal coordinates, into the batches that a subclass trains on."""
+
+    family = "neural"
+    out_of_sample = "encoder"
+
+    _batch_size: ClassVar[int]
+    n_epochs: int | None
+    device: str
+    random_state: int | None
+
+    def cost(self, shape: Shape) -> Cost:
+        """That of the principal axes and of the steps of training, and torch's import."""
+        rank = max(1, self.max_components(shape))
+        widths = self._widths(rank, min(self.n_components, rank))
+        weights = sum(inputs * outputs for inputs, outputs in pairwise(widths))
+        batches, epochs = self._schedule(shape.rows)
+        size = shape.rows / batches
+        step = 5e-5 * len(widths) + weights * (2e-9 + 8e-11 * size) + 2e-8 * self._pairs(size)
+        axes = rank * (1e-10 * shape.rows * shape.features + 1e-7 * rank + 2e-10 * rank**2)
+        memory = (32 * shape.rows + 8 * widths[1]) * shape.features + 24 * weights
+        memory += (4 * batches + 64) * self._pairs(size)
+        return Cost(axes + batches * epochs * step, memory, TORCH_IMPORT_SECONDS)
+
+    def _schedule(self, rows: int) -> tuple[int, int]:
+        """The numbers of batches and of epochs."""
+        batches = math.ceil(rows / self._batch_size)
+        return batches, self.n_epochs or max(EPOCHS, math.ceil(LEAST_STEPS / batches))
+
+    def _pairs(self, size: float) -> float:
+        """How many pairs of rows the loss of a batch visits."""
+        return 0
+
+    def _fit(self, X: Floats, y: Indices | None) -> None:
+        if self.n_epochs is not None:
+            require_counts(self, "n_epochs")
+        # Both losses ignore rotations, so nothing is lost, and wide data needs no wide layer.
+        mean, variances, axes = principal_axes(X)
+        scaled = axes / np.sqrt(variances.mean()) if len(variances) else np.zeros((len(mean), 1))
+        projection = Projection(mean, scaled)
+        widths = self._widths(scaled.shape[1], self.n_components_)
+        count, self.n_epochs_ = self._schedule(len(X))
+        rng = np.random.default_rng(self.random_state)
+        batches = np.array_split(rng.permutation(projection(X)), count)
+        self._train(projection, batches, widths, rng)
+
+    @abstractmethod
+    def _widths(self, inputs: int, dimension: int) -> list[int]:
+        """The width of each layer that is trained, from the input on."""
+
+    @abstractmethod
+    def _train(
+        self,
+        projection: Projection,
+        batches: list[Floats],
+        widths: list[int],
+        rng: np.random.Generator,
+    ) -> None:
+        """Set `extension_` and `loss_curve_`."""
+
+
+class Autoencoder(_NeuralTransform):
+    """Deep autoencoder.
+
+    Trains a network to rebuild each row from a narrow middle layer, which is the embedding.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        The width of the middle layer. The two hidden layers on each side are 64 and 32 wider.
+    weight_decay : float, default=1e-5
+        The L2 penalty on the parameters, against an error of 1 for rebuilding only the mean.
+    n_epochs : int, optional
+        Passes over the rows, in batches of up to 128. By default 40, or enough for 150 steps.
+    device : str, default="cpu"
+        Where torch trains. Embedding rows needs only numpy.
+    random_state : int, optional
+        Seeds the first weights and the batches.
+
+    Attributes
+    ----------
+    n_epochs_ : int
+        The number of epochs used.
+    loss_curve_ : list of float
+        The share of the variance that was not rebuilt, in each epoch.
+
+    Notes
+    -----
+    Rectifiers and Adam take the place of sigmoids and layer-wise pretraining. The weight decay
+    ranges over 1e-6..1e-2 on a log scale where the original ECA has 0..1, most of which flattens
+    the network. ``device="cuda"`` is untested.
+
+    References
+    ----------
+    Hinton and Salakhutdinov (2006). Reducing the dimensionality of data with neural networks.
+    Science 313.
+    """
+
+    space = {"weight_decay": Real(1e-6, 1e-2, log=True)}
+    _batch_size = 128
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        weight_decay: float = 1e-5,
+        n_epochs: int | None = None,
+        device: str = "cpu",
+        random_state: int | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.weight_decay = weight_decay
+        self.n_epochs = n_epochs
+        self.device = device
+        self.random_state = random_state
+
+    def _widths(self, inputs: int, dimension: int) -> list[int]:
+        half = [inputs, dimension + 64, dimension + 32]
+        return [*half, dimension, *reversed(half)]
+
+    def _train(
+        self,
+        projection: Projection,
+        batches: list[Floats],
+        widths: list[int],
+        rng: np.random.Generator,
+    ) -> None:
+        from eca_plugins.transforms._networks import Network, minimize, reconstruction_error, tensor
+
+        if not self.weight_decay >= 0:
+            raise ValueError(f"weight_decay must be at least 0, not {self.weight_decay!r}.")
+        middle = len(widths) // 2
+        encoder = Network(widths[: middle + 1], rng, self.device)
+        decoder = Network(widths[middle:], rng, self.device)
+        losses = [
+            partial(reconstruction_error, encoder, decoder, tensor(batch, self.device))
+            for batch in batches
+        ]
+        parameters = encoder.parameters + decoder.parameters
+        self.loss_curve_ = minimize(losses, parameters, self.n_epochs_, self.weight_decay)
+        self.extension_ = encoder.after(projection)
+
+
+class ParametricTSNE(_NeuralTransform):
+    """Parametric t-SNE.
+
+    Trains a network on the cost of t-SNE, with ``max(1, n_components - 1)`` degrees of freedom.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        The dimension of the embedding.
+    first_width, second_width, third_width : int, default=64, 64, 128
+        The widths of the hidden layers.
+    perplexity : float, default=30
+        The effective number of neighbours within a batch, at most a third of its other rows.
+    n_epochs : int, optional
+        Passes over the rows, in batches of up to 500. By default 40, or enough for 150 steps.
+    device : str, default="cpu"
+        Where torch trains. Embedding rows needs only numpy.
+    random_state : int, optional
+        Seeds the first weights and the batches.
+
+    Attributes
+    ----------
+    n_epochs_ : int
+        The number of epochs used.
+    perplexity_ : float
+        The perplexity used.
+    loss_curve_ : list of float
+        The Kullback-Leibler divergence of a batch, in each epoch.
+
+    Notes
+    -----
+    Rectifiers and Adam take the place of sigmoids and layer-wise pretraining. The layers have
+    16..128 units where the original ECA has 200, 200 and 1000, which small tables do not need.
+    ``device="cuda"`` is untested.
+
+    References
+    ----------
+    van der Maaten (2009). Learning a parametric embedding by preserving local structure.
+    AISTATS 12.
+    """
+
+    space = dict.fromkeys(
+        ("first_width", "second_width", "third_width"), Integer(16, 128, log=True)
+    )
+    _batch_size = 500
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        first_width: int = 64,
+        second_width: int = 64,
+        third_width: int = 128,
+        perplexity: float = 30.0,
+        n_epochs: int | None = None,
+        device: str = "cpu",
+        random_state: int | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.first_width = first_width
+        self.second_width = second_width
+        self.third_width = third_width
+        self.perplexity = perplexity
+        self.n_epochs = n_epochs
+        self.device = device
+        self.random_state = random_state
+
+    def _widths(self, inputs: int, dimension: int) -> list[int]:
+        return [inputs, self.first_width, self.second_width, self.third_width, dimension]
+
+    def _pairs(self, size: float) -> float:
+        return size**2
+
+    def _train(
+        self,
+        projection: Projection,
+        batches: list[Floats],
+        widths: list[int],
+        rng: np.random.Generator,
+    ) -> None:
+        from eca_plugins.transforms._networks import (
+            Network,
+            minimize,
+            student_cross_entropy,
+            tensor,
+        )
+
+        require_counts(self, *self.space)
+        network = Network(widths, rng, self.device)
+        freedom = max(1, self.n_components_ - 1)
+        self.perplexity_ = min(self.perplexity, max(1.0, (len(batches[-1]) - 1) / 3))
+        losses, entropies = [], []
+        for batch in batches:
+            conditional = conditional_affinities(squared_distances(batch), self.perplexity_)
+            joint = (conditional + conditional.T) / (2 * len(batch))
+            rows, affinities = tensor(batch, self.device), tensor(joint, self.device)
+            losses.append(partial(student_cross_entropy, network, rows, affinities, freedom))
+            entropies.append(entr(joint).sum())
+        cross_entropies = minimize(losses, network.parameters, self.n_epochs_)
+        self.loss_curve_ = [value - float(np.mean(entropies)) for value in cross_entropies]
+        self.extension_ = network.after(projection)
