@@ -10,13 +10,13 @@ from scipy.sparse import csr_array
 from eca_core import Cost, FeatureTransform, Integer, Shape
 from eca_core.interfaces import Analyzers, MixtureModel, Projection
 from eca_core.numerics import Floats, Indices, nearest_neighbors, principal_axes
-from eca_plugins.transforms._alignment import align
 from eca_plugins.transforms._analyzers import (
     fit_analyzers,
     has_converged,
     maximize,
     responsibilities,
 )
+from eca_plugins.transforms._coordination import align
 from eca_plugins.transforms._counts import require_counts
 
 # The variance with which coordinated factor analysis holds each row at its first place.
