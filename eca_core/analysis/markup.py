@@ -1,0 +1,68 @@
+"""Tables as CSV, Markdown and LaTeX, in which no cell is taken for a formula or for markup."""
+
+import re
+from typing import Any
+
+import pandas as pd
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+# An underscore between letters or digits is plain text in Markdown.
+MARKDOWN_SPECIALS = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
+
+LATEX_SPECIALS = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {character: f"{{{character}}}" for character in "[]*"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "±": r"$\pm$",
+        "−": "$-$",
+    }
+)
+
+
+def csv_table(table: pd.DataFrame) -> str:
+    """Text that a spreadsheet would run gets an apostrophe before it. Numbers keep every digit."""
+    inert = table.map(_inert).rename(columns=_inert)
+    return inert.to_csv(index=False, lineterminator="\r\n").replace("\r\n", "\n")
+
+
+def markdown_table(table: pd.DataFrame) -> str:
+    header, *body = [[markdown_text(cell) for cell in row] for row in _rows(table)]
+    widths = [max(3, *map(len, column)) for column in zip(header, *body, strict=True)]
+    rule = ["-" * width for width in widths]
+    return "".join(
+        f"| {' | '.join(map(str.ljust, row, widths))} |\n" for row in (header, rule, *body)
+    )
+
+
+def latex_table(table: pd.DataFrame) -> str:
+    """A ``tabular`` that needs no package."""
+    header, *body = [" & ".join(map(latex_text, row)) + r" \\" for row in _rows(table)]
+    begin = r"\begin{tabular}{l" + "r" * (table.shape[1] - 1) + "}"
+    return "\n".join([begin, r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}", ""])
+
+
+def markdown_text(text: Any) -> str:
+    return MARKDOWN_SPECIALS.sub(r"\\\g<0>", _on_one_line(text))
+
+
+def latex_text(text: Any) -> str:
+    return _on_one_line(text).translate(LATEX_SPECIALS)
+
+
+def _inert(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
+
+
+def _rows(table: pd.DataFrame) -> list[Any]:
+    return [table.columns, *table.itertuples(index=False)]
+
+
+def _on_one_line(text: Any) -> str:
+    return " ".join(str(text).split())

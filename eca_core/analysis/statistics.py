@@ -1,0 +1,109 @@
+"""Tests and intervals for scores from resampling. A p-value is two-sided, or NaN if undefined."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+
+from eca_core.numerics import Floats
+
+# Scores that differ by less than this share of their size differ by rounding alone.
+ROUNDING = 1e-12
+
+
+def welch_test(first: ArrayLike, second: ArrayLike) -> float:
+    """The p-value that two independent samples, of any sizes and variances, have one mean.
+
+    References
+    ----------
+    Welch (1947). The generalization of "Student's" problem when several different population
+    variances are involved. Biometrika 34.
+    """
+    a, b = np.asarray(first, float), np.asarray(second, float)
+    if min(len(a), len(b)) < 2:
+        return math.nan
+    parts = np.array([a.var(ddof=1) / len(a), b.var(ddof=1) / len(b)])
+    if _vanishes(math.sqrt(parts.sum()), a, b):
+        return _without_spread(a, b)
+    freedom = parts.sum() ** 2 / (parts**2 / [len(a) - 1, len(b) - 1]).sum()
+    return float(2 * stats.t.sf(abs(a.mean() - b.mean()) / math.sqrt(parts.sum()), freedom))
+
+
+def corrected_paired_test(first: ArrayLike, second: ArrayLike, test_to_train: float) -> float:
+    """The p-value that two methods, scored on the same splits of one table, are equally good.
+
+    `test_to_train` is the number of test rows over the number of training rows.
+
+    References
+    ----------
+    Nadeau and Bengio (2003). Inference for the generalization error. Machine Learning 52.
+    """
+    a, b = np.asarray(first, float), np.asarray(second, float)
+    if len(a) < 2:
+        return math.nan
+    error = _corrected_error(a - b, test_to_train)
+    if _vanishes(error, a, b):
+        return _without_spread(a, b)
+    return float(2 * stats.t.sf(abs(np.mean(a - b)) / error, len(a) - 1))
+
+
+def holm(p_values: ArrayLike) -> Floats:
+    """P-values adjusted for their number, so that a level bounds the chance of any false claim.
+
+    A NaN stays one, and does not count.
+
+    References
+    ----------
+    Holm (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of
+    Statistics 6.
+    """
+    adjusted = np.array(p_values, float)
+    order = np.argsort(adjusted)[: np.count_nonzero(~np.isnan(adjusted))]
+    scaled = adjusted[order] * np.arange(len(order), 0, -1)
+    adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
+    return adjusted
+
+
+def corrected_interval(
+    scores: ArrayLike, test_to_train: float, confidence: float
+) -> tuple[float, float]:
+    """Student's interval for the mean of folds' scores, with Nadeau and Bengio's variance."""
+    values = np.asarray(scores, float)
+    quantile = stats.t.ppf((1 + confidence) / 2, len(values) - 1)
+    reach = quantile * _corrected_error(values, test_to_train)
+    return float(values.mean() - reach), float(values.mean() + reach)
+
+
+def wilson_interval(share: float, trials: float, confidence: float) -> tuple[float, float]:
+    """The interval for a share of independent trials, whose number need not be whole.
+
+    References
+    ----------
+    Wilson (1927). Probable inference, the law of succession, and statistical inference. Journal of
+    the American Statistical Association 22.
+    """
+    weight = stats.norm.ppf((1 + confidence) / 2) ** 2 / trials
+    centre = share + weight / 2
+    reach = math.sqrt(weight * share * (1 - share) + weight**2 / 4)
+    return float((centre - reach) / (1 + weight)), float((centre + reach) / (1 + weight))
+
+
+def permutation_p_value(score: float, permuted_scores: ArrayLike) -> float:
+    """One-sided. The true labels count as one permutation, so it is never 0."""
+    others = np.asarray(permuted_scores, float)
+    return float((1 + np.sum(others >= score - ROUNDING * abs(score))) / (1 + len(others)))
+
+
+def _corrected_error(values: Floats, test_to_train: float) -> float:
+    """The standard error of a mean over splits whose training sets overlap."""
+    return math.sqrt((1 / len(values) + test_to_train) * values.var(ddof=1))
+
+
+def _vanishes(amount: float, a: Floats, b: Floats) -> bool:
+    return bool(abs(amount) <= ROUNDING * max(np.abs(a).max(), np.abs(b).max()))
+
+
+def _without_spread(a: Floats, b: Floats) -> float:
+    """Coarse scores can agree by chance, which must not make a difference look certain."""
+    return 1.0 if _vanishes(a.mean() - b.mean(), a, b) else math.nan
