@@ -146,9 +146,21 @@ def get_plugin(kind: Kind, name: str) -> Any:
     raise unknown_name(kind, name, [offer.label for offer in declared])
 
 
-def list_plugins() -> list[PluginInfo]:
-    """Every installed plugin, available or not, and then every package that failed as a whole."""
-    return [offer.load() for kind in KINDS for offer in offers(kind)] + [
+def list_plugins(name: str | None = None) -> list[PluginInfo]:
+    """Every installed plugin, available or not, and then every package that failed as a whole.
+
+    Parameters
+    ----------
+    name : str, optional
+        Give only the plugins, of any kind and package, that answer to this name or
+        ``distribution:name``. It is an error if there is none.
+    """
+    declared = [offer for kind in KINDS for offer in offers(kind)]
+    if name is not None:
+        if found := [offer.load() for offer in declared if offer.answers_to(name)]:
+            return found
+        raise unknown_name("plugin", name, [offer.label for offer in declared])
+    return [offer.load() for offer in declared] + [
         PluginInfo("package", p.entry_point, p.entry_point, p.distribution, p.version, p.fault)
         for p in installed_packages()
         if p.fault

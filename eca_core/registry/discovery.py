@@ -3,6 +3,7 @@
 import functools
 import importlib
 import sys
+from collections import Counter
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import NamedTuple
@@ -62,4 +63,7 @@ def _declarations(provider: object) -> tuple[Declaration, ...]:
     found = tuple(item for answer in manager.hook.declare_plugins() for item in answer)
     if not found or not all(isinstance(item, Declaration) for item in found):
         raise TypeError("It needs a function declare_plugins, under @hookimpl, of Declarations.")
+    for (kind, name), count in Counter((item.kind, item.name) for item in found).items():
+        if count > 1:
+            raise ValueError(f"It declares the {kind} {name!r} {count} times.")
     return found

@@ -87,7 +87,7 @@ class Member:
 
     @cached_property
     def _plain_arguments(self) -> dict[str, Any] | None:
-        """The constructor's arguments if plugins can share them, which is far quicker than clone."""
+        """The constructor's arguments if plugins can share them: far quicker than clone."""
         arguments = self.prototype.get_params(deep=False)
         plain = all(isinstance(value, Number | str | None) for value in arguments.values())
         return arguments if plain else None

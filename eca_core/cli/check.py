@@ -1,0 +1,45 @@
+"""``eca check``: whether a plugin keeps the contract."""
+
+import click
+
+from eca_core.registry import PluginInfo, list_plugins
+from eca_core.testing import find_failures
+
+
+@click.command()
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@click.option(
+    "--samples",
+    type=click.IntRange(min=0),
+    default=3,
+    show_default=True,
+    help="Points to draw from inside the space, beside its defaults and corners.",
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(min=0),
+    default=0,
+    show_default=True,
+    help="Seeds those points and the tables.",
+)
+def check(names: tuple[str, ...], samples: int, seed: int) -> None:
+    """Check that installed plugins keep the contract, and say what to mend.
+
+    The exit status is 1 if one fails or is unavailable.
+    """
+    found = [info for name in names for info in list_plugins(name)]
+    passed = [_report(info, samples, seed) for info in found]
+    if not all(passed):
+        raise SystemExit(1)
+
+
+def _report(info: PluginInfo, samples: int, seed: int) -> bool:
+    title = f"{info.kind} {info.label} ({info.distribution} {info.version})"
+    if not info.available:
+        click.echo(f"{title} is unavailable: {info.reason}")
+        return False
+    failures = find_failures(info.cls, samples=samples, random_state=seed)
+    click.echo(f"{title} {'breaks' if failures else 'keeps'} the contract.")
+    for failure in failures:
+        click.echo(f"\n{failure}\n")
+    return not failures

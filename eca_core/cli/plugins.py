@@ -1,0 +1,74 @@
+"""``eca plugins``: what is installed."""
+
+import inspect
+import json
+import sys
+from contextlib import redirect_stdout
+from typing import Any
+
+import click
+
+from eca_core.registry import PluginInfo, describe, list_plugins
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.option("--json", "as_json", is_flag=True, help="Write a list of objects, for programs.")
+def plugins(name: str | None, as_json: bool) -> None:
+    """List the installed plugins, or describe the one called NAME."""
+    # A package that prints as it is imported must not spoil the output.
+    with redirect_stdout(sys.stderr):
+        found = list_plugins(name)
+    if as_json:
+        click.echo(json.dumps([_record(info) for info in found], indent=2))
+    elif name is None:
+        click.echo(_table(found))
+    else:
+        click.echo("\n\n".join(map(_page, found)))
+
+
+def _record(info: PluginInfo) -> dict[str, Any]:
+    fields = ("kind", "name", "label", "family", "distribution", "version", "available", "reason")
+    return {field: getattr(info, field) for field in fields} | {
+        "summary": describe(info.cls)[0] if info.cls else None,
+        "space": _space(info),
+    }
+
+
+def _table(found: list[PluginInfo]) -> str:
+    rows = [("KIND", "NAME", "FAMILY", "PACKAGE", "STATUS")]
+    rows += [(p.kind, p.label, p.family or "", _package(p), _status(p)) for p in found]
+    return "\n".join(_aligned(rows))
+
+
+def _page(info: PluginInfo) -> str:
+    facts = [("package", _package(info)), ("status", _status(info))]
+    lines = [f"{info.kind} {info.label}"]
+    if info.cls is None:
+        return "\n".join(lines + _aligned(facts, indent=2))
+    facts.append(("family", info.cls.family))
+    if info.kind == "transform":
+        facts.append(("supervised", "yes" if info.cls.supervised else "no"))
+        facts.append(("new rows", str(getattr(info.cls, "out_of_sample", "not declared"))))
+    defaults = info.cls().get_params()
+    space = [(name, text, f"default {defaults[name]!r}") for name, text in _space(info).items()]
+    lines += _aligned(facts, indent=2)
+    lines += ["", "Space", *(_aligned(space, indent=2) or ["  nothing to tune"])]
+    return "\n".join([*lines, "", inspect.cleandoc(info.cls.__doc__ or "It has no docstring.")])
+
+
+def _space(info: PluginInfo) -> dict[str, str]:
+    return {name: str(variable) for name, variable in getattr(info.cls, "space", {}).items()}
+
+
+def _package(info: PluginInfo) -> str:
+    return f"{info.distribution} {info.version}"
+
+
+def _status(info: PluginInfo) -> str:
+    return "available" if info.available else f"unavailable: {info.reason}"
+
+
+def _aligned(rows: list[Any], indent: int = 0) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [" " * indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

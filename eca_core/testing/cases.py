@@ -1,0 +1,88 @@
+"""The tables and the hyperparameters that a plugin is tried on."""
+
+import math
+from collections.abc import Iterator, Mapping
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from eca_core.evolution import Categorical, Integer, Variable
+from eca_core.numerics import Floats
+from eca_core.numerics.sharing import frozen
+from eca_core.registry import Member
+
+MOST_CORNERS = 32
+NEW_ROWS = 9
+# More than any table has rows, so that the high corner asks for more than the rows can give.
+DIMENSIONS = Integer(1, 40, log=True)
+# Text, and first seen out of order, so that a class index cannot pass for a label.
+LABELS = np.array(["oak", "ash", "elm"])
+
+Params = dict[str, Any]
+
+
+class Table(NamedTuple):
+    """Read-only training rows with their labels, and rows that training does not see."""
+
+    name: str
+    X: Floats
+    y: np.ndarray
+    new: Floats
+
+
+class Case(NamedTuple):
+    """A table, and the hyperparameters that differ from the plugin's own."""
+
+    table: Table
+    params: Params
+
+    def __str__(self) -> str:
+        settings = ", ".join(f"{name}={value!r}" for name, value in self.params.items())
+        rows, features = self.table.X.shape
+        return f"{settings or 'the defaults'}, on {self.table.name} ({rows} x {features})"
+
+
+def cases_for(member: Member, samples: int, rng: np.random.Generator) -> Iterator[Case]:
+    """The whole space on a plain table, then its middle and its extremes on awkward ones."""
+    space = dict(member.space)
+    if member.takes("n_components"):
+        space.setdefault("n_components", DIMENSIONS)
+    plain, *awkward = _tables(rng)
+    corners = _corners(space, rng) if space else []
+    inside = [{name: v.at(rng.random()) for name, v in space.items()} for _ in range(samples)]
+    yield from (Case(plain, params) for params in [{}, *corners, *filter(None, inside)])
+    for table, params in product(awkward, [{}, *corners[:1], *corners[-1:]]):
+        yield Case(table, params)
+
+
+def _corners(space: Mapping[str, Variable], rng: np.random.Generator) -> list[Params]:
+    """All of them, or a draw in which every end and choice occurs; the lowest comes first."""
+    ends = [v.choices if isinstance(v, Categorical) else (v.at(0), v.at(1)) for v in space.values()]
+    if math.prod(map(len, ends)) <= MOST_CORNERS:
+        return [dict(zip(space, values, strict=True)) for values in product(*ends)]
+    count = max(MOST_CORNERS, *map(len, ends))
+    columns = [[e[0], *(e[i % len(e)] for i in rng.permutation(count)), e[-1]] for e in ends]
+    return [dict(zip(space, values, strict=True)) for values in zip(*columns, strict=True)]
+
+
+def _tables(rng: np.random.Generator) -> list[Table]:
+    """What feature selection and small folds make of real data."""
+    X, y, new = _clusters(rng, rows=16, features=4, classes=2)
+    X[:, 1], X[:, 3], X[8:] = 1.0, X[:, 2], X[:8]
+    y[-1] = LABELS[2]
+    tables = {
+        "three distinct classes": _clusters(rng, rows=36, features=5, classes=3),
+        "more features than rows": _clusters(rng, rows=10, features=24, classes=2),
+        "a single feature": _clusters(rng, rows=15, features=1, classes=3),
+        "repeated rows and columns, a constant column and a class of one row": (X, y, new),
+    }
+    return [Table(name, *frozen(arrays)) for name, arrays in tables.items()]
+
+
+def _clusters(
+    rng: np.random.Generator, rows: int, features: int, classes: int
+) -> tuple[Floats, np.ndarray, Floats]:
+    codes = np.arange(rows + NEW_ROWS) % classes
+    points = 4 * np.eye(classes, features)[codes] + rng.normal(size=(len(codes), features))
+    return points[:rows].copy(), LABELS[codes[:rows]], points[rows:].copy()

@@ -1,0 +1,127 @@
+"""Runs every check on every case, and words the failures."""
+
+import traceback
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn import config_context
+
+from eca_core.registry import Kind, resolve_portfolio
+from eca_core.registry.declared import BASES
+from eca_core.registry.messages import in_one_line
+from eca_core.testing.cases import cases_for
+from eca_core.testing.checks import CHECKS, DECLARATIONS, BreachError, Check
+from eca_core.testing.trial import Trial
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A check that a plugin failed, at the first case that showed it.
+
+    Attributes
+    ----------
+    check : str
+        The check's name, such as "seeding".
+    problem : str
+        What was seen.
+    case : str
+        The hyperparameters and the table.
+    mend : str
+        What to change.
+    """
+
+    check: str
+    problem: str
+    case: str
+    mend: str
+
+    def __str__(self) -> str:
+        return f"{self.check}: {self.problem}\n  With: {self.case}\n  Mend: {self.mend}"
+
+
+def check_plugin(plugin: Any, *, samples: int = 3, random_state: int = 0) -> None:
+    """Assert that a plugin keeps the contract. The arguments are those of `find_failures`.
+
+    Raises
+    ------
+    AssertionError
+        With every failure, and what to mend.
+
+    Examples
+    --------
+    >>> from eca_core import get_plugin
+    >>> check_plugin(get_plugin("transform", "pca"))
+    """
+    __tracebackhide__ = True
+    if failures := find_failures(plugin, samples=samples, random_state=random_state):
+        name = _class_of(plugin).__name__
+        raise AssertionError("\n\n".join([f"{name} breaks the contract.", *map(str, failures)]))
+
+
+def find_failures(plugin: Any, *, samples: int = 3, random_state: int = 0) -> list[Failure]:
+    """Try a plugin on small tables: its defaults, the corners of its space, and points inside.
+
+    Parameters
+    ----------
+    plugin : class or instance of Preprocessor, FeatureTransform or Classifier
+        What is set on an instance stays fixed, as in a portfolio.
+    samples : int, default=3
+        How many points to draw from inside the space.
+    random_state : int, default=0
+        Seeds those points and the tables.
+
+    Returns
+    -------
+    list of Failure
+        At most one for each check; empty if the plugin keeps the contract.
+    """
+    kind, cls = _kind_of(plugin), _class_of(plugin)
+    try:
+        (member,) = resolve_portfolio(kind, [plugin])
+    except (Exception, SystemExit) as error:
+        return [_failure(DECLARATIONS, error, "the defaults", cls)]
+
+    failures: dict[str, Failure] = {}
+    cases = cases_for(member, samples, np.random.default_rng(random_state))
+    with (
+        config_context(transform_output="default"),
+        warnings.catch_warnings(action="ignore"),
+        np.errstate(all="ignore"),
+    ):
+        for position, case in enumerate(cases):
+            trial = Trial(member, case)
+            for check in (check for check in CHECKS if position == 0 or not check.once):
+                try:
+                    check.run(trial)
+                except (Exception, SystemExit) as error:
+                    failures.setdefault(check.name, _failure(check, error, str(case), cls))
+                    if check.vital:
+                        break
+    return list(failures.values())
+
+
+def _class_of(plugin: Any) -> type:
+    return plugin if isinstance(plugin, type) else type(plugin)
+
+
+def _kind_of(plugin: Any) -> Kind:
+    for kind, base in BASES.items():
+        if issubclass(_class_of(plugin), base):
+            return kind
+    raise TypeError(
+        f"{plugin!r} is no plugin. Give a subclass of Preprocessor, FeatureTransform or "
+        "Classifier, or an instance of one; get_plugin(kind, name) finds an installed one."
+    )
+
+
+def _failure(check: Check, error: BaseException, case: str, cls: type) -> Failure:
+    problem = str(error) if isinstance(error, BreachError) else in_one_line(error)
+    package = cls.__module__.partition(".")[0]
+    places = [
+        f" ({frame.f_code.co_filename}, line {line})"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").partition(".")[0] == package
+    ]
+    return Failure(check.name, problem + "".join(places[-1:]), case, check.mend)
