@@ -7,6 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from eca_core.analysis import nested_estimate, run_study, write_report
+    from eca_core.estimator import ECAClassifier, load
     from eca_core.evolution import (
         Boolean,
         Categorical,
@@ -16,12 +18,15 @@ if TYPE_CHECKING:
         StrategySettings,
     )
     from eca_core.interfaces import Classifier, Cost, FeatureTransform, Preprocessor, Shape
+    from eca_core.registry import get_plugin
+    from eca_core.search import Switches
 
 __all__ = [
     "Boolean",
     "Categorical",
     "Classifier",
     "Cost",
+    "ECAClassifier",
     "EvolutionStrategy",
     "FeatureTransform",
     "Integer",
@@ -29,6 +34,12 @@ __all__ = [
     "Real",
     "Shape",
     "StrategySettings",
+    "Switches",
+    "get_plugin",
+    "load",
+    "nested_estimate",
+    "run_study",
+    "write_report",
 ]
 
 _LAYERS = ("evolution", "interfaces", "registry", "search", "estimator", "analysis")

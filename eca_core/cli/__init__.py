@@ -1,1 +1,80 @@
-__all__: list[str] = []
+"""The `eca` command. `eca NAME` is the click command NAME in the module of that name."""
+
+import sys
+import warnings
+from importlib import import_module
+from typing import Any, NoReturn
+
+import click
+
+__all__ = ["main"]
+
+# Listed here, so that neither the help nor one command pays for the imports of the others.
+COMMANDS = {
+    "fit": "Search for the best pipeline for a table.",
+    "predict": "Label the rows of a table with a saved model.",
+    "plugins": "List the installed plugins, or describe one.",
+    "check": "Test a plugin against the contract.",
+    "study": "Measure what each part of the search is worth on a table.",
+    "report": "Write a result as one HTML page.",
+}
+
+# What the library raises when its input, its settings or the machine are at fault.
+MISTAKES = (ImportError, MemoryError, OSError, RuntimeError, TypeError, ValueError)
+
+EXIT_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    """Imports a command when it is called, and gives each warning or mistake one line."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in COMMANDS:
+            ctx.fail(f"No such command {cmd_name!r}. Choose from {', '.join(COMMANDS)}.")
+        return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _say("Warning", message)
+            try:
+                return super().invoke(ctx)
+            except (click.Abort, click.exceptions.Exit, BrokenPipeError):
+                raise
+            except MISTAKES as error:
+                if ctx.params["traceback"]:
+                    raise
+                raise click.ClickException(str(error) or type(error).__name__) from error
+
+    def main(self, *args: Any, **settings: Any) -> NoReturn:
+        settings["standalone_mode"] = False
+        try:
+            status = super().main(*args, **settings)
+        except click.exceptions.NoArgsIsHelpError as error:
+            error.show()
+            status = error.exit_code
+        except click.ClickException as error:
+            _say("Error", error.format_message())
+            status = error.exit_code
+        except click.Abort:
+            _say("Error", "Interrupted.")
+            status = EXIT_INTERRUPTED
+        sys.exit(status)
+
+
+def _say(level: str, message: object) -> None:
+    lines = (line.strip() for line in str(message).splitlines())
+    click.echo(f"{level}: {' '.join(filter(None, lines))}", err=True)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("--traceback", is_flag=True, help="Show where an error arose, for a bug report.")
+@click.version_option(package_name="eca-automl")
+def main(traceback: bool) -> None:
+    """Find the features, preprocessing, manifold learner and classifier for a table, together."""

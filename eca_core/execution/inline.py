@@ -1,16 +1,12 @@
 """Tasks that run in the caller's process."""
 
-import sys
 import time
 from collections import deque
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any
 
-from joblib import parallel_config
-from threadpoolctl import ThreadpoolController
-
 from eca_core.execution.pool import Outcome, Pool, describe_error
+from eca_core.execution.threads import one_thread
 
 
 class InlinePool(Pool):
@@ -33,7 +29,7 @@ class InlinePool(Pool):
         if not self._queue:
             return []
         key, function, args = self._queue.popleft()
-        with _thread_pools(len(sys.modules)).limit(limits=1), parallel_config("sequential"):
+        with one_thread():
             start = time.perf_counter()
             try:
                 value = function(self._context, *args)
@@ -44,9 +40,3 @@ class InlinePool(Pool):
 
     def cancel(self) -> None:
         self._queue.clear()
-
-
-@lru_cache(maxsize=1)
-def _thread_pools(modules: int) -> ThreadpoolController:
-    """The scan for libraries takes milliseconds, so it is repeated only after an import."""
-    return ThreadpoolController()

@@ -23,21 +23,8 @@ from joblib.externals.loky.backend.process import LokyProcess
 from eca_core.execution.child import PARENTS_SIGNALS, serve
 from eca_core.execution.messages import Reply
 from eca_core.execution.pool import Status
+from eca_core.execution.threads import ONE_THREAD
 
-# torch follows the variables of OpenMP and MKL.
-ONE_THREAD = dict.fromkeys(
-    (
-        "BLIS_NUM_THREADS",
-        "LOKY_MAX_CPU_COUNT",
-        "MKL_NUM_THREADS",
-        "NUMBA_NUM_THREADS",
-        "NUMEXPR_NUM_THREADS",
-        "OMP_NUM_THREADS",
-        "OPENBLAS_NUM_THREADS",
-        "VECLIB_MAXIMUM_THREADS",
-    ),
-    "1",
-)
 # Seconds between looks at a busy worker. Its reply is noticed at once.
 WATCH_INTERVAL = 0.05
 # A new worker takes seconds to import its libraries, so a cancelled task may first run this long.

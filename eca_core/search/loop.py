@@ -58,6 +58,7 @@ class Search:
         self._untried = {(m.kind, m.name) for m in problem.portfolio if m.named}
         self._bar: tuple[Trial | None, Bar | None] = None, None
         self._stop_reason: str | None = None
+        self._too_dear = False
 
     def run(self, report: Callable[[int, Trial | None], None]) -> str:
         """Search, calling `report` with the number of candidates and the leader. Returns why it ended."""

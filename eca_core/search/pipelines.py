@@ -109,7 +109,7 @@ class Chain:
             everything = np.arange(len(problem.y)), np.arange(min(2, len(problem.y)))
             train, validation = everything if fold is None else problem.folds[fold]
             parts = take_rows(problem.rows, train), take_rows(problem.rows, validation)
-            return (*(frozen(parts) if problem.first_step is None else parts), _own(problem, train))
+            return *(frozen(parts) if problem.first_step is None else parts), frozen(problem.y[train])
 
         self._prefix: tuple[Hashable, ...] = (fold,)
         self.train, self.validation, self._labels = problem.cache.get(self._prefix, split)
@@ -132,13 +132,8 @@ class Chain:
         if self.step not in RAW_STEPS:
             train, validation = _checked(train, self.train), _checked(validation, self.validation)
         self.seconds[self.step] = time.perf_counter() - start
-        return (step, train, validation) if self.step == "first_step" else (
-            step, *frozen((train, validation))
-        )
-
-
-def _own(problem: Problem, rows: np.ndarray) -> np.ndarray:
-    return frozen(problem.y[rows])
+        parts = train, validation
+        return step, *(parts if self.step == "first_step" else frozen(parts))
 
 
 def _checked(output: Any, given: Floats) -> Floats:

@@ -54,14 +54,16 @@ class Task:
 class Result:
     """What a search found.
 
-    `members` are the ensemble's weights, and `exponent` calibrates their mean. `pipelines` has the
-    members and the winner. `plane` is what `view` gives for the winner, if there was time for it.
+    `members` are the ensemble's weights. `exponents` calibrate each member, and `exponent` their
+    mean. `pipelines` has the members and the winner. `plane` is what `view` gives for the winner,
+    if there was time for it.
     """
 
     problem: Problem
     trials: list[Trial]
     winner: Trial
     members: dict[Trial, float]
+    exponents: dict[Trial, float]
     exponent: float
     pipelines: dict[Trial, Pipeline]
     plane: Floats | None
@@ -180,12 +182,14 @@ def _finish(
         stop_reason = "interrupted"
         winner = _winner(search, stop_reason, clock)
     members = {t: weight for t, weight in members.items() if t in refits.fitted} or {winner: 1.0}
+    calibrated = options.ensemble_size > 1
     return Result(
         problem,
         sorted(search.trials.all, key=lambda trial: trial.number),
         winner,
         {trial: weight / sum(members.values()) for trial, weight in members.items()},
-        calibrate(problem, members) if options.ensemble_size > 1 else 1.0,
+        {trial: trial.evaluation.exponent if calibrated else 1.0 for trial in members},
+        calibrate(problem, members) if calibrated else 1.0,
         refits.fitted,
         plane,
         stop_reason,

@@ -1,6 +1,7 @@
 """Tables before their columns are typed: a DataFrame, or an array of two dimensions."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -50,10 +51,15 @@ def column_dtypes(table: Table) -> list[Any]:
 
 
 def column_names(table: Table) -> list[str]:
-    """A different name for each column: repeats of "a" are "a.1", "a.2", as in `read_csv`."""
+    """A different name for each column."""
     if not isinstance(table, pd.DataFrame):
         return [f"x{position}" for position in range(table.shape[1])]
-    names = [str(label) for label in table.columns.tolist()]
+    return distinct_names(table.columns.tolist())
+
+
+def distinct_names(labels: Iterable[Any]) -> list[str]:
+    """The labels as text, with repeats of "a" as "a.1", "a.2", as in `read_csv`."""
+    names = [str(label) for label in labels]
     taken = set(names)
     if len(taken) < len(names):
         repeats: Counter[str] = Counter()

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limits
 
-from eca_core.execution import describe_error, inline, open_pool
+from eca_core.execution import describe_error, open_pool, threads
 from tests.execution import tasks
 from tests.execution.tasks import gather, run
 
@@ -67,20 +67,20 @@ def test_in_process_ctrl_c_reaches_the_caller(in_process):
 
 
 def test_in_process_threads_are_limited_for_the_task_alone(in_process):
-    def threads(_=None):
+    def counts(_=None):
         return {library["num_threads"] for library in threadpool_info()}
 
     with threadpool_limits(2):
-        before = threads()
-        assert run(in_process, threads).value == {1}
-        assert threads() == before
+        before = counts()
+        assert run(in_process, counts).value == {1}
+        assert counts() == before
 
 
 def test_in_process_libraries_are_scanned_only_after_an_import(in_process, monkeypatch):
     scans = []
     run(in_process, tasks.echo)
     monkeypatch.setattr(
-        inline, "ThreadpoolController", lambda: scans.append(1) or ThreadpoolController()
+        threads, "ThreadpoolController", lambda: scans.append(1) or ThreadpoolController()
     )
     monkeypatch.setitem(sys.modules, "newly_imported", sys)
     for _ in range(3):

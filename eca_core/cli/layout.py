@@ -1,0 +1,104 @@
+"""The flags that say how a file of rows is written. Nothing about a file is guessed."""
+
+import codecs
+from dataclasses import dataclass
+
+import click
+
+from eca_core.cli.options import bundle
+
+MISSING = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", "?")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a table is written. `flags` starts the names of the flags, for messages."""
+
+    separator: str | None = None
+    encoding: str = "utf-8-sig"
+    header_row: int = 1
+    sheet: str | None = None
+    samples_in_columns: bool = False
+    decimal: str = "."
+    thousands: str | None = None
+    missing: tuple[str, ...] = MISSING
+    flags: str = "--"
+
+    def __post_init__(self) -> None:
+        if self.decimal == self.thousands:
+            raise ValueError(f"--decimal and --thousands are both {self.decimal!r}; change one.")
+
+
+@dataclass(frozen=True)
+class LabelsLayout(Layout):
+    """How the sample sheet is written."""
+
+    flags: str = "--labels-"
+
+
+def _character(text: str) -> str:
+    character = "\t" if text in ("tab", r"\t") else text
+    if len(character) != 1:
+        raise ValueError(f"give one character or 'tab', not {text!r}.")
+    return character
+
+
+def _encoding(text: str) -> str:
+    try:
+        name = codecs.lookup(text).name
+        "".encode(name)  # Some codecs, such as base64, are not for text.
+    except LookupError:
+        raise ValueError(f"{text!r} is no encoding; cp1252 and utf-16 are common ones.") from None
+    return "utf-8-sig" if name == "utf-8" else name
+
+
+_FILE_FLAGS: dict[str, dict] = {
+    "separator": {
+        "type": _character,
+        "metavar": "CHAR",
+        "help": "Between cells. By default a tab in .tsv, .tab and .txt, and otherwise a comma.",
+    },
+    "encoding": {
+        "type": _encoding,
+        "default": "utf-8",
+        "metavar": "NAME",
+        "help": "Of a text file, if not UTF-8.",
+    },
+    "header-row": {
+        "type": click.IntRange(1),
+        "default": 1,
+        "metavar": "N",
+        "help": "Where the column names are, if a title is above them.",
+    },
+    "sheet": {"metavar": "NAME", "help": "Of a workbook, if not the first."},
+}
+
+layout_options = bundle(
+    "layout",
+    Layout,
+    click.option(
+        "--samples-in-columns", is_flag=True, help="Each column is a sample, each row a feature."
+    ),
+    *(click.option(f"--{name}", **settings) for name, settings in _FILE_FLAGS.items()),
+    click.option(
+        "--decimal", type=click.Choice([".", ","]), default=".", help="The decimal mark, if not '.'"
+    ),
+    click.option("--thousands", type=_character, metavar="CHAR", help="What groups digits."),
+    click.option(
+        "--missing",
+        multiple=True,
+        default=MISSING,
+        metavar="TEXT",
+        help=f"What marks a missing value, in place of {', '.join(MISSING)}. Repeatable.",
+    ),
+)
+
+labels_layout_options = bundle(
+    "labels_layout",
+    LabelsLayout,
+    *(
+        click.option(f"--labels-{name}", **settings | {"help": f"As --{name}, for --labels."})
+        for name, settings in _FILE_FLAGS.items()
+    ),
+    prefix="labels_",
+)

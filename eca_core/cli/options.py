@@ -1,0 +1,36 @@
+"""Flags that several commands share, handed to a command as one record."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import click
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+OUTPUT_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
+
+
+def bundle(name: str, record: type, *options: Decorator, prefix: str = "") -> Decorator:
+    """Add `options` to a command, which gets their values as the dataclass `record`, in `name`.
+
+    The option for a field is called `prefix` + its name.
+    """
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def with_record(**flags: Any) -> Any:
+            known = (field.name for field in fields(record) if prefix + field.name in flags)
+            given = {field: flags.pop(prefix + field) for field in known}
+            return command(**flags, **{name: record(**given)})
+
+        decorated: Command = with_record
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate

@@ -1,0 +1,83 @@
+"""`eca predict`."""
+
+from pathlib import Path
+
+import click
+import pandas as pd
+
+from eca_core.cli.layout import Layout, layout_options
+from eca_core.cli.options import INPUT_FILE, OUTPUT_FILE
+from eca_core.cli.reading import read_table, require_column, row_names
+from eca_core.cli.shipped import TABLE, load_shipped
+from eca_core.cli.writing import as_csv, check_output
+from eca_core.estimator import ECAClassifier, load
+from eca_core.storage import replacing
+
+
+@click.command()
+@click.argument("model_file", metavar="MODEL", type=INPUT_FILE)
+@click.argument("source", metavar="TABLE", type=TABLE)
+@click.option("--probabilities", is_flag=True, help="Add a column for each class.")
+@click.option(
+    "--id", "id_column", metavar="COLUMN", help="Copy it to the output. By default, as at fit."
+)
+@click.option("--ignore", multiple=True, metavar="COLUMN", help="Leave it out. Repeatable.")
+@click.option("--out", type=OUTPUT_FILE, help="Write to this file instead of standard output.")
+@click.option(
+    "--trust",
+    multiple=True,
+    metavar="MODULE.NAME",
+    help="Let the model use this code, which is no installed plugin. Repeatable.",
+)
+@layout_options
+def predict(
+    model_file: Path,
+    source: Path | str,
+    probabilities: bool,
+    id_column: str | None,
+    ignore: tuple[str, ...],
+    out: Path | None,
+    trust: tuple[str, ...],
+    layout: Layout,
+) -> None:
+    """Label the rows of TABLE with MODEL, as CSV with a column named "prediction".
+
+    Columns are matched by name, others are passed over, and the rows keep their order.
+    """
+    check_output(out, [model_file, source if isinstance(source, Path) else None])
+    model = load(model_file, trusted=trust)
+    carried = id_column or model.run_info_.get("id_column")
+    if isinstance(source, Path):
+        table = _read_as_at_fit(source, layout, model, carried, ignore)
+    else:
+        table = load_shipped(source, ignore)
+    if id_column is not None:
+        require_column(id_column, table.columns, "--id", source)
+    ids = table[carried] if carried in table else row_names(table)
+    if carried not in model.columns_.names_:
+        table = table.drop(columns=[carried], errors="ignore")
+
+    columns = [] if ids is None else [ids.reset_index(drop=True)]
+    columns.append(pd.Series(model.predict(table), name="prediction"))
+    if probabilities:
+        for label, shares in zip(model.classes_, model.predict_proba(table).T, strict=True):
+            columns.append(pd.Series(shares, name=f"probability_{label}"))
+    text = as_csv(pd.concat(columns, axis="columns"))
+    if out is None:
+        click.echo(text, nl=False)
+    else:
+        with replacing(out) as file:
+            file.write(text)
+
+
+def _read_as_at_fit(
+    path: Path, layout: Layout, model: ECAClassifier, id_column: str | None, ignore: tuple[str, ...]
+) -> pd.DataFrame:
+    """The table, with text where the model had text, and the model's spelling of the names."""
+    fitted = model.columns_
+    if not fitted.named_:
+        return read_table(path, layout, lambda name: name == id_column, ignore)
+    spellings = {name.strip(): name for name in fitted.names_}
+    not_text = spellings.keys() - {name.strip() for name in fitted.text_}
+    table = read_table(path, layout, lambda name: name not in not_text, ignore)
+    return table.rename(columns=spellings)

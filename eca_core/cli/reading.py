@@ -1,0 +1,93 @@
+"""A file as a DataFrame with one row for each sample."""
+
+from collections.abc import Callable, Collection
+from difflib import get_close_matches
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from eca_core.cli.grid import ROW_NAMES, read_grid
+from eca_core.cli.layout import Layout
+from eca_core.cli.spelling import read_text, read_values
+from eca_core.tables import check_size, distinct_names, name_some
+
+_PARQUET = {".parquet", ".pq"}
+
+
+def read_table(
+    path: Path, layout: Layout, is_text: Callable[[str], bool], ignore: Collection[str] = ()
+) -> pd.DataFrame:
+    """The table in a file, without the columns to `ignore`.
+
+    Columns for which `is_text` holds are not read as numbers. The index has the samples' names if
+    the file gives them outside any named column, and otherwise their row numbers in the file.
+    """
+    try:
+        if path.suffix.lower() in _PARQUET:
+            return _read_parquet(path, layout, ignore)
+        return _read_cells(path, layout, is_text, ignore)
+    except ValueError as error:
+        raise ValueError(f"Cannot read {path}: {error}") from error
+
+
+def row_names(table: pd.DataFrame) -> pd.Series | None:
+    """The samples' names, if the file gave them outside any named column."""
+    return table.index.to_series() if table.index.name == ROW_NAMES else None
+
+
+def require_column(name: str, names: Collection[str], flag: str, owner: object) -> None:
+    """Refuse a flag that names no column, offering the nearest."""
+    if name in names:
+        return
+    spellings = {known.lower(): known for known in names}
+    nearest = get_close_matches(name.lower(), spellings, n=1, cutoff=0.7)
+    hint = f"Did you mean {spellings[nearest[0]]!r}?" if nearest else f"It has {name_some(names)}."
+    raise ValueError(f"{owner} has no column {name!r} for {flag}. {hint}")
+
+
+def _read_cells(
+    path: Path, layout: Layout, is_text: Callable[[str], bool], ignore: Collection[str]
+) -> pd.DataFrame:
+    names, rows, cells = read_grid(path, layout)
+    names = distinct_names(names)
+    wanted = _wanted_rows(names, rows, layout, ignore)
+    if not wanted.all():
+        rows, cells = rows[wanted], cells[wanted]
+    columns = {
+        name: read_text(column, layout)
+        if is_text(name)
+        else read_values(column, name, rows, layout)
+        for name, column in zip(names, cells.T, strict=True)
+        if name not in ignore
+    }
+    return pd.DataFrame(columns, index=rows)
+
+
+def _read_parquet(path: Path, layout: Layout, ignore: Collection[str]) -> pd.DataFrame:
+    from pyarrow.parquet import read_metadata
+
+    stated = read_metadata(path)
+    shape = stated.num_rows, stated.num_columns
+    check_size(*(shape[::-1] if layout.samples_in_columns else shape))
+    table = pd.read_parquet(path)
+    if any(table.index.names) or table.index.dtype.kind == "O":
+        table = table.reset_index(names=[name or "" for name in table.index.names])
+    table.index = pd.RangeIndex(1, len(table) + 1)
+    if layout.samples_in_columns:
+        table = table.set_index(table.columns[0]).T.rename_axis(ROW_NAMES)
+    elif "" in table.columns:
+        table = table.set_index("").rename_axis(ROW_NAMES)
+    table.columns = pd.Index(distinct_names(str(name).strip() for name in table.columns))
+    wanted = _wanted_rows(table.columns.tolist(), table.index, layout, ignore)
+    return table.loc[wanted, ~table.columns.isin(list(ignore))].infer_objects()
+
+
+def _wanted_rows(
+    names: list[str], rows: pd.Index, layout: Layout, ignore: Collection[str]
+) -> np.ndarray:
+    """With samples in columns, a column of the file that is to be ignored has become a row."""
+    were_columns = rows.tolist() if layout.samples_in_columns else []
+    for name in ignore:
+        require_column(name, [*names, *were_columns], "--ignore", "it")
+    return ~rows.isin(list(ignore)) if were_columns else np.ones(len(rows), dtype=bool)

@@ -1,0 +1,40 @@
+"""Where results may be written, and text that stays text in a spreadsheet."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+# A signed number and a sign alone, as in the labels -1 and +, are not formulas.
+_FORMULA = re.compile(r"(?![+-](\d*\.?\d+([eE][+-]?\d+)?)?\Z)\s*[=+@\t\r-]")
+
+
+def check_output(out: Path | None, inputs: Iterable[Path | None]) -> None:
+    """Refuse, before any work is done, a file that cannot be written or is one of the `inputs`."""
+    if out is None:
+        return
+    if out.exists() and any(path is not None and out.samefile(path) for path in inputs):
+        raise ValueError(
+            f"{out} is an input of this command, and would be lost. Name another file."
+        )
+    if out.exists() and not out.is_file():
+        raise ValueError(f"Cannot write {out}: it is a folder or a device. Name a file.")
+    folder = out.resolve().parent
+    if not folder.is_dir():
+        raise FileNotFoundError(f"Cannot write {out}: make the folder {folder} first.")
+    if not os.access(folder, os.W_OK):
+        raise PermissionError(f"Cannot write {out}: the folder {folder} is read-only.")
+
+
+def as_csv(table: pd.DataFrame) -> bytes:
+    """The table in UTF-8, with an apostrophe before any text that a spreadsheet would run."""
+    inert = table.apply(lambda column: column.map(_inert) if column.dtype.kind == "O" else column)
+    header = [_inert(name) for name in table.columns]
+    return inert.to_csv(header=header, index=False, lineterminator="\n").encode()
+
+
+def _inert(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

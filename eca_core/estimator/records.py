@@ -1,0 +1,168 @@
+"""Turns what a search found into the estimator's attributes: tables and plain values."""
+
+import platform
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+
+from eca_core.search.configuration import Configuration, Portfolio
+from eca_core.search.run import Result
+from eca_core.search.settings import Options
+from eca_core.search.trials import Trial
+
+LIBRARIES = ("eca-automl", "numpy", "scipy", "scikit-learn", "pandas")
+
+
+def attributes_of(result: Result, options: Options) -> dict[str, Any]:
+    """Every fitted attribute of `ECAClassifier`, by name."""
+    problem, winner, portfolio = result.problem, result.winner, result.problem.portfolio
+    pipelines = {trial: result.pipelines[trial] for trial in (winner, *result.members)}
+    for pipeline in pipelines.values():
+        # Each came from a worker with its own copy, which holds every column's name.
+        pipeline.steps[0] = "columns", problem.columns
+    names = _feature_names(pipelines[winner])
+    used = np.unique(np.concatenate([p["features"].columns_ for p in pipelines.values()]))
+    history = pd.DataFrame(_history_row(trial, portfolio) for trial in result.trials)
+    history = history.astype({"n_components": "Int64", "cause": "str", "ranking": "str"})
+    history = history.set_index("candidate")
+    finished = history[history["baseline"] & (history["status"] == "ok")]
+    return {
+        "classes_": problem.classes,
+        "columns_": problem.columns,
+        "best_config_": _config(winner.configuration, pipelines[winner], names, portfolio),
+        "best_score_": winner.evaluation.score,
+        "best_pipeline_": pipelines[winner],
+        "selected_features_": names[used].tolist(),
+        "estimators_": [pipelines[trial] for trial in result.members],
+        "ensemble_": pd.DataFrame(
+            {
+                "weight": weight,
+                "candidate": trial.number,
+                "pipeline": portfolio.in_words(trial.configuration),
+                "score": trial.evaluation.score,
+            }
+            for trial, weight in result.members.items()
+        ),
+        "folds_": problem.folds,
+        "history_": history,
+        "baselines_": finished.sort_values("score", ascending=False, kind="stable"),
+        "plugins_": pd.DataFrame(
+            [(m.kind, m.name, m.distribution, m.version) for m in portfolio],
+            columns=["kind", "name", "distribution", "version"],
+        ),
+        "out_of_fold_": _out_of_fold(result),
+        "embedding_": _embedding(result),
+        "recipe_": _recipe(result, pipelines, names),
+        "run_info_": {
+            "preset": options.preset_name,
+            "scoring": problem.objective.name,
+            "seed": problem.seed,
+            "stop_reason": result.stop_reason,
+            "winner": winner.number,
+            "rows": len(problem.y),
+            "features": len(names),
+            "folds": len(problem.folds),
+            "versions": {"python": platform.python_version()}
+            | {library: version(library) for library in LIBRARIES},
+        },
+    }
+
+
+def _feature_names(pipeline: Pipeline) -> np.ndarray:
+    """The names of what the feature selection chooses from."""
+    before = pipeline[: list(pipeline.named_steps).index("features")]
+    try:
+        return before.get_feature_names_out()
+    except (AttributeError, ValueError):
+        # Not every first step can name its output.
+        return before[-1].get_feature_names_out()
+
+
+def _history_row(trial: Trial, portfolio: Portfolio) -> dict[str, Any]:
+    configuration, evaluation = trial.configuration, trial.evaluation
+    params = {
+        f"{kind}__{name}": _plain(value)
+        for kind, choice in configuration.choices()
+        for name, value in portfolio.params(kind, choice).items()
+    }
+    if configuration.rescale:
+        params["rescale__mode"] = configuration.rescale
+    return {
+        "candidate": trial.number,
+        "status": evaluation.status,
+        "score": evaluation.score,
+        "fitness": evaluation.fitness,
+        **{kind: choice.name for kind, choice in configuration.choices()},
+        "n_features": configuration.subset.size,
+        "ranking": configuration.subset.ranking,
+        "n_components": params.pop("transform__n_components", None),
+        "params": params,
+        "folds": len(evaluation.scores),
+        "generation": trial.generation,
+        "baseline": trial.origin == "baseline",
+        "seconds": trial.seconds,
+        "elapsed": trial.elapsed,
+        "cause": evaluation.cause,
+    }
+
+
+def _config(
+    configuration: Configuration, pipeline: Pipeline, names: np.ndarray, portfolio: Portfolio
+) -> dict[str, Any]:
+    config = {
+        "features": names[pipeline["features"].columns_].tolist(),
+        "ranking": configuration.subset.ranking,
+    }
+    for kind, choice in configuration.choices():
+        params = portfolio.params(kind, choice)
+        config[kind] = choice.name
+        config[f"{kind}_params"] = {name: _plain(value) for name, value in params.items()}
+    asked = config["transform_params"].pop("n_components", None)
+    used = asked and getattr(pipeline["transform"], "n_components_", asked)
+    return config | {"n_components": _plain(used), "rescale": configuration.rescale}
+
+
+def _recipe(result: Result, pipelines: dict[Trial, Pipeline], names: np.ndarray) -> dict[str, Any]:
+    problem, members = result.problem, []
+    for trial, weight in result.members.items():
+        config = _config(trial.configuration, pipelines[trial], names, problem.portfolio)
+        if len(config["features"]) == len(names):
+            config["features"] = "all"
+        members.append({"weight": weight, "exponent": result.exponents[trial]} | config)
+    return {
+        "seed": problem.seed,
+        "first_step": _plain(problem.first_step),
+        "members": members,
+        "exponent": result.exponent,
+    }
+
+
+def _out_of_fold(result: Result) -> pd.DataFrame:
+    problem, rows = result.problem, result.problem.validated
+    predicted = np.argmax(np.asarray(result.winner.evaluation.probabilities), axis=1)
+    return pd.DataFrame(
+        {"row": rows, "label": problem.y[rows], "prediction": problem.classes[predicted]}
+    )
+
+
+def _embedding(result: Result) -> pd.DataFrame | None:
+    if result.plane is None:
+        return None
+    train, validation = result.problem.folds[0]
+    rows = np.concatenate([train, validation])
+    embedding = pd.DataFrame(result.plane, index=pd.Index(rows, name="row"), columns=["x", "y"])
+    return embedding.assign(
+        label=result.problem.y[rows], held_out=np.arange(len(rows)) >= len(train)
+    )
+
+
+def _plain(value: Any) -> Any:
+    """A value as JSON can hold it; any other object is described."""
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if isinstance(value, list | tuple):
+        return [_plain(part) for part in value]
+    return value if isinstance(value, str | int | float | None) else repr(value)

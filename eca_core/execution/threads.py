@@ -1,0 +1,82 @@
+"""Keeps a task to one thread."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
+from typing import Any
+
+from joblib import parallel_config
+from threadpoolctl import ThreadpoolController
+
+# The environment of a new process. torch follows the variables of OpenMP and MKL.
+ONE_THREAD = dict.fromkeys(
+    (
+        "BLIS_NUM_THREADS",
+        "LOKY_MAX_CPU_COUNT",
+        "MKL_NUM_THREADS",
+        "NUMBA_NUM_THREADS",
+        "NUMEXPR_NUM_THREADS",
+        "OMP_NUM_THREADS",
+        "OPENBLAS_NUM_THREADS",
+        "VECLIB_MAXIMUM_THREADS",
+    ),
+    "1",
+)
+# These ignore threadpoolctl, and have `get_num_threads` and `set_num_threads` instead.
+SELF_GOVERNING = ("numba", "torch")
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Limit the libraries in this process, and give the user's settings back afterwards."""
+    with ExitStack() as restore:
+        limiter = restore.enter_context(_Limiter(restore))
+        for name in SELF_GOVERNING:
+            if library := sys.modules.get(name):
+                limiter.limit(library)
+        with _thread_pools(len(sys.modules)).limit(limits=1), parallel_config("sequential"):
+            yield
+
+
+class _Limiter:
+    """Limits self-governing libraries. As a finder, it also catches those that a task imports."""
+
+    def __init__(self, restore: ExitStack) -> None:
+        self._restore = restore
+
+    def __enter__(self) -> "_Limiter":
+        # A new list, since another thread may be walking the old one.
+        sys.meta_path = [self, *sys.meta_path]
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        sys.meta_path = [finder for finder in sys.meta_path if finder is not self]
+
+    def limit(self, library: ModuleType) -> None:
+        if (threads := library.get_num_threads()) > 1:
+            self._restore.callback(library.set_num_threads, threads)
+            library.set_num_threads(1)
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name not in SELF_GOVERNING or (spec := PathFinder.find_spec(name, path)) is None:
+            return None
+        loader: Any = spec.loader
+
+        def import_and_limit(library: ModuleType) -> None:
+            del loader.exec_module
+            loader.exec_module(library)
+            self.limit(library)
+
+        loader.exec_module = import_and_limit
+        return spec
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules: int) -> ThreadpoolController:
+    """The scan for libraries takes milliseconds, so it is repeated only after an import."""
+    return ThreadpoolController()

@@ -1,0 +1,13 @@
+"""Tells ECA which plugins this package has. Their modules are imported when they are needed."""
+
+from eca_core.registry import Declaration, hookimpl
+
+PLUGIN_API = 1
+
+
+@hookimpl
+def declare_plugins() -> list[Declaration]:
+    return [
+        Declaration("transform", "max_margin", "eca_example.transform:MaxMargin"),
+        Declaration("classifier", "shrunken_centroids", "eca_example.classifier:ShrunkenCentroids"),
+    ]
