@@ -211,13 +211,18 @@ class ECAClassifier(ClassifierMixin, BaseEstimator):
         vars(self).update(attributes_of(run_search(task, options, start), options))
         self.run_info_["seconds"] = time.monotonic() - start
         if self.run_info_["stop_reason"] == "interrupted":
-            warnings.warn("The search was interrupted; this is its best model so far.", stacklevel=2)
+            warnings.warn(
+                "The search was interrupted; this is its best model so far.", stacklevel=2
+            )
         return self
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each of `classes_`, for each row of `X`."""
         check_is_fitted(self)
-        with config_context(transform_output="default"), threadpool_limits(workers_for(self.n_jobs)):
+        with (
+            config_context(transform_output="default"),
+            threadpool_limits(workers_for(self.n_jobs)),
+        ):
             rows, recipe = self.columns_.transform(X), self.recipe_
             mean = sum(
                 member["weight"] * sharpen(pipeline[1:].predict_proba(rows), member["exponent"])

@@ -109,7 +109,9 @@ def _best_top(problem: Problem, predictions: Floats) -> int:
     def score(count: int) -> float:
         mean = predictions[:count].mean(axis=0, dtype=np.float64)
         return sum(
-            scorer(_Recorded(problem.classes, part), take_rows(problem.table, rows), problem.y[rows])
+            scorer(
+                _Recorded(problem.classes, part), take_rows(problem.table, rows), problem.y[rows]
+            )
             for part, (_, rows) in zip(np.split(mean, ends), problem.folds, strict=True)
         )
 

@@ -115,7 +115,7 @@ class Genotype:
         kept = {}
         for name, value in values.items():
             variable = self.space.get(name)
-            if variable is None or isinstance(variable, Boolean) and value not in variable:
+            if variable is None or (isinstance(variable, Boolean) and value not in variable):
                 continue
             if value in variable:
                 kept[name] = value

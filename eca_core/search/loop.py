@@ -49,7 +49,9 @@ class Search:
         self.trials = Trials()
         self._scheduler = Scheduler(clock, costs, self.trials, options)
         self.refits = Refits(pool, clock, self._scheduler)
-        self._proposer = Proposer(problem, Genotype(problem, survey, costs, options), options.preset)
+        self._proposer = Proposer(
+            problem, Genotype(problem, survey, costs, options), options.preset
+        )
         self._bench = Bench(problem.portfolio)
         self._proposed = 0
         self._running: dict[int, Proposal] = {}
@@ -134,7 +136,9 @@ class Search:
         self._too_dear = False
         proposal = self._proposer.propose(self._admits)
         if proposal is None:
-            self._stop_reason = "time_budget" if self._too_dear and self._clock.timed else "exhausted"
+            self._stop_reason = (
+                "time_budget" if self._too_dear and self._clock.timed else "exhausted"
+            )
             return
         number = self._number(proposal)
         if trial := self._known.pop(proposal.configuration, None):

@@ -99,7 +99,9 @@ def _set_problem(task: Task, options: Options, journal: Journal) -> Problem:
     repeats = 1 if task.cv is not None else max(1, min(MOST_REPEATS, preset.validated_rows // rows))
     # A larger budget continues on the folds that the run began with.
     plan = FoldPlan(*journal.header.get("folds", (rows, repeats)))
-    seed = journal.header.get("seed", secrets.randbits(31)) if options.seed is None else options.seed
+    seed = (
+        journal.header.get("seed", secrets.randbits(31)) if options.seed is None else options.seed
+    )
     classes, codes = np.unique(task.y, return_inverse=True)
     objective = Objective(task.scoring, codes, preset.fine_fitness)
     columns = TypeColumns() if task.first_step is None else MatchColumns()
@@ -213,7 +215,9 @@ def _winner(search: Search, stop_reason: str, clock: Clock) -> Trial:
         raise KeyboardInterrupt
     if refits.failed:
         cause = next(iter(refits.failed.values()))
-        raise RuntimeError(f"No candidate could be fitted on all rows. The best failed with: {cause}")
+        raise RuntimeError(
+            f"No candidate could be fitted on all rows. The best failed with: {cause}"
+        )
     if trials.leader is None and any(trial.evaluation.step != "budget" for trial in trials.all):
         raise RuntimeError(trials.why_none_finished())
     raise RuntimeError(

@@ -48,7 +48,9 @@ class SubsetGenes:
         """The genes of a new individual that the strategy cannot draw itself."""
         if not self._any_density or "mask" not in self.space:
             return {}
-        size = max(1, round(self.most ** rng.random() if rng.random() < 0.5 else self.most * rng.random()))
+        size = max(
+            1, round(self.most ** rng.random() if rng.random() < 0.5 else self.most * rng.random())
+        )
         # Gumbel noise makes the top ranks a weighted sample.
         keys = 4 * np.log(self._chances) + rng.gumbel(size=self.features)
         return {"mask": keys >= np.partition(keys, -size)[-size]}

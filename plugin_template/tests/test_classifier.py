@@ -2,10 +2,9 @@
 
 import numpy as np
 import pytest
+from eca_example.classifier import ShrunkenCentroids
 from sklearn.datasets import load_wine
 from sklearn.neighbors import NearestCentroid
-
-from eca_example.classifier import ShrunkenCentroids
 
 X, y = load_wine(return_X_y=True)
 

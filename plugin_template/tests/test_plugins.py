@@ -1,12 +1,12 @@
 """What any package of plugins should pass. These tests follow `declare_plugins` as it changes."""
 
 import pytest
+from eca_example import declare_plugins
 from sklearn.datasets import load_wine
 from sklearn.model_selection import train_test_split
 
 from eca_core import ECAClassifier, get_plugin, load
 from eca_core.testing import check_plugin
-from eca_example import declare_plugins
 
 DECLARED = declare_plugins()
 

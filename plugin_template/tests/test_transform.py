@@ -1,10 +1,9 @@
 """The contract cannot tell whether a method is the one that it claims to be. These tests can."""
 
 import numpy as np
+from eca_example.transform import MaxMargin
 from sklearn.datasets import load_iris
 from sklearn.decomposition import PCA
-
-from eca_example.transform import MaxMargin
 
 
 def test_is_pca_if_the_scatter_within_classes_counts_in_favour():
