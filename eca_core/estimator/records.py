@@ -65,10 +65,13 @@ def attributes_of(result: Result, options: Options) -> dict[str, Any]:
             "rows": len(problem.y),
             "features": len(names),
             "folds": len(problem.folds),
-            "versions": {"python": platform.python_version()}
-            | {library: version(library) for library in LIBRARIES},
+            "versions": library_versions(),
         },
     }
+
+
+def library_versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
 
 
 def _feature_names(pipeline: Pipeline) -> np.ndarray:

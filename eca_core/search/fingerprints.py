@@ -21,18 +21,18 @@ def fingerprints(problem: Problem, scoring: Any, options: Options) -> dict[str, 
     cells = pd.util.hash_array(np.asarray(problem.rows).ravel(), categorize=False)
     categories = getattr(problem.columns, "categories_", ())
     return {
-        "data (X)": _digest([cells, list(problem.columns.names_), categories]),
-        "data (the labels, y)": _digest([problem.codes, problem.classes.tolist()]),
-        "groups": _digest([problem.groups]),
+        "data (X)": digest_of([cells, list(problem.columns.names_), categories]),
+        "data (the labels, y)": digest_of([problem.codes, problem.classes.tolist()]),
+        "groups": digest_of([problem.groups]),
         "seed (random_state)": str(problem.seed),
         "preset": options.preset_name,
-        "folds (cv)": _digest(part for fold in problem.folds for part in fold),
-        "scorer (scoring)": _digest([_stable(scoring or "accuracy")]),
-        "first_step": _digest([_stable(problem.first_step)]),
+        "folds (cv)": digest_of(part for fold in problem.folds for part in fold),
+        "scorer (scoring)": digest_of([stable_text(scoring or "accuracy")]),
+        "first_step": digest_of([stable_text(problem.first_step)]),
         "max_features": str(options.max_features),
         "switches": ",".join(name for name, on in asdict(options.switches).items() if not on),
         **{
-            f"portfolio ({kind}s)": _digest(map(_member, members.values()))
+            f"portfolio ({kind}s)": digest_of(map(_member, members.values()))
             for kind, members in problem.portfolio.members.items()
         },
     }
@@ -41,23 +41,23 @@ def fingerprints(problem: Problem, scoring: Any, options: Options) -> dict[str, 
 def _member(member: Member) -> str:
     """Only what the user chose, so that a plugin's later release does not count as another."""
     cls = type(member.prototype)
-    narrowed = {k: _stable(v) for k, v in member.space.items() if v is not cls.space.get(k)}
-    return f"{member.name} {_stable(member.prototype)} {narrowed}"
+    narrowed = {k: stable_text(v) for k, v in member.space.items() if v is not cls.space.get(k)}
+    return f"{member.name} {stable_text(member.prototype)} {narrowed}"
 
 
-def _stable(thing: Any) -> str:
+def stable_text(thing: Any) -> str:
     """A description without addresses, in which two lambdas differ if their code does."""
     if isinstance(thing, partial):
-        return _stable((thing.func, *thing.args, *thing.keywords.items()))
+        return stable_text((thing.func, *thing.args, *thing.keywords.items()))
     if isinstance(thing, tuple):
-        return str([_stable(part) for part in thing])
+        return str([stable_text(part) for part in thing])
     if isinstance(code := getattr(thing, "__code__", thing), CodeType):
-        return _stable((code.co_name, code.co_names, code.co_consts))
+        return stable_text((code.co_name, code.co_names, code.co_consts))
     text = thing.__repr__(N_CHAR_MAX=10**6) if hasattr(thing, "_get_param_names") else repr(thing)
     return re.sub(r" at 0x\w+|\s", "", text)
 
 
-def _digest(parts: Iterable[Any]) -> str:
+def digest_of(parts: Iterable[Any]) -> str:
     digest = hashlib.sha256()
     for part in parts:
         is_array = isinstance(part, np.ndarray)
