@@ -58,8 +58,8 @@ class Study(_Result):
     Attributes
     ----------
     runs : DataFrame
-        One row for each variant and repeat: `variant`, `repeat` (also the seed of the split),
-        `cv_score`, `test_score`, `seconds`, `cpu_seconds` (without those on a Dask cluster),
+        One row for each variant and repeat: `variant`, `repeat` (from 0), `cv_score`,
+        `test_score`, `seconds`, `cpu_seconds` (NaN for a resumed search, or one on a cluster),
         `candidates`, `first_failed` (the share of the first population that ended in an error, a
         timeout or a crash), `stop_reason`, the winner's `n_features`, `preprocessor`, `transform`
         and `classifier`, and `train_rows` and `test_rows`.
@@ -195,7 +195,7 @@ class NestedEstimate(_Result):
             f"Nested estimate of {self.run_info['scoring']}: {self.score:.3f} "
             f"({100 * self.confidence:g}% interval {low:.3f} to {high:.3f}), "
             f"from {len(self.folds)} outer folds.",
-            f"The searches' own scores, which are optimistic, have a mean of {self.search_score:.3f}.",
+            f"The searches' own, optimistic scores have a mean of {self.search_score:.3f}.",
             f"Interval: {self.interval_method}.",
         ]
         if self.p_value is not None:

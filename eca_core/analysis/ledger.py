@@ -1,0 +1,67 @@
+"""The folder from which a series of searches resumes: one small JSON file for each finished run."""
+
+import json
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from eca_core.storage import replacing
+
+VERSION = 1
+SETTINGS = "settings"
+UNFINISHED = "unfinished"
+
+Record = dict[str, Any]
+
+
+class Ledger:
+    """Keeps records by name. Without a folder it keeps nothing.
+
+    Files are written whole, so processes that do different runs may share a folder.
+    """
+
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+
+    def begin(self, fingerprints: Mapping[str, Any], seed: int) -> int:
+        """Note what the runs depend on, or check that it is unchanged. Returns the first seed."""
+        if self._folder is None:
+            return seed
+        (self._folder / UNFINISHED).mkdir(parents=True, exist_ok=True)
+        with FileLock(self._folder / UNFINISHED / "settings.lock"):
+            if (settings := self.read(SETTINGS)) is None:
+                settings = {"version": VERSION, "seed": seed, "fingerprints": fingerprints}
+                self.write(SETTINGS, settings)
+        if settings.get("version") != VERSION:
+            raise ValueError(
+                f"{self._folder} has format {settings.get('version')}, and this release reads "
+                f"{VERSION}. Upgrade eca-automl, or choose another run_dir."
+            )
+        for name, earlier in settings["fingerprints"].items():
+            if fingerprints.get(name, earlier) != earlier:
+                raise ValueError(
+                    f"{self._folder} holds runs that differ in their {name}. Repeat that call to "
+                    "resume them, or choose another run_dir."
+                )
+        return settings["seed"]
+
+    def journal(self, name: str) -> Path | None:
+        """The `run_dir` of a run's search, which lasts until its record is written."""
+        return self._folder and self._folder / UNFINISHED / name
+
+    def read(self, name: str) -> Record | None:
+        if self._folder is None or not (path := self._folder / f"{name}.json").exists():
+            return None
+        try:
+            return dict(json.loads(path.read_bytes()))
+        except (TypeError, ValueError):
+            raise ValueError(f"{path} is damaged. Remove it, and it is made again.") from None
+
+    def write(self, name: str, record: Record) -> None:
+        if self._folder is not None:
+            with replacing(self._folder / f"{name}.json") as file:
+                file.write(f"{json.dumps(record)}\n".encode())
+            shutil.rmtree(self._folder / UNFINISHED / name, ignore_errors=True)
