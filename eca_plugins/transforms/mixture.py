@@ -5,11 +5,10 @@ from functools import partial
 
 import numpy as np
 from scipy.linalg import block_diag
-from scipy.sparse import csr_array
 
 from eca_core import Cost, FeatureTransform, Integer, Shape
 from eca_core.interfaces import Analyzers, MixtureModel, Projection
-from eca_core.numerics import Floats, Indices, nearest_neighbors, principal_axes
+from eca_core.numerics import Floats, Indices, principal_axes, reconstruction_weights
 from eca_plugins.transforms._analyzers import (
     fit_analyzers,
     has_converged,
@@ -178,12 +177,15 @@ class LLC(_AlignedMixture):
         seconds, memory, _ = super().cost(shape)
         offsets = shape.rows * self.n_neighbors * shape.features
         seconds += shape.rows**2 * (8e-9 + 5e-11 * shape.features) + 3e-9 * offsets
-        return Cost(seconds, memory + 16 * offsets + 32 * min(shape.rows**2, 2**22))
+        return Cost(seconds, memory + 32 * min(shape.rows**2, 2**22))
 
     def _misfit(self, X: Floats, basis: Floats, local: Floats) -> Floats:
         require_counts(self, "n_neighbors")
         self.n_neighbors_ = min(self.n_neighbors, len(X) - 1)
-        residuals = basis - _reconstruction(X, self.n_neighbors_) @ basis
+        neighbors, weights = reconstruction_weights(X, self.n_neighbors_)
+        residuals = basis.copy()
+        for neighbor, weight in zip(neighbors.T, weights.T, strict=True):
+            residuals -= weight[:, None] * basis[neighbor]
         return residuals.T @ residuals
 
 
@@ -299,16 +301,3 @@ def _principal_projection(X: Floats, least: int) -> Projection:
     mean, variances, axes = principal_axes(X)
     axes = np.pad(axes, ((0, 0), (0, max(0, least - len(variances)))))
     return Projection(mean, axes / np.sqrt(variances.sum() / axes.shape[1] or 1.0))
-
-
-def _reconstruction(X: Floats, k: int) -> csr_array:
-    """The weights that rebuild each row from its neighbours, as a rows-by-rows matrix."""
-    neighbors, _ = nearest_neighbors(X, k)
-    offsets = X[neighbors] - X[:, None]
-    gram = offsets @ offsets.mT
-    trace = np.trace(gram, axis1=1, axis2=2)
-    gram += np.where(trace > 0, 1e-3 * trace, 1.0)[:, None, None] * np.eye(k)
-    weights = np.linalg.solve(gram, np.ones(k))
-    weights /= weights.sum(axis=1, keepdims=True)
-    starts = k * np.arange(len(X) + 1)
-    return csr_array((weights.ravel(), neighbors.ravel(), starts), shape=(len(X), len(X)))

@@ -18,6 +18,7 @@ from eca_core.numerics import (
     squared_distances,
 )
 from eca_plugins.transforms._costs import eigen_seconds
+from eca_plugins.transforms._counts import require_counts
 from eca_plugins.transforms._descent import minimize
 from eca_plugins.transforms._pairwise import (
     PLACING_NEIGHBORS,
@@ -134,6 +135,7 @@ class SPE(FeatureTransform):
         return embedding_cost(shape, start + CYCLES * rows * step, bytes_per_pair=48)
 
     def _fit(self, X: Floats, y: Indices | None) -> Floats:
+        require_counts(self, "n_neighbors")
         random = check_random_state(self.random_state)
         targets, unit = _relative_distances(X)
         # The least correction of each pair: zero where it may only be pushed apart.
@@ -161,8 +163,6 @@ class SPE(FeatureTransform):
 
 def _links(X: Floats, n_neighbors: int) -> np.ndarray:
     """Whether either row of a pair is among the other's nearest."""
-    if n_neighbors < 1:
-        raise ValueError(f"n_neighbors must be at least 1, not {n_neighbors!r}.")
     linked = np.zeros((len(X), len(X)), dtype=bool)
     np.put_along_axis(linked, nearest_neighbors(X, n_neighbors)[0], True, axis=1)
     return linked | linked.T
