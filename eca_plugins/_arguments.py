@@ -1,16 +1,17 @@
 """Checks of a plugin's hyperparameters, cheap enough to run in every fit."""
 
+import math
 from numbers import Integral, Real
 
 from eca_core.interfaces import Plugin
 
 
 def check_positive(plugin: Plugin, *names: str, zero: bool = False) -> None:
-    """Refuse anything but a number above zero, or from zero on if `zero` is allowed."""
+    """Refuse anything but a finite number above zero, or from zero on if `zero` is allowed."""
     for name in names:
         value = getattr(plugin, name)
-        if not (isinstance(value, Real) and (float(value) > 0 or (zero and value == 0))):
-            _refuse(plugin, name, "a number of at least 0" if zero else "a number above 0")
+        if not (isinstance(value, Real) and (0 < float(value) < math.inf or (zero and value == 0))):
+            _refuse(plugin, name, "a finite number " + ("of at least 0" if zero else "above 0"))
 
 
 def check_count(plugin: Plugin, *names: str, least: int = 1) -> None:

@@ -1,6 +1,7 @@
 """Steps that rescale or reshape features without the labels.
 
-A column that is constant on the training rows tells nothing, and becomes zero for every row.
+Those that treat each column on its own turn one that is constant on the training rows into zero,
+for every row: it tells nothing.
 """
 
 import numpy as np

@@ -1,6 +1,8 @@
 """How much each class counts in training, and how class scores are kept graded."""
 
+import math
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -22,14 +24,27 @@ def class_weights(choice: ClassWeight, classes: np.ndarray, y: Indices) -> Float
     counts = np.bincount(y)
     if choice == "balanced":
         weights = 1 / counts
-    elif isinstance(choice, Mapping) and all(weight > 0 for weight in choice.values()):
-        weights = np.array([choice.get(label, 1.0) for label in classes.tolist()])
+    elif isinstance(choice, Mapping) and all(
+        isinstance(weight, Real) and 0 < float(weight) < math.inf for weight in choice.values()
+    ):
+        weights = _by_label(choice, classes.tolist())
     else:
         raise ValueError(
             "class_weight must be None, 'balanced' or a dict from labels to weights above 0, "
             f"not {choice!r}."
         )
     return weights * len(y) / (weights @ counts)
+
+
+def _by_label(weights: Mapping[Any, float], labels: list[Any]) -> Floats:
+    # As in scikit-learn: a spare label may be a class that a fold lacks, unless one has no weight.
+    spare = [label for label in weights if label not in labels]
+    if spare and any(label not in weights for label in labels):
+        raise ValueError(
+            f"class_weight names {spare}, but the labels are {labels}. Mend the names, or give "
+            "every label a weight."
+        )
+    return np.array([weights.get(label, 1.0) for label in labels], dtype=np.float64)
 
 
 def indicators(y: Indices) -> Floats:

@@ -119,6 +119,7 @@ def _neighborhoods(
         distances = np.sqrt(squared_distances(X, rows))
     else:
         distances = cdist(X, rows, "cityblock" if metric == "manhattan" else metric)
+    distances /= np.maximum(distances.max(axis=1, keepdims=True), np.finfo(float).tiny)
     # One integer holds the distance in single precision and the index. Rounding errors differ from
     # batch to batch, and must not decide between neighbours that are equally far.
     keys = distances.astype(np.float32).view(np.int32).astype(np.int64)
@@ -130,9 +131,8 @@ def _neighborhoods(
     sizes = np.bincount(y)
     by_class = distances.take(np.argsort(y), axis=1)
     # The floor keeps a row that equals a training row from getting infinite weight.
-    unit = np.maximum(distances.max(axis=1, keepdims=True), np.finfo(float).tiny)
-    near = np.take_along_axis(distances, nearest, axis=1) / unit + 1e-9
-    near_class = np.minimum.reduceat(by_class, sizes.cumsum() - sizes, axis=1) / unit + 1e-9
+    near = np.take_along_axis(distances, nearest, axis=1) + 1e-9
+    near_class = np.minimum.reduceat(by_class, sizes.cumsum() - sizes, axis=1) + 1e-9
     # A class's density falls as its distance to the power of the local dimension, which is
     # estimated as by Levina and Bickel (2004).
     dimension = 1 / (np.log(near[:, -1:] / near).mean(axis=1, keepdims=True) + 0.01)
