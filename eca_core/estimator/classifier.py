@@ -10,7 +10,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import config_context
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
@@ -22,6 +22,7 @@ from eca_core.evolution import StrategySettings
 from eca_core.numerics import Floats
 from eca_core.search import Switches
 from eca_core.search.calibration import sharpen
+from eca_core.search.configuration import KINDS
 from eca_core.search.run import Task, run_search
 from eca_core.storage import read_model, write_model
 from eca_core.tables import as_table, check_groups, check_labels
@@ -204,6 +205,7 @@ class ECAClassifier(ClassifierMixin, BaseEstimator):
             y=check_labels(y, len(table)),
             groups=check_groups(groups, len(table)),
             portfolio=portfolio_from(arguments, options.preset),
+            choices={kind: arguments[f"{kind}s"] for kind in KINDS},
             first_step=check_first_step(self.first_step),
             scoring=self.scoring,
             cv=self.cv,
@@ -262,20 +264,18 @@ class ECAClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def __sklearn_clone__(self) -> Self:
-        # A client is a live connection, which cannot be copied. Portfolios may hold classes,
-        # which scikit-learn's clone takes for estimators.
-        arguments = self.get_params(deep=False)
-        client, first_step = arguments.pop("client"), clone(arguments.pop("first_step"), safe=False)
-        twin = type(self)(**copy.deepcopy(arguments), client=client, first_step=first_step)
-        if hasattr(self, "_metadata_request"):
-            twin._metadata_request = copy.deepcopy(self._metadata_request)
+        # A client is a live connection, so it is shared instead of copied.
+        twin = BaseEstimator.__sklearn_clone__(copy.copy(self))
+        twin.client = self.client
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"client": None}
 
-    def _html_repr(self) -> str:
-        return as_html(self) if hasattr(self, "run_info_") else super()._html_repr()
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        if not hasattr(self, "run_info_"):
+            return super()._repr_mimebundle_(**options)
+        return {"text/plain": as_text(self), "text/html": as_html(self)}
 
 
 def load(path: str | os.PathLike[str], trusted: Iterable[Any] = ()) -> ECAClassifier:

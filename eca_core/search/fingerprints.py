@@ -1,66 +1,123 @@
-"""What must be the same for a run folder to be resumed, in a form that outlasts a process."""
+"""What must be the same for a run folder to be resumed, in a form that outlasts a release.
+
+Only what the user passed counts. What ECA derives from it (the members of a group, the types of
+columns, a plugin's defaults and ranges) may change with any release, so it is left out. A change to
+any digest here makes existing folders unusable: give the new digest a new name instead.
+"""
 
 import hashlib
+import inspect
 import re
-from collections.abc import Iterable
-from dataclasses import asdict
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import asdict, is_dataclass
 from functools import partial
-from types import CodeType
+from numbers import Integral, Number
+from types import CodeType, FunctionType, MethodType
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from eca_core.registry import Member
-from eca_core.search.problem import Problem
+from eca_core.search.folds import Fold
 from eca_core.search.settings import Options
+from eca_core.tables import Table
 
 
-def fingerprints(problem: Problem, scoring: Any, options: Options) -> dict[str, str]:
-    """By the name that a user would know it by. What causes a difference comes before its effects."""
-    cells = pd.util.hash_array(np.asarray(problem.rows).ravel(), categorize=False)
-    categories = getattr(problem.columns, "categories_", ())
+def fingerprints(task: Any, options: Options, folds: Sequence[Fold], seed: int) -> dict[str, str]:
+    """By the name that a user would know it by. A cause comes before its effects."""
+    own_folds = isinstance(task.cv, Integral | None)
     return {
-        "data (X)": digest_of([cells, list(problem.columns.names_), categories]),
-        "data (the labels, y)": digest_of([problem.codes, problem.classes.tolist()]),
-        "groups": digest_of([problem.groups]),
-        "seed (random_state)": str(problem.seed),
+        "data (X)": digest_of(_cells(task.table)),
+        "data (the labels, y)": digest_of(task.y),
+        "groups": digest_of(task.groups),
+        "seed (random_state)": str(seed),
         "preset": options.preset_name,
-        "folds (cv)": digest_of(part for fold in problem.folds for part in fold),
-        "scorer (scoring)": digest_of([stable_text(scoring or "accuracy")]),
-        "first_step": digest_of([stable_text(problem.first_step)]),
+        "folds (cv)": digest_of(task.cv if own_folds else folds),
+        "scorer (scoring)": digest_of(task.scoring or "accuracy"),
+        "first_step": digest_of(task.first_step),
         "max_features": str(options.max_features),
         "switches": ",".join(name for name, on in asdict(options.switches).items() if not on),
-        **{
-            f"portfolio ({kind}s)": digest_of(map(_member, members.values()))
-            for kind, members in problem.portfolio.members.items()
-        },
+        **{f"portfolio ({kind}s)": digest_of(choice) for kind, choice in task.choices.items()},
     }
 
 
-def _member(member: Member) -> str:
-    """Only what the user chose, so that a plugin's later release does not count as another."""
-    cls = type(member.prototype)
-    narrowed = {k: stable_text(v) for k, v in member.space.items() if v is not cls.space.get(k)}
-    return f"{member.name} {stable_text(member.prototype)} {narrowed}"
-
-
 def stable_text(thing: Any) -> str:
-    """A description without addresses, in which two lambdas differ if their code does."""
+    """A description that depends on no address, hash seed, print option or default."""
+    if isinstance(thing, np.generic):
+        return repr(thing.item())
+    if isinstance(thing, Number | str | bytes | None):
+        return repr(thing)
+    if isinstance(thing, np.ndarray):
+        return _array(thing)
+    if isinstance(thing, list | tuple):
+        return f"[{','.join(map(stable_text, thing))}]"
+    if isinstance(thing, Set | Mapping):
+        parts = thing.items() if isinstance(thing, Mapping) else thing
+        return f"{{{','.join(sorted(map(stable_text, parts)))}}}"
     if isinstance(thing, partial):
-        return stable_text((thing.func, *thing.args, *thing.keywords.items()))
-    if isinstance(thing, tuple):
-        return str([stable_text(part) for part in thing])
-    if isinstance(code := getattr(thing, "__code__", thing), CodeType):
-        return stable_text((code.co_name, code.co_names, code.co_consts))
-    text = thing.__repr__(N_CHAR_MAX=10**6) if hasattr(thing, "_get_param_names") else repr(thing)
-    return re.sub(r" at 0x\w+|\s", "", text)
+        return stable_text((thing.func, thing.args, thing.keywords))
+    if isinstance(thing, MethodType):
+        return stable_text((thing.__func__, thing.__self__))
+    if isinstance(thing, CodeType):
+        return stable_text((thing.co_code, thing.co_names, thing.co_consts))
+    if isinstance(thing, type | FunctionType):
+        return _definition(thing)
+    if hasattr(thing, "get_params") or is_dataclass(thing):
+        return stable_text((type(thing), _arguments(thing)))
+    if type(thing).__repr__ is object.__repr__:
+        return stable_text((type(thing), _constants(getattr(thing, "__dict__", {}).values())))
+    text = re.sub(r" at 0x\w+", "", repr(thing))
+    # A scorer of scikit-learn's shows only the name of its function, which may be "<lambda>".
+    return text + stable_text(thing._score_func) if hasattr(thing, "_score_func") else text
 
 
-def digest_of(parts: Iterable[Any]) -> str:
-    digest = hashlib.sha256()
-    for part in parts:
-        is_array = isinstance(part, np.ndarray)
-        digest.update(part.astype("<i8").tobytes() if is_array else repr(part).encode())
-        digest.update(b"\0")
-    return digest.hexdigest()[:16]
+def _definition(thing: Any) -> str:
+    """A library's class or function by its name, and that of a script by what it does too."""
+    if thing.__module__ != "__main__" and "<" not in thing.__qualname__:
+        return thing.__name__
+    if isinstance(thing, type):
+        methods = [m for m in vars(thing).values() if isinstance(m, FunctionType)]
+        return stable_text(
+            (thing.__name__, [inspect.unwrap(method).__code__ for method in methods])
+        )
+    captured = inspect.getclosurevars(thing).nonlocals.values()
+    return stable_text((thing.__code__, _constants([*captured, *(thing.__defaults__ or ())])))
+
+
+def _arguments(instance: Any) -> dict[str, str]:
+    """Those that differ from their defaults, so that a class may gain others."""
+    given = vars(instance) if is_dataclass(instance) else instance.get_params(deep=False)
+    parameters = inspect.signature(type(instance)).parameters
+    defaults = {name: stable_text(parameter.default) for name, parameter in parameters.items()}
+    described = {name: stable_text(value) for name, value in given.items()}
+    return {name: text for name, text in described.items() if text != defaults.get(name)}
+
+
+def _constants(values: Iterable[Any]) -> list[Any]:
+    """Other state, such as a log or a cache, is likely to differ between two calls."""
+    return [value for value in values if isinstance(value, Number | str | np.ndarray)]
+
+
+def _cells(table: Table) -> list[Any]:
+    if not isinstance(table, pd.DataFrame):
+        return [table]
+    numeric = np.array([dtype.kind in "biuf" for dtype in table.dtypes])
+    return [
+        table.columns.tolist(),
+        table.iloc[:, numeric].to_numpy(float, na_value=np.nan),
+        table.iloc[:, ~numeric].to_numpy(object, na_value=None),
+    ]
+
+
+def _array(array: np.ndarray) -> str:
+    """Numbers count by value, whatever their width, byte order or layout."""
+    if array.dtype.kind in "biuf":
+        content: Any = np.ascontiguousarray(array, "<f8").data
+    else:
+        content = "\0".join(map(str, array.flat)).encode(errors="backslashreplace")
+    return f"{array.shape}{hashlib.sha256(content if array.size else b'').hexdigest()}"
+
+
+def digest_of(thing: Any) -> str:
+    """A short hash of `stable_text`."""
+    return hashlib.sha256(stable_text(thing).encode()).hexdigest()[:16]

@@ -57,6 +57,7 @@ class Search:
         self._running: dict[int, Proposal] = {}
         self._finished: dict[int, tuple[Proposal, Trial]] = {}
         self._known: dict[Configuration, Trial] = {}
+        self._journaled: set[int] = set()
         self._untried = {(m.kind, m.name) for m in problem.portfolio if m.named}
         self._bar: tuple[Trial | None, Bar | None] = None, None
         self._stop_reason: str | None = None
@@ -89,14 +90,20 @@ class Search:
     def _resume(self) -> None:
         earlier = self._journal.take_trials()
         self._clock.earlier = max((trial.elapsed for trial in earlier), default=0.0)
-        if self._journal.replayable and not self._clock.timed:
-            self._known = {trial.configuration: trial for trial in earlier}
-            return
-        for trial in earlier:
+        self._known = {trial.configuration: trial for trial in earlier}
+        self._journaled = {trial.number for trial in earlier}
+        if self._clock.timed:
+            self._adopt_known()
+
+    def _adopt_known(self) -> None:
+        """Take in the journal's trials that this search will not propose by itself."""
+        for trial in self._known.values():
             proposal = self._proposer.adopt(trial.configuration, trial.origin)
             trial.number = self._number(proposal)
             self._finished[trial.number] = proposal, trial
-            self._absorb(trial.number)
+            while len(self.trials.all) in self._finished:
+                self._absorb(len(self.trials.all))
+        self._known, self._journaled = {}, set()
 
     def _fill(self) -> bool:
         """Give each free worker a candidate. Returns whether there is anything to wait for."""
@@ -139,6 +146,11 @@ class Search:
             self._stop_reason = (
                 "time_budget" if self._too_dear and self._clock.timed else "exhausted"
             )
+            return
+        if self._proposed in self._journaled and proposal.configuration not in self._known:
+            # The journal is from a timed search, or from another release or strategy.
+            self._proposer.strategy.withdraw(proposal.individual)
+            self._adopt_known()
             return
         number = self._number(proposal)
         if trial := self._known.pop(proposal.configuration, None):
@@ -189,7 +201,7 @@ class Search:
             outcome.seconds,
             self._clock.searched,
         )
-        self._journal.append(trial, self._clock.timed)
+        self._journal.append(trial)
         self._finished[trial.number] = proposal, trial
         if self._clock.timed:
             self._absorb(trial.number)

@@ -39,12 +39,16 @@ REFIT_PATIENCE = 4
 
 @dataclass(frozen=True)
 class Task:
-    """What the user asks to have learned, from checked data."""
+    """What the user asks to have learned, from checked data.
+
+    `choices` holds, by kind, the arguments that `portfolio` was made from.
+    """
 
     table: Table
     y: np.ndarray
     groups: Indices | None
     portfolio: Portfolio
+    choices: dict[str, Any]
     first_step: Any
     scoring: Any
     cv: Any
@@ -97,11 +101,8 @@ def _set_problem(task: Task, options: Options, journal: Journal) -> Problem:
     if preset.sampled_rows and options.time_budget:
         rows = min(rows, round(preset.sampled_rows * math.sqrt(max(options.time_budget, 5))))
     repeats = 1 if task.cv is not None else max(1, min(MOST_REPEATS, preset.validated_rows // rows))
-    # A larger budget continues on the folds that the run began with.
-    plan = FoldPlan(*journal.header.get("folds", (rows, repeats)))
-    seed = (
-        journal.header.get("seed", secrets.randbits(31)) if options.seed is None else options.seed
-    )
+    seed = next(s for s in (options.seed, journal.seed, secrets.randbits(31)) if s is not None)
+    folds = make_folds(task.cv, task.table, task.y, task.groups, FoldPlan(rows, repeats), seed)
     classes, codes = np.unique(task.y, return_inverse=True)
     objective = Objective(task.scoring, codes, preset.fine_fitness)
     columns = TypeColumns() if task.first_step is None else MatchColumns()
@@ -118,14 +119,14 @@ def _set_problem(task: Task, options: Options, journal: Journal) -> Problem:
         classes=classes,
         codes=codes,
         groups=task.groups,
-        folds=make_folds(task.cv, task.table, task.y, task.groups, plan, seed),
+        folds=journal.folds or folds,
         portfolio=task.portfolio,
         objective=objective,
         holistic=options.switches.holistic_cv,
         seed=seed,
     )
     if options.run_dir is not None:
-        journal.begin({"seed": seed, "folds": plan}, fingerprints(problem, task.scoring, options))
+        journal.begin(problem, fingerprints(task, options, folds, seed))
     return problem
 
 

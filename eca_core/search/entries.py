@@ -1,0 +1,115 @@
+"""Trials and folds as the journal stores them: plain JSON that any later release can read."""
+
+import base64
+import math
+import zlib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from eca_core.evolution import Categorical
+from eca_core.numerics import Indices
+from eca_core.registry import Member
+from eca_core.search.configuration import KINDS, Choice, Configuration, Portfolio, Subset
+from eca_core.search.evaluation import Evaluation
+from eca_core.search.fingerprints import stable_text
+from eca_core.search.ranking import RANKINGS
+from eca_core.search.trials import Trial
+
+Entry = dict[str, Any]
+
+OF_TRIAL = ("number", "origin", "generation", "seconds", "elapsed")
+OF_EVALUATION = ("status", "scores", "trace", "exponent", "cause", "step", "step_seconds")
+
+
+class Obsolete(Exception):
+    """An entry needs the named thing, which this search does not have."""
+
+
+def entry_of(trial: Trial, portfolio: Portfolio) -> Entry:
+    configuration, evaluation = trial.configuration, trial.evaluation
+    subset, probabilities = configuration.subset, evaluation.probabilities
+    return {
+        **{name: getattr(trial, name) for name in OF_TRIAL},
+        "subset": [subset.size, subset.mask and _text(subset.mask), subset.ranking],
+        **{
+            kind: [choice.name, _values(choice, portfolio.members[kind][choice.name])]
+            for kind, choice in configuration.choices()
+        },
+        "rescale": configuration.rescale,
+        **{name: getattr(evaluation, name) for name in OF_EVALUATION},
+        "fitness": None if math.isnan(evaluation.fitness) else evaluation.fitness,
+        "probabilities": None
+        if probabilities is None
+        else [len(probabilities), _text(probabilities.astype("<f4").tobytes())],
+    }
+
+
+def trial_of(entry: Entry, portfolio: Portfolio) -> Trial:
+    """The inverse of `entry_of`. Hyperparameters that a plugin has gained keep their defaults."""
+    size, mask, ranking = entry["subset"]
+    if ranking is not None and ranking not in RANKINGS:
+        raise Obsolete(f"the ranking {ranking}")
+    subset = Subset(size, mask and base64.b64decode(mask), ranking)
+    preprocessor, transform, classifier = (
+        _choice(portfolio.members[kind], *entry[kind]) for kind in KINDS
+    )
+    evaluation = Evaluation(**{name: entry[name] for name in OF_EVALUATION})
+    if entry["fitness"] is not None:
+        evaluation.fitness = entry["fitness"]
+    if entry["probabilities"] is not None:
+        rows, text = entry["probabilities"]
+        evaluation.probabilities = np.frombuffer(base64.b64decode(text), "<f4").reshape(rows, -1)
+    return Trial(
+        configuration=Configuration(subset, preprocessor, transform, classifier, entry["rescale"]),
+        evaluation=evaluation,
+        **{name: entry[name] for name in OF_TRIAL},
+    )
+
+
+def pack_rows(rows: Indices) -> str:
+    """Positions as compressed differences, which for a fold are mostly 1."""
+    return _text(zlib.compress(np.diff(rows, prepend=0).astype("<i4").tobytes(), 1))
+
+
+def unpack_rows(text: str) -> Indices:
+    return np.frombuffer(zlib.decompress(base64.b64decode(text)), "<i4").cumsum(dtype=np.intp)
+
+
+def _values(choice: Choice, member: Member) -> Entry:
+    """A category is stored as itself, since its position may differ in another release."""
+    return {
+        name: _category(variable.choices[code])
+        if isinstance(variable := member.space.get(name), Categorical)
+        else code
+        for name, code in choice.codes
+    }
+
+
+def _choice(members: Mapping[str, Member], name: str, values: Entry) -> Choice:
+    if name not in members:
+        raise Obsolete(name)
+    member, codes = members[name], {}
+    for parameter, value in values.items():
+        variable = member.space.get(parameter)
+        if not isinstance(variable, Categorical):
+            if not member.takes(parameter) or isinstance(value, dict):
+                raise Obsolete(f"{parameter} of {name}")
+            codes[parameter] = value
+        elif value in (categories := [_category(choice) for choice in variable.choices]):
+            codes[parameter] = categories.index(value)
+        else:
+            raise Obsolete(f"{parameter}={value} of {name}")
+    return Choice(name, tuple(codes.items()))
+
+
+def _category(value: Any) -> Any:
+    is_plain = isinstance(value, str | int | None) or (
+        isinstance(value, float) and math.isfinite(value)
+    )
+    return value if is_plain else {"object": stable_text(value)}
+
+
+def _text(data: bytes) -> str:
+    return base64.b64encode(data).decode()
