@@ -5,7 +5,6 @@ from numbers import Integral, Real
 from typing import Self
 
 import numpy as np
-from sklearn.utils import check_scalar
 
 from eca_core.numerics import (
     Floats,
@@ -31,7 +30,8 @@ class GaussianKernel:
     @classmethod
     def scaled_to(cls, X: Floats, gamma: float) -> Self:
         """The kernel whose width is the mean squared distance in `X`, divided by `gamma`."""
-        check_scalar(gamma, "gamma", Real, min_val=0, include_boundaries="neither")
+        if not (isinstance(gamma, Real) and 0 < gamma < np.inf):
+            raise ValueError(f"gamma must be a finite number above 0, not {gamma!r}.")
         return cls(mean_squared_distance(X) / float(gamma))
 
     @shared
@@ -58,8 +58,10 @@ class PolynomialKernel:
     @classmethod
     def scaled_to(cls, X: Floats, degree: int, offset: float) -> Self:
         """The kernel under which the centred rows of `X` have a mean squared length of 1."""
-        check_scalar(degree, "degree", Integral, min_val=1)
-        check_scalar(offset, "offset", Real, min_val=0)
+        if not (isinstance(degree, Integral) and degree >= 1):
+            raise ValueError(f"degree must be a whole number of at least 1, not {degree!r}.")
+        if not (isinstance(offset, Real) and 0 <= offset < np.inf):
+            raise ValueError(f"offset must be a finite number of at least 0, not {offset!r}.")
         return cls(mean_squared_distance(X) / 2, int(degree), float(offset))
 
     @shared

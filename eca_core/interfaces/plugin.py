@@ -84,7 +84,7 @@ class Plugin(BaseEstimator, ABC):
 
     def _labels(self, y: Any, rows: int) -> tuple[np.ndarray, Indices]:
         """The sorted classes, and each row's index among them."""
-        if not (type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "biuU"):
+        if not (type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "biuUSMO"):
             if y is None:
                 raise ValueError(
                     f"{type(self).__name__} requires y to be passed, but the target y is None."
@@ -98,7 +98,17 @@ class Plugin(BaseEstimator, ABC):
 
 @shared
 def _encode(y: np.ndarray) -> tuple[np.ndarray, Indices]:
-    return np.unique(y, return_inverse=True)
+    try:
+        classes, codes = np.unique(y, return_inverse=True)
+    except TypeError as error:
+        raise ValueError(
+            "Unknown label type: the labels cannot be put in order. Give every row a label, and "
+            "give all labels as text, or as numbers."
+        ) from error
+    # NaN and NaT are the values that differ from themselves.
+    if (classes != classes).any():
+        raise ValueError("A label is missing. Give every row one, or drop the rows that have none.")
+    return classes, codes
 
 
 def _is_clean(X: Any) -> bool:

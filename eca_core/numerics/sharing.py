@@ -33,7 +33,7 @@ class Cache:
             self._entries.move_to_end(key)
             return self._entries[key][0]
         result = compute()
-        size = ENTRY_BYTES + _bytes_in(result, set())
+        size = ENTRY_BYTES + _bytes_in((key, result), set())
         if size <= self.capacity // 4:
             self._entries[key] = result, size
             self.used += size
@@ -57,6 +57,9 @@ def shared(function: Callable[P, T]) -> Callable[P, T]:
     During a search, the arrays that a plugin receives are read-only, and they are the same objects
     for all candidates with the same earlier steps. A call on such arrays and on hashable values is
     computed once, and the arrays that it returns are read-only. Any other call is passed through.
+
+    A read-only array or a hashable value is taken never to change. So pass neither a read-only view
+    of an array that you go on writing to, nor a plugin, nor a random generator.
     """
 
     @functools.wraps(function)
@@ -65,8 +68,13 @@ def shared(function: Callable[P, T]) -> Callable[P, T]:
         given = (*args, *kwargs.values())
         if cache is None or any(isinstance(a, np.ndarray) and a.flags.writeable for a in given):
             return function(*args, **kwargs)
-        parts = (_Identity(a) if isinstance(a, np.ndarray) else a for a in given)
-        return cache.get((function, *kwargs, *parts), lambda: frozen(function(*args, **kwargs)))
+        parts = (_Identity(a) if isinstance(a, np.ndarray) else (type(a), a) for a in given)
+        key = (function, tuple(kwargs), *parts)
+        try:
+            hash(key)
+        except TypeError:
+            return function(*args, **kwargs)
+        return cache.get(key, lambda: frozen(function(*args, **kwargs)))
 
     return wrapper
 
@@ -101,6 +109,10 @@ def _bytes_in(value: object, seen: set[int]) -> int:
     seen.add(id(value))
     if isinstance(value, np.ndarray):
         return _bytes_in(value.base, seen) if isinstance(value.base, np.ndarray) else value.nbytes
+    if isinstance(value, bytes):
+        return len(value)
+    if isinstance(value, dict):
+        return sum(_bytes_in(part, seen) for part in value.values())
     if isinstance(value, tuple | list):
         return sum(_bytes_in(part, seen) for part in value)
     if callable(value) and hasattr(value, "__qualname__"):

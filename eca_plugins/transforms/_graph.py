@@ -1,9 +1,6 @@
 """What the learners on a neighbour graph share."""
 
-from numbers import Integral
-
 import numpy as np
-from sklearn.utils import check_scalar
 
 from eca_core import Integer
 from eca_core.numerics import Floats, principal_axes
@@ -15,7 +12,6 @@ KEPT_VARIANCE = 0.98
 
 def usable_neighbors(wanted: int, rows: int, minimum: int = 1) -> int:
     """`wanted`, raised to the method's `minimum` and lowered to the other rows that there are."""
-    check_scalar(wanted, "n_neighbors", Integral, min_val=1)
     return int(min(max(wanted, minimum), rows - 1))
 
 

@@ -1,11 +1,9 @@
 """Projections that separate the classes, in the input space or in that of a kernel."""
 
-import numbers
 from abc import abstractmethod
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
-from sklearn.utils import check_scalar
 
 from eca_core import Cost, FeatureTransform, Integer, Real, Shape
 from eca_core.interfaces import GaussianKernel, KernelExpansion, PolynomialKernel, Projection
@@ -18,6 +16,7 @@ from eca_core.numerics import (
     scatter_matrix,
     shared,
 )
+from eca_plugins._arguments import check_positive, check_share
 from eca_plugins.transforms._components import batch_of, first
 from eca_plugins.transforms._costs import pairs_seconds, product_seconds, scatter_seconds
 
@@ -66,7 +65,7 @@ class LDA(FeatureTransform):
 
     def _fit(self, X: Floats, y: Indices | None) -> None:
         assert y is not None
-        check_scalar(self.shrinkage, "shrinkage", numbers.Real, min_val=0, max_val=1)
+        check_share(self, "shrinkage")
         mean, axes = _linear_discriminants(X, y, self.shrinkage)
         self.extension_ = Projection(mean, first(axes, self.n_components_))
 
@@ -127,7 +126,7 @@ class _KernelLDA(FeatureTransform):
 
     def _fit(self, X: Floats, y: Indices | None) -> None:
         assert y is not None
-        check_scalar(self.regularization, "regularization", numbers.Real, min_val=0)
+        check_positive(self, "regularization", zero=True)
         kernel, count = self._kernel(X), self.n_components_
         coefficients, intercept = _kernel_discriminants(X, y, kernel, self.regularization)
         self.extension_ = KernelExpansion(

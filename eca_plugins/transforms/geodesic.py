@@ -1,14 +1,13 @@
 """Classical scaling of the distances along the neighbour graph."""
 
 import math
-import numbers
 
 import numpy as np
-from sklearn.utils import check_scalar
 
 from eca_core import Cost, FeatureTransform, Real, Shape
 from eca_core.interfaces import Triangulation
 from eca_core.numerics import Floats, Indices, geodesic_distances, kernel_axes, shared
+from eca_plugins._arguments import check_count, check_share
 from eca_plugins.transforms._components import batch_of, first
 from eca_plugins.transforms._costs import eigen_seconds, pairs_seconds
 from eca_plugins.transforms._graph import NEIGHBORS, usable_neighbors
@@ -30,6 +29,7 @@ class _Geodesic(FeatureTransform):
         return Cost(seconds, 8 * rows * (2 * rows + 4 * landmarks + 2 * shape.features))
 
     def _scale(self, X: Floats, landmarks: tuple[int, ...] | None) -> Floats:
+        check_count(self, "n_neighbors")
         k = self.n_neighbors_ = usable_neighbors(self.n_neighbors, len(X))
         count = self.n_components_
         geodesics, coefficients, intercept = _scaling(X, k, landmarks, batch_of(count))
@@ -131,7 +131,7 @@ class LandmarkIsomap(_Geodesic):
         return self._cost(shape, self._landmark_count(shape.rows))
 
     def _fit(self, X: Floats, y: Indices | None) -> Floats:
-        check_scalar(self.landmark_share, "landmark_share", numbers.Real, min_val=0, max_val=1)
+        check_share(self, "landmark_share")
         order = np.random.default_rng(self.random_state).permutation(len(X))
         self.landmarks_ = np.sort(order[: self._landmark_count(len(X))])
         return self._scale(X, tuple(self.landmarks_.tolist()))

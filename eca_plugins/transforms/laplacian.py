@@ -1,10 +1,7 @@
 """Embeddings that vary slowly under a random walk between similar rows."""
 
-from numbers import Integral
-
 import numpy as np
 from scipy.sparse import csr_array
-from sklearn.utils import check_scalar
 
 from eca_core import Cost, FeatureTransform, Integer, Real, Shape
 from eca_core.interfaces import GaussianKernel, Nystrom, Projection
@@ -16,6 +13,7 @@ from eca_core.numerics import (
     shared,
     smallest_eigenpairs,
 )
+from eca_plugins._arguments import check_count
 from eca_plugins.transforms._components import batch_of, first
 from eca_plugins.transforms._costs import axes_seconds, eigen_seconds, pairs_seconds
 from eca_plugins.transforms._graph import NEIGHBORS, usable_neighbors, whitening
@@ -75,6 +73,7 @@ class LaplacianEigenmaps(_HeatGraph):
         return _walk_cost(shape, self.n_components)
 
     def _fit(self, X: Floats, y: Indices | None) -> Floats:
+        check_count(self, "n_neighbors")
         k = self.n_neighbors_ = usable_neighbors(self.n_neighbors, len(X))
         width, count = GaussianKernel.scaled_to(X, self.gamma).width, self.n_components_
         values, vectors = _eigenmaps(X, k, width, batch_of(count))
@@ -124,7 +123,7 @@ class DiffusionMaps(FeatureTransform):
         return _walk_cost(shape, self.n_components)
 
     def _fit(self, X: Floats, y: Indices | None) -> Floats:
-        check_scalar(self.steps, "steps", Integral, min_val=1)
+        check_count(self, "steps")
         kernel, count = GaussianKernel.scaled_to(X, self.gamma), self.n_components_
         values, vectors, weights = _diffusion(X, kernel, batch_of(count))
         values = np.where(values > NEGLIGIBLE, values, 0)[:count]
@@ -170,6 +169,7 @@ class LPP(_HeatGraph):
         return Cost(seconds, 8 * shape.rows * (3 * shape.rows + 6 * shape.features))
 
     def _fit(self, X: Floats, y: Indices | None) -> None:
+        check_count(self, "n_neighbors")
         k = self.n_neighbors_ = usable_neighbors(self.n_neighbors, len(X))
         weights = _heat_weights(X, k, GaussianKernel.scaled_to(X, self.gamma).width)
         degrees = weights.sum(axis=1)

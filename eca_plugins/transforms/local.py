@@ -8,6 +8,7 @@ import numpy as np
 from eca_core import Cost, FeatureTransform, Shape
 from eca_core.interfaces import NeighborWeights, Projection
 from eca_core.numerics import Floats, Indices, shared, smallest_eigenpairs
+from eca_plugins._arguments import check_count
 from eca_plugins.transforms._alignment import (
     hessian_form,
     reconstruction_form,
@@ -38,6 +39,7 @@ class _Local(FeatureTransform):
         return Cost(seconds, 8 * shape.rows * (4 * shape.rows + 4 * shape.features) + 4e6)
 
     def _fit(self, X: Floats, y: Indices | None) -> Floats | None:
+        check_count(self, "n_neighbors")
         fewest = self._fewest_neighbors(self.n_components_)
         self.n_neighbors_ = usable_neighbors(self.n_neighbors, len(X), fewest)
         return self._minimize(X, self._form(X))
