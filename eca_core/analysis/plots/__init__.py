@@ -1,0 +1,22 @@
+"""The plots of the report. Each returns a new matplotlib figure that pyplot knows nothing of."""
+
+from eca_core.analysis.plots.choices import plot_choices, plot_features
+from eca_core.analysis.plots.estimate import plot_folds, plot_permutations
+from eca_core.analysis.plots.plugins import plot_pairs, plot_plugins, plot_time
+from eca_core.analysis.plots.progress import plot_progress
+from eca_core.analysis.plots.rows import plot_confusion, plot_embedding
+from eca_core.analysis.plots.study import plot_study
+
+__all__ = [
+    "plot_choices",
+    "plot_confusion",
+    "plot_embedding",
+    "plot_features",
+    "plot_folds",
+    "plot_pairs",
+    "plot_permutations",
+    "plot_plugins",
+    "plot_progress",
+    "plot_study",
+    "plot_time",
+]

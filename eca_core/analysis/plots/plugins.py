@@ -1,0 +1,155 @@
+"""How the plugins fared in one search: alone, in pairs, and against the clock."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+
+from eca_core.analysis.plots.arguments import check_result, check_top
+from eca_core.analysis.plots.canvas import (
+    BLUE,
+    BLUES,
+    FONT_SIZE,
+    GREY,
+    MUTED,
+    ORANGE,
+    RED,
+    ROW,
+    add_legend,
+    dot_candidates,
+    ink_on,
+    name_rows,
+    name_ticks,
+    new_axes,
+    new_figure,
+    note_rows,
+    score_floor,
+    time_unit,
+    title_axis,
+)
+from eca_core.analysis.plots.tallies import FAILURES, standings
+from eca_core.estimator import ECAClassifier
+from eca_core.registry import Kind
+from eca_core.registry.hook import check_kind
+
+MOST_COLUMNS = 6
+
+OUTCOMES = {
+    "finished": (["ok"], BLUE),
+    "discarded early": (["discarded"], GREY),
+    "failed": (FAILURES, RED),
+}
+
+
+def plot_plugins(model: ECAClassifier, kind: Kind = "classifier", *, top: int = 15) -> Figure:
+    """The scores of each plugin's candidates, and its best one that finished every fold.
+
+    A search returns to what does well, so this is no fair trial; `run_study` is one. Scores far
+    below the rest are drawn on the left edge.
+
+    Parameters
+    ----------
+    model : ECAClassifier
+    kind : {"preprocessor", "transform", "classifier"}, default="classifier"
+    top : int, default=15
+        The most plugins to show, best first.
+    """
+    best = _standings(model, kind, top)["best"].head(top)
+    history = model.history_[model.history_[kind].isin(best.index)]
+    floor = score_floor(history["score"])
+    jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(history))
+    rows, scores = best.index.get_indexer(history[kind]) + jitter, history["score"].clip(floor)
+
+    figure = new_figure(0.9 + ROW * len(best))
+    axes = new_axes(figure, grid="x")
+    dot_candidates(axes, scores, rows, history["status"])
+    axes.plot(best.clip(floor), range(len(best)), "|", color=ORANGE, ms=12, mew=2, label="best")
+    name_rows(axes, best.index)
+    note_rows(axes, ("–" if np.isnan(score) else f"{score:.3f}" for score in best))
+    title_axis(axes.xaxis, model.run_info_["scoring"])
+    add_legend(figure, [(line.get_label(), line) for line in reversed(axes.lines)], columns=3)
+    return figure
+
+
+def plot_pairs(
+    model: ECAClassifier, rows: Kind = "transform", columns: Kind = "classifier", *, top: int = 15
+) -> Figure:
+    """The best score of each pair of plugins.
+
+    A coloured cell is of a candidate that finished every fold. If all of a pair's candidates were
+    discarded, the best of their scores on fewer folds is written in grey. A cross means that all
+    failed, and an empty cell that the pair was never tried.
+
+    Parameters
+    ----------
+    model : ECAClassifier
+    rows, columns : {"preprocessor", "transform", "classifier"}
+        Two different kinds. The best six plugins of the second are shown.
+    top : int, default=15
+        The most rows, best first.
+    """
+    down = _standings(model, rows, top).index[:top]
+    across = _standings(model, columns, top).index[:MOST_COLUMNS]
+    if rows == columns:
+        raise ValueError(f"rows and columns take two different kinds, but both are {rows!r}.")
+    history = model.history_.assign(finished=lambda h: h["score"].where(h["status"] == "ok"))
+    shown = history[history[rows].isin(down) & history[columns].isin(across)]
+    best = shown.groupby([rows, columns])[["finished", "score"]].max()
+    cells = best["finished"].unstack().reindex(index=down, columns=across)
+    shade = Normalize(score_floor(best["finished"]), best["finished"].max(), clip=True)
+
+    figure = new_figure(1.1 + ROW * len(down))
+    axes = new_axes(figure)
+    edges = np.arange(len(across) + 1) - 0.5, np.arange(len(down) + 1) - 0.5
+    axes.pcolormesh(*edges, cells, cmap=BLUES, norm=shade, edgecolors="white", linewidth=1)
+    for (row, column), finished, score in best.itertuples():
+        if not np.isnan(finished):
+            text, style = f"{finished:.3f}", {"color": ink_on(float(shade(finished)))}
+        else:
+            text = "×" if np.isnan(score) else f"{score:.3f}"
+            style = {"color": MUTED, "fontstyle": "italic"}
+        place = across.get_loc(column), down.get_loc(row)
+        axes.text(*place, text, ha="center", va="center", fontsize=FONT_SIZE - 1, **style)
+    name_rows(axes, down, width=20)
+    name_ticks(axes.xaxis, across, 20, rotation=35, ha="right", rotation_mode="anchor")
+    return figure
+
+
+def plot_time(model: ECAClassifier, kind: Kind = "classifier", *, top: int = 10) -> Figure:
+    """The time that went to each plugin's candidates, by what became of them.
+
+    A candidate's whole time counts, and not only that of the plugin's own step.
+
+    Parameters
+    ----------
+    model : ECAClassifier
+    kind : {"preprocessor", "transform", "classifier"}, default="classifier"
+    top : int, default=10
+        The most plugins to show, dearest first.
+    """
+    totals = _standings(model, kind, top)["seconds"]
+    dearest, history = totals.nlargest(top), model.history_
+    unit, length = time_unit(dearest.max())
+
+    figure = new_figure(0.9 + ROW * len(dearest))
+    axes = new_axes(figure, grid="x")
+    entries, left = [], np.zeros(len(dearest))
+    for label, (statuses, color) in OUTCOMES.items():
+        own = history[history["status"].isin(statuses)].groupby(kind)["seconds"].sum()
+        if len(own):
+            spent = own.reindex(dearest.index, fill_value=0).to_numpy() / length
+            bars = axes.barh(range(len(dearest)), spent, 0.66, left, color=color)
+            entries.append((label, bars[0]))
+            left = left + spent
+    name_rows(axes, dearest.index)
+    note_rows(axes, (f"{share:.0%}" for share in dearest / totals.sum()))
+    title_axis(axes.xaxis, unit)
+    add_legend(figure, entries, columns=3)
+    return figure
+
+
+def _standings(model: ECAClassifier, kind: Kind, top: int) -> pd.DataFrame:
+    check_result(model, ECAClassifier)
+    check_kind(kind)
+    check_top(top)
+    return standings(model.history_, kind)

@@ -1,0 +1,134 @@
+"""The user's rows: where the pipeline put them, and what it took them for."""
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import TABLEAU_COLORS, LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from eca_core.analysis.plots.arguments import check_result, check_top
+from eca_core.analysis.plots.canvas import (
+    BLUES,
+    FAINT,
+    FONT_SIZE,
+    GREY,
+    INK,
+    MOST_VECTOR_POINTS,
+    WIDTH,
+    add_legend,
+    ink_on,
+    name_ticks,
+    new_axes,
+    new_figure,
+    title_axis,
+)
+from eca_core.analysis.plots.lettering import shorten, width_of
+from eca_core.analysis.plots.tallies import confusions
+from eca_core.analysis.results import NestedEstimate
+from eca_core.estimator import ECAClassifier
+
+CLASS_MARKS = [(marker, color) for marker in "os^D" for color in TABLEAU_COLORS.values()]
+ORANGES = LinearSegmentedColormap.from_list("oranges", ["#fde9d0", "#f0a04b", "#9c4a06"])
+
+# In inches: a letter's width, a line of a legend, and the least side of a cell that holds a count.
+LETTER, LINE, CELL = 0.08, 0.19, 0.18
+
+
+def plot_embedding(model: ECAClassifier) -> Figure:
+    """What the best pipeline's classifier sees in the first fold, on its two principal axes.
+
+    Rows that were held out from every step have a dark ring. If they lie among the training rows
+    of their class, the representation generalises. With one dimension, each class gets a line of
+    its own. Beyond the 40 largest, classes are grey.
+
+    Parameters
+    ----------
+    model : ECAClassifier
+        Its `embedding_` must not be None.
+    """
+    check_result(model, ECAClassifier)
+    if (points := model.embedding_) is None:
+        raise ValueError("This model has no embedding_: no time was left for it. Fit for longer.")
+    codes, classes = points["label"].factorize(sort=True)
+    if is_flat := not points["y"].any():
+        points = points.assign(y=np.random.default_rng(0).uniform(-0.3, 0.3, len(points)) - codes)
+    largest = np.sort(np.argsort(-np.bincount(codes), kind="stable")[: len(CLASS_MARKS)])
+    groups = [
+        (classes[c], codes == c, *mark) for c, mark in zip(largest, CLASS_MARKS, strict=False)
+    ]
+    if len(classes) > len(largest):
+        groups.append(("other classes", ~np.isin(codes, largest), ".", GREY))
+    entries = [(name, _mark(marker, color=color, mew=0)) for name, _, marker, color in groups]
+    entries.append(("held out", _mark("o", mfc="white", mec=INK)))
+    widest = max(width_of(shorten(name)) for name, _ in entries)
+    columns = max(1, int(WIDTH / (0.36 + LETTER * widest)))
+
+    figure = new_figure(3.7 + LINE * math.ceil(len(entries) / columns))
+    axes = new_axes(figure)
+    is_crowded = len(points) > MOST_VECTOR_POINTS
+    for held_out, look in ((False, {"alpha": 0.45, "mew": 0}), (True, {"mec": INK, "mew": 0.7})):
+        style: dict[str, Any] = {"ms": 3 if is_crowded else 5, "rasterized": is_crowded, **look}
+        for _, is_member, marker, color in groups:
+            own = points[is_member & (points["held_out"] == held_out)]
+            axes.plot(own["x"], own["y"], marker, color=color, **style)
+    axes.set(xticks=[], yticks=[])
+    axes.spines[:].set(visible=True, color=FAINT)
+    title_axis(axes.xaxis, "the only dimension" if is_flat else "first principal axis")
+    title_axis(axes.yaxis, "spread out by class" if is_flat else "second principal axis")
+    add_legend(figure, entries, columns)
+    return figure
+
+
+def plot_confusion(result: ECAClassifier | NestedEstimate, *, top: int = 40) -> Figure:
+    """The out-of-fold confusion matrix: right answers in blue, and mistakes in orange.
+
+    A cell holds a count, and is shaded by its share of all predictions for that true class.
+
+    Parameters
+    ----------
+    result : ECAClassifier or NestedEstimate
+        A model's predictions are those of its best pipeline, on the folds that chose it.
+    top : int, default=40
+        If there are more classes, those that take part in the most mistakes are shown.
+    """
+    check_result(result, ECAClassifier, NestedEstimate)
+    check_top(top)
+    is_model = isinstance(result, ECAClassifier)
+    table = confusions(getattr(result, "out_of_fold_" if is_model else "out_of_fold"))
+    counts = table.to_numpy()
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    mistakes = counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal()
+    kept = np.sort(np.argsort(-mistakes, kind="stable")[:top])
+    counts, shares = counts[np.ix_(kept, kept)], shares[np.ix_(kept, kept)]
+    names = [shorten(name, 18) for name in table.index[kept]]
+
+    letters = max(map(width_of, names))
+    margin = 0.45 + LETTER * letters
+    least = max(CELL, 0.04 + LETTER * len(str(counts.max())))
+    cell = max(least, min(1.2, (WIDTH - margin) / len(kept)))
+    side, names_fit = cell * len(kept), LETTER * letters < cell
+    figure = new_figure(side + (0.6 if names_fit else margin), max(WIDTH, side + margin))
+    axes = new_axes(figure)
+    colors = np.where(np.eye(len(kept), dtype=bool)[..., None], BLUES(shares), ORANGES(shares))
+    colors[counts == 0] = 0.97, 0.975, 0.98, 1
+    axes.imshow(colors, interpolation="none")
+    edges = np.arange(len(kept) + 1) - 0.5
+    axes.hlines(edges, edges[0], edges[-1], color="white", linewidth=1)
+    axes.vlines(edges, edges[0], edges[-1], color="white", linewidth=1)
+    style: dict[str, Any] = {"ha": "center", "va": "center", "in_layout": False}
+    style["fontsize"] = FONT_SIZE + (2 if cell > 3 * least else -1)
+    for row, column in np.argwhere(counts):
+        text, color = str(counts[row, column]), ink_on(shares[row, column])
+        axes.text(column, row, text, color=color, **style)
+    name_ticks(axes.yaxis, names)
+    upright = {"rotation": 90, "ha": "right", "va": "center", "rotation_mode": "anchor"}
+    name_ticks(axes.xaxis, names, **({} if names_fit else upright))  # type: ignore[arg-type]
+    title_axis(axes.xaxis, "predicted class")
+    title_axis(axes.yaxis, "true class")
+    return figure
+
+
+def _mark(marker: str, **style: Any) -> Line2D:
+    return Line2D([], [], marker=marker, linestyle="", markersize=6, **style)

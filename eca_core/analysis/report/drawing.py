@@ -1,0 +1,37 @@
+"""Plots as inline SVG, in which text is still text: the browser sets it, and can find it."""
+
+import io
+import re
+import warnings
+from typing import Any, NamedTuple
+
+from markupsafe import Markup
+from matplotlib import style
+
+from eca_core.analysis import plots
+
+POINTS_PER_INCH = 72
+RASTER_DPI = 200
+
+
+class Drawing(NamedTuple):
+    """An ``svg`` element, and the width in points for which it was laid out."""
+
+    svg: Markup
+    width: int
+
+
+def draw(name: str, result: Any, *options: str) -> Drawing:
+    """The plot called ``plot_<name>``, the same whatever the user's matplotlib settings are."""
+    # The salt makes the ids of markers and clips repeatable, and different in each plot.
+    settings = {"svg.fonttype": "none", "svg.hashsalt": " ".join([name, *options])}
+    with style.context(["default", settings]), warnings.catch_warnings():
+        # matplotlib only measures the text here; the reader's fonts draw it.
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+        figure, file = getattr(plots, f"plot_{name}")(result, *options), io.StringIO()
+        metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+        figure.savefig(file, format="svg", dpi=RASTER_DPI, metadata=metadata, transparent=True)
+    document = file.getvalue()
+    # Groups are numbered alike in every figure, and a page may not repeat an id.
+    element = re.sub(r'<g id="\w[^"]*"', "<g", document[document.index("<svg") :])
+    return Drawing(Markup(element), round(figure.get_figwidth() * POINTS_PER_INCH))
