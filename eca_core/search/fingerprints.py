@@ -9,7 +9,8 @@ import hashlib
 import inspect
 import re
 from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import asdict, is_dataclass
+from contextlib import suppress
+from dataclasses import asdict, fields, is_dataclass
 from functools import partial
 from numbers import Integral, Number
 from types import CodeType, FunctionType, MethodType
@@ -80,13 +81,20 @@ def _definition(thing: Any) -> str:
         return stable_text(
             (thing.__name__, [inspect.unwrap(method).__code__ for method in methods])
         )
-    captured = inspect.getclosurevars(thing).nonlocals.values()
-    return stable_text((thing.__code__, _constants([*captured, *(thing.__defaults__ or ())])))
+    bound = [*(thing.__defaults__ or ()), *(thing.__kwdefaults__ or {}).values()]
+    for cell in thing.__closure__ or ():
+        # The variable may not have been assigned yet.
+        with suppress(ValueError):
+            bound.append(cell.cell_contents)
+    return stable_text((thing.__code__, _constants(bound)))
 
 
 def _arguments(instance: Any) -> dict[str, str]:
     """Those that differ from their defaults, so that a class may gain others."""
-    given = vars(instance) if is_dataclass(instance) else instance.get_params(deep=False)
+    if hasattr(instance, "get_params"):
+        given = instance.get_params(deep=False)
+    else:
+        given = {field.name: getattr(instance, field.name) for field in fields(instance)}
     parameters = inspect.signature(type(instance)).parameters
     defaults = {name: stable_text(parameter.default) for name, parameter in parameters.items()}
     described = {name: stable_text(value) for name, value in given.items()}

@@ -37,7 +37,6 @@ def kill_tree(process):
     for member in [root, *root.children(recursive=True)]:
         with suppress(psutil.NoSuchProcess):
             member.kill()
-    process.wait()
 
 
 def script(folder, source, *arguments, **environment):
