@@ -4,11 +4,13 @@ import inspect
 import json
 import sys
 from contextlib import redirect_stdout
+from dataclasses import asdict
 from typing import Any
 
 import click
 
 from eca_core.registry import PluginInfo, describe, list_plugins
+from eca_core.registry.grammar import spell
 
 
 @click.command()
@@ -20,7 +22,7 @@ def plugins(name: str | None, as_json: bool) -> None:
     with redirect_stdout(sys.stderr):
         found = list_plugins(name)
     if as_json:
-        click.echo(json.dumps([_record(info) for info in found], indent=2))
+        click.echo(json.dumps([_record(info) for info in found], indent=2, default=repr))
     elif name is None:
         click.echo(_table(found))
     else:
@@ -31,7 +33,10 @@ def _record(info: PluginInfo) -> dict[str, Any]:
     fields = ("kind", "name", "label", "family", "distribution", "version", "available", "reason")
     return {field: getattr(info, field) for field in fields} | {
         "summary": describe(info.cls)[0] if info.cls else None,
-        "space": _space(info),
+        "space": {
+            name: {"type": type(variable).__name__, **asdict(variable)}
+            for name, variable in getattr(info.cls, "space", {}).items()
+        },
     }
 
 
@@ -51,14 +56,10 @@ def _page(info: PluginInfo) -> str:
         facts.append(("supervised", "yes" if info.cls.supervised else "no"))
         facts.append(("new rows", str(getattr(info.cls, "out_of_sample", "not declared"))))
     defaults = info.cls().get_params()
-    space = [(name, text, f"default {defaults[name]!r}") for name, text in _space(info).items()]
+    space = [(name, spell(v), f"default {defaults[name]!r}") for name, v in info.cls.space.items()]
     lines += _aligned(facts, indent=2)
     lines += ["", "Space", *(_aligned(space, indent=2) or ["  nothing to tune"])]
     return "\n".join([*lines, "", inspect.cleandoc(info.cls.__doc__ or "It has no docstring.")])
-
-
-def _space(info: PluginInfo) -> dict[str, str]:
-    return {name: str(variable) for name, variable in getattr(info.cls, "space", {}).items()}
 
 
 def _package(info: PluginInfo) -> str:

@@ -1,7 +1,7 @@
 """How packages declare plugins, how they are found, and how a user chooses among them."""
 
 from eca_core.registry.catalog import PluginInfo, describe, get_plugin, identify, list_plugins
-from eca_core.registry.grammar import parse_choice, read_portfolio
+from eca_core.registry.grammar import read_portfolio
 from eca_core.registry.hook import Declaration, Kind, hookimpl
 from eca_core.registry.member import Member
 from eca_core.registry.portfolio import resolve_portfolio
@@ -16,7 +16,6 @@ __all__ = [
     "hookimpl",
     "identify",
     "list_plugins",
-    "parse_choice",
     "read_portfolio",
     "resolve_portfolio",
 ]

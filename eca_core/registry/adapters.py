@@ -1,5 +1,6 @@
 """Any scikit-learn estimator as a plugin."""
 
+from contextlib import suppress
 from inspect import signature
 from numbers import Integral
 from typing import Any, Self
@@ -58,11 +59,11 @@ class TransformAdapter(Adapter, FeatureTransform):
         """The number of features; what it gives is known after fitting, as `n_components_`."""
         return shape.features
 
-    def _unfitted(self) -> Any:
-        return clone(self.estimator)
-
     def _fit(self, X: Floats, y: Indices | None) -> None:
-        self.estimator_ = self._unfitted()
+        self._fit_clone(X, y, {})
+
+    def _fit_clone(self, X: Floats, y: Indices | None, params: dict[str, int]) -> None:
+        self.estimator_ = clone(self.estimator).set_params(**params)
         self.estimator_.fit(X.copy(), np.copy(y) if y is not None else None)
         self.n_components_ = self._transform(X[:1]).shape[1]
 
@@ -80,9 +81,14 @@ class SizedTransformAdapter(TransformAdapter):
         points = shape.classes if _type_of(owner) == "classifier" else shape.rows
         return min(points - 1, shape.features)
 
-    def _unfitted(self) -> Any:
+    def _fit(self, X: Floats, y: Indices | None) -> None:
         path, _ = dimension_of(self.estimator)
-        return clone(self.estimator).set_params(**{path: self.n_components_})
+        if self.n_components > self.n_components_:
+            # Some, such as kernel approximations, can exceed that rank. The others refuse.
+            with suppress(ValueError):
+                self._fit_clone(X, y, {path: self.n_components})
+                return
+        self._fit_clone(X, y, {path: self.n_components_})
 
 
 class ClassifierAdapter(Adapter, Classifier):

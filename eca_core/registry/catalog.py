@@ -114,9 +114,14 @@ def unknown_name(kind: str, word: str, known: list[str]) -> ValueError:
     hints = [suggest(word, dict.fromkeys(known))]
     for package in installed_packages():
         hints += [f"{word!r} is a {d.kind}." for d in package.declarations if d.name == word]
-        if package.fault:
-            hints.append(f"The package {package.distribution} is unavailable: {package.fault}")
-    return ValueError(f"There is no {kind} called {word!r}. {' '.join(hints)}")
+    hints += package_faults()
+    return ValueError(f"There is no {kind} called {word!r}. {' '.join(dict.fromkeys(hints))}")
+
+
+def package_faults() -> list[str]:
+    """A sentence for each package that failed before it could declare its plugins."""
+    broken = (package for package in installed_packages() if package.fault)
+    return [f"The package {p.distribution} is unavailable: {p.fault}" for p in broken]
 
 
 def require(info: PluginInfo) -> Any:

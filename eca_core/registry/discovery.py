@@ -4,6 +4,7 @@ import functools
 import importlib
 import sys
 from collections import Counter
+from contextlib import suppress
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import NamedTuple
@@ -29,8 +30,11 @@ class Package(NamedTuple):
 def installed_packages() -> tuple[Package, ...]:
     """The bundled package, then the others by name."""
     # Installing or removing a package changes a folder on the path, which ends the cache's life.
-    folders = [Path(entry).absolute() for entry in sys.path]
-    return _scan(tuple((f, f.stat().st_mtime_ns) for f in folders if f.exists()))
+    folders = []
+    for folder in map(Path, sys.path):
+        with suppress(OSError):
+            folders.append((folder.absolute(), folder.stat().st_mtime_ns))
+    return _scan(tuple(folders))
 
 
 @functools.lru_cache(maxsize=1)

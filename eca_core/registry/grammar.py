@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from eca_core.evolution import Categorical
+from eca_core.evolution import Categorical, Integer, Real, Variable
 from eca_core.registry.hook import KINDS
 from eca_core.registry.messages import suggest
 
@@ -59,20 +59,31 @@ def _value(text: str) -> Any:
 
 
 def _literal(text: str) -> Any:
+    # As text, "false" would count as true.
+    if text in ("true", "false"):
+        return text == "true"
     try:
         return ast.literal_eval(text)
-    except (ValueError, SyntaxError):
+    except (SyntaxError, TypeError, ValueError):
         return text
 
 
-def read_portfolio(path: str | PathLike[str]) -> dict[str, list[str] | None]:
+def spell(variable: Variable) -> str:
+    """A variable as a user would write it in a setting."""
+    if isinstance(variable, Real | Integer):
+        return f"{variable.low}..{variable.high}" + " log" * variable.log
+    choices = variable.choices if isinstance(variable, Categorical) else (False, True)
+    return "|".join(map(str, choices))
+
+
+def read_portfolio(path: str | PathLike[str]) -> dict[str, list[str]]:
     """Read a portfolio file, as keyword arguments of `ECAClassifier`.
 
     Parameters
     ----------
     path : str or path
         A TOML file with ``version = 1`` and any of the lists ``preprocessors``, ``transforms``
-        and ``classifiers``. Those left out are None in the result.
+        and ``classifiers``.
     """
     try:
         return _choices(tomllib.loads(Path(path).read_text(encoding="utf-8-sig")))
@@ -80,19 +91,19 @@ def read_portfolio(path: str | PathLike[str]) -> dict[str, list[str] | None]:
         raise ValueError(f"Cannot use the portfolio file {path}: {error}") from None
 
 
-def _choices(content: dict[str, Any]) -> dict[str, list[str] | None]:
+def _choices(content: dict[str, Any]) -> dict[str, list[str]]:
     version = content.pop("version", None)
     if type(version) is int and version > FILE_VERSION:
         raise ValueError(
             f"its version, {version}, is newer than the {FILE_VERSION} that this release reads; "
             "upgrade eca-automl."
         )
-    if version != FILE_VERSION:
+    if type(version) is not int or version != FILE_VERSION:
         raise ValueError(f"its first line must be `version = {FILE_VERSION}`.")
-    choices: dict[str, list[str] | None] = {f"{kind}s": None for kind in KINDS}
+    keys, choices = [f"{kind}s" for kind in KINDS], {}
     for key, value in content.items():
-        if key not in choices:
-            raise ValueError(f"{key!r} is no key of a portfolio. {suggest(key, choices)}")
+        if key not in keys:
+            raise ValueError(f"{key!r} is no key of a portfolio. {suggest(key, keys)}")
         texts = value if isinstance(value, list) else [value]
         if not all(isinstance(text, str) for text in texts):
             raise ValueError(f'{key} must be a list of strings, as in ["a", "b(size=1..5)"].')

@@ -1,5 +1,7 @@
 """The words that stand for several plugins: groups and families."""
 
+import warnings
+
 from eca_core.registry.catalog import Offer, PluginInfo
 from eca_core.registry.discovery import BUNDLED
 
@@ -26,6 +28,17 @@ def members_of(word: str, offers: list[Offer]) -> list[PluginInfo]:
         case "paper":
             return [offer.load() for offer in offers if _in_paper(offer)]
     return [info for info in members_of("all", offers) if info.family == word]
+
+
+def claimants_of(word: str, offers: list[Offer]) -> list[Offer]:
+    """The plugins that a word names. No plugin takes the word of a bundled family away."""
+    claimants = [offer for offer in offers if offer.answers_to(word)]
+    bundled = [offer for offer in offers if offer.package.distribution == BUNDLED]
+    if claimants and claimants[0] not in bundled and members_of(word, bundled):
+        options = " or ".join(f"'{offer.package.distribution}:{word}'" for offer in claimants)
+        warnings.warn(f"Using the family {word!r}. For the plugin, say {options}.", stacklevel=3)
+        return []
+    return claimants
 
 
 def _in_paper(offer: Offer) -> bool:

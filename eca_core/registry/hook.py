@@ -31,7 +31,7 @@ class Declaration:
     target : str
         Where the class is, as ``"package.module:Class"``.
     requires : mapping of str to str, optional
-        Optional modules that it needs, each with the package to install: ``{"umap":
+        Optional top-level modules that it needs, each with the package to install: ``{"umap":
         "umap-learn"}``. Without them the plugin is listed as unavailable.
     default : bool, default=True
         Whether it joins the group ``default``.
@@ -53,8 +53,14 @@ class Declaration:
             )
         if not (isinstance(self.target, str) and re.fullmatch(r"[\w.]+:\w+", self.target)):
             raise ValueError(f"Give {self.name}'s class as text: 'package.module:Class'.")
-        if not isinstance(self.requires, Mapping):
-            raise ValueError(f"Give what {self.name} requires as {{'module': 'package'}}.")
+        # Looking for a dotted module would import its parents, which a listing must not do.
+        if not isinstance(self.requires, Mapping) or not all(
+            isinstance(module, str) and module.isidentifier() and isinstance(package, str)
+            for module, package in self.requires.items()
+        ):
+            raise ValueError(
+                f"Give what {self.name} requires as {{'module': 'package'}}, by top-level modules."
+            )
 
 
 class Hooks:

@@ -127,6 +127,8 @@ def make_member(
             value = interpret(given, declared.get(key), values[paths[key]])
             if kind == "transform" and key == "n_components":
                 value = _dimensions(value)
+            if key == "random_state" and isinstance(value, Variable):
+                raise ValueError("a seed can be fixed, but not searched.")
         except (TypeError, ValueError) as error:
             raise ValueError(f"Cannot set {key} of {name}: {error}") from None
         space.pop(key, None)

@@ -11,12 +11,13 @@ from eca_core.registry.catalog import (
     PluginInfo,
     identify,
     offers,
+    package_faults,
     pick,
     require,
     unknown_name,
 )
 from eca_core.registry.grammar import parse_choice, parse_item
-from eca_core.registry.groups import members_of
+from eca_core.registry.groups import claimants_of, members_of
 from eca_core.registry.hook import GROUPS, Kind
 from eca_core.registry.member import Member, make_member
 from eca_core.registry.messages import suggest
@@ -62,14 +63,14 @@ def resolve_portfolio(kind: Kind, choice: Any, default: Any = "default") -> tupl
             if settings:
                 raise ValueError(f"{thing!r} leaves something out, so it takes no settings.")
             excluded.add(thing[1:])
-        elif claimants := [offer for offer in declared if offer.answers_to(thing)]:
+        elif claimants := claimants_of(thing, declared):
             info = pick(thing, claimants).load()
             single.append(_Wish(info.cls, settings, info))
         else:
             _join(grouped, thing, _group(kind, thing, declared), settings)
 
     for word in sorted(excluded):
-        by_name = {offer.label for offer in declared if offer.answers_to(word)}
+        by_name = {offer.label for offer in claimants_of(word, declared)}
         labels = by_name or {info.label for info in _group(kind, word, declared)}
         grouped = {label: wish for label, wish in grouped.items() if label not in labels}
         # What the user names survives the exclusion of its group.
@@ -79,11 +80,16 @@ def resolve_portfolio(kind: Kind, choice: Any, default: Any = "default") -> tupl
     # A plugin that is also chosen on its own takes the place of its group's copy.
     for wish in single:
         if wish.info and wish.info.label in grouped:
-            wish.settings = grouped.pop(wish.info.label).settings | wish.settings
+            wish.settings = grouped[wish.info.label].settings | wish.settings
         if wish.info and by_user:
             require(wish.info)
-    wishes = [(wish, False) for wish in grouped.values()] + [(wish, by_user) for wish in single]
-    return _members(kind, wishes)
+    taken = {wish.info.label for wish in single if wish.info}
+    wishes = [(wish, False) for label, wish in grouped.items() if label not in taken]
+    members = _members(kind, wishes + [(wish, by_user) for wish in single])
+    if any(thing in ("all", "default") for thing, _ in items if isinstance(thing, str)):
+        for fault in package_faults():
+            warnings.warn(fault, stacklevel=2)
+    return members
 
 
 def _items(choice: Any) -> Iterator[Item]:

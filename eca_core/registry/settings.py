@@ -5,7 +5,7 @@ from numbers import Integral, Number
 from typing import Any
 
 from eca_core.evolution import Boolean, Categorical, Integer, Real, Variable
-from eca_core.registry.grammar import Span
+from eca_core.registry.grammar import Span, spell
 from eca_core.registry.messages import suggest
 
 
@@ -16,8 +16,11 @@ def interpret(given: Any, declared: Variable | None, current: Any) -> Any:
     """
     if isinstance(given, Span):
         given = _range(given, declared, current)
-    if isinstance(given, list | range) and isinstance(current, Number | str):
-        raise TypeError(f"to try several values, write Categorical({given!r}).")
+    if isinstance(given, list | tuple | range) and isinstance(current, Number | str):
+        raise TypeError(
+            f"it takes one value, not {given!r}. To search several, give Real(low, high), "
+            "Integer(low, high) or Categorical([...])."
+        )
     if isinstance(given, Real | Integer):
         values = [given.at(0), given.at(1)]
     elif isinstance(given, Boolean):
@@ -40,6 +43,8 @@ def nearest(variable: Variable, value: Any) -> Any:
 
 def _range(span: Span, declared: Variable | None, current: Any) -> Real | Integer:
     low, high, log = span
+    if isinstance(declared, Boolean | Categorical):
+        raise TypeError(f"it takes no range, but choices such as {spell(declared)}.")
     if isinstance(declared, Real | Integer):
         return replace(
             declared, low=low, high=high, log=declared.log and low > 0 if log is None else log

@@ -1,0 +1,246 @@
+"""Three sound plugins, and descendants that each have one fault."""
+
+import random
+
+import numpy as np
+
+from eca_core import Classifier, Cost, FeatureTransform, Integer, Preprocessor, Real
+from eca_core.numerics import squared_distances
+
+FAULTS = {}
+
+
+def breaks(check):
+    def register(cls):
+        FAULTS[cls] = check
+        return cls
+
+    return register
+
+
+class Center(Preprocessor):
+    def _fit(self, X):
+        self.mean_ = X.mean(axis=0)
+
+    def _transform(self, X):
+        return X - self.mean_
+
+
+class RandomAxes(FeatureTransform):
+    out_of_sample = "projection"
+    space = {"scale": Real(0, 10), "shift": Integer(0, 1000)}
+
+    def __init__(self, n_components=2, scale=1.0, shift=1, random_state=None):
+        self.n_components = n_components
+        self.scale = scale
+        self.shift = shift
+        self.random_state = random_state
+
+    def _fit(self, X, y):
+        self.axes_ = self._generator().normal(size=(X.shape[1], self.n_components_))
+
+    def _generator(self):
+        return np.random.default_rng(self.random_state)
+
+    def _transform(self, X):
+        return self.scale * X @ self.axes_ + self.shift
+
+
+class Centroids(Classifier):
+    def _fit(self, X, y):
+        self.means_ = np.array([X[y == label].mean(axis=0) for label in np.unique(y)])
+
+    def _scores(self, X):
+        return -squared_distances(X, self.means_)
+
+
+@breaks("declarations")
+class MisspeltSpace(RandomAxes):
+    space = {"scael": Real(0, 1)}
+
+
+@breaks("declarations")
+class NoDefault(Center):
+    def __init__(self, size):
+        self.size = size
+
+
+@breaks("declarations")
+class NoOutOfSample(RandomAxes):
+    out_of_sample = None
+
+
+@breaks("declarations")
+class NegativeCost(Center):
+    def cost(self, shape):
+        return Cost(-1, 0)
+
+
+@breaks("cloning")
+class ConvertsItsArgument(Center):
+    space = {"size": Real(1, 2)}
+
+    def __init__(self, size=1):
+        self.size = round(size)
+
+
+@breaks("running")
+class FailsInOneCorner(RandomAxes):
+    def _fit(self, X, y):
+        if self.scale == 0 and self.shift == 1000:
+            raise ValueError("Singular.")
+        super()._fit(X, y)
+
+
+@breaks("running")
+class FailsOnlyInside(RandomAxes):
+    def _fit(self, X, y):
+        assert not 1 < self.shift < 1000
+        super()._fit(X, y)
+
+
+@breaks("running")
+class ExitsOnWideTables(Center):
+    def _fit(self, X):
+        if X.shape[1] > len(X):
+            raise SystemExit
+        super()._fit(X)
+
+
+@breaks("running")
+class FitReturnsNothing(Center):
+    def fit(self, X, y=None):
+        super().fit(X, y)
+
+
+@breaks("shapes")
+class IgnoresTheDimension(RandomAxes):
+    def _transform(self, X):
+        return super()._transform(X)[:, :2]
+
+
+@breaks("shapes")
+class Complex(Center):
+    def _transform(self, X):
+        return np.fft.fft(X)
+
+
+@breaks("shapes")
+class OnlyTwoClasses(Centroids):
+    def _scores(self, X):
+        return super()._scores(X)[:, :2]
+
+
+@breaks("finite output")
+class DividesByAConstantColumn(Center):
+    def _fit(self, X):
+        self.spread_ = X.std(axis=0)
+
+    def _transform(self, X):
+        return X / self.spread_
+
+
+@breaks("unchanged inputs")
+class CentersInPlace(Center):
+    def _transform(self, X):
+        X -= self.mean_
+        return X
+
+
+@breaks("unchanged inputs")
+class WritesIntoSharedDistances(Centroids):
+    def _fit(self, X, y):
+        np.fill_diagonal(squared_distances(X), np.inf)
+        super()._fit(X, y)
+
+
+@breaks("unchanged hyperparameters")
+class CapsItsArgument(RandomAxes):
+    def _fit(self, X, y):
+        self.shift = min(self.shift, len(X))
+        super()._fit(X, y)
+
+
+@breaks("seeding")
+class IgnoresTheSeed(RandomAxes):
+    def _generator(self):
+        return np.random.default_rng()
+
+
+@breaks("seeding")
+class SeedsNumpyGlobally(RandomAxes):
+    def _generator(self):
+        np.random.seed(self.random_state)  # noqa: NPY002
+        return np.random
+
+
+@breaks("seeding")
+class DrawsFromPython(Center):
+    def _fit(self, X):
+        self.order_ = random.random()
+        super()._fit(X)
+
+
+@breaks("batch independence")
+class CentersEachBatch(Center):
+    def _transform(self, X):
+        return X - X.mean(axis=0)
+
+
+@breaks("batch independence")
+class KnowsItsTrainingMatrix(Center):
+    def _fit(self, X):
+        self.rows_ = X
+
+    def _transform(self, X):
+        return X + np.array_equal(X, self.rows_)
+
+
+@breaks("fit_transform")
+class OwnFitTransform(RandomAxes):
+    def fit_transform(self, X, y=None):
+        return super().fit_transform(X, y) + 1
+
+
+@breaks("refitting")
+class RemembersTheFirstFit(Center):
+    def _fit(self, X):
+        self.mean_ = getattr(self, "mean_", X.mean(axis=0))
+
+
+@breaks("pickling")
+class HoldsALambda(Center):
+    def _fit(self, X):
+        self.center_ = lambda rows: rows - X.mean(axis=0)
+
+    def _transform(self, X):
+        return self.center_(X)
+
+
+@breaks("pickling")
+class LosesItsState(Center):
+    def __getstate__(self):
+        return super().__getstate__() | {"mean_": 0}
+
+
+@breaks("probabilities")
+class CallsScoresProbabilities(Centroids):
+    probabilistic = True
+
+
+@breaks("probabilities")
+class PredictsIndices(Centroids):
+    def predict(self, X):
+        return self.predict_proba(X).argmax(axis=1)
+
+
+@breaks("probabilities")
+class PredictsByAnotherRule(Centroids):
+    def predict(self, X):
+        return self.classes_[np.zeros(len(X), int)]
+
+
+@breaks("direction")
+class ScoresByDistance(Centroids):
+    def _scores(self, X):
+        return -super()._scores(X)
