@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from eca_core.cli.nested import NestedFlags, nested_options
 from eca_core.cli.options import OUTPUT_FILE
 from eca_core.cli.samples import Source, source_options
 from eca_core.cli.searching import SearchFlags, search_options
@@ -18,7 +19,8 @@ from eca_core.cli.writing import check_output
 @source_options
 @click.option("--out", type=OUTPUT_FILE, metavar="MODEL", help="Save the model in this file.")
 @search_options
-def fit(source: Source, search: SearchFlags, out: Path | None) -> None:
+@nested_options
+def fit(source: Source, search: SearchFlags, nested: NestedFlags, out: Path | None) -> None:
     """Search for the best pipeline for TABLE, and describe it.
 
     TABLE is a CSV, TSV, gzip, Excel or Parquet file, or one of sklearn:breast_cancer,
@@ -26,18 +28,28 @@ def fit(source: Source, search: SearchFlags, out: Path | None) -> None:
     best model so far is still described and saved.
     """
     check_output(out, [*source.files, search.portfolio])
+    nested.check([*source.files, search.portfolio], out)
     samples = source.read()
+    if not search.quiet:
+        click.echo(samples.describe(), err=True)
     model = search.classifier()
-    with _on_stop_signals(signal.default_int_handler):
+    with _on_stop_signals(_interrupt):
         model.fit(samples.X, samples.y, groups=samples.groups)
-    model.run_info_["id_column"] = source.id_column
-    if out is not None:
-        # A second signal must not cost the model that the first one was meant to keep.
-        with _on_stop_signals(signal.SIG_IGN):
-            model.save(out)
+        if out is not None:
+            model.run_info_ |= {"id_column": source.id_column, "missing": source.layout.missing}
+            with _on_stop_signals(signal.SIG_IGN):
+                model.save(out)
     click.echo(model.summary())
     if not search.quiet:
-        click.echo(f"Saved the model in {out}." if out else "Pass --out to save a model.", err=True)
+        note = f"Saved the model in {out}." if out else "To keep the model, pass --out MODEL."
+        click.echo(note, err=True)
+    nested.run(model, samples)
+
+
+def _interrupt(*_: object) -> None:
+    # `timeout` and job schedulers send SIGTERM twice; the second must not cost the model.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    raise KeyboardInterrupt
 
 
 @contextmanager

@@ -2,10 +2,11 @@
 
 import csv
 import gzip
+import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,7 +21,7 @@ ROW_NAMES = "id"
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
 _TABBED = {".tsv", ".tab", ".txt"}
-_SEPARATORS = {",": "','", ";": "';'", "\t": "tab", "|": "'|'"}
+_SEPARATORS = {"\t": "tab", ";": "';'", "|": "'|'", ",": "','"}
 _CELLS_AT_ONCE = 100_000
 _ROWS_TO_SEEK_HEADER = 50
 
@@ -49,17 +50,26 @@ def read_grid(path: Path, layout: Layout) -> Grid:
     top = list(islice(rows, _ROWS_TO_SEEK_HEADER))
     if len(top) < 2:
         raise ValueError("it has no rows under a header.")
+    _check_separator(top, layout)
     _check_header(top, layout)
     names = [name.strip() for name in top[0].cells]
     if all(len(row.cells) == len(names) + 1 for row in top[1:]) and top[1].cells[-1].strip():
-        names.insert(0, "")  # R writes no cell above the row names.
+        warnings.warn(
+            f"The header of {path} is one cell short, as R writes it, so the first column is "
+            "taken for the names of the rows.",
+            stacklevel=2,
+        )
+        names.insert(0, "")
     numbers, cells = _stack(chain(top[1:], rows), len(names), layout)
 
     used = np.array([bool(name) for name in names]) | (cells != "").any(axis=0)
     if unnamed := [int(p) + 1 for p in np.flatnonzero(used)[1:] if not names[p]]:
-        raise ValueError(f"row {top[0].number} gives column {unnamed[0]} no name. Give it one.")
+        raise ValueError(
+            f"row {top[0].number} gives column {unnamed[0]} no name. Give it one or, if the names "
+            f"are further down, pass {layout.flags}header-row."
+        )
     if not used.all():
-        names, cells = [name for name in np.array(names, object)[used]], cells[:, used]
+        names, cells = list(compress(names, used)), cells[:, used]
     if layout.samples_in_columns:
         return Grid(cells[:, 0].tolist(), pd.Index(names[1:], name=ROW_NAMES), cells[:, 1:].T)
     if not names[0]:
@@ -77,7 +87,7 @@ def _text_rows(path: Path, layout: Layout) -> Iterator[_Row]:
             path, "rt", encoding=layout.encoding, newline=""
         ) as file:
             lines = islice(file, layout.header_row - 1, None)
-            reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+            reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
             for cells in reader:
                 yield _Row(number, cells)
                 number = layout.header_row + reader.line_num
@@ -88,7 +98,10 @@ def _text_rows(path: Path, layout: Layout) -> Iterator[_Row]:
             "end in .xlsx, a Parquet file's in .parquet and a gzip file's in .gz."
         ) from None
     except csv.Error as error:
-        raise ValueError(f"a quote in row {number} is never closed ({error}).") from None
+        raise ValueError(
+            f"a quote in row {number} does not end with its cell ({error}). Correct the cell, or "
+            f"check {layout.flags}separator."
+        ) from None
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise ValueError(f"it is damaged, or no gzip file ({error}).") from None
 
@@ -114,24 +127,31 @@ def _as_text(cell: Any, layout: Layout) -> str:
     return str(cell)
 
 
+def _check_separator(top: list[_Row], layout: Layout) -> None:
+    """Explain rows that the default separator has not taken apart."""
+    if layout.separator is not None:
+        return
+    header, lines = top[0], ["".join(row.cells) for row in top]
+    for mark, spelling in _SEPARATORS.items():
+        in_header = header.filled == 1 or lines[0].count(mark) >= header.filled
+        if in_header and 2 * sum(mark in line for line in lines) > len(lines):
+            raise ValueError(
+                f"its rows do not split into columns. If {spelling} separates them, pass "
+                f"{layout.flags}separator {spelling}."
+            )
+
+
 def _check_header(top: list[_Row], layout: Layout) -> None:
-    """Explain a first row that cannot be the header of the rows under it."""
-    header = top[0]
-    if len(header.cells) == 1:
-        for mark, spelling in _SEPARATORS.items():
-            if mark in header.cells[0] and mark in "".join(top[1].cells):
-                raise ValueError(
-                    f"its header is a single cell. If {spelling} separates the columns, pass "
-                    f"{layout.flags}separator {spelling}."
-                )
-    # A header names every column but that of the row names.
-    enough = max(2, max(row.filled for row in top) - 1)
-    likely = next((row for row in top if row.filled >= enough), header)
-    if header.filled < enough and likely is not header and 2 * header.filled <= likely.filled + 1:
+    """Explain a first row that is too empty to be the header of the rows under it."""
+    header, most = top[0], max(row.filled for row in top)
+    # The column of row names needs no name.
+    named = header.filled + (not header.cells[0].strip())
+    if 2 * named <= most:
+        full = next(row for row in top if row.filled >= max(2, most - 1))
         raise ValueError(
-            f"row {header.number} has {header.filled} cell(s) and row {likely.number} has "
-            f"{likely.filled}. If the column names are there, under a title, pass "
-            f"{layout.flags}header-row {likely.number}."
+            f"row {header.number} has {header.filled} cell(s) and row {full.number} has "
+            f"{full.filled}. If the column names are there, under a title, pass "
+            f"{layout.flags}header-row {full.number}."
         )
 
 
@@ -144,7 +164,8 @@ def _stack(rows: Iterator[_Row], width: int, layout: Layout) -> tuple[list[int],
             if len(cells) < width or any(map(str.strip, cells[width:])):
                 raise ValueError(
                     f"row {number} has {len(cells)} cell(s), but the header has {width}. Correct "
-                    f"or remove that row, or check {layout.flags}separator."
+                    f"or remove that row, or check {layout.flags}separator and "
+                    f"{layout.flags}header-row."
                 )
             numbers.append(number)
         shape = len(numbers), width

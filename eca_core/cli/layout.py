@@ -2,8 +2,10 @@
 
 import codecs
 from dataclasses import dataclass
+from functools import cached_property
 
 import click
+import pandas as pd
 
 from eca_core.cli.options import bundle
 
@@ -21,12 +23,23 @@ class Layout:
     samples_in_columns: bool = False
     decimal: str = "."
     thousands: str | None = None
-    missing: tuple[str, ...] = MISSING
+    missing: tuple[str, ...] = ()
     flags: str = "--"
 
     def __post_init__(self) -> None:
         if self.decimal == self.thousands:
             raise ValueError(f"--decimal and --thousands are both {self.decimal!r}; change one.")
+
+    @property
+    def missing_marks(self) -> tuple[str, ...]:
+        """Every text that stands for a missing value."""
+        return "", *MISSING, *self.missing
+
+    @cached_property
+    def missing_numbers(self) -> list[float]:
+        """The marks that are numbers, which a file may spell otherwise: -999 as -999.0."""
+        marks = pd.Series([mark.replace(self.decimal, ".") for mark in self.missing])
+        return pd.to_numeric(marks, errors="coerce").dropna().tolist()
 
 
 @dataclass(frozen=True)
@@ -87,9 +100,8 @@ layout_options = bundle(
     click.option(
         "--missing",
         multiple=True,
-        default=MISSING,
         metavar="TEXT",
-        help=f"What marks a missing value, in place of {', '.join(MISSING)}. Repeatable.",
+        help=f"Marks a missing value, as do {', '.join(MISSING)}. Repeatable.",
     ),
 )
 

@@ -1,5 +1,7 @@
 """`eca predict`."""
 
+import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -12,6 +14,7 @@ from eca_core.cli.shipped import TABLE, load_shipped
 from eca_core.cli.writing import as_csv, check_output
 from eca_core.estimator import ECAClassifier, load
 from eca_core.storage import replacing
+from eca_core.tables import MatchColumns
 
 
 @click.command()
@@ -51,17 +54,20 @@ def predict(
         table = _read_as_at_fit(source, layout, model, carried, ignore)
     else:
         table = load_shipped(source, ignore)
-    if id_column is not None:
+    if id_column is not None and not layout.samples_in_columns:
         require_column(id_column, table.columns, "--id", source)
     ids = table[carried] if carried in table else row_names(table)
+    if ids is not None and carried is not None and layout.samples_in_columns:
+        ids = ids.rename(carried)
     if carried not in model.columns_.names_:
         table = table.drop(columns=[carried], errors="ignore")
 
-    columns = [] if ids is None else [ids.reset_index(drop=True)]
-    columns.append(pd.Series(model.predict(table), name="prediction"))
+    columns: list[pd.Series | pd.DataFrame] = [] if ids is None else [ids.reset_index(drop=True)]
+    shares = model.predict_proba(table)
+    columns.append(pd.Series(model.classes_[shares.argmax(axis=1)], name="prediction"))
     if probabilities:
-        for label, shares in zip(model.classes_, model.predict_proba(table).T, strict=True):
-            columns.append(pd.Series(shares, name=f"probability_{label}"))
+        names = [f"probability_{label}" for label in model.classes_]
+        columns.append(pd.DataFrame(shares, columns=names))
     text = as_csv(pd.concat(columns, axis="columns"))
     if out is None:
         click.echo(text, nl=False)
@@ -75,9 +81,20 @@ def _read_as_at_fit(
 ) -> pd.DataFrame:
     """The table, with text where the model had text, and the model's spelling of the names."""
     fitted = model.columns_
+    layout = replace(layout, missing=(*layout.missing, *model.run_info_.get("missing", ())))
     if not fitted.named_:
+        warnings.warn(
+            "The model was fitted without column names, so columns are matched by position. "
+            f"The first row of {path} is still taken for a header.",
+            stacklevel=2,
+        )
         return read_table(path, layout, lambda name: name == id_column, ignore)
     spellings = {name.strip(): name for name in fitted.names_}
     not_text = spellings.keys() - {name.strip() for name in fitted.text_}
     table = read_table(path, layout, lambda name: name not in not_text, ignore)
-    return table.rename(columns=spellings)
+    table = table.rename(columns=spellings)
+    if isinstance(fitted, MatchColumns):
+        # Our encoder takes an unseen "NA" for missing; the user's first step would not.
+        text = table.filter(fitted.text_)
+        table[text.columns] = text.mask(text.isin(layout.missing_marks))
+    return table

@@ -9,7 +9,7 @@ import pandas as pd
 
 from eca_core.cli.grid import ROW_NAMES, read_grid
 from eca_core.cli.layout import Layout
-from eca_core.cli.spelling import read_text, read_values
+from eca_core.cli.spelling import UnclearColumn, as_numbers, read_text, read_values
 from eca_core.tables import check_size, distinct_names, name_some
 
 _PARQUET = {".parquet", ".pq"}
@@ -20,15 +20,16 @@ def read_table(
 ) -> pd.DataFrame:
     """The table in a file, without the columns to `ignore`.
 
-    Columns for which `is_text` holds are not read as numbers. The index has the samples' names if
-    the file gives them outside any named column, and otherwise their row numbers in the file.
+    Columns for which `is_text` holds are left as they are written. The index has the samples' names
+    if the file gives them outside any named column, and otherwise their row numbers in the file.
     """
     try:
         if path.suffix.lower() in _PARQUET:
             return _read_parquet(path, layout, ignore)
         return _read_cells(path, layout, is_text, ignore)
     except ValueError as error:
-        raise ValueError(f"Cannot read {path}: {error}") from error
+        kind = UnclearColumn if isinstance(error, UnclearColumn) else ValueError
+        raise kind(f"Cannot read {path}: {error}") from error
 
 
 def row_names(table: pd.DataFrame) -> pd.Series | None:
@@ -54,14 +55,16 @@ def _read_cells(
     wanted = _wanted_rows(names, rows, layout, ignore)
     if not wanted.all():
         rows, cells = rows[wanted], cells[wanted]
-    columns = {
-        name: read_text(column, layout)
-        if is_text(name)
-        else read_values(column, name, rows, layout)
-        for name, column in zip(names, cells.T, strict=True)
-        if name not in ignore
-    }
-    return pd.DataFrame(columns, index=rows)
+    kept = {name: position for position, name in enumerate(names) if name not in ignore}
+    columns = {name: read_text(cells[:, at]) for name, at in kept.items() if is_text(name)}
+    others = {name: position for name, position in kept.items() if name not in columns}
+    # Wide tables are all numbers, and one conversion is far faster than one for each column.
+    numbers = as_numbers(cells[:, list(others.values())], layout)
+    if numbers is None:
+        columns |= {n: read_values(cells[:, at], n, rows, layout) for n, at in others.items()}
+        return pd.DataFrame(columns, index=rows)[list(kept)]
+    parts = [pd.DataFrame(columns), pd.DataFrame(numbers, columns=list(others))]
+    return pd.concat(parts, axis="columns").set_axis(rows)[list(kept)]
 
 
 def _read_parquet(path: Path, layout: Layout, ignore: Collection[str]) -> pd.DataFrame:
@@ -80,7 +83,9 @@ def _read_parquet(path: Path, layout: Layout, ignore: Collection[str]) -> pd.Dat
         table = table.set_index("").rename_axis(ROW_NAMES)
     table.columns = pd.Index(distinct_names(str(name).strip() for name in table.columns))
     wanted = _wanted_rows(table.columns.tolist(), table.index, layout, ignore)
-    return table.loc[wanted, ~table.columns.isin(list(ignore))].infer_objects()
+    table = table.loc[wanted, ~table.columns.isin(list(ignore))].infer_objects()
+    marks = [*layout.missing, *layout.missing_numbers]
+    return table.mask(table.isin(marks)) if marks else table
 
 
 def _wanted_rows(

@@ -13,8 +13,11 @@ from eca_core.cli.layout import Layout, labels_layout_options, layout_options
 from eca_core.cli.options import INPUT_FILE, bundle
 from eca_core.cli.reading import read_table, require_column, row_names
 from eca_core.cli.shipped import SHIPPED_TARGET, TABLE, load_shipped
-from eca_core.cli.spelling import as_numbers
-from eca_core.tables import as_category, name_row, name_some
+from eca_core.cli.spelling import UnclearColumn, as_numbers
+from eca_core.cli.suspects import warn_of_suspect_columns
+from eca_core.tables import as_category, check_labels, name_row, name_some
+
+_CLASSES_SHOWN = 10
 
 
 class Samples(NamedTuple):
@@ -23,6 +26,20 @@ class Samples(NamedTuple):
     X: pd.DataFrame
     y: pd.Series
     groups: pd.Series | None
+
+    def describe(self) -> str:
+        """What was read, so that a misreading shows before the search has run."""
+        text = [name for name, dtype in self.X.dtypes.items() if dtype.kind == "O"]
+        counts = self.y.value_counts().sort_index()
+        sizes = [f"{label} ({rows:,})" for label, rows in counts.iloc[:_CLASSES_SHOWN].items()]
+        return (
+            f"Read {len(self.X):,} rows"
+            + ("" if self.groups is None else f" in {self.groups.nunique():,} groups")
+            + f", {self.X.shape[1]:,} feature{'s' * (self.X.shape[1] > 1)}"
+            + (f" (text in {name_some(text)})" if text else "")
+            + f" and {len(counts):,} classes: {', '.join(sizes)}"
+            + (" and more." if len(counts) > _CLASSES_SHOWN else ".")
+        )
 
 
 @dataclass(frozen=True)
@@ -50,13 +67,7 @@ class Source:
         if target is None:
             raise click.UsageError("Missing option '--target': name the column of labels.")
         roles = [name for name in (target, self.group, self.id_column) if name is not None]
-        if isinstance(self.table, Path):
-            text = {*roles, *self.categorical}
-            ignore = [name for name in self.ignore if name not in roles]
-            table = read_table(self.table, self.layout, text.__contains__, ignore)
-        else:
-            table = load_shipped(self.table, self.ignore)
-
+        table = self._read_table(roles)
         if self.labels is None:
             notes = table
             if self.id_column is not None and not self.layout.samples_in_columns:
@@ -68,8 +79,40 @@ class Source:
         if self.group is not None:
             known = [*notes.columns, *table.columns]
             require_column(self.group, known, "--group", self.labels or self.table)
-            groups = (notes if self.group in notes else table)[self.group]
-        return Samples(self._features(table, roles), self._labels(notes[target]), groups)
+            groups = self._complete((notes if self.group in notes else table)[self.group], "group")
+        X, y = self._features(table, roles), self._labels(self._complete(notes[target], "label"))
+        check_labels(y, len(y))
+        warn_of_suspect_columns(X, y)
+        return Samples(X, y, groups)
+
+    def _read_table(self, roles: list[str]) -> pd.DataFrame:
+        ignore = [name for name in self.ignore if name not in roles]
+        if not isinstance(self.table, Path):
+            return load_shipped(self.table, ignore)
+        text = {*roles, *self.categorical}
+        try:
+            return read_table(self.table, self.layout, text.__contains__, ignore)
+        except UnclearColumn as error:
+            raise ValueError(
+                f"{error} If these are not quantities, see --categorical and --ignore."
+            ) from error
+
+    def _complete(self, column: pd.Series, noun: str) -> pd.Series:
+        """The labels or the groups, if every row has one."""
+        marks = () if column.name in self.categorical else self.layout.missing_marks
+        if (missing := column.isna() | column.isin(marks)).any():
+            row = int(missing.argmax())
+            cell = column.iloc[row]
+            raise ValueError(
+                f"The {noun} is missing in {name_row(column, row)}. Give every row a {noun}, or "
+                "remove the rows that have none."
+                + (
+                    ""
+                    if pd.isna(cell)
+                    else f" If {cell!r} is one, pass --categorical {column.name!r}."
+                )
+            )
+        return column
 
     def _features(self, table: pd.DataFrame, roles: list[str]) -> pd.DataFrame:
         features = table.drop(columns=roles, errors="ignore")
@@ -83,12 +126,6 @@ class Source:
 
     def _labels(self, labels: pd.Series) -> pd.Series:
         """Text becomes whole numbers only where those are written back in the same way."""
-        if labels.isna().any():
-            raise ValueError(
-                f"The label is missing in {name_row(labels, int(labels.isna().argmax()))}. Give "
-                "every row a label, or remove the rows that have none. If a word such as NA is a "
-                "class, pass --missing ''."
-            )
         if labels.name in self.categorical:
             return labels.map(as_category)
         if labels.dtype.kind != "O":
@@ -107,8 +144,7 @@ class Source:
 
     def _join(self, table: pd.DataFrame, path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The rows of the table that the sample sheet has, and the sheet's row for each."""
-        layout = Layout(**vars(self.labels_layout) | {"missing": self.layout.missing})
-        sheet = read_table(path, layout, lambda name: True)
+        sheet = read_table(path, self.labels_layout, lambda name: True)
         if self.id_column is None and row_names(sheet) is None and row_names(table) is not None:
             listed = _as_ids(sheet.iloc[:, 0], path)
         else:
@@ -121,7 +157,7 @@ class Source:
         if not known.any():
             raise ValueError(
                 f"No ID matches: {self.table} has {name_some(ids, 3)}, and {path} has "
-                f"{name_some(listed, 3)}. Check --id."
+                f"{name_some(listed, 3)}. Check --id and --samples-in-columns."
             )
         for strays, where, other in (
             (ids[~known], self.table, path),
@@ -141,7 +177,10 @@ class Source:
         if names is not None and self.id_column not in table:
             return _as_ids(names, owner)
         if self.id_column is None:
-            raise click.UsageError("--labels needs --id: the column of IDs that both files have.")
+            raise click.UsageError(
+                "--labels needs --id, the column of IDs that both files have, or else "
+                "--samples-in-columns."
+            )
         require_column(self.id_column, table.columns, "--id", owner)
         return _as_ids(table[self.id_column], owner)
 
@@ -169,7 +208,7 @@ source_options = bundle(
         "--categorical",
         multiple=True,
         metavar="COLUMN",
-        help="Its numbers are codes, not quantities. Repeatable.",
+        help="Its cells are categories, taken as they are written. Repeatable.",
     ),
     click.option(
         "--labels", type=INPUT_FILE, help="A sample sheet with the target, joined by --id."

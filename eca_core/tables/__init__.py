@@ -6,7 +6,6 @@ from eca_core.tables.encoding import Encoding
 from eca_core.tables.labels import check_groups, check_labels
 from eca_core.tables.limits import check_size
 from eca_core.tables.raw import Table, as_table, distinct_names, take_rows
-from eca_core.tables.suspects import warn_of_suspect_columns
 from eca_core.tables.wording import name_row, name_some
 
 __all__ = [
@@ -23,5 +22,4 @@ __all__ = [
     "name_row",
     "name_some",
     "take_rows",
-    "warn_of_suspect_columns",
 ]

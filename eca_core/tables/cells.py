@@ -4,6 +4,7 @@ The meaning of a cell never depends on the other rows, so any subset of rows is 
 """
 
 import math
+import re
 from collections.abc import Collection
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
@@ -14,6 +15,9 @@ import numpy as np
 import pandas as pd
 
 from eca_core.tables.limits import MAX_CATEGORIES
+
+_STARTS_AS_NUMBER = re.compile(r"\W*\d")
+_FEWEST_QUANTITIES = 10
 
 
 def as_number(value: Any) -> float | None:
@@ -33,12 +37,12 @@ def as_number(value: Any) -> float | None:
 
 
 def as_category(value: Any) -> str:
-    """The category in a cell that is not missing. 1, 1.0 and "1" are the same one."""
+    """The category in a cell that is not missing. 1, 1.0, "1" and " 1" are the same one."""
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))
-    return str(value)
+    return str(value).strip()
 
 
 def is_one_value(value: Any) -> bool:
@@ -53,6 +57,12 @@ def are_categories(values: Collection[Any]) -> bool:
     # Text such as "01" and "02" is a code, and one-hot columns lose nothing if it is not.
     are_codes = all(isinstance(value, str) and value.isdigit() for value in values)
     return are_codes and 0 < len(set(values)) <= MAX_CATEGORIES
+
+
+def are_spoilt_numbers(categories: Collection[str]) -> bool:
+    """Whether categories are more likely quantities with a unit, or with a few words among them."""
+    numbers = sum(bool(_STARTS_AS_NUMBER.match(category)) for category in categories)
+    return numbers >= max(_FEWEST_QUANTITIES, 2 * (len(categories) - numbers))
 
 
 def _read_number(text: str) -> float | None:

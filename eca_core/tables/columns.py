@@ -1,5 +1,6 @@
 """The steps that remember a table's columns at `fit`, and find them again in other tables."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
@@ -11,7 +12,13 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from eca_core.numerics import Floats
-from eca_core.tables.cells import are_categories, as_category, as_number, is_one_value
+from eca_core.tables.cells import (
+    are_categories,
+    are_spoilt_numbers,
+    as_category,
+    as_number,
+    is_one_value,
+)
 from eca_core.tables.raw import Table, as_table, column_dtypes, column_names, take_columns
 from eca_core.tables.wording import name_row, name_some
 
@@ -157,6 +164,9 @@ class TypeColumns(_ColumnStep):
                 for column in _columns(table, np.flatnonzero(~_are_numeric(table)))
                 if _is_categorical(dtypes[column.position]) or are_categories(column.values)
             ]
+            self._warn_of_spoilt_numbers(
+                column for column in columns if not _is_categorical(dtypes[column.position])
+            )
         else:
             columns = list(_columns(table, sorted(self.categorical)))
         self.categorical_ = tuple(column.position for column in columns)
@@ -170,6 +180,21 @@ class TypeColumns(_ColumnStep):
     def transform(self, X: Any) -> Floats:
         """The columns seen at `fit`, as a C-ordered matrix, which may be `X` itself."""
         return self._matrix(self._match(X))
+
+    def _warn_of_spoilt_numbers(self, columns: Iterable[_Column]) -> None:
+        spoilt = {
+            self.names_[column.position]: word
+            for column in columns
+            if are_spoilt_numbers(set(map(as_category, column.values)))
+            and (word := next((cell for cell in column.values if as_number(cell) is None), None))
+        }
+        if spoilt:
+            warnings.warn(
+                f"These columns are read as categories, not as numbers: {name_some(spoilt)}. They "
+                f"hold cells such as {name_some(spoilt.values())}. Correct those or mark them as "
+                "missing, or else declare the columns categorical.",
+                stacklevel=3,
+            )
 
     def _matrix(self, table: Table) -> Floats:
         numeric = _are_numeric(table)
