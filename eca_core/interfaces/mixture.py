@@ -71,8 +71,6 @@ class MixtureModel:
     maps : ndarray of shape (analyzers, factors, components)
     offsets : ndarray of shape (analyzers, components)
         Analyser k places a row with factors z at ``offsets[k] + z @ maps[k]``.
-    temperature : float, default=1
-        Divides the log-probabilities behind the responsibilities. Above 1, analysers overlap more.
 
     References
     ----------
@@ -83,10 +81,9 @@ class MixtureModel:
     analyzers: Analyzers
     maps: Floats
     offsets: Floats
-    temperature: float = 1.0
 
     def __call__(self, X: Floats) -> Floats:
         log_joint, factors, _ = self.analyzers.infer(self.projection(X))
-        odds = np.exp((log_joint - log_joint.max(axis=0)) / self.temperature)
+        odds = np.exp(log_joint - log_joint.max(axis=0))
         places = factors @ self.maps + self.offsets[:, None]
         return np.einsum("kn,knd->nd", odds / odds.sum(axis=0), places)
