@@ -68,7 +68,7 @@ _CLASSIFIERS = {
     "elm": "neural:ELM",
     "random_forest": "trees:RandomForest",
     "extra_trees": "trees:ExtraTrees",
-    "gradient_boosting": "trees:GradientBoosting",
+    "gradient_boosting": "boosting:GradientBoosting",
 }
 
 _REQUIRES = {

@@ -36,6 +36,13 @@ def class_weights(choice: ClassWeight, classes: np.ndarray, y: Indices) -> Float
     return weights * len(y) / (weights @ counts)
 
 
+def indexed_weights(
+    choice: ClassWeight, classes: np.ndarray, y: Indices
+) -> dict[int, float] | None:
+    """`class_weights` as scikit-learn takes them for the class indices."""
+    return None if choice is None else dict(enumerate(class_weights(choice, classes, y)))
+
+
 def _by_label(weights: Mapping[Any, float], labels: list[Any]) -> Floats:
     # As in scikit-learn: a spare label may be a class that a fold lacks, unless one has no weight.
     spare = [label for label in weights if label not in labels]

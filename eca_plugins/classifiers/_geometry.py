@@ -52,12 +52,12 @@ class Kernel:
         return np.exp(values, out=values)
 
     def _power(self, X: Floats) -> Floats:
-        training = unit_rows(self.rows, self.rows)
-        products = inner_products(training if X is self.rows else unit_rows(X, self.rows), training)
-        base = products if self.name == "linear" else 0.5 * products + 0.5
-        values = base.copy()
+        lift = unit_rows if self.name == "linear" else _lifted
+        training = lift(self.rows, self.rows)
+        base = inner_products(training if X is self.rows else lift(X, self.rows), training)
+        values = base.copy() if self.degree == 1 else base * base
         # Several times as quick as the power function.
-        for _ in range(self.degree - 1):
+        for _ in range(self.degree - 2):
             values *= base
         return values
 
@@ -87,6 +87,12 @@ def unit_rows(X: Floats, reference: Floats) -> Floats:
     """`X` moved and scaled so that `reference` has zero mean and a mean squared length of 1."""
     center, radius = center_and_radius(reference)
     return (X - center) * (1 / radius)
+
+
+@shared
+def _lifted(X: Floats, reference: Floats) -> Floats:
+    """Rows whose inner products are ``(1 + p) / 2``, where those of `unit_rows` are p."""
+    return np.column_stack([unit_rows(X, reference), np.ones(len(X))]) * 0.5**0.5
 
 
 @shared

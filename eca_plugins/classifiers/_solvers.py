@@ -14,6 +14,8 @@ from eca_core.numerics import Floats
 
 REMEMBERED_STEPS = 8
 MAX_BACKTRACKS = 20
+# Lower logits lead to subnormal numbers in single precision, on which some processors crawl.
+LEAST_LOGIT = -40
 
 
 def solve_shifted(matrix: Floats, shift: Floats | float, targets: Floats) -> Floats:
@@ -59,7 +61,7 @@ def cross_entropy(logits: Floats, targets: Floats, weights: Floats) -> tuple[flo
     """
     logits -= logits.max(axis=0)
     matched = np.vdot(logits, targets)
-    odds = np.exp(logits, out=logits)
+    odds = np.exp(np.maximum(logits, LEAST_LOGIT, out=logits), out=logits)
     totals = odds.sum(axis=0)
     odds *= weights / totals
     odds -= targets

@@ -25,9 +25,9 @@ from eca_plugins.classifiers._solvers import cross_entropy, minimize
 __all__ = ["PLSDA", "LogisticRegression"]
 
 MAX_ITERATIONS = 100
-TOLERANCE = 1e-4
+TOLERANCE = 3e-4
 # A guess at the mean curvature of the loss on a row at the optimum, summed over the classes.
-CURVATURE = 0.1
+CURVATURE = 0.03
 
 
 class LogisticRegression(Classifier):
@@ -56,14 +56,13 @@ class LogisticRegression(Classifier):
 
     def cost(self, shape: Shape) -> Cost:
         axes, rank = axes_cost(shape), min(shape.rows, shape.features)
-        step = 5e-5 + shape.rows * (shape.classes * (4e-9 + 6e-11 * rank) + 4e-10 * rank)
+        step = 5e-5 + shape.rows * (shape.classes * (4e-9 + 4e-11 * rank) + 3e-10 * rank)
         return Cost(axes.seconds + 30 * step, axes.memory + 48 * shape.rows * shape.classes)
 
     def _fit(self, X: Floats, y: Indices) -> None:
         check_positive(self, "C")
         classes = len(self.classes_)
         weights = class_weights(self.class_weight, self.classes_, y)[y]
-        targets = np.ascontiguousarray(indicators(y).T) * weights
         coordinates, axes = principal_coordinates(X)
         design = np.column_stack([coordinates, np.ones(len(X))])
         # With two classes each of the two weight vectors is half of the usual single one.
@@ -71,16 +70,20 @@ class LogisticRegression(Classifier):
         penalties = np.append(np.full(axes.shape[1], penalty), 0.0)
         # Along the principal axes the Hessian is nearly diagonal, so scaling them preconditions it.
         scales = (CURVATURE / classes * np.einsum("ij,ij->j", design, design) + penalties) ** -0.5
-        design *= scales
-        penalties *= scales**2
+        design, penalties, targets, weights = (
+            np.ascontiguousarray(part, dtype=np.float32)
+            for part in (design * scales, penalties * scales**2, indicators(y).T * weights, weights)
+        )
+        columns = np.ascontiguousarray(design.T)
 
         def objective(point: Floats) -> tuple[float, Floats]:
             slopes = point.reshape(classes, -1)
-            loss, errors = cross_entropy(slopes @ design.T, targets, weights)
+            loss, errors = cross_entropy(slopes @ columns, targets, weights)
             pull = slopes * penalties
             return loss + 0.5 * float(np.vdot(pull, slopes)), (errors @ design + pull).ravel()
 
-        solution = minimize(objective, np.zeros(classes * len(scales)), MAX_ITERATIONS, TOLERANCE)
+        start = np.zeros(classes * len(scales), dtype=np.float32)
+        solution = minimize(objective, start, MAX_ITERATIONS, TOLERANCE)
         slopes = (solution.reshape(classes, -1) * scales).T
         self.projection_ = Projection(center_and_radius(X)[0], axes @ slopes[:-1])
         self.intercept_ = slopes[-1]

@@ -1,15 +1,19 @@
-"""Support vector machines: libsvm on kernels that candidates share, with graded class scores."""
+"""Support vector machines: libsvm on kernels that candidates share, with graded class scores.
+
+libsvm stops at `_step_limit` even if it has not converged, as with a large `C` on noisy data.
+"""
 
 from abc import abstractmethod
 from typing import Any
 
 import numpy as np
+from sklearn.svm import SVC
 
 from eca_core import Integer, Real
 from eca_core.interfaces import Classifier, Cost, Shape
 from eca_core.numerics import Floats, Indices
 from eca_plugins._arguments import check_count, check_positive
-from eca_plugins.classifiers._classes import CLASS_WEIGHT, ClassWeight, class_weights, softened
+from eca_plugins.classifiers._classes import CLASS_WEIGHT, ClassWeight, indexed_weights, softened
 from eca_plugins.classifiers._geometry import Kernel, in_blocks, kernel_cost, unit_rows
 from eca_plugins.classifiers._solvers import unchecked
 
@@ -42,22 +46,19 @@ class _SVM(Classifier):
         return Cost(6e-4 + 1.5 * kernel.seconds + solving, memory)
 
     def _fit(self, X: Floats, y: Indices) -> None:
-        from sklearn.svm import SVC
-
         check_positive(self, "C")
         self.kernel_ = self._kernel(X)
-        weights = class_weights(self.class_weight, self.classes_, y)
         rows, settings = _libsvm_input(self.kernel_)
         machine = SVC(
             C=self.C,
-            class_weight=None if self.class_weight is None else dict(enumerate(weights)),
+            class_weight=indexed_weights(self.class_weight, self.classes_, y),
             max_iter=int(_step_limit(np.sort(np.bincount(y))[-2:].sum())),
             random_state=0,
             **settings,
         )
         with unchecked():
             machine.fit(rows, y)
-        classes = len(weights)
+        classes = len(self.classes_)
         self.support_, self.bounds_ = machine.support_, np.append(0, machine.n_support_.cumsum())
         # For each support vector, its multiplier in the contest with each class.
         self.multipliers_ = np.zeros((len(self.support_), classes))
@@ -94,7 +95,7 @@ class LinearSVM(_SVM):
 
     Notes
     -----
-    `C` is relative to the data's scale, so it spans 0.1 to 1000, not the ECA paper's 0.01 to 10,000.
+    `C` is relative to the data's scale, and spans 0.1 to 1000, not the ECA paper's 0.01 to 10,000.
 
     References
     ----------
