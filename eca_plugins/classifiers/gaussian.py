@@ -89,8 +89,7 @@ class ShrinkageLDA(Classifier):
 
     References
     ----------
-    Friedman (1989). Regularized discriminant analysis. Journal of the American Statistical
-    Association 84(405).
+    Friedman (1989). Regularized discriminant analysis. JASA 84(405).
     """
 
     family = "gaussian"
@@ -142,8 +141,7 @@ class QDA(Classifier):
 
     References
     ----------
-    Friedman (1989). Regularized discriminant analysis. Journal of the American Statistical
-    Association 84(405).
+    Friedman (1989). Regularized discriminant analysis. JASA 84(405).
     """
 
     family = "gaussian"
