@@ -26,27 +26,31 @@ class Ledger:
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
 
-    def begin(self, fingerprints: Mapping[str, Any], seed: int) -> int:
-        """Note what the runs depend on, or check that it is unchanged. Returns the first seed."""
+    def earlier_seed(self, default: int) -> int:
+        """The seed that the folder's runs were made with, if it has any."""
+        return (self.read(SETTINGS) or {}).get("seed", default)
+
+    def begin(self, fingerprints: Mapping[str, Any], seed: int) -> None:
+        """Note what the runs depend on, or check that it is unchanged."""
         if self._folder is None:
-            return seed
+            return
         (self._folder / UNFINISHED).mkdir(parents=True, exist_ok=True)
         with FileLock(self._folder / UNFINISHED / "settings.lock"):
             if (settings := self.read(SETTINGS)) is None:
                 settings = {"version": VERSION, "seed": seed, "fingerprints": fingerprints}
                 self.write(SETTINGS, settings)
-        if settings.get("version") != VERSION:
+        if settings.get("version") != VERSION or "fingerprints" not in settings:
             raise ValueError(
-                f"{self._folder} has format {settings.get('version')}, and this release reads "
-                f"{VERSION}. Upgrade eca-automl, or choose another run_dir."
+                f"{self._folder} has a {SETTINGS}.json of another program or a later release. "
+                "Choose another run_dir, or upgrade eca-automl."
             )
-        for name, earlier in settings["fingerprints"].items():
-            if fingerprints.get(name, earlier) != earlier:
+        now = {**fingerprints, "seed": seed}
+        for name, earlier in (settings["fingerprints"] | {"seed": settings["seed"]}).items():
+            if now.get(name, earlier) != earlier:
                 raise ValueError(
                     f"{self._folder} holds runs that differ in their {name}. Repeat that call to "
                     "resume them, or choose another run_dir."
                 )
-        return settings["seed"]
 
     def journal(self, name: str) -> Path | None:
         """The `run_dir` of a run's search, which lasts until its record is written."""
@@ -58,7 +62,7 @@ class Ledger:
         try:
             return dict(json.loads(path.read_bytes()))
         except (TypeError, ValueError):
-            raise ValueError(f"{path} is damaged. Remove it, and it is made again.") from None
+            raise ValueError(f"{path} is damaged. Remove it, and it will be made again.") from None
 
     def write(self, name: str, record: Record) -> None:
         if self._folder is not None:

@@ -1,11 +1,9 @@
-"""Tables as CSV, Markdown and LaTeX, in which no cell is taken for a formula or for markup."""
+"""Tables as Markdown and LaTeX, in which no cell is taken for markup."""
 
 import re
 from typing import Any
 
 import pandas as pd
-
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 # An underscore between letters or digits is plain text in Markdown.
 MARKDOWN_SPECIALS = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
@@ -24,12 +22,6 @@ LATEX_SPECIALS = str.maketrans(
         "−": "$-$",
     }
 )
-
-
-def csv_table(table: pd.DataFrame) -> str:
-    """Text that a spreadsheet would run gets an apostrophe before it. Numbers keep every digit."""
-    inert = table.map(_inert).rename(columns=_inert)
-    return inert.to_csv(index=False, lineterminator="\r\n").replace("\r\n", "\n")
 
 
 def markdown_table(table: pd.DataFrame) -> str:
@@ -54,10 +46,6 @@ def markdown_text(text: Any) -> str:
 
 def latex_text(text: Any) -> str:
     return _on_one_line(text).translate(LATEX_SPECIALS)
-
-
-def _inert(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
 
 
 def _rows(table: pd.DataFrame) -> list[Any]:

@@ -10,13 +10,7 @@ import numpy as np
 import pandas as pd
 
 from eca_core.analysis.comparison import compare
-from eca_core.analysis.markup import (
-    csv_table,
-    latex_table,
-    latex_text,
-    markdown_table,
-    markdown_text,
-)
+from eca_core.analysis.markup import latex_table, latex_text, markdown_table, markdown_text
 from eca_core.analysis.variants import REFERENCE, VARIANTS
 from eca_core.storage import read_state, replacing, write_state
 
@@ -121,7 +115,7 @@ class Study(_Result):
 
     def to_csv(self, path: FilePath | None = None) -> str:
         """`table` with every digit. It is also written to `path`, if there is one."""
-        return _written(csv_table(self.table.reset_index()), path)
+        return _written(self.table.to_csv(lineterminator="\n"), path)
 
     def to_markdown(self, path: FilePath | None = None) -> str:
         """`formatted` and its caption. It is also written to `path`, if there is one."""

@@ -21,7 +21,7 @@ from eca_core.estimator.arguments import options_from
 from eca_core.estimator.records import library_versions
 from eca_core.numerics import Indices
 from eca_core.search.configuration import KINDS
-from eca_core.search.fingerprints import digest_of, stable_text
+from eca_core.search.fingerprints import digest_of
 from eca_core.search.objective import Objective
 from eca_core.tables import Table, as_table, check_groups, check_labels, take_rows
 from eca_core.tables.raw import column_names
@@ -54,25 +54,25 @@ class Series:
         self.options = options_from(estimator.get_params(deep=False))
         table = as_table(X)
         self.rows = Rows(table, check_labels(y, len(table)), check_groups(groups, len(table)))
-        self.classes, self._codes = np.unique(self.rows.y, return_inverse=True)
-        self._scoring = Objective(estimator.scoring, self._codes, fine=False).name
+        self.classes, codes = np.unique(self.rows.y, return_inverse=True)
+        self._scoring = Objective(estimator.scoring, codes, fine=False).name
         self._scorer = check_scoring(scoring=estimator.scoring or "accuracy")
         self._ledger = Ledger(self.options.run_dir)
-        self._seed = secrets.randbits(31) if self.options.seed is None else self.options.seed
+        seed = self.options.seed
+        self._seed = self._ledger.earlier_seed(secrets.randbits(31)) if seed is None else seed
 
-    def begin(self, kind: str, **settings: Any) -> None:
-        """Claim the `run_dir`, if any, for this kind of series with these further settings."""
+    def begin(self, kind: str, more: Mapping[str, str]) -> None:
+        """Claim the `run_dir`, if any, for this kind of series with `more` fingerprints."""
         if self.options.run_dir is None:
             return
-        cells = pd.util.hash_pandas_object(pd.DataFrame(self.rows.X), False, categorize=False)
-        settings |= self.estimator.get_params(deep=False) | {"random_state": self.options.seed}
+        settings = self.estimator.get_params(deep=False) | {"random_state": self.options.seed}
         fingerprints = {
             "purpose": kind,
-            "data (X)": digest_of([cells.to_numpy(), column_names(self.rows.X)]),
-            "labels (y)": digest_of([self._codes, self.classes.tolist()]),
-            "groups": digest_of([self.rows.groups]),
-        } | {k: digest_of([stable_text(v)]) for k, v in settings.items() if k not in CIRCUMSTANCES}
-        self._seed = self._ledger.begin(fingerprints, self._seed)
+            "data (X)": digest_of([np.asarray(self.rows.X), column_names(self.rows.X)]),
+            "labels (y)": digest_of(self.rows.y),
+            "groups": digest_of(self.rows.groups),
+        } | {name: digest_of(settings[name]) for name in settings if name not in CIRCUMSTANCES}
+        self._ledger.begin(fingerprints | dict(more), self._seed)
 
     def seed(self, number: int) -> int:
         """The seed of a repeat or a fold; that of the first is the user's."""
@@ -102,7 +102,7 @@ class Series:
 
     def search(
         self, name: str, train: Rows, test: Rows, seed: int, **params: Any
-    ) -> tuple[ECAClassifier, Record]:
+    ) -> tuple[Any, Record]:
         """The user's search, with `params` replaced, and what it found and cost."""
         journal = self._ledger.journal(name)
         is_resumed = journal is not None and journal.exists()
@@ -119,8 +119,7 @@ class Series:
         return model, {
             "cv_score": float(model.best_score_),
             "test_score": self.score(model, test),
-            # The history's clock also counts the calls before a resumption.
-            "seconds": max(info["seconds"], float(history["elapsed"].max())),
+            "seconds": _seconds(model),
             "cpu_seconds": None if is_resumed or self.options.client else cpu,
             "candidates": len(history),
             "first_failed": float(first["status"].isin(FAILURES).mean()),
@@ -152,9 +151,10 @@ class Series:
 
     def _forecast(self, waiting: int, finished: int) -> str:
         count = f"Runs to do: {waiting}" + f" ({finished} more are already done)" * (finished > 0)
-        earlier = getattr(self.estimator, "run_info_", {}).get("seconds")
-        if each := earlier or self.options.time_budget:
+        if each := self.options.time_budget:
             return f"{count}. That will take up to about {duration(waiting * each)}."
+        if hasattr(self.estimator, "history_"):
+            return f"{count}. That will take about {duration(waiting * _seconds(self.estimator))}."
         return f"{count}. With no time_budget, the time left is known after the first."
 
 
@@ -178,6 +178,11 @@ def duration(seconds: float) -> str:
     if seconds < 100:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
+def _seconds(model: Any) -> float:
+    """What a fitted model took. The history's clock also counts the calls before a resumption."""
+    return max(model.run_info_["seconds"], float(model.history_["elapsed"].max()))
 
 
 def _check_estimator(estimator: Any) -> None:

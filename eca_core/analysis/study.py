@@ -67,7 +67,7 @@ def run_study(
     }
     series = Series(estimator, X, y, groups)
     _check_divisible(series.rows)
-    series.begin("study")
+    series.begin("study", {})
     # Repeat by repeat, so that an unfinished study already compares every variant.
     runs = {
         f"{variant}-{repeat}": partial(_run, series, variant, repeat)

@@ -21,10 +21,10 @@ from eca_core.estimator.summary import as_html, as_text
 from eca_core.evolution import StrategySettings
 from eca_core.numerics import Floats
 from eca_core.search import Switches
-from eca_core.search.calibration import sharpen
 from eca_core.search.configuration import KINDS
 from eca_core.search.run import Task, run_search
 from eca_core.storage import read_model, write_model
+from eca_core.storage.recipe import blend
 from eca_core.tables import as_table, check_groups, check_labels
 
 
@@ -225,12 +225,8 @@ class ECAClassifier(ClassifierMixin, BaseEstimator):
             config_context(transform_output="default"),
             threadpool_limits(workers_for(self.n_jobs)),
         ):
-            rows, recipe = self.columns_.transform(X), self.recipe_
-            mean = sum(
-                member["weight"] * sharpen(pipeline[1:].predict_proba(rows), member["exponent"])
-                for pipeline, member in zip(self.estimators_, recipe["members"], strict=True)
-            )
-        return sharpen(np.asarray(mean), recipe["exponent"])
+            rows = self.columns_.transform(X)
+            return blend(self.recipe_, (own[1:].predict_proba(rows) for own in self.estimators_))
 
     def predict(self, X: Any) -> np.ndarray:
         """The most probable label of each row of `X`."""

@@ -12,6 +12,7 @@ from eca_core.search.configuration import Configuration, Portfolio
 from eca_core.search.run import Result
 from eca_core.search.settings import Options
 from eca_core.search.trials import Trial
+from eca_core.storage.recipe import as_plain, completed, feature_names
 
 LIBRARIES = ("eca-automl", "numpy", "scipy", "scikit-learn", "pandas")
 
@@ -23,7 +24,8 @@ def attributes_of(result: Result, options: Options) -> dict[str, Any]:
     for pipeline in pipelines.values():
         # Each came from a worker with its own copy, which holds every column's name.
         pipeline.steps[0] = "columns", problem.columns
-    names = _feature_names(pipelines[winner])
+    best = pipelines[winner]
+    names = feature_names(best[: list(best.named_steps).index("features")])
     used = np.unique(np.concatenate([p["features"].columns_ for p in pipelines.values()]))
     history = pd.DataFrame(_history_row(trial, portfolio) for trial in result.trials)
     history = history.astype({"n_components": "Int64", "cause": "str", "ranking": "str"})
@@ -74,20 +76,10 @@ def library_versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
 
 
-def _feature_names(pipeline: Pipeline) -> np.ndarray:
-    """The names of what the feature selection chooses from."""
-    before = pipeline[: list(pipeline.named_steps).index("features")]
-    try:
-        return before.get_feature_names_out()
-    except (AttributeError, ValueError):
-        # Not every first step can name its output.
-        return before[-1].get_feature_names_out()
-
-
 def _history_row(trial: Trial, portfolio: Portfolio) -> dict[str, Any]:
     configuration, evaluation = trial.configuration, trial.evaluation
     params = {
-        f"{kind}__{name}": _plain(value)
+        f"{kind}__{name}": as_plain(value)
         for kind, choice in configuration.choices()
         for name, value in portfolio.params(kind, choice).items()
     }
@@ -122,22 +114,23 @@ def _config(
     for kind, choice in configuration.choices():
         params = portfolio.params(kind, choice)
         config[kind] = choice.name
-        config[f"{kind}_params"] = {name: _plain(value) for name, value in params.items()}
+        config[f"{kind}_params"] = {name: as_plain(value) for name, value in params.items()}
     asked = config["transform_params"].pop("n_components", None)
     used = asked and getattr(pipeline["transform"], "n_components_", asked)
-    return config | {"n_components": _plain(used), "rescale": configuration.rescale}
+    return config | {"n_components": as_plain(used), "rescale": configuration.rescale}
 
 
 def _recipe(result: Result, pipelines: dict[Trial, Pipeline], names: np.ndarray) -> dict[str, Any]:
     problem, members = result.problem, []
     for trial, weight in result.members.items():
         config = _config(trial.configuration, pipelines[trial], names, problem.portfolio)
+        config = completed(config, pipelines[trial])
         if len(config["features"]) == len(names):
             config["features"] = "all"
         members.append({"weight": weight, "exponent": result.exponents[trial]} | config)
     return {
         "seed": problem.seed,
-        "first_step": _plain(problem.first_step),
+        "first_step": as_plain(problem.first_step),
         "members": members,
         "exponent": result.exponent,
     }
@@ -160,12 +153,3 @@ def _embedding(result: Result) -> pd.DataFrame | None:
     return embedding.assign(
         label=result.problem.y[rows], held_out=np.arange(len(rows)) >= len(train)
     )
-
-
-def _plain(value: Any) -> Any:
-    """A value as JSON can hold it; any other object is described."""
-    if isinstance(value, np.generic | np.ndarray):
-        return value.tolist()
-    if isinstance(value, list | tuple):
-        return [_plain(part) for part in value]
-    return value if isinstance(value, str | int | float | None) else repr(value)

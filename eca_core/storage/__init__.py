@@ -2,5 +2,14 @@
 
 from eca_core.storage.archive import read_about, read_model, read_state, write_model, write_state
 from eca_core.storage.atomic import replacing
+from eca_core.storage.recipe import RecipeClassifier
 
-__all__ = ["read_about", "read_model", "read_state", "replacing", "write_model", "write_state"]
+__all__ = [
+    "RecipeClassifier",
+    "read_about",
+    "read_model",
+    "read_state",
+    "replacing",
+    "write_model",
+    "write_state",
+]

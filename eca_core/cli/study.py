@@ -1,0 +1,84 @@
+"""`eca study`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from eca_core import analysis
+from eca_core.analysis.results import Study
+from eca_core.analysis.variants import REFERENCE, VARIANTS, check_variants
+from eca_core.cli.options import OUTPUT_FILE
+from eca_core.cli.samples import Source, source_options
+from eca_core.cli.searching import SearchFlags, search_options
+from eca_core.cli.writing import check_output
+
+
+def _draw(result: Study, path: Path) -> None:
+    from eca_core.analysis.plots import plot_study
+
+    plot_study(result).savefig(path)
+
+
+WRITERS: dict[str, Callable[[Study, Path], Any]] = {
+    ".csv": Study.to_csv,
+    ".md": Study.to_markdown,
+    ".tex": Study.to_latex,
+    ".eca": Study.save,
+    ".html": lambda result, path: analysis.write_report(result, path),
+    **dict.fromkeys((".pdf", ".png", ".svg"), _draw),
+}
+
+
+@click.command()
+@source_options
+@click.option(
+    "--variants",
+    multiple=True,
+    metavar="NAMES",
+    help=f"What to compare with '{REFERENCE}', with commas between. By default all of: "
+    f"{', '.join(name for name in VARIANTS if name != REFERENCE)}.",
+)
+@click.option(
+    "--repeats", type=click.IntRange(1), default=10, metavar="N", help="Splits; 10 by default."
+)
+@click.option(
+    "--out",
+    type=OUTPUT_FILE,
+    multiple=True,
+    help="Write the table (.csv, .md, .tex), the plot (.pdf, .png, .svg), the report (.html) or "
+    "the study itself (.eca). Repeatable.",
+)
+@search_options
+def study(
+    source: Source,
+    search: SearchFlags,
+    variants: tuple[str, ...],
+    repeats: int,
+    out: tuple[Path, ...],
+) -> None:
+    """Measure what each part of the search is worth on TABLE.
+
+    Each variant lacks one part, or is a plain baseline. In each repeat, half of the rows train all
+    of them and the other half test them. The limits are those of one search. With --run-dir, the
+    same command resumes.
+    """
+    named = [name.strip() for flag in variants for name in flag.split(",") if name.strip()]
+    chosen = check_variants([REFERENCE, *named] if named else VARIANTS)
+    for path in out:
+        if path.suffix.lower() not in WRITERS:
+            raise ValueError(f"Cannot write {path}: its name must end in {', '.join(WRITERS)}.")
+        if WRITERS[path.suffix.lower()] is _draw and chosen == [REFERENCE]:
+            raise ValueError(f"Cannot draw {path}: name a variant to compare with {REFERENCE!r}.")
+        check_output(path, [*source.files, search.portfolio])
+    result = analysis.run_study(
+        search.classifier().set_params(verbose=0),
+        *source.read(),
+        variants=chosen,
+        repeats=repeats,
+        verbose=not search.quiet,
+    )
+    click.echo(result.summary())
+    for path in out:
+        WRITERS[path.suffix.lower()](result, path)

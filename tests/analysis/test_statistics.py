@@ -1,0 +1,105 @@
+"""The tests and intervals, against scipy and worked examples."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from eca_core.analysis.comparison import compare
+from eca_core.analysis.intervals import interval_of
+from eca_core.analysis.statistics import (
+    corrected_interval,
+    corrected_paired_test,
+    holm,
+    permutation_p_value,
+    welch_test,
+    wilson_interval,
+)
+
+
+@given(st.integers(0, 10**6), st.integers(2, 12), st.integers(2, 12))
+def test_welch_is_scipys(seed, m, n):
+    rng = np.random.default_rng(seed)
+    a, b = rng.normal(0.9, 0.01, m), rng.normal(0.88, 0.05, n)
+    assert welch_test(a, b) == pytest.approx(stats.ttest_ind(a, b, equal_var=False).pvalue)
+
+
+def test_without_overlap_the_corrected_test_and_interval_are_students():
+    a, b = np.random.default_rng(0).normal(size=(2, 10))
+    assert corrected_paired_test(a, b, 0) == pytest.approx(stats.ttest_rel(a, b).pvalue)
+    expected = stats.ttest_1samp(a, 0).confidence_interval(0.9)
+    assert corrected_interval(a, 0, 0.9) == pytest.approx(tuple(expected))
+
+
+def test_the_corrected_test_in_a_worked_example():
+    # The differences have mean 0.03 and variance 0.0001, so t² = 0.03² / ((1/3 + 1) 0.0001) = 6.75.
+    # With two degrees of freedom, p = 1 - t / sqrt(2 + t²).
+    p = corrected_paired_test([0.92, 0.83, 0.74], [0.9, 0.8, 0.7], test_to_train=1)
+    assert p == pytest.approx(1 - (6.75 / 8.75) ** 0.5)
+
+
+def test_a_difference_without_spread_is_never_called_certain():
+    for test in (welch_test, lambda a, b: corrected_paired_test(a, b, 1)):
+        assert test([0.1 + 0.2, 0.3], [0.3, 0.3]) == 1
+        assert np.isnan(test([0.9, 0.9], [0.8, 0.8]))
+        assert np.isnan(test([0.9], [0.8]))
+
+
+def test_holm_in_a_worked_example():
+    adjusted = holm([0.01, np.nan, 0.04, 0.03, 0.005, 0.9])
+    np.testing.assert_allclose(adjusted, [0.04, np.nan, 0.09, 0.09, 0.025, 0.9])
+
+
+@pytest.mark.parametrize("hits", [0, 17, 40])
+def test_wilson_is_scipys(hits):
+    expected = stats.binomtest(hits, 40).proportion_ci(0.9, method="wilson")
+    assert wilson_interval(hits / 40, 40, 0.9) == pytest.approx(tuple(expected))
+
+
+def test_the_true_labels_and_ties_count_in_a_permutation_test():
+    assert permutation_p_value(0.9, [0.4, 0.5, 0.6]) == 1 / 4
+    assert permutation_p_value(0.1 + 0.2, [0.3, 0.5, 0.1]) == 3 / 4
+    assert permutation_p_value(-0.3, [-0.1 - 0.2, -0.7, -0.8]) == 2 / 4
+
+
+def outer(*scores):
+    return pd.DataFrame({"test_score": scores, "test_rows": 10, "train_rows": 30})
+
+
+def test_perfect_folds_still_leave_doubt():
+    labels = np.repeat([0, 1], [36, 4])
+    (low, high), method = interval_of(outer(1, 1, 1, 1), "accuracy", labels, 0.95)
+    assert (low, high) == pytest.approx(
+        tuple(stats.binomtest(40, 40).proportion_ci(0.95, "wilson"))
+    )
+    assert "Wilson" in method
+    # Two hit rates on 36 and 4 rows, averaged, vary as one on 4 / (1/36 + 1/4) = 14.4 rows.
+    (low, _), _ = interval_of(outer(1, 1, 1, 1), "balanced_accuracy", labels, 0.95)
+    assert low == pytest.approx(14.4 / (14.4 + 1.959964**2))
+
+
+def test_only_a_share_is_cut_at_one():
+    folds, labels = outer(1, 1, 0.6, 1), np.arange(40) % 2
+    reach = stats.t.ppf(0.975, 3) * 0.2 * (1 / 4 + 1 / 3) ** 0.5
+    assert interval_of(folds, "f1_macro", labels, 0.95)[0] == pytest.approx((0.9 - reach, 1))
+    assert interval_of(folds, "gain", labels, 0.95)[0] == pytest.approx((0.9 - reach, 0.9 + reach))
+
+
+def test_variants_with_fewer_repeats_are_paired_on_the_splits_that_they_share():
+    scores = {"full": [0.9, 0.8, 0.7, 0.5, 0.6], "a": [0.92, 0.83, 0.74], "b": [0.5, 0.9, 0.8]}
+    runs = pd.DataFrame(
+        {"variant": name, "repeat": repeat, "test_rows": 50, "train_rows": 50}
+        | dict.fromkeys(("cv_score", "test_score", "seconds"), score)
+        for name, own in scores.items()
+        for repeat, score in enumerate(own)
+    )
+    table = compare(runs.iloc[::-1])
+    row = table.loc["a"]
+    assert row["test_score_difference"] == pytest.approx(0.03)
+    assert row["test_score_sd"] == pytest.approx(0.09)
+    welch = stats.ttest_ind(scores["a"], scores["full"], equal_var=False)
+    assert row["test_score_welch_p"] == pytest.approx(welch.pvalue)
+    assert row["test_score_corrected_p"] == pytest.approx(2 * (1 - (6.75 / 8.75) ** 0.5))
+    assert table.loc["full"].filter(like="_p").isna().all()
