@@ -13,8 +13,6 @@ from eca_plugins.transforms._analyzers import responsibilities
 # weighted by responsibility and joined side by side, then as they are. Gives a quadratic form.
 Misfit = Callable[[Floats, Floats], Floats]
 
-# The median log-odds between a row's two likeliest analysers, once they are softened.
-OVERLAP = 1.5
 # A penalty on the size of the maps, for each row, which settles what the misfit leaves free.
 RIDGE = 1e-9
 # A coordinate with less variance than this, for its cost, is rounding error.
@@ -25,8 +23,7 @@ def align(X: Floats, projection: Projection, analyzers: Analyzers, misfit: Misfi
     """The affine maps of least `misfit` that give the rows zero mean and unit covariance."""
     log_joint, factors, _ = analyzers.infer(projection(X))
     count, rows, dimension = factors.shape
-    temperature = _temperature(log_joint)
-    shares, _ = responsibilities(log_joint / temperature)
+    shares, _ = responsibilities(log_joint)
     local = np.concatenate([factors, np.ones((count, rows, 1))], axis=2)
     basis = np.hstack(list(shares[..., None] * local))
     mean = basis.mean(axis=0)
@@ -39,13 +36,4 @@ def align(X: Floats, projection: Projection, analyzers: Analyzers, misfit: Misfi
     alignment = fix_signs(vectors) / lengths
     blocks = alignment.reshape(count, dimension + 1, dimension)
     offsets = blocks[:, -1] - mean @ alignment
-    return MixtureModel(projection, analyzers, blocks[:, :-1].copy(), offsets, temperature)
-
-
-def _temperature(log_joint: Floats) -> float:
-    """What softens the responsibilities until analysers share rows, by which they are aligned.
-
-    With many features, each row would otherwise belong to one analyser alone.
-    """
-    likeliest = np.sort(log_joint, axis=0)[-2:]
-    return max(1.0, float(np.median(likeliest[-1] - likeliest[0])) / OVERLAP)
+    return MixtureModel(projection, analyzers, blocks[:, :-1].copy(), offsets)

@@ -4,7 +4,6 @@ from abc import abstractmethod
 from functools import partial
 
 import numpy as np
-from scipy.fft import dct
 from scipy.linalg import eigh
 
 from eca_core import Cost, FeatureTransform, Integer, Real, Shape
@@ -207,13 +206,20 @@ def _discriminant_axes(X: Floats, y: Indices) -> Floats:
 
 
 def _balanced(linear_map: Floats, rows: Floats) -> Floats:
-    """The same metric, turned so that its components have about equal variance.
+    """The same metric, turned so that its components have equal variance.
 
     A later step that rescales each component then leaves the learnt distances nearly intact.
     """
     points = rows @ linear_map
-    _, principal = largest_eigenpairs(points.T @ points, points.shape[1])
-    return dct(linear_map @ principal, type=4, norm="ortho")
+    variances, principal = largest_eigenpairs(points.T @ points, points.shape[1])
+    turned, excess = linear_map @ principal, variances - variances.mean()
+    # Each turn settles one component, and leaves the unsettled ones uncorrelated.
+    while excess.min() < 0 < excess.max():
+        high, low = excess.argmax(), excess.argmin()
+        cos, sin = np.sqrt(np.abs(excess[[low, high]]) / (excess[high] - excess[low]))
+        turned[:, [high, low]] @= np.array([[cos, -sin], [sin, cos]])
+        excess[high], excess[low] = 0, excess[high] + excess[low]
+    return turned
 
 
 def _mapped_loss(

@@ -1,6 +1,7 @@
 """Learners that cover the data with local linear models, and align those in one embedding."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -20,6 +21,8 @@ from eca_plugins.transforms._counts import require_counts
 
 # The variance with which coordinated factor analysis holds each row at its first place.
 FIRST_UNCERTAINTY = 1e-3
+# Charting aims at these log-odds between the two likeliest charts of a typical row.
+OVERLAP = 0.5
 # How many iterations EM takes to converge, as a rule.
 USUAL_ITERATIONS = 10
 
@@ -67,12 +70,16 @@ class _AlignedMixture(FeatureTransform):
         require_counts(self, *self.space)
         _, _, self.n_analyzers_, dimension = self._sizes(Shape(*X.shape))
         projection = _principal_projection(X, dimension)
-        rng = np.random.default_rng(self.random_state)
-        analyzers, self.objective_curve_ = fit_analyzers(
-            projection(X), self.n_analyzers_, dimension, self.max_iter, rng
-        )
+        analyzers = self._analyzers(projection(X), dimension)
         self.extension_ = align(X, projection, analyzers, partial(self._misfit, X))
         return None
+
+    def _analyzers(self, rows: Floats, dimension: int) -> Analyzers:
+        rng = np.random.default_rng(self.random_state)
+        analyzers, self.objective_curve_ = fit_analyzers(
+            rows, self.n_analyzers_, dimension, self.max_iter, rng
+        )
+        return analyzers
 
     @abstractmethod
     def _misfit(self, X: Floats, basis: Floats, local: Floats) -> Floats:
@@ -105,15 +112,23 @@ class ManifoldCharting(_AlignedMixture):
 
     Notes
     -----
-    The charts are a mixture of probabilistic PCA, with responsibilities softened until they
-    overlap. Unlike in the original ECA, there are at least 2, lowered from `n_analyzers` to leave
-    each ``2 * (n_components + 1)`` rows, and EM, which is accelerated and stops on convergence, has
+    The charts are a mixture of probabilistic PCA, whose noise is then raised so that they overlap.
+    Unlike in the original ECA, there are at least 2, lowered from `n_analyzers` to leave each
+    ``2 * (n_components + 1)`` rows, and EM, which is accelerated and stops on convergence, has
     5..50 iterations in place of 50..500.
 
     References
     ----------
     Brand (2002). Charting a manifold. NIPS 15.
     """
+
+    def _analyzers(self, rows: Floats, dimension: int) -> Analyzers:
+        # Charts are aligned by the rows that they share, and with many features they share none.
+        # More noise thickens a chart without widening it, so it reaches no distant fold.
+        charts = super()._analyzers(rows, dimension)
+        likeliest = np.sort(charts.infer(rows)[0], axis=0)[-2:]
+        lead = float(np.median(likeliest[-1] - likeliest[0]))
+        return replace(charts, noise=charts.noise * max(1.0, lead / OVERLAP))
 
     def _misfit(self, X: Floats, basis: Floats, local: Floats) -> Floats:
         # The variance of a row's places among the charts, summed over the rows.
@@ -149,10 +164,10 @@ class LLC(_AlignedMixture):
 
     Notes
     -----
-    The local models are a mixture of probabilistic PCA, with responsibilities softened until they
-    overlap. Unlike in the original ECA, there are at least 3 neighbours and 2 analysers, lowered
-    from `n_analyzers` to leave each ``2 * (n_components + 1)`` rows, and EM, which is accelerated
-    and stops on convergence, has 5..50 iterations in place of 50..500.
+    The local models are a mixture of probabilistic PCA. Unlike in the original ECA, there are at
+    least 3 neighbours and 2 analysers, lowered from `n_analyzers` to leave each
+    ``2 * (n_components + 1)`` rows, and EM, which is accelerated and stops on convergence, has
+    5..50 iterations in place of 50..500.
 
     References
     ----------
@@ -255,7 +270,7 @@ class CFA(LLC):
         super()._fit(X, y)
         first = self.extension_
         rows, places = first.projection(X), first(X)
-        shares, _ = responsibilities(first.analyzers.infer(rows)[0] / first.temperature)
+        shares, _ = responsibilities(first.analyzers.infer(rows)[0])
         uncertainty: Floats = FIRST_UNCERTAINTY * np.eye(self.n_components_)
         self.objective_curve_ = []
         for _ in range(self.max_iter):

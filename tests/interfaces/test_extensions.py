@@ -119,10 +119,10 @@ def test_analyzers_infer_what_their_full_covariances_would():
 
 
 @pytest.mark.parametrize("distance", [1, 1e4])
-def test_a_mixture_model_averages_by_tempered_responsibility(distance):
+def test_a_mixture_model_averages_by_responsibility(distance):
     maps, offsets, rows = normal(4, 2, 2), normal(4, 2), distance * NEW
-    model = MixtureModel(Projection(np.ones(3), np.eye(3)), ANALYZERS, maps, offsets, temperature=2)
+    model = MixtureModel(Projection(np.ones(3), np.eye(3)), ANALYZERS, maps, offsets)
     log_joint, factors, _ = ANALYZERS.infer(rows - 1)
-    shares = softmax(log_joint / 2, axis=0)
+    shares = softmax(log_joint, axis=0)
     expected = sum(shares[k][:, None] * (factors[k] @ maps[k] + offsets[k]) for k in range(4))
     np.testing.assert_allclose(model(rows), expected)

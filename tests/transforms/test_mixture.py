@@ -2,13 +2,14 @@ import numpy as np
 import pytest
 from scipy.linalg import eigh, null_space
 from scipy.special import logsumexp, softmax
-from scipy.stats import multivariate_normal, spearmanr
-from sklearn.datasets import load_digits, make_s_curve, make_swiss_roll
+from scipy.stats import multivariate_normal
+from sklearn.datasets import load_digits, make_s_curve
 from sklearn.decomposition import PCA
 from sklearn.manifold._locally_linear import barycenter_kneighbors_graph
 
 from eca_plugins.transforms import _analyzers
 from eca_plugins.transforms.mixture import CFA, LLC, ManifoldCharting
+from tests.transforms.probes import unrolling
 
 LEARNERS = [LLC, ManifoldCharting, CFA]
 
@@ -43,7 +44,7 @@ def charts_of(model, X):
     local = np.concatenate([factors, np.ones((*log_joint.shape, 1))], axis=2)
     picks = np.eye(len(local))
     charts = np.array([np.kron(pick, own) for pick, own in zip(picks, local, strict=True)])
-    return softmax(log_joint / model.temperature, axis=0), charts
+    return softmax(log_joint, axis=0), charts
 
 
 def assert_solves_eigenproblem(learner, cost, basis):
@@ -66,9 +67,8 @@ def test_one_analyzer_is_probabilistic_pca(no_early_stop):
     np.testing.assert_allclose(covariances_of(analyzers)[0], expected, atol=1e-6)
 
 
-@pytest.mark.parametrize("learner", [LLC, ManifoldCharting])
-def test_the_reported_likelihood_is_that_of_the_mixture(learner, curve):
-    fitted = learner(n_analyzers=8, random_state=0).fit(curve)
+def test_the_reported_likelihood_is_that_of_the_mixture(curve):
+    fitted = LLC(n_analyzers=8, random_state=0).fit(curve)
     log_joint, _ = dense_inference(fitted.extension_, curve)
     assert fitted.objective_curve_[-1] == pytest.approx(logsumexp(log_joint, axis=0).mean())
 
@@ -103,26 +103,39 @@ def test_llc_minimizes_the_cost_of_lle(curve):
     assert_solves_eigenproblem(fitted, residuals.T @ residuals, basis)
 
 
-def test_cfa_raises_the_likelihood_while_its_analyzers_agree(curve, no_early_stop):
-    def likelihood_and_disagreement(learner):
-        model = learner(n_analyzers=8, max_iter=100, random_state=0).fit(curve).extension_
-        log_joint, factors = dense_inference(model, curve)
-        gaps = factors @ model.maps + model.offsets[:, None] - model(curve)
-        spread = np.einsum("kn,knd->d", softmax(log_joint, axis=0), gaps**2) / len(curve)
-        return logsumexp(log_joint, axis=0).mean(), (spread / model(curve).var(axis=0)).sum()
+def test_cfa_maximizes_the_likelihood_less_the_disagreement_of_its_analyzers(curve, no_early_stop):
+    fitted = CFA(n_analyzers=8, max_iter=100, random_state=0).fit(curve)
+    model = fitted.extension_
+    log_joint, factors = dense_inference(model, curve)
+    # Each analyser's Gaussian belief about each row's place.
+    means = factors @ model.maps + model.offsets[:, None]
+    loadings = model.analyzers.loadings
+    inverses = np.linalg.inv(model.maps)
+    precisions = (
+        inverses @ (np.eye(2) + loadings @ loadings.mT / model.analyzers.noise) @ inverses.mT
+    )
 
-    likelihood, disagreement = likelihood_and_disagreement(CFA)
-    bound = CFA(n_analyzers=8, max_iter=100, random_state=0).fit(curve).objective_curve_[-1]
-    assert likelihood - 0.1 < bound < likelihood
-    assert disagreement < likelihood_and_disagreement(LLC)[1] / 2
+    def bound(row):
+        """The best over one Gaussian belief for all analysers, which is found by iteration."""
+        shares = softmax(log_joint[:, row])
+        for _ in range(10):
+            covariance = np.linalg.inv(np.tensordot(shares, precisions, 1))
+            gaps = means[:, row] - fitted.embedding_[row]
+            ratios = precisions @ covariance
+            spread = np.trace(ratios, axis1=1, axis2=2) - np.log(np.linalg.det(ratios)) - 2
+            divergences = (spread + np.einsum("ki,kij,kj->k", gaps, precisions, gaps)) / 2
+            shares = softmax(log_joint[:, row] - divergences)
+        return logsumexp(log_joint[:, row] - divergences)
+
+    penalized = np.mean([bound(row) for row in range(len(curve))])
+    assert fitted.objective_curve_[-1] == pytest.approx(penalized, abs=1e-3)
+    assert 0 < logsumexp(log_joint, axis=0).mean() - penalized < 0.1
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
-@pytest.mark.parametrize("make", [make_s_curve, make_swiss_roll])
-def test_a_curled_sheet_is_unrolled_with_its_unseen_rows(learner, make):
-    X, position = make(2000, random_state=0)
-    unseen = learner(n_analyzers=40, random_state=0).fit(X[:1500]).transform(X[1500:])
-    assert max(abs(spearmanr(axis, position[1500:])[0]) for axis in unseen.T) > 0.95
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_a_swiss_roll_is_unrolled_with_its_unseen_rows(learner, seed):
+    assert unrolling(learner(n_analyzers=40, random_state=seed), rows=1500, seed=seed) > 0.98
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
