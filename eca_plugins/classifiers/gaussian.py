@@ -54,7 +54,7 @@ class NaiveBayes(Classifier):
 
     def cost(self, shape: Shape) -> Cost:
         cells = shape.rows * shape.features
-        return Cost(2e-4 + 1e-8 * cells + 2e-8 * shape.rows * shape.classes, 40 * cells)
+        return Cost(1e-4 + 1.8e-8 * cells + 2e-8 * shape.rows * shape.classes, 40 * cells)
 
     def _fit(self, X: Floats, y: Indices) -> None:
         check_positive(self, "smoothing")
@@ -162,7 +162,7 @@ class QDA(Classifier):
         axes, rank = axes_cost(shape), min(shape.rows, shape.features)
         own_rank = min(rank, shape.rows / shape.classes)
         each_class = 1e-4 + shape.rows * rank * (2e-9 + 1e-10 * own_rank)
-        return Cost(axes.seconds + shape.classes * each_class, 2 * axes.memory)
+        return Cost(1.5 * axes.seconds + shape.classes * each_class, 2 * axes.memory)
 
     def _fit(self, X: Floats, y: Indices) -> None:
         check_share(self, "pooling", "shrinkage")

@@ -57,7 +57,8 @@ class LogisticRegression(Classifier):
     def cost(self, shape: Shape) -> Cost:
         axes, rank = axes_cost(shape), min(shape.rows, shape.features)
         step = 5e-5 + shape.rows * (shape.classes * (4e-9 + 4e-11 * rank) + 3e-10 * rank)
-        return Cost(axes.seconds + 30 * step, axes.memory + 48 * shape.rows * shape.classes)
+        steps = min(10 + 20 * self.C**0.25, MAX_ITERATIONS)
+        return Cost(axes.seconds + steps * step, axes.memory + 48 * shape.rows * shape.classes)
 
     def _fit(self, X: Floats, y: Indices) -> None:
         check_positive(self, "C")

@@ -71,7 +71,7 @@ class KNN(Classifier):
 
     def cost(self, shape: Shape) -> Cost:
         pairs, cells = shape.rows**2, shape.rows * shape.features
-        each_feature = 4e-10 if self.metric in ("manhattan", "chebyshev") else 2e-11
+        each_feature = 2e-10 if self.metric in ("manhattan", "chebyshev") else 2e-11
         seconds = 3e-4 + 3e-9 * cells + pairs * (8e-9 + each_feature * shape.features)
         if self.metric == "mahalanobis":
             seconds += axes_cost(shape).seconds
