@@ -27,6 +27,9 @@ _BASELINES = (
 )
 
 _HUNCHES = (
+    Starter("standardize", "fisher_weighting", "kernel_ridge"),
+    Starter("standardize", "identity", "shrinkage_lda", ranking="stepwise", size=8),
+    Starter("standardize", "rfm", "kernel_ridge"),
     Starter("standardize", "identity", "logistic_regression", ranking="anova", size=16),
     Starter("standardize", "identity", "kernel_ridge", ranking="relief", size=16),
     Starter("standardize", "identity", "knn", ranking="relief", size=16),
@@ -43,6 +46,7 @@ _HUNCHES = (
     Starter("whiten", "kernel_lda_rbf", "logistic_regression"),
     Starter("standardize", "pca", "qda", dimensions=16),
     Starter("standardize", "identity", "pls_da"),
+    Starter("standardize", "ard", "kernel_ridge"),
     Starter("identity", "identity", "gradient_boosting"),
     Starter("identity", "identity", "random_forest"),
 )
@@ -63,11 +67,20 @@ AUTO = Preset(
     starters=_BASELINES + _HUNCHES,
     favorites={
         "preprocessor": {"standardize": 2, "whiten": 2},
-        "transform": {"identity": 25, "lda": 4, "pca": 4, "kernel_lda_rbf": 4, "pls": 2},
+        "transform": {
+            "identity": 25,
+            "lda": 4,
+            "pca": 4,
+            "kernel_lda_rbf": 4,
+            "pls": 2,
+            "fisher_weighting": 4,
+            "rfm": 4,
+            "ard": 4,
+        },
         "classifier": {"kernel_ridge": 2, "svm_rbf": 2, "logistic_regression": 2},
     },
     cost_share=0.03,
-    subsets={"all": 2, "mask": 1, "anova": 1, "relief": 1},
+    subsets={"all": 2, "mask": 1, "anova": 1, "stepwise": 1, "relief": 1},
     any_density=True,
     dimension_ratio=False,
     rescales=("whole", "columns"),

@@ -10,6 +10,9 @@ RELIEF_ROWS = 1500
 RELIEF_NEIGHBORS = 10
 # Each round of Relief keeps this share of the features, until this few are left.
 RELIEF_SHARE, RELIEF_FEWEST = 0.3, 20
+STEPWISE_STEPS = 128
+# Added to each variance, as a share of that within classes, so that wide data has a full rank.
+STEPWISE_RIDGE = 0.05
 
 
 def anova(X: Floats, y: Indices) -> Floats:
@@ -20,6 +23,40 @@ def anova(X: Floats, y: Indices) -> Floats:
     between = (1 / members.sum(axis=1)) @ (members @ centred) ** 2
     total = np.einsum("ij,ij->j", centred, centred)
     return np.divide(between, total, out=np.full(len(total), -1.0), where=total > 0)
+
+
+def stepwise(X: Floats, y: Indices) -> Floats:
+    """Higher for features that forward selection on Wilks' lambda takes earlier.
+
+    Each step takes the feature that adds most to those before it, so copies are passed over.
+    After `STEPWISE_STEPS`, the rest follow by what each would add.
+
+    References
+    ----------
+    Jennrich (1977). Stepwise discriminant analysis. Statistical Methods for Digital Computers 3.
+    """
+    total = X - X[0]
+    total -= total.mean(axis=0)
+    spread = total.std(axis=0)
+    total /= np.where(spread > 0, spread, 1) * np.sqrt(len(X))
+    members = y == np.arange(y.max() + 1)[:, None]
+    parts = np.array([total, total - (members @ total / members.sum(axis=1)[:, None])[y]])
+    # Both scatter matrices are factored one pivot at a time; `left` is what is unexplained.
+    left = np.einsum("sij,sij->sj", parts, parts)
+    left += STEPWISE_RIDGE * left[1] + 1e-9
+    steps = min(STEPWISE_STEPS, np.count_nonzero(spread))
+    factors, order = np.zeros((2, steps, X.shape[1])), np.empty(steps, dtype=int)
+    open_ = spread > 0
+    for step in range(steps):
+        order[step] = pivot = np.argmax(open_ * left[0] / left[1])
+        open_[pivot] = False
+        for part, factor, variances in zip(parts, factors, left, strict=True):
+            covariances = part[:, pivot] @ part - factor[:step, pivot] @ factor[:step]
+            factor[step] = open_ * covariances / np.sqrt(variances[pivot])
+        left = np.maximum(left - factors[:, step] ** 2, 1e-12)
+    merit = np.where(open_, 1 - left[1] / left[0], -1)
+    merit[order] = 1 + np.arange(steps, 0, -1)
+    return merit
 
 
 def relief(X: Floats, y: Indices) -> Floats:
@@ -65,4 +102,8 @@ def _relief_weights(X: Floats, y: Indices) -> Floats:
     return weights
 
 
-RANKINGS: dict[str, Callable[[Floats, Indices], Floats]] = {"anova": anova, "relief": relief}
+RANKINGS: dict[str, Callable[[Floats, Indices], Floats]] = {
+    "anova": anova,
+    "stepwise": stepwise,
+    "relief": relief,
+}

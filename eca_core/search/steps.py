@@ -22,7 +22,7 @@ class SelectFeatures(TransformerMixin, BaseEstimator):
     ----------
     columns : sequence of int, optional
         The positions to keep. By default all are kept.
-    ranking : {"anova", "relief"}, optional
+    ranking : {"anova", "stepwise", "relief"}, optional
         Instead, keep the `size` best by this score on the training rows.
     size : int, optional
         See `ranking`.

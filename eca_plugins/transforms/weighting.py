@@ -1,0 +1,228 @@
+"""Diagonal metrics: each feature is stretched by how much it tells of the label."""
+
+from abc import abstractmethod
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg.lapack import dpotri
+from scipy.optimize import minimize
+
+from eca_core import Cost, FeatureTransform, Integer, Real, Shape
+from eca_core.numerics import Floats, Indices, shared, squared_distances
+from eca_plugins._arguments import check_count, check_positive
+from eca_plugins.transforms._costs import product_seconds
+
+# A kernel machine learns its weights from at most this many rows, evenly spaced.
+KERNEL_ROWS = 400
+# Added to the variance within classes, as a share of the whole, so that no weight is infinite.
+LEAST_WITHIN = 0.01
+RFM_RIDGE = 0.03
+ARD_EVALUATIONS = 25
+
+
+class _FeatureWeighting(FeatureTransform):
+    """Standardises, keeps the `n_components` heaviest features, and multiplies by their weights."""
+
+    family = "weighting"
+    out_of_sample = "projection"
+    supervised = True
+    rescale = False
+
+    def max_components(self, shape: Shape) -> int:
+        return shape.features
+
+    def _fit(self, X: Floats, y: Indices | None) -> None:
+        assert y is not None
+        standardized, mean, deviation = _standardized(X)
+        weights = np.where(standardized.any(axis=0), self._weights(standardized, y), 0)
+        self.columns_ = np.argsort(-weights, kind="stable")[: self.n_components_]
+        kept = weights[self.columns_]
+        self.weights_ = kept / np.sqrt(np.mean(kept**2)) if kept.any() else np.ones(len(kept))
+        self.mean_, self.deviation_ = mean[self.columns_], deviation[self.columns_]
+
+    def _transform(self, X: Floats) -> Floats:
+        return (X.take(self.columns_, axis=1) - self.mean_) * (self.weights_ / self.deviation_)
+
+    @abstractmethod
+    def _weights(self, X: Floats, y: Indices) -> Floats:
+        """One weight for each standardised feature, on any scale."""
+
+
+class FisherWeighting(_FeatureWeighting):
+    """Scales each feature to unit variance within classes, then by a power of its Fisher ratio.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        How many of the heaviest features are kept.
+    power : float, default=0.5
+        The exponent of the deviation between classes over that within them.
+
+    References
+    ----------
+    Dudoit, Fridlyand and Speed (2002). Comparison of discrimination methods for the classification
+    of tumors using gene expression data. Journal of the American Statistical Association 97.
+    """
+
+    space = {"power": Real(0, 2)}
+
+    def __init__(self, n_components: int = 2, power: float = 0.5) -> None:
+        self.n_components = n_components
+        self.power = power
+
+    def cost(self, shape: Shape) -> Cost:
+        cells = shape.rows * shape.features
+        return Cost(2e-4 + 1e-8 * cells, 32 * cells)
+
+    def _weights(self, X: Floats, y: Indices) -> Floats:
+        check_positive(self, "power", zero=True)
+        members = y == np.arange(y.max() + 1)[:, None]
+        between = (1 / members.sum(axis=1)) @ (members @ X) ** 2 / len(X)
+        within = 1 - between + LEAST_WITHIN
+        return (between / within) ** (self.power / 2) / np.sqrt(within)
+
+
+class RFM(_FeatureWeighting):
+    """A diagonal recursive feature machine: weights are a Laplace kernel machine's mean slopes.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        How many of the heaviest features are kept.
+    n_rounds : int, default=1
+        How often the machine is fitted, each time under the weights so far.
+
+    References
+    ----------
+    Radhakrishnan, Beaglehole, Pandit and Belkin (2024). Mechanism for feature learning in neural
+    networks and backpropagation-free machine learning models. Science 383.
+    """
+
+    space = {"n_rounds": Integer(1, 3)}
+
+    def __init__(self, n_components: int = 2, n_rounds: int = 1) -> None:
+        self.n_components = n_components
+        self.n_rounds = n_rounds
+
+    def cost(self, shape: Shape) -> Cost:
+        return _kernel_cost(shape, 1.5 * self.n_rounds)
+
+    def _weights(self, X: Floats, y: Indices) -> Floats:
+        check_count(self, "n_rounds")
+        return _rfm_weights(X, y, self.n_rounds)
+
+
+class ARD(_FeatureWeighting):
+    """Automatic relevance determination: the inverse length scales of a Gaussian process.
+
+    They maximise the evidence of a regression on the class indicators.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        How many of the heaviest features are kept.
+    penalty : float, default=0.3
+        The precision of a Gaussian prior that draws the weights' logarithms to their mean.
+
+    References
+    ----------
+    Williams and Rasmussen (1996). Gaussian processes for regression. NIPS.
+    """
+
+    space = {"penalty": Real(0.1, 3, log=True)}
+
+    def __init__(self, n_components: int = 2, penalty: float = 0.3) -> None:
+        self.n_components = n_components
+        self.penalty = penalty
+
+    def cost(self, shape: Shape) -> Cost:
+        return _kernel_cost(shape, ARD_EVALUATIONS)
+
+    def _weights(self, X: Floats, y: Indices) -> Floats:
+        check_positive(self, "penalty", zero=True)
+        return _ard_weights(X, y, self.penalty)
+
+
+def _kernel_cost(shape: Shape, fits: float) -> Cost:
+    rows, cells = min(shape.rows, KERNEL_ROWS), shape.rows * shape.features
+    each = 2e-4 + 2e-8 * rows**2 + 2e-11 * rows**3 + 2 * product_seconds(rows, shape.features, rows)
+    return Cost(1e-8 * cells + fits * each, 48 * (cells + rows**2))
+
+
+@shared
+def _standardized(X: Floats) -> tuple[Floats, Floats, Floats]:
+    # Subtracting a row first leaves a constant column at exactly zero.
+    centered = X - X[0]
+    offset = centered.mean(axis=0)
+    centered -= offset
+    deviation = centered.std(axis=0)
+    deviation[deviation == 0] = 1
+    return centered / deviation, X[0] + offset, deviation
+
+
+def _regression(X: Floats, y: Indices) -> tuple[Floats, Floats]:
+    """Some of the rows, and their class indicators with mean 0 and variance 1."""
+    rows = np.linspace(0, len(X) - 1, min(len(X), KERNEL_ROWS)).astype(int)
+    targets = np.eye(y.max() + 1)[y[rows]]
+    targets -= targets.mean(axis=0)
+    return X[rows], targets / (targets.std() or 1)
+
+
+@shared
+def _rfm_weights(X: Floats, y: Indices, rounds: int) -> Floats:
+    weights = _rfm_weights(X, y, rounds - 1) if rounds > 1 else np.ones(X.shape[1])
+    rows, targets = _regression(X, y)
+    weights = weights * np.sqrt(_squared_slopes(rows * weights, targets))
+    return weights / (weights.max() or 1)
+
+
+def _squared_slopes(rows: Floats, targets: Floats) -> Floats:
+    """The diagonal of the summed outer products of the machine's gradients, at its own rows."""
+    distances = np.sqrt(squared_distances(rows))
+    width = 2 * distances.mean() or 1
+    kernel = np.exp(-distances / width)
+    coefficients = cho_solve(cho_factor(kernel + RFM_RIDGE * np.eye(len(rows))), targets)
+    # The kernel has a cusp at its own row, which adds no slope.
+    pull = np.divide(kernel / width, distances, np.zeros_like(kernel), where=distances > 0)
+    # The gradients are linear in the rows, so their squares sum to one quadratic form.
+    own = pull @ coefficients
+    cross = pull * (own @ coefficients.T)
+    form = (pull.T @ pull) * (coefficients @ coefficients.T) - cross - cross.T
+    form[np.diag_indices(len(rows))] += np.einsum("ij,ij->i", own, own)
+    return np.maximum(np.einsum("ij,ij->j", form @ rows, rows), 0)
+
+
+@shared
+def _ard_weights(X: Floats, y: Indices, penalty: float) -> Floats:
+    features = X.shape[1]
+    found = minimize(
+        _negative_evidence,
+        np.append(np.zeros(features), [0, -1.5]),
+        (*_regression(X, y), penalty),
+        method="L-BFGS-B",
+        jac=True,
+        bounds=[(-6, 5)] * features + [(-3, 5), (-5, 1)],
+        options={"maxfun": ARD_EVALUATIONS},
+    )
+    return np.exp(found.x[:features])
+
+
+def _negative_evidence(
+    logs: Floats, rows: Floats, targets: Floats, penalty: float
+) -> tuple[float, Floats]:
+    """Per class, with its gradient, at the logarithms of the weights, the signal and the noise."""
+    (signal, noise), classes = np.exp(logs[-2:]), targets.shape[1]
+    scaled = rows * (np.exp(logs[:-2]) / np.sqrt(rows.shape[1]))
+    kernel = signal * np.exp(-np.minimum(squared_distances(scaled) / 2, 100))
+    factor = np.linalg.cholesky(kernel + noise * np.eye(len(rows)))
+    triangle = dpotri(factor, lower=True)[0]
+    inverse = triangle + np.tril(triangle, -1).T
+    coefficients, spread = inverse @ targets, logs[:-2] - logs[:-2].mean()
+    loss = np.vdot(coefficients, targets) / classes + penalty * spread @ spread
+    by_covariance = (inverse - coefficients @ coefficients.T / classes) / 2
+    pull = by_covariance * kernel
+    by_weight = 2 * np.einsum(
+        "ij,ij->j", pull @ scaled - pull.sum(axis=1)[:, None] * scaled, scaled
+    )
+    gradient = np.append(by_weight + penalty * spread, [pull.sum(), noise * by_covariance.trace()])
+    return loss / 2 + np.log(factor.diagonal()).sum(), gradient
