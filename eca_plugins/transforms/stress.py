@@ -149,7 +149,8 @@ class SPE(FeatureTransform):
         # One row for each coordinate, so that numpy's inner loops are long.
         points = start.T.astype(np.float32, order="C")
         pivots = random.permutation(CYCLES * len(X)) % len(X)
-        rates = np.linspace(1, 0.01, len(pivots))
+        # The paper's rates fall linearly, which over so few cycles leaves the points jittering.
+        rates = np.geomspace(1, 0.01, len(pivots))
         for pivot, rate in zip(pivots.tolist(), rates.tolist(), strict=True):
             offsets = points - points[:, pivot, None]
             distances = np.sqrt(np.einsum("ij,ij->j", offsets, offsets))

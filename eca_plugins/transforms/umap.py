@@ -1,9 +1,10 @@
 """UMAP, by umap-learn."""
 
 import warnings
+from numbers import Integral
 
 import numpy as np
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, check_scalar
 
 from eca_core import Cost, FeatureTransform, Integer, Real, Shape
 from eca_core.interfaces import NeighborWeights
@@ -75,6 +76,9 @@ class UMAP(FeatureTransform):
     def _fit(self, X: Floats, y: Indices | None) -> Floats:
         import umap
 
+        check_scalar(self.n_neighbors, "n_neighbors", Integral, min_val=2)
+        if self.min_dist not in Real(0, 1):
+            raise ValueError(f"min_dist must be from 0 to 1, not {self.min_dist!r}.")
         random = check_random_state(self.random_state)
         self.n_neighbors_ = min(self.n_neighbors, max(len(X) - 1, 2))
         layout = umap.UMAP(
