@@ -1,7 +1,7 @@
 """Keeps a task to one thread."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from importlib.machinery import ModuleSpec, PathFinder
@@ -33,16 +33,14 @@ SELF_GOVERNING = ("numba", "torch")
 def one_thread() -> Iterator[None]:
     """Limit the libraries in this process, and give the user's settings back afterwards."""
     with ExitStack() as restore:
+        restore.enter_context(parallel_config("sequential"))
         limiter = restore.enter_context(_Limiter(restore))
-        for name in SELF_GOVERNING:
-            if library := sys.modules.get(name):
-                limiter.limit(library)
-        with _thread_pools(len(sys.modules)).limit(limits=1), parallel_config("sequential"):
-            yield
+        limiter.limit(sys.modules[name] for name in SELF_GOVERNING if sys.modules.get(name))
+        yield
 
 
 class _Limiter:
-    """Limits self-governing libraries. As a finder, it also catches those that a task imports."""
+    """Limits libraries. As a finder, it also catches self-governing ones that a task imports."""
 
     def __init__(self, restore: ExitStack) -> None:
         self._restore = restore
@@ -55,10 +53,13 @@ class _Limiter:
     def __exit__(self, *_: object) -> None:
         sys.meta_path = [finder for finder in sys.meta_path if finder is not self]
 
-    def limit(self, library: ModuleType) -> None:
-        if (threads := library.get_num_threads()) > 1:
-            self._restore.callback(library.set_num_threads, threads)
-            library.set_num_threads(1)
+    def limit(self, libraries: Iterable[ModuleType]) -> None:
+        for library in libraries:
+            if (threads := library.get_num_threads()) > 1:
+                self._restore.callback(library.set_num_threads, threads)
+                library.set_num_threads(1)
+        # Last, since asking one of those for its threads can load another copy of OpenMP.
+        self._restore.enter_context(_thread_pools(len(sys.modules)).limit(limits=1))
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
@@ -70,7 +71,7 @@ class _Limiter:
         def import_and_limit(library: ModuleType) -> None:
             del loader.exec_module
             loader.exec_module(library)
-            self.limit(library)
+            self.limit([library])
 
         loader.exec_module = import_and_limit
         return spec
