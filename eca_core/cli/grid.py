@@ -111,11 +111,19 @@ def _workbook_rows(path: Path, layout: Layout) -> Iterator[_Row]:
         with pd.ExcelFile(path) as book:
             sheets = book.sheet_names
             if layout.sheet in (None, *sheets):
-                sheet = book.parse(layout.sheet or 0, header=None, dtype=object, na_filter=False)
+                sheet = pd.read_excel(
+                    book, layout.sheet or 0, header=None, dtype=object, na_filter=False
+                )
     except (KeyError, SyntaxError, ValueError, zipfile.BadZipFile, zlib.error) as error:
         raise ValueError(f"it is damaged, or no workbook ({error}).") from None
     if layout.sheet not in (None, *sheets):
         raise ValueError(f"it has no sheet {layout.sheet!r}, only {name_some(sheets)}.")
+    if layout.sheet is None and len(sheets) > 1:
+        warnings.warn(
+            f"Of the sheets of {path}, the first is read: {name_some(sheets)}. To choose, pass "
+            f"{layout.flags}sheet.",
+            stacklevel=2,
+        )
     for number, cells in enumerate(sheet.to_numpy().tolist(), 1):
         if number >= layout.header_row:
             yield _Row(number, [_as_text(cell, layout) for cell in cells])

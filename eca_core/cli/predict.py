@@ -1,6 +1,8 @@
 """`eca predict`."""
 
+import sys
 import warnings
+from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +16,7 @@ from eca_core.cli.shipped import TABLE, load_shipped
 from eca_core.cli.writing import as_csv, check_output
 from eca_core.estimator import ECAClassifier, load
 from eca_core.storage import replacing
-from eca_core.tables import MatchColumns
+from eca_core.tables import MatchColumns, TypeColumns, as_category, name_some
 
 
 @click.command()
@@ -48,7 +50,10 @@ def predict(
     Columns are matched by name, others are passed over, and the rows keep their order.
     """
     check_output(out, [model_file, source if isinstance(source, Path) else None])
-    model = load(model_file, trusted=trust)
+    # A package of plugins that prints as it is imported must not spoil the CSV.
+    with redirect_stdout(sys.stderr):
+        model = load(model_file, trusted=trust)
+    layout = replace(layout, missing=(*layout.missing, *model.run_info_.get("missing", ())))
     carried = id_column or model.run_info_.get("id_column")
     if isinstance(source, Path):
         table = _read_as_at_fit(source, layout, model, carried, ignore)
@@ -61,6 +66,9 @@ def predict(
         ids = ids.rename(carried)
     if carried not in model.columns_.names_:
         table = table.drop(columns=[carried], errors="ignore")
+
+    if isinstance(model.columns_, TypeColumns):
+        _warn_of_unseen_categories(table, model, layout)
 
     columns: list[pd.Series | pd.DataFrame] = [] if ids is None else [ids.reset_index(drop=True)]
     shares = model.predict_proba(table)
@@ -76,12 +84,24 @@ def predict(
             file.write(text)
 
 
+def _warn_of_unseen_categories(table: pd.DataFrame, model: ECAClassifier, layout: Layout) -> None:
+    fitted, used = model.columns_, set(model.selected_features_)
+    for position, known in zip(fitted.categorical_, fitted.categories_, strict=True):
+        if (name := fitted.names_[position]) in used and name in table:
+            found = {as_category(value) for value in table[name].dropna().unique()}
+            if unseen := sorted(found - {*known, *layout.missing_marks}):
+                warnings.warn(
+                    f"Column {name!r} has categories that were not seen at fit, and that count as "
+                    f"missing: {name_some(unseen)}.",
+                    stacklevel=2,
+                )
+
+
 def _read_as_at_fit(
     path: Path, layout: Layout, model: ECAClassifier, id_column: str | None, ignore: tuple[str, ...]
 ) -> pd.DataFrame:
     """The table, with text where the model had text, and the model's spelling of the names."""
     fitted = model.columns_
-    layout = replace(layout, missing=(*layout.missing, *model.run_info_.get("missing", ())))
     if not fitted.named_:
         warnings.warn(
             "The model was fitted without column names, so columns are matched by position. "

@@ -14,7 +14,7 @@ from eca_core.cli.options import INPUT_FILE, bundle
 from eca_core.cli.reading import read_table, require_column, row_names
 from eca_core.cli.shipped import SHIPPED_TARGET, TABLE, load_shipped
 from eca_core.cli.spelling import UnclearColumn, as_numbers
-from eca_core.cli.suspects import warn_of_suspect_columns
+from eca_core.cli.suspects import warn_of_suspect_columns, warn_of_twins
 from eca_core.tables import as_category, check_labels, name_row, name_some
 
 _CLASSES_SHOWN = 10
@@ -112,6 +112,10 @@ class Source:
                     else f" If {cell!r} is one, pass --categorical {column.name!r}."
                 )
             )
+        if column.dtype.kind == "O":
+            # Text that looks the same is the same, and is spelled as it first was.
+            column = column.groupby(column.map(as_category).to_numpy()).transform("first")
+            warn_of_twins(column)
         return column
 
     def _features(self, table: pd.DataFrame, roles: list[str]) -> pd.DataFrame:
@@ -127,7 +131,7 @@ class Source:
     def _labels(self, labels: pd.Series) -> pd.Series:
         """Text becomes whole numbers only where those are written back in the same way."""
         if labels.name in self.categorical:
-            return labels.map(as_category)
+            return labels.astype(str)
         if labels.dtype.kind != "O":
             return labels
         text = labels.astype(str)

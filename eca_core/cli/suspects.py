@@ -1,7 +1,8 @@
-"""Warnings of columns that probably should not be features."""
+"""Warnings of columns that probably should not be features, and of labels that are slips."""
 
 import math
 import re
+import unicodedata
 import warnings
 
 import numpy as np
@@ -24,9 +25,11 @@ def warn_of_suspect_columns(X: pd.DataFrame, y: pd.Series) -> None:
     if rows < _FEWEST_ROWS:
         return
     sample = np.sort(np.random.default_rng(0).permutation(rows)[:_MOST_ROWS])
-    is_text = np.array([dtype.kind == "O" for dtype in X.dtypes])
-    matrix = TypeColumns(np.flatnonzero(is_text).tolist()).fit_transform(X.iloc[sample])
-    if len(ids := X.columns[_are_ids(matrix, is_text, X.columns, rows)]):
+    types = TypeColumns()
+    with warnings.catch_warnings(action="ignore"):  # The search gives these warnings itself.
+        matrix = types.fit_transform(X.iloc[sample])
+    is_text, is_time = (np.isin(range(X.shape[1]), at) for at in (types.categorical_, types.times_))
+    if len(ids := X.columns[_are_ids(matrix, is_text, X.columns, rows) & ~is_time]):
         warnings.warn(
             f"These columns look like IDs, and are used as features: {name_some(ids)}. Unless "
             "they are measurements, name them in --id, --group or --ignore.",
@@ -37,6 +40,20 @@ def warn_of_suspect_columns(X: pd.DataFrame, y: pd.Series) -> None:
         warnings.warn(
             f"These columns give the label away: {name_some(leaks)}. Unless they are known "
             "before the label is, name them in --ignore, or a subject's in --group.",
+            stacklevel=2,
+        )
+
+
+def warn_of_twins(column: pd.Series) -> None:
+    """Warn of labels or groups that differ so little that they are probably meant as one."""
+    spellings = pd.Series(column.unique()).astype(str)
+    plain = spellings.map(lambda text: unicodedata.normalize("NFKC", text).casefold())
+    twins = spellings[plain.str.replace(r"\.0*$", "", regex=True).duplicated(keep=False)]
+    if len(twins):
+        warnings.warn(
+            f"These values of {column.name!r} are kept apart, though they nearly agree: "
+            f"{name_some(sorted(twins, key=str.casefold))}. If they are meant as one, spell them "
+            "alike.",
             stacklevel=2,
         )
 

@@ -1,10 +1,10 @@
-"""What a cell means, as a number or as a category.
+"""What a cell that is not missing means: as a number, as a time or as a category.
 
 The meaning of a cell never depends on the other rows, so any subset of rows is read alike.
 """
 
-import math
 import re
+import unicodedata
 from collections.abc import Collection
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
@@ -21,9 +21,24 @@ _FEWEST_QUANTITIES = 10
 
 
 def as_number(value: Any) -> float | None:
-    """The number in a cell that is not missing, or None. Times count seconds, dates from 1970."""
+    """The number in a cell, or None."""
+    if isinstance(value, np.timedelta64):  # numpy makes it a kind of integer.
+        return None
+    if isinstance(value, str) and "_" not in value:  # Python reads the plate well "1_2" as twelve.
+        try:
+            return float(value)
+        except ValueError:
+            return None
+    return float(value) if isinstance(value, Real | Decimal | np.bool_) else None
+
+
+def as_seconds(value: Any) -> float | None:
+    """The duration in a cell, or the time from 1970 to its date, or None."""
     if isinstance(value, str):
-        return _read_number(value)
+        try:
+            value = datetime.fromisoformat(value.strip())
+        except ValueError:
+            return None
     if isinstance(value, pd.Period):
         value = value.start_time
     if isinstance(value, date | np.datetime64):
@@ -31,49 +46,52 @@ def as_number(value: Any) -> float | None:
         return (moment if moment.tzinfo else moment.tz_localize(UTC)).timestamp()
     if isinstance(value, timedelta | np.timedelta64):
         return pd.Timedelta(value).total_seconds()
-    if isinstance(value, Real | Decimal | np.bool_):
-        return float(value)
     return None
 
 
 def as_category(value: Any) -> str:
-    """The category in a cell that is not missing. 1, 1.0, "1" and " 1" are the same one."""
+    """The category in a cell. 1, 1.0 and "1" are the same one, as is text that looks the same."""
     if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace")
+        value = value.decode(errors="backslashreplace")
     if isinstance(value, float | np.floating) and value.is_integer():
-        return str(int(value))
-    return str(value).strip()
+        value = int(value)
+    return " ".join(unicodedata.normalize("NFC", str(value)).split())
+
+
+def is_blank(value: Any) -> bool:
+    """Whether a cell is text without a character to see, which is as good as missing."""
+    return isinstance(value, str) and not value.strip()
 
 
 def is_one_value(value: Any) -> bool:
-    """Whether a cell holds something that can be a number or a category."""
+    """Whether a cell holds something that can be a number, a time or a category."""
     return isinstance(value, str | bytes) or not isinstance(value, Collection | complex)
 
 
+def are_numbers(values: Collection[Any]) -> bool:
+    return all(as_number(value) is not None for value in values)
+
+
+def are_times(values: Collection[Any]) -> bool:
+    return all(as_seconds(value) is not None for value in values) and not are_numbers(values)
+
+
 def are_categories(values: Collection[Any]) -> bool:
-    """Whether the cells of a column, none of them missing, are categories and not quantities."""
-    if any(as_number(value) is None for value in values):
-        return True
     # Text such as "01" and "02" is a code, and one-hot columns lose nothing if it is not.
-    are_codes = all(isinstance(value, str) and value.isdigit() for value in values)
-    return are_codes and 0 < len(set(values)) <= MAX_CATEGORIES
+    if all(isinstance(value, str) and value.isdigit() for value in values):
+        return 0 < len(set(values)) <= MAX_CATEGORIES
+    return not (are_numbers(values) or are_times(values))
 
 
-def are_spoilt_numbers(categories: Collection[str]) -> bool:
-    """Whether categories are more likely quantities with a unit, or with a few words among them."""
+def spoiler(values: Collection[Any]) -> Any:
+    """A cell that is no number, if these categories look like numbers with units or slips."""
+    categories = set(map(as_category, values))
     numbers = sum(bool(_STARTS_AS_NUMBER.match(category)) for category in categories)
-    return numbers >= max(_FEWEST_QUANTITIES, 2 * (len(categories) - numbers))
-
-
-def _read_number(text: str) -> float | None:
-    if not text.strip():
-        return math.nan
-    if "_" in text:  # Python would read the plate well "1_2" as twelve.
+    if numbers < max(_FEWEST_QUANTITIES, 2 * (len(categories) - numbers)):
         return None
-    try:
-        return float(text)
-    except ValueError:
-        try:
-            return as_number(datetime.fromisoformat(text))
-        except ValueError:
-            return None
+    read = (
+        as_seconds
+        if 2 * sum(as_seconds(v) is not None for v in values) > len(values)
+        else as_number
+    )
+    return next((value for value in values if read(value) is None), None)

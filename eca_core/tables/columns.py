@@ -1,12 +1,11 @@
 """The steps that remember a table's columns at `fit`, and find them again in other tables."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, Self
+from collections.abc import Sequence
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -14,34 +13,16 @@ from sklearn.utils.validation import check_is_fitted
 from eca_core.numerics import Floats
 from eca_core.tables.cells import (
     are_categories,
-    are_spoilt_numbers,
+    are_times,
     as_category,
     as_number,
+    as_seconds,
     is_one_value,
+    spoiler,
 )
+from eca_core.tables.extraction import Column, are_numeric, as_floats, read_columns
 from eca_core.tables.raw import Table, as_table, column_dtypes, column_names, take_columns
 from eca_core.tables.wording import name_row, name_some
-
-_NUMBER_TYPES = {"boolean", "empty", "floating", "integer", "mixed-integer-float"}
-
-
-class _Column(NamedTuple):
-    """A column as `values[codes]`, so that repeated text is read once. Missing cells have -1."""
-
-    position: int
-    values: list[Any]
-    codes: np.ndarray
-
-    def spread(self, numbers: Sequence[float | None]) -> Floats:
-        """One number for each row, given one for each of `values`."""
-        return np.array([*numbers, np.nan], dtype=np.float64)[self.codes]
-
-    def first_row(self, index: int) -> int:
-        """Where `values[index]` first occurs."""
-        return int(np.argmax(self.codes == index))
-
-    def has_text(self) -> bool:
-        return any(isinstance(value, str) for value in self.values)
 
 
 class _ColumnStep(TransformerMixin, BaseEstimator):
@@ -76,8 +57,10 @@ class _ColumnStep(TransformerMixin, BaseEstimator):
         if self.named_ and isinstance(table, pd.DataFrame):
             found = {name: position for position, name in enumerate(column_names(table))}
             if missing := [name for name in self.names_ if name not in found]:
+                others = name_some(sorted(found.keys() - set(self.names_)))
                 raise ValueError(
                     f"The table lacks columns that the model was fitted on: {name_some(missing)}."
+                    + (f" It has these others: {others}." if others else "")
                 )
             return take_columns(table, np.array([found[name] for name in self.names_]))
         if table.shape[1] != self.n_features_in_:
@@ -105,7 +88,7 @@ class MatchColumns(_ColumnStep):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Note the columns of `X`; `y` is ignored."""
         table = self._note(X)
-        columns = _columns(table, np.flatnonzero(~_are_numeric(table)))
+        columns = read_columns(table, np.flatnonzero(~are_numeric(table)))
         self.text_ = tuple(self.names_[column.position] for column in columns if column.has_text())
         labels = table.columns.tolist() if isinstance(table, pd.DataFrame) else []
         self.labels_ = [
@@ -132,7 +115,7 @@ class TypeColumns(_ColumnStep):
     ----------
     categorical : sequence of int, optional
         The positions of the columns of categories. By default, those with a pandas categorical
-        dtype, and those with any cell that is not a number, a Boolean, a date or a duration.
+        dtype, and those that hold neither numbers and Booleans alone, nor dates and durations.
 
     Attributes
     ----------
@@ -144,6 +127,10 @@ class TypeColumns(_ColumnStep):
         For each of those, its categories, sorted. A code is a position among them.
     text_ : tuple of str
         The names of those that held text, which a file's reader should leave as text.
+    times_ : tuple of int
+        The positions of the columns of dates and durations, which become seconds.
+    empty_ : tuple of int
+        The positions of the columns in which every cell was missing.
     """
 
     def __init__(self, categorical: Sequence[int] | None = None) -> None:
@@ -157,37 +144,38 @@ class TypeColumns(_ColumnStep):
     def fit_transform(self, X: Any, y: Any = None) -> Floats:
         """The same as ``fit(X).transform(X)``."""
         table = self._note(X)
-        if self.categorical is None:
-            dtypes = column_dtypes(table)
-            columns = [
-                column
-                for column in _columns(table, np.flatnonzero(~_are_numeric(table)))
-                if _is_categorical(dtypes[column.position]) or are_categories(column.values)
-            ]
-            self._warn_of_spoilt_numbers(
-                column for column in columns if not _is_categorical(dtypes[column.position])
-            )
-        else:
-            columns = list(_columns(table, sorted(self.categorical)))
+        declared = self.categorical
+        positions = {
+            *np.flatnonzero(~are_numeric(table)).tolist(),
+            *(() if declared is None else declared),
+        }
+        others = list(read_columns(table, sorted(positions)))
+        chosen = self._find_categorical(table, others) if declared is None else set(declared)
+        columns = [column for column in others if column.position in chosen]
+        self.times_ = tuple(
+            column.position
+            for column in others
+            if column.position not in chosen and are_times(column.values)
+        )
         self.categorical_ = tuple(column.position for column in columns)
         self.categories_ = tuple(
-            tuple(sorted({as_category(value) for value in column.values} - {""}))
-            for column in columns
+            tuple(sorted({as_category(value) for value in column.values})) for column in columns
         )
         self.text_ = tuple(self.names_[column.position] for column in columns if column.has_text())
-        return self._matrix(table)
+        self.empty_: tuple[int, ...] = ()
+        matrix = self._matrix(table)
+        self.empty_ = tuple(np.flatnonzero(np.isnan(matrix).all(axis=0)).tolist())
+        return matrix
 
     def transform(self, X: Any) -> Floats:
         """The columns seen at `fit`, as a C-ordered matrix, which may be `X` itself."""
         return self._matrix(self._match(X))
 
-    def _warn_of_spoilt_numbers(self, columns: Iterable[_Column]) -> None:
-        spoilt = {
-            self.names_[column.position]: word
-            for column in columns
-            if are_spoilt_numbers(set(map(as_category, column.values)))
-            and (word := next((cell for cell in column.values if as_number(cell) is None), None))
-        }
+    def _find_categorical(self, table: Table, columns: list[Column]) -> set[int]:
+        dtypes = column_dtypes(table)
+        typed = {column.position for column in columns if _is_categorical(dtypes[column.position])}
+        found = [c for c in columns if c.position not in typed and are_categories(c.values)]
+        spoilt = {self.names_[c.position]: cell for c in found if (cell := spoiler(c.values))}
         if spoilt:
             warnings.warn(
                 f"These columns are read as categories, not as numbers: {name_some(spoilt)}. They "
@@ -195,17 +183,18 @@ class TypeColumns(_ColumnStep):
                 "missing, or else declare the columns categorical.",
                 stacklevel=3,
             )
+        return typed | {column.position for column in found}
 
     def _matrix(self, table: Table) -> Floats:
-        numeric = _are_numeric(table)
-        numeric[list(self.categorical_)] = False
+        numeric = are_numeric(table)
+        numeric[[*self.categorical_, *self.times_]] = False
         if numeric.all():
-            matrix = np.ascontiguousarray(_floats(table))
+            matrix = np.ascontiguousarray(as_floats(table))
         else:
             matrix = np.empty(table.shape)
-            matrix[:, numeric] = _floats(take_columns(table, np.flatnonzero(numeric)))
+            matrix[:, numeric] = as_floats(take_columns(table, np.flatnonzero(numeric)))
             categories = dict(zip(self.categorical_, self.categories_, strict=True))
-            for column in _columns(table, np.flatnonzero(~numeric)):
+            for column in read_columns(table, np.flatnonzero(~numeric)):
                 known = categories.get(column.position)
                 matrix[:, column.position] = self._read(table, column, known)
         if (infinite := np.isinf(matrix)).any():
@@ -216,7 +205,7 @@ class TypeColumns(_ColumnStep):
             )
         return matrix
 
-    def _read(self, table: Table, column: _Column, categories: Sequence[str] | None) -> Floats:
+    def _read(self, table: Table, column: Column, categories: Sequence[str] | None) -> Floats:
         def cell(index: int) -> str:
             value, row = name_some([column.values[index]]), name_row(table, column.first_row(index))
             return f"Column {self.names_[column.position]!r} holds {value} in {row}"
@@ -230,47 +219,15 @@ class TypeColumns(_ColumnStep):
         if categories is not None:
             codes = {category: code for code, category in enumerate(categories)}
             return column.spread([codes.get(as_category(value)) for value in column.values])
-        numbers = [as_number(value) for value in column.values]
-        if None in numbers:
+        is_time = column.position in self.times_
+        numbers = list(map(as_seconds if is_time else as_number, column.values))
+        if None in numbers and column.position not in self.empty_:
             raise ValueError(
-                f"{cell(numbers.index(None))}, but held numbers or dates at fit. "
-                "Correct the cell, or mark it as missing."
+                f"{cell(numbers.index(None))}, but held {'dates' if is_time else 'numbers'} at "
+                "fit. Correct the cell, or mark it as missing."
             )
         return column.spread(numbers)
 
 
 def _is_categorical(dtype: Any) -> bool:
     return isinstance(dtype, pd.CategoricalDtype) or str(dtype).startswith("dictionary")
-
-
-def _are_numeric(table: Table) -> np.ndarray:
-    """For each column, whether its cells can be cast to floats without a look at each."""
-    dtypes = column_dtypes(table)
-    numeric = np.array([dtype.kind in "biuf" for dtype in dtypes])
-    objects = np.flatnonzero([dtype == np.object_ for dtype in dtypes])
-    cells = np.asarray(take_columns(table, objects))
-    numeric[objects] = [infer_dtype(column, skipna=True) in _NUMBER_TYPES for column in cells.T]
-    return numeric
-
-
-def _floats(table: Table) -> Floats:
-    if isinstance(table, pd.DataFrame) and np.dtype(object) not in set(column_dtypes(table)):
-        return table.to_numpy(dtype=np.float64, na_value=np.nan)
-    cells = np.asarray(table)
-    if cells.dtype == object:
-        cells = np.where(pd.isna(cells), np.nan, cells)
-    return cells.astype(np.float64, copy=False) if cells.size else np.empty(cells.shape)
-
-
-def _columns(table: Table, positions: Iterable[int]) -> Iterator[_Column]:
-    for position in map(int, positions):
-        is_frame = isinstance(table, pd.DataFrame)
-        cells = table.iloc[:, position] if is_frame else pd.Series(table[:, position])  # type: ignore[union-attr]
-        if cells.dtype != object or infer_dtype(cells, skipna=True) == "string":
-            codes, values = pd.factorize(cells)
-            yield _Column(position, values.tolist(), codes)
-        else:
-            # Mixed cells may be unhashable, or equal but differently spelled, like 1 and True.
-            present = cells.notna().to_numpy()
-            codes = np.where(present, np.cumsum(present) - 1, -1)
-            yield _Column(position, cells[present].tolist(), codes)

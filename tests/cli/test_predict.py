@@ -1,0 +1,149 @@
+"""`eca predict`: the types of fit, the IDs, the order of the rows, and inert text."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+
+from eca_core import ECAClassifier, load
+from tests.cli.commands import fit, predict, refusal, study, succeed
+
+pytestmark = pytest.mark.usefixtures("scratch")
+
+TABLE = study()
+SICK = (TABLE["class"] == "sick").to_numpy()
+SHARES = ["probability_sick", "probability_well"]
+
+
+def fit_on(table, flags="--id sample"):
+    table.to_csv("table.csv", index=False)
+    fit(f"table.csv --target class {flags}")
+    return load("model.eca")
+
+
+def fit_in_python(X, **arguments):
+    portfolio = {"preprocessors": "identity", "transforms": "identity"}
+    model = ECAClassifier(**portfolio, classifiers="naive_bayes", max_evaluations=1, **arguments)
+    model.fit(X, TABLE["class"]).save("model.eca")
+    return model
+
+
+@pytest.mark.parametrize("name", ["new.csv", "new.xlsx", "new.parquet"])
+def test_rows_keep_their_order_and_ids_and_get_the_models_answers(name):
+    model = fit_on(TABLE)
+    new = TABLE.drop(columns="class").assign(note="1,5").iloc[::-1, ::-1]
+    {"csv": new.to_csv, "xlsx": new.to_excel, "parquet": new.to_parquet}[name[4:]](
+        name, index=False
+    )
+    result = predict(f"{name} --probabilities")
+    assert result.columns.tolist() == ["sample", "prediction", *SHARES]
+    assert result["sample"].tolist() == new["sample"].tolist()
+    assert result["prediction"].tolist() == model.predict(new).tolist()
+    assert_allclose(result[SHARES].astype(float), model.predict_proba(new))
+
+
+def test_without_ids_the_prediction_is_the_only_column():
+    fit("sklearn:iris")
+    result = predict("sklearn:iris")
+    assert result.columns.tolist() == ["prediction"]
+    assert result["prediction"][[0, 149]].tolist() == ["setosa", "virginica"]
+
+
+def test_samples_in_columns_keep_their_names():
+    model = fit_on(TABLE[["sample", "größe", "weight", "class"]])
+    TABLE.set_index("sample")[["weight", "größe"]].T.to_csv("genes.tsv", sep="\t")
+    result = predict("genes.tsv --samples-in-columns")
+    assert result.to_dict("list") == {
+        "sample": TABLE["sample"].tolist(),
+        "prediction": model.predict(TABLE).tolist(),
+    }
+
+
+def test_text_stays_text_in_rows_where_it_looks_like_numbers():
+    fit_on(pd.DataFrame({"code": ["01", "1", "x", "1"] * 6, "class": TABLE["class"]}), "")
+    Path("new.csv").write_text("code\n01\n1\n")
+    assert predict("new.csv")["prediction"].tolist() == ["well", "sick"]
+
+
+def test_marks_of_missing_values_are_remembered_from_fit():
+    model = fit_on(TABLE.fillna(-999), "--id sample --missing -999")
+    result = predict("table.csv --probabilities")
+    assert_allclose(result[SHARES].astype(float), model.predict_proba(TABLE))
+
+
+def test_a_model_from_python_finds_its_names_and_categories():
+    X = pd.DataFrame({" region": np.where(SICK, "NA", " EU"), 7: pd.Categorical(SICK * 5)})
+    model = fit_in_python(X)
+    X.to_csv("new.csv", index=False)
+    result = predict("new.csv --probabilities")
+    assert_allclose(result[SHARES].astype(float), model.predict_proba(X), rtol=1e-9)
+
+
+def test_a_first_step_sees_missing_text_as_missing():
+    X = pd.DataFrame({"ward": np.where(SICK, "A", "B")})
+    step = make_column_transformer((SimpleImputer(strategy="constant", fill_value="B"), ["ward"]))
+    model = fit_in_python(X, first_step=step)
+    Path("new.csv").write_text("ward\nNA\nB\n")
+    expected = model.predict_proba(pd.DataFrame({"ward": ["B", "B"]}))
+    assert_allclose(predict("new.csv --probabilities")[SHARES].astype(float), expected)
+
+
+def test_a_model_without_names_says_that_it_goes_by_position():
+    X = TABLE[["größe", "weight"]]
+    model = fit_in_python(X.to_numpy())
+    X.to_csv("new.csv", index=False)
+    result = succeed("predict model.eca new.csv")
+    assert "by position" in result.stderr
+    assert result.stdout.split()[1:] == model.predict(X).tolist()
+
+
+def test_an_unseen_category_gets_a_warning():
+    fit_on(TABLE)
+    TABLE.assign(site=["köln", "NA", "Köln"] * 8).to_csv("new.csv", index=False)
+    (warning,) = succeed("predict model.eca new.csv").stderr.splitlines()
+    assert "'site'" in warning
+    assert warning.endswith("count as missing: 'köln'.")
+
+
+@pytest.mark.parametrize("labels", [("-1", "1"), ("01", "1"), ("1.0", "2.0"), ("FALSE", "TRUE")])
+def test_labels_are_written_as_they_were_read(labels):
+    table = pd.DataFrame({"x": SICK, "class": np.where(SICK, *labels)})
+    fit_on(table, "")
+    assert predict("table.csv")["prediction"].tolist() == table["class"].tolist()
+
+
+def test_text_cannot_run_as_a_formula():
+    ids = ["=1+1", "+A1", "-A1", "@SUM(1)", "-5", "NA"]
+    table = pd.DataFrame({"=id": ids, "x": [0, 1] * 3, "class": ["=A1", "b"] * 3})
+    fit_on(table, "--id =id")
+    assert predict("table.csv").to_dict("list") == {
+        "'=id": ["'=1+1", "'+A1", "'-A1", "'@SUM(1)", "-5", "NA"],
+        "prediction": ["'=A1", "b"] * 3,
+    }
+
+
+def test_out_takes_what_standard_output_would():
+    fit_on(TABLE)
+    assert succeed("predict model.eca table.csv --out result.csv").output == ""
+    assert Path("result.csv").read_text() == succeed("predict model.eca table.csv").stdout
+
+
+def test_a_mistake_is_one_line():
+    fit_on(TABLE)
+    TABLE.rename(columns={"weight": "Weight"}).to_csv("renamed.csv", index=False)
+    TABLE.assign(weight="heavy").to_csv("words.csv", index=False)
+    TABLE.to_csv("commas.tsv", sep="\t", decimal=",", index=False)
+    for arguments, cause in {
+        "model.eca renamed.csv": "fitted on: 'weight'. It has these others: 'Weight'",
+        "model.eca words.csv": "'weight' holds 'heavy' in row 2",
+        "model.eca commas.tsv": "--decimal ','",
+        "model.eca table.csv --id name": "no column 'name' for --id",
+        "model.eca table.csv --out table.csv": "is an input",
+        "model.eca table.csv --out model.eca": "is an input",
+        "table.csv model.eca": "table.csv",
+    }.items():
+        assert cause in refusal(f"predict {arguments}")
