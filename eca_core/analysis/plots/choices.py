@@ -14,16 +14,18 @@ from eca_core.analysis.plots.canvas import (
     note_rows,
     title_axis,
 )
+from eca_core.analysis.plots.lettering import percent
 from eca_core.analysis.plots.tallies import feature_weights
 from eca_core.analysis.results import NestedEstimate
 from eca_core.estimator import ECAClassifier
 from eca_core.registry import Kind
 from eca_core.registry.hook import check_kind
 
+MOST_FEATURES = 20
 OF_FOLDS = "share of outer folds"
 
 
-def plot_features(result: ECAClassifier | NestedEstimate, *, top: int = 20) -> Figure:
+def plot_features(result: ECAClassifier | NestedEstimate, *, top: int = MOST_FEATURES) -> Figure:
     """The features that were chosen most.
 
     Parameters
@@ -63,7 +65,7 @@ def _shares(shares: pd.Series, top: int, meaning: str) -> Figure:
     axes = new_axes(figure, grid="x")
     axes.barh(range(len(shown)), shown, 0.66, color=BLUE)
     name_rows(axes, shown.index)
-    note_rows(axes, (f"{share:.0%}" for share in shown))
+    note_rows(axes, map(percent, shown))
     axes.set_xlim(0, 1)
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     title_axis(axes.xaxis, meaning)

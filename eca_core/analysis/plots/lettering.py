@@ -1,6 +1,8 @@
-"""Names in a plot: short, read as they are and never as mathematics, in a font that has them."""
+"""Text in a plot: short, shown as it is and never as mathematics, in a font that has it."""
 
 import functools
+import math
+import re
 import unicodedata
 from collections.abc import Iterable
 from itertools import accumulate
@@ -26,6 +28,23 @@ def shorten(name: Any, width: int = NAME_WIDTH) -> str:
 def width_of(text: str) -> int:
     """In letters, of which an East Asian character takes two."""
     return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+
+
+def in_reading_order(labels: Iterable[Any]) -> list[Any]:
+    """Sorted, with "class 2" before "class 10"."""
+
+    def key(label: Any) -> Any:
+        is_text = isinstance(label, str)
+        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), label) if is_text else label
+
+    return sorted(labels, key=key)
+
+
+def percent(share: float) -> str:
+    """In whole per cent, which say none or all only if that is so."""
+    text = f"{share:.0%}"
+    is_exact = math.isclose(share, round(share))
+    return text if is_exact else {"0%": "<1%", "100%": ">99%"}.get(text, text)
 
 
 def literally(texts: Iterable[str]) -> dict[str, Any]:

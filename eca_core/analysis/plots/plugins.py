@@ -27,6 +27,7 @@ from eca_core.analysis.plots.canvas import (
     time_unit,
     title_axis,
 )
+from eca_core.analysis.plots.lettering import percent
 from eca_core.analysis.plots.tallies import FAILURES, standings
 from eca_core.estimator import ECAClassifier
 from eca_core.registry import Kind
@@ -142,7 +143,7 @@ def plot_time(model: ECAClassifier, kind: Kind = "classifier", *, top: int = 10)
             entries.append((label, bars[0]))
             left = left + spent
     name_rows(axes, dearest.index)
-    note_rows(axes, (f"{share:.0%}" for share in dearest / totals.sum()))
+    note_rows(axes, map(percent, dearest / totals.sum()))
     title_axis(axes.xaxis, unit)
     add_legend(figure, entries, columns=3)
     return figure

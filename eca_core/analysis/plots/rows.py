@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.colors import TABLEAU_COLORS, LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -24,7 +25,7 @@ from eca_core.analysis.plots.canvas import (
     new_figure,
     title_axis,
 )
-from eca_core.analysis.plots.lettering import shorten, width_of
+from eca_core.analysis.plots.lettering import in_reading_order, shorten, width_of
 from eca_core.analysis.plots.tallies import confusions
 from eca_core.analysis.results import NestedEstimate
 from eca_core.estimator import ECAClassifier
@@ -51,7 +52,8 @@ def plot_embedding(model: ECAClassifier) -> Figure:
     check_result(model, ECAClassifier)
     if (points := model.embedding_) is None:
         raise ValueError("This model has no embedding_: no time was left for it. Fit for longer.")
-    codes, classes = points["label"].factorize(sort=True)
+    classes = pd.Index(in_reading_order(points["label"].unique()))
+    codes = classes.get_indexer(points["label"])
     if is_flat := not points["y"].any():
         points = points.assign(y=np.random.default_rng(0).uniform(-0.3, 0.3, len(points)) - codes)
     largest = np.sort(np.argsort(-np.bincount(codes), kind="stable")[: len(CLASS_MARKS)])
@@ -123,8 +125,13 @@ def plot_confusion(result: ECAClassifier | NestedEstimate, *, top: int = 40) -> 
         text, color = str(counts[row, column]), ink_on(shares[row, column])
         axes.text(column, row, text, color=color, **style)
     name_ticks(axes.yaxis, names)
-    upright = {"rotation": 90, "ha": "right", "va": "center", "rotation_mode": "anchor"}
-    name_ticks(axes.xaxis, names, **({} if names_fit else upright))  # type: ignore[arg-type]
+    upright: dict[str, Any] = {
+        "rotation": 90,
+        "ha": "right",
+        "va": "center",
+        "rotation_mode": "anchor",
+    }
+    name_ticks(axes.xaxis, names, **({} if names_fit else upright))
     title_axis(axes.xaxis, "predicted class")
     title_axis(axes.yaxis, "true class")
     return figure

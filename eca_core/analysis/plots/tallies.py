@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from eca_core.analysis.plots.lettering import in_reading_order
 from eca_core.estimator import ECAClassifier
 
 FAILURES = ["error", "timeout", "crash"]
@@ -36,11 +37,12 @@ def feature_weights(model: ECAClassifier) -> pd.Series:
     for member in model.recipe_["members"]:
         is_used = member["features"] == "all" or weights.index.isin(member["features"])
         weights += member["weight"] * is_used
-    return weights.sort_values(ascending=False, kind="stable")
+    # Sums that differ by rounding alone keep the order of the user's columns.
+    return weights.round(9).sort_values(ascending=False, kind="stable")
 
 
 def confusions(out_of_fold: pd.DataFrame) -> pd.DataFrame:
     """How often each label, down, got each prediction, across."""
     counts = out_of_fold.groupby(["label", "prediction"]).size().unstack(fill_value=0)
-    classes = counts.index.union(counts.columns)
+    classes = in_reading_order(counts.index.union(counts.columns))
     return counts.reindex(index=classes, columns=classes, fill_value=0)

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from eca_core.analysis.nested import nested_estimate
+from eca_core.analysis.plots.choices import MOST_FEATURES
 from eca_core.analysis.plots.study import ALPHA
 from eca_core.analysis.plots.tallies import FAILURES, confusions, feature_weights, standings
 from eca_core.analysis.report.citations import (
@@ -37,6 +39,7 @@ def model_facts(model: ECAClassifier) -> dict[str, Any]:
     causes = failed.groupby(["status", "cause"], dropna=False).agg(
         candidates=("status", "size"), **{kind: (kind, "unique") for kind in KINDS}
     )
+    weights = feature_weights(model)
     packaged = model.plugins_.dropna(subset="distribution")
     packages = dict(zip(packaged["distribution"], packaged["version"], strict=True))
     return {
@@ -52,7 +55,9 @@ def model_facts(model: ECAClassifier) -> dict[str, Any]:
         "causes": causes.nlargest(MOST_CAUSES, "candidates"),
         "failed": len(failed),
         "highest": history.loc[history["status"] == "ok", "score"].max(),
-        "features_differ": np.ptp(feature_weights(model)) > 1e-9,
+        "features": weights.index[weights.index.isin(config["features"])].tolist(),
+        "used_by_all": np.isclose(weights, 1).sum(),
+        "leading_features_differ": weights.head(MOST_FEATURES).nunique() > 1,
         "is_holistic": getattr(model.switches, "holistic_cv", True),
         **_predictions(model.out_of_fold_),
     }
@@ -64,6 +69,7 @@ def estimate_facts(estimate: NestedEstimate) -> dict[str, Any]:
         "info": estimate.run_info,
         "versions": estimate.run_info["versions"],
         "eca": ECA,
+        "nesting": documented("nested cross-validation", nested_estimate),
         **_winners(estimate.folds),
         **_predictions(estimate.out_of_fold),
     }
@@ -85,7 +91,7 @@ def study_facts(study: Study) -> dict[str, Any]:
         "clear": by_lead[by_lead["test_score_corrected_p"] < ALPHA],
         "is_tested": others["test_score_corrected_p"].notna().any(),
         "alpha": ALPHA,
-        "tests": {
+        "significance": {
             "welch": documented("Welch's test", welch_test),
             "corrected": documented("a corrected paired test", corrected_paired_test),
             "holm": documented("Holm's method", holm),

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from eca_core.analysis.plots.canvas import time_unit
-from eca_core.analysis.plots.lettering import shorten
+from eca_core.analysis.plots.lettering import percent, shorten
 from eca_core.search.configuration import params_in_words
 
 STOP_REASONS = {
@@ -39,7 +39,8 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "duration": duration,
     "number": "{:,}".format,
     "params": params_in_words,
-    "percent": "{:.0%}".format,
+    "percent": percent,
+    "pipeline": lambda words: words.replace(" > ", " › ").replace("(", " ("),
     "score": score,
     "scoring": lambda name: shorten(name, 60).replace("_", " "),
     "shorten": shorten,

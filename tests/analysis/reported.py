@@ -1,0 +1,116 @@
+"""Results to plot and to report, each made once. A test that changes one copies it first."""
+
+import copy
+import warnings
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from sklearn.datasets import load_wine, make_blobs
+from sklearn.naive_bayes import GaussianNB
+
+from eca_core import ECAClassifier, nested_estimate
+from eca_core.analysis import Study
+from eca_core.analysis.variants import VARIANTS
+
+LABELS = ["_hidden", r"$\nonsense{$ or $5", "<i>猫</i> & قطة"]
+COLUMNS = [
+    "<script>alert(1)</script>",
+    '"><img src="photo.png">',
+    r"$\frac{a$",
+    "_under",
+    "{{ 7 * 7 }}",
+    "温度 तापमान 🌡",
+    "start" + "W" * 300 + "end",
+    "two\nlines\x07",
+]
+FAILURE = "<b>no</b> $luck$"
+
+
+class Failing(GaussianNB):
+    def fit(self, X, y):
+        raise ValueError(FAILURE)
+
+
+def awkward_table():
+    X, y = load_wine(return_X_y=True)
+    return pd.DataFrame(X[:, : len(COLUMNS)], columns=COLUMNS), np.array(LABELS)[y]
+
+
+def search(max_evaluations, **settings):
+    defaults = {
+        "preprocessors": ["standardize"],
+        "transforms": ["identity"],
+        "classifiers": ["naive_bayes"],
+        "cv": 3,
+    }
+    return ECAClassifier(max_evaluations=max_evaluations, random_state=0, **defaults | settings)
+
+
+def changed(model, **attributes):
+    twin = copy.copy(model)
+    vars(twin).update(attributes)
+    return twin
+
+
+@cache
+def model():
+    """Awkward names, several plugins of each kind, an ensemble and failures."""
+    searcher = search(
+        40,
+        preprocessors=["standardize", "minmax"],
+        transforms=["identity", "pca", "lda"],
+        classifiers=["naive_bayes", "knn", "shrinkage_lda", Failing()],
+    )
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The classifier 'Failing'")
+        return searcher.fit(*awkward_table())
+
+
+@cache
+def lone_model(classes=2, features=4, transform="identity"):
+    """A search of one candidate."""
+    X, y = make_blobs(9 * classes, features, centers=classes, cluster_std=2.0, random_state=0)
+    return search(1, transforms=[transform]).fit(X, [f"class {label}" for label in y])
+
+
+@cache
+def long_model():
+    """`model` with a history of 20,000 candidates."""
+    history = model().history_.sample(20_000, replace=True, random_state=0, ignore_index=True)
+    history["elapsed"] = np.linspace(1, 40_000, len(history))
+    return changed(model(), history_=history)
+
+
+@cache
+def estimate():
+    searcher = search(3, classifiers=["naive_bayes", "knn"])
+    return nested_estimate(searcher, *awkward_table(), cv=3, permutations=2, verbose=False)
+
+
+@cache
+def study(variants=tuple(VARIANTS), repeats=4):
+    """Made up, so that the truth is known: only simple_classifier differs, by -0.2 and -30 s."""
+    rows = []
+    for number, variant in enumerate(variants):
+        is_simple = variant == "simple_classifier"
+        for repeat in range(repeats):
+            noise = 0.001 * (number + 1) * (-1) ** repeat
+            rows.append(
+                {
+                    "variant": variant,
+                    "repeat": repeat,
+                    "cv_score": 0.95 - 0.1 * is_simple + noise,
+                    "test_score": 0.9 - 0.2 * is_simple + noise,
+                    "seconds": 50 - 30 * is_simple + 100 * noise,
+                    "candidates": 100,
+                    "first_failed": 0.25,
+                    "n_features": 7,
+                    "preprocessor": "standardize",
+                    "transform": "isomap" if repeat else "Uninstalled",
+                    "classifier": "random_forest" if "baseline" in variant else "knn",
+                    "train_rows": 89,
+                    "test_rows": 89,
+                }
+            )
+    return Study(estimate().run_info, pd.DataFrame(rows))

@@ -1,0 +1,268 @@
+import re
+from collections import Counter
+from dataclasses import replace
+from functools import cache
+from html.parser import HTMLParser
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import matplotlib as mpl
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from sklearn.decomposition import PCA
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import RidgeClassifier
+
+from eca_core import ECAClassifier, Preprocessor, Switches, get_plugin, run_study, write_report
+from eca_core.cli import main
+from eca_core.registry import describe
+from tests.analysis import reported
+from tests.analysis.reported import COLUMNS, FAILURE, LABELS, changed, search
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
+
+
+class Page(HTMLParser):
+    """A report's elements, and its text by the id or else the tag of each part."""
+
+    def __init__(self, result):
+        super().__init__()
+        with TemporaryDirectory() as folder:
+            self.source = write_report(result, Path(folder, "page.html")).read_text("utf-8")
+        self.elements, self.pieces, self._parts, self._part = [], [], {}, "head"
+        self.feed(self.source)
+
+    def handle_starttag(self, tag, attributes):
+        self.elements.append((tag, dict(attributes)))
+        if tag in ("header", "section"):
+            self._part = dict(attributes).get("id", tag)
+
+    def handle_data(self, text):
+        self.pieces.append(text)
+        self._parts.setdefault(self._part, []).append(text)
+
+    def __getitem__(self, part):
+        return " ".join("".join(self._parts[part]).split())
+
+    def values(self, attribute):
+        return [own[attribute] for _, own in self.elements if attribute in own]
+
+
+@cache
+def page_of(make):
+    return Page(make())
+
+
+def papers(kind, name):
+    return set(describe(get_plugin(kind, name))[1])
+
+
+def cited(page):
+    return set(re.findall(r'<li id="reference-\d+">(.*)</li>', page.source.replace("&#39;", "'")))
+
+
+class Halve(Preprocessor):
+    """Halves every value.
+
+    References
+    ----------
+    Zeno (-450). On halves.
+    """
+
+    def _fit(self, X):
+        self.share_ = 0.5
+
+    def _transform(self, X):
+        return self.share_ * X
+
+
+def test_a_model_opens_with_its_pipeline_its_score_and_a_warning():
+    model, answer = reported.model(), page_of(reported.model)["header"]
+    assert f"Cross-validated accuracy: {model.best_score_:.3f}" in answer
+    assert "The best of 40 pipelines" in answer
+    assert "This score is optimistic." in answer
+    for kind in ("preprocessor", "transform", "classifier"):
+        assert f"the {kind} {model.best_config_[kind]}" in answer
+
+
+def test_a_model_gives_the_evidence():
+    model, page = reported.model(), page_of(reported.model)
+    for name, score in model.baselines_[["classifier", "score"]].to_numpy():
+        assert re.search(f"{name} ?{score:.3f}", page["search"])
+    assert page["search"].count("›") == 3 * len(model.ensemble_) > 3
+    wrong = (model.out_of_fold_["label"] != model.out_of_fold_["prediction"]).sum()
+    assert f"{wrong} of 178 predictions were wrong" in page["confusion"]
+    assert f"commonest class would be right for {71 / 178:.0%}" in page["confusion"]
+    assert f"{len(model.folds_[0][1])} ringed rows" in page["embedding"]
+    assert f"{(model.history_['status'] == 'error').sum()} ended in an error" in page["time"]
+    assert f"{FAILURE} error" in page["time"]
+    assert "classifier Failing" in page["time"]
+    assert "Seed0" in page["methods"]
+    assert f"numpy{np.__version__}" in page["methods"]
+
+
+def test_the_papers_are_those_of_the_plugins_that_were_used():
+    model = search(1, transforms=["isomap"], classifiers=["knn"]).fit(*reported.awkward_table())
+    eca = set(describe(ECAClassifier)[1])
+    page = Page(model)
+    assert cited(page) == eca | papers("transform", "isomap") | papers("classifier", "knn")
+    assert "the transform isomap [2]; and the classifier knn [3]" in page["methods"]
+    assert "Tenenbaum" in page["methods"]
+
+
+def test_every_member_of_the_ensemble_is_cited():
+    for member in reported.model().recipe_["members"]:
+        for kind in ("transform", "classifier"):
+            assert papers(kind, member[kind]) <= cited(page_of(reported.model))
+
+
+def test_the_users_own_steps_and_switches_are_told():
+    model = search(
+        1,
+        first_step=PCA(3),
+        preprocessors=[Halve],
+        classifiers=[RidgeClassifier()],
+        scoring="neg_log_loss",
+        switches=Switches(holistic_cv=False),
+    ).fit(*reported.awkward_table())
+    page = Page(model)
+    assert f"neg log loss: −{-model.best_score_:.3f}" in page["header"]
+    assert "far too optimistic" in page["header"]
+    assert "with only the classifier fitted" in page["methods"]
+    assert "output of PCA(n_components=3)" in page["methods"]
+    assert "Halve [2]" in page["methods"]
+    assert "Zeno (-450). On halves." in cited(page)
+    assert "the classifier RidgeClassifier." in page["methods"]
+
+
+@pytest.mark.parametrize("make", [reported.model, reported.estimate])
+def test_names_stay_text(make):
+    page = page_of(make)
+    assert not {"script", "img", "i"} & {tag for tag, _ in page.elements}
+    features = make().best_config_["features"] if make is reported.model else COLUMNS
+    for name in [*features, *LABELS]:
+        assert any(name in piece for piece in page.pieces), name
+
+
+@pytest.mark.parametrize("make", [reported.model, reported.estimate, reported.study])
+def test_every_link_leads_to_one_place_in_the_page(make):
+    page = page_of(make)
+    ids = Counter(page.values("id"))
+    links = [*page.values("href"), *page.values("xlink:href"), *page.values("src")]
+    links += re.findall(r"url\((.*?)\)", page.source)
+    assert max(ids.values()) == 1
+    assert {link for link in links if not link.startswith("data:")} <= {f"#{id}" for id in ids}
+
+
+def test_one_candidate_without_an_embedding():
+    page = Page(changed(reported.lone_model(), embedding_=None))
+    assert "The only pipeline tried" in page["header"]
+    assert "nothing to compare" in page["plugins"]
+    assert "no time left" in page["embedding"]
+    assert "No candidate failed." in page["time"]
+
+
+def test_twenty_thousand_candidates_make_a_small_page():
+    page = Page(reported.long_model())
+    assert "The best of 20,000 pipelines" in page["header"]
+    assert len(page.source) < 2_000_000
+
+
+def test_twenty_thousand_features_are_all_named():
+    page = Page(reported.lone_model(features=20_000))
+    assert len(set(re.findall(r"x\d+", page["features"]))) == 20_000
+    assert len(page.elements) < 2_000
+
+
+def test_an_estimate_opens_with_the_figure_to_publish():
+    estimate, page = reported.estimate(), page_of(reported.estimate)
+    low, high = estimate.interval
+    assert f"Estimated accuracy on new rows: {estimate.score:.3f}" in page["header"]
+    assert f"95% interval runs from {low:.3f} to {high:.3f}" in page["header"]
+    assert "not optimistic" in page["header"]
+    assert f"a mean of {estimate.folds['cv_score'].mean():.3f}" in page["header"]
+    assert "p = 0.333" in page["folds"]
+    assert estimate.interval_method in page["methods"]
+    assert papers("classifier", estimate.folds["classifier"][0]) <= cited(page)
+
+
+def test_an_estimate_without_permutations_claims_no_p_value():
+    page = Page(replace(reported.estimate(), p_value=None, permuted_scores=np.array([])))
+    assert "there is no p-value" in page["folds"]
+    assert "p =" not in page["methods"]
+
+
+def test_a_study_opens_with_what_matters():
+    page = page_of(reported.study)
+    assert "Test accuracy of the full search: 0.900" in page["header"]
+    assert "clearly changes with simple_classifier (−0.200)." in page["header"]
+    assert "For the other 9 variants" in page["header"]
+    assert "the transform isomap" in page["header"]
+    assert "naive Bayes only" in page["variants"]
+    assert all(author in page["methods"] for author in ("Welch", "Nadeau", "Holm", "Tenenbaum"))
+    assert "and Uninstalled;" in page["methods"]
+    assert not papers("classifier", "random_forest") & cited(page)
+
+
+@pytest.mark.parametrize(
+    ("variants", "repeats", "words"),
+    [
+        (("full",), 2, "No other variant was run."),
+        (("baseline_svm", "simple_classifier"), 2, "is 0.900, by baseline_svm."),
+        (("baseline_svm",), 1, "The full search was not run"),
+        (("full", "no_transform"), 2, "No variant's test score differs clearly"),
+    ],
+)
+def test_a_partial_study_claims_no_more_than_it_can(variants, repeats, words):
+    assert words in Page(reported.study(variants, repeats))["header"]
+
+
+def test_a_real_study_of_one_split():
+    variants = ["full", "no_preprocessing"]
+    study = run_study(
+        search(2), *reported.awkward_table(), variants=variants, repeats=1, verbose=False
+    )
+    assert "too few or too alike to test" in Page(study)["header"]
+
+
+@pytest.mark.parametrize("make", [reported.lone_model, reported.estimate, reported.study])
+def test_the_command_gives_the_same_page_from_a_file(make, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    make().save("result.eca")
+    expected = page_of(make).source
+    with mpl.rc_context({"text.usetex": True, "font.size": 30, "axes.facecolor": "black"}):
+        outcome = CliRunner().invoke(main, ["report", "result.eca"])
+        assert (mpl.rcParams["font.size"], mpl.rcParams["svg.fonttype"]) == (30, "path")
+    assert (outcome.exit_code, outcome.stderr) == (0, "Wrote the report to report.html.\n")
+    assert Path("report.html").read_text("utf-8") == expected
+
+
+def test_the_command_asks_before_it_trusts_code(tmp_path):
+    model, out = tmp_path / "model.eca", tmp_path / "page.html"
+    search(1, preprocessors=[Halve]).fit(*reported.awkward_table()).save(model)
+    command = ["report", str(model), "--out", str(out)]
+    refused = CliRunner().invoke(main, command)
+    assert (refused.exit_code, out.exists()) == (1, False)
+    assert "Halve" in refused.stderr
+    assert CliRunner().invoke(main, [*command, "--trust", f"{__name__}.Halve"]).exit_code == 0
+    assert "Zeno" in out.read_text("utf-8")
+
+
+def test_bad_input_is_refused_and_nothing_is_lost(tmp_path):
+    saved, table, out = tmp_path / "model.eca", tmp_path / "table.csv", tmp_path / "page.html"
+    reported.lone_model().save(saved)
+    table.write_text("a,b\n1,2\n")
+    before = saved.read_bytes()
+    with pytest.raises(ValueError, match="replace its own source"):
+        write_report(saved, saved)
+    with pytest.raises(ValueError, match="not an ECA"):
+        write_report(table, out)
+    with pytest.raises(FileNotFoundError, match="make the folder"):
+        write_report(saved, tmp_path / "missing" / "page.html")
+    with pytest.raises(NotFittedError):
+        write_report(ECAClassifier(), out)
+    with pytest.raises(TypeError, match="ECAClassifier or NestedEstimate or Study, not list"):
+        write_report([], out)
+    assert saved.read_bytes() == before
+    assert sorted(tmp_path.iterdir()) == [saved, table]
