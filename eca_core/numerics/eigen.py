@@ -61,8 +61,8 @@ def scatter_matrix(X: Floats) -> tuple[Floats, Floats]:
 def principal_axes(X: Floats) -> tuple[Floats, Floats, Floats]:
     """The mean of `X`, and its variances along its principal axes, descending, with those axes.
 
-    Axes without variance are left out, so there may be none. With more features than rows, no
-    features-by-features matrix is formed.
+    Axes with under 1e-12 of the largest variance are left out, so there may be none. With more
+    features than rows, no features-by-features matrix is formed.
 
     Returns
     -------

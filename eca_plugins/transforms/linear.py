@@ -54,7 +54,8 @@ class PCA(FeatureTransform):
     Parameters
     ----------
     n_components : int, default=2
-        The dimension of the embedding. Components beyond the rank of the data are zero.
+        The dimension of the embedding. Components with under a millionth of the first one's spread
+        are zero, so standardise features whose units differ that much.
 
     References
     ----------
