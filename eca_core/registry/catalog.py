@@ -9,6 +9,8 @@ from importlib.util import find_spec
 from pkgutil import resolve_name
 from typing import Any, Literal, NamedTuple
 
+from sklearn.base import clone
+
 from eca_core.registry.declared import BASES, check_base, check_space
 from eca_core.registry.discovery import BUNDLED, Package, installed_packages
 from eca_core.registry.hook import KINDS, Declaration, Kind, check_kind
@@ -73,7 +75,7 @@ class Offer(NamedTuple):
         try:
             found = resolve_name(declared.target)
             check_base(declared.kind, found)
-            check_space(found())
+            check_space(clone(found()))
             cls = found
         except KeyboardInterrupt:
             raise

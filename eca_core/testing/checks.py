@@ -196,7 +196,8 @@ CHECKS = (
     Check(
         "running",
         _running,
-        "Handle this case, as by capping a count at what the rows allow, or narrow `space`.",
+        "Handle this case, as by capping a count at what the rows allow, or narrow `space`. If "
+        "`n_components_` is too high for a transform, override `max_components(self, shape)`.",
         vital=True,
     ),
     Check(

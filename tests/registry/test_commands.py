@@ -85,7 +85,7 @@ def test_check_passes_a_sound_plugin(install):
 
 
 def test_check_says_what_to_mend_and_goes_on_to_the_next(install):
-    install("eca-bad", plugins="First._transform = lambda self, X: X[:, :1] / 0 * np.ones(99)")
+    install("eca-bad", plugins="First._transform = lambda self, X: np.ones((len(X), 99))")
     result = eca("check", "first", "pca")
     assert result.exit_code == 1
     assert "first (eca-bad 1.2) breaks the contract" in result.stdout

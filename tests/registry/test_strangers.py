@@ -8,7 +8,7 @@ import pytest
 from sklearn.datasets import load_iris
 
 from eca_core import ECAClassifier, get_plugin
-from eca_core.registry import list_plugins, resolve_portfolio
+from eca_core.registry import describe, list_plugins, resolve_portfolio
 from tests.registry.test_portfolios import names, only
 
 HOOK = "@hookimpl\ndef declare_plugins():\n    "
@@ -36,6 +36,7 @@ PLUGIN_FAULTS = {
     "First = dict": "must derive from FeatureTransform",
     "class First(FeatureTransform): pass": "abstract",
     "First.__init__ = lambda self, size: None": "'size'",
+    "First.__init__ = lambda self, stretch=(): vars(self).update(stretch=[*stretch])": "clone",
     "First.family = ['linear']": "one word",
     "First.space = ['stretch']": "must be a dict",
     "First.space = {'strech': Real(1, 2)}": "Did you mean 'stretch'",
@@ -70,6 +71,26 @@ def test_the_result_records_where_each_plugin_came_from(install):
     assert model.best_config_["transform"] == "first"
     assert plugins.loc["first"].tolist() == ["transform", "eca-good", "1.2"]
     assert plugins.loc["knn", "distribution"] == "eca-automl"
+
+
+def test_a_docstring_gives_the_summary_and_the_references():
+    class Cited:
+        """One line.
+
+        References
+        ----------
+        First (2001). A title that
+        goes on.
+
+        Second (2002).
+
+        Examples
+        --------
+        Not a reference.
+        """
+
+    references = "First (2001). A title that goes on.", "Second (2002)."
+    assert describe(Cited) == ("One line.", references)
 
 
 def test_a_class_is_imported_only_when_it_is_needed(install):
@@ -108,7 +129,9 @@ def test_a_faulty_plugin_is_listed_with_the_reason_and_the_rest_goes_on(install,
     assert (info.kind, info.name, info.available) == ("transform", "bad", False)
     assert reason in info.reason
     with pytest.warns(UserWarning, match="without these transforms: bad"):
-        assert "bad" not in names("transform", "default") and "first" in names("transform", "all")
+        chosen = names("transform", "default")
+    assert "first" in chosen
+    assert "bad" not in chosen
     with pytest.raises(ValueError, match="'bad' is unavailable"):
         resolve_portfolio("transform", "pca, bad")
 

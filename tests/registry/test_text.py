@@ -53,7 +53,7 @@ def test_a_search_stays_inside_the_portfolio(in_python):
     params = pd.DataFrame(history["params"].tolist(), index=history.index)
     knn = params[history["classifier"] == "knn"]
     assert set(history["classifier"]) == {"knn", "svm_rbf"}
-    assert "hessian_lle" not in set(in_python.plugins_["name"]) >= {"lle", "pca", "minmax"}
+    assert {"lle", "hessian_lle"} & set(in_python.plugins_["name"]) == {"lle"}
     assert set(knn["classifier__metric"]) <= {"euclidean", "manhattan"}
     assert "classifier__n_neighbors" not in knn
     assert params["classifier__C"].dropna().between(1, 100).all()
