@@ -18,6 +18,9 @@ SMALLEST_TEXT = """Math.min(...[...document.querySelectorAll("svg text")].map(te
     return scale * parseFloat(getComputedStyle(text).fontSize);
 }))"""
 
+SCROLLING_PARTS = """[...document.querySelectorAll(".plot, .scroll")]
+    .filter(part => part.scrollWidth > part.clientWidth + 1).length"""
+
 CUT_OFF_TEXT = """[...document.querySelectorAll("svg text")].filter(text => {
     const own = text.getBoundingClientRect(), plot = text.ownerSVGElement.getBoundingClientRect();
     return own.left < plot.left - 2 || own.right > plot.right + 2 || own.bottom > plot.bottom + 2;
@@ -55,5 +58,6 @@ def test_the_page_is_quiet_alone_and_legible(browser, make, tmp_path):
             assert page.evaluate(OVERFLOW) == 0
             assert page.evaluate(SMALLEST_TEXT) >= 7.5
             assert page.evaluate(CUT_OFF_TEXT) == []
+        assert page.evaluate(SCROLLING_PARTS) == 0
     assert complaints == []
     assert requests == [address]

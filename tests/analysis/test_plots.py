@@ -1,7 +1,6 @@
 import io
 import subprocess
 import sys
-from collections import Counter
 from dataclasses import replace
 
 import matplotlib as mpl
@@ -19,7 +18,7 @@ from eca_core import ECAClassifier
 from eca_core.analysis import plots
 from eca_core.analysis.plots.lettering import percent, shorten, width_of
 from tests.analysis import reported
-from tests.analysis.reported import COLUMNS, LABELS, changed
+from tests.analysis.reported import LABELS, changed
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
@@ -156,6 +155,14 @@ def test_only_a_pair_that_finished_is_coloured():
     assert axes.collections[0].get_array().tolist() == [[0.9, None], [0.7, None]]
 
 
+def test_the_leading_plugins_may_never_have_met():
+    history = pd.DataFrame({"transform": list("bcdefgha"), "classifier": list("abcdefgz")})
+    history = history.assign(status="ok", score=1.0, seconds=1.0)
+    (axes,) = plots.plot_pairs(changed(reported.model(), history_=history), top=1).axes
+    axes.figure.draw_without_rendering()
+    assert (names(axes.yaxis), cells(axes)) == (["a"], {})
+
+
 def test_time_is_split_by_outcome():
     figure = plots.plot_time(small_history(), "transform")
     (axes,) = figure.axes
@@ -165,12 +172,12 @@ def test_time_is_split_by_outcome():
 
 
 def test_a_feature_weighs_as_much_as_the_members_that_use_it():
-    model, expected = reported.model(), Counter()
-    for weight, pipeline in zip(model.ensemble_["weight"], model.estimators_, strict=True):
-        expected.update({shorten(COLUMNS[i]): weight for i in pipeline["features"].columns_})
+    members = [(0.5, "all"), (0.3, ["b", "c"]), (0.2, ["c"])]
+    recipe = {"members": [{"weight": weight, "features": used} for weight, used in members]}
+    model = changed(reported.model(), recipe_=recipe, selected_features_=["a", "b", "c"])
     (axes,) = plots.plot_features(model).axes
-    assert len(set(np.round(list(expected.values()), 6))) > 1
-    assert dict(zip(names(axes.yaxis), *bar_lengths(axes), strict=True)) == pytest.approx(expected)
+    assert names(axes.yaxis) == ["c", "b", "a"]
+    assert bar_lengths(axes).tolist() == [[1.0, 0.8, 0.5]]
 
 
 def test_an_estimate_shows_its_folds_choices_and_permutations():

@@ -89,7 +89,7 @@ def test_a_model_opens_with_its_pipeline_its_score_and_a_warning():
 def test_a_model_gives_the_evidence():
     model, page = reported.model(), page_of(reported.model)
     for name, score in model.baselines_[["classifier", "score"]].to_numpy():
-        assert re.search(f"{name} ?{score:.3f}", page["search"])
+        assert f"{name} {score:.3f}" in page["search"]
     assert page["search"].count("›") == 3 * len(model.ensemble_) > 3
     wrong = (model.out_of_fold_["label"] != model.out_of_fold_["prediction"]).sum()
     assert f"{wrong} of 178 predictions were wrong" in page["confusion"]
@@ -163,6 +163,15 @@ def test_one_candidate_without_an_embedding():
     assert "No candidate failed." in page["time"]
 
 
+def test_the_papers_preset_on_true_and_false():
+    X, y = reported.awkward_table()
+    model = search(4, preset="paper").fit(X.to_numpy()[:, :2], y == LABELS[0])
+    page = Page(model)
+    assert "This search finished none." in page["search"]
+    assert "One pipeline predicts alone" in page["search"]
+    assert "TrueFalse" in page["confusion"].partition("Taken for")[2].replace(" ", "")
+
+
 def test_twenty_thousand_candidates_make_a_small_page():
     page = Page(reported.long_model())
     assert "The best of 20,000 pipelines" in page["header"]
@@ -184,6 +193,7 @@ def test_an_estimate_opens_with_the_figure_to_publish():
     assert f"a mean of {estimate.folds['cv_score'].mean():.3f}" in page["header"]
     assert "p = 0.333" in page["folds"]
     assert estimate.interval_method in page["methods"]
+    assert {"Varma", "Ojala", "Nadeau", "Wilson"} <= {paper.split()[0] for paper in cited(page)}
     assert papers("classifier", estimate.folds["classifier"][0]) <= cited(page)
 
 
@@ -191,6 +201,7 @@ def test_an_estimate_without_permutations_claims_no_p_value():
     page = Page(replace(reported.estimate(), p_value=None, permuted_scores=np.array([])))
     assert "there is no p-value" in page["folds"]
     assert "p =" not in page["methods"]
+    assert "Ojala" not in page["methods"]
 
 
 def test_a_study_opens_with_what_matters():

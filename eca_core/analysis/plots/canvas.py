@@ -105,7 +105,7 @@ def dot_candidates(axes: Axes, x: Any, y: Any, status: pd.Series) -> None:
 
 def ink_on(shade: float) -> str:
     """The colour of text on `BLUES(shade)`."""
-    return "white" if shade > 0.7 else INK
+    return "white" if shade > 0.66 else INK
 
 
 def score_floor(scores: pd.Series) -> float:

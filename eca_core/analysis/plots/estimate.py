@@ -36,6 +36,7 @@ def plot_folds(estimate: NestedEstimate) -> Figure:
         ("estimate", axes.axhline(estimate.score, color=BLUE, linewidth=1.4)),
         (f"{100 * estimate.confidence:g}% interval", band),
     ]
+    axes.margins(x=0.1, y=0.15)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     title_axis(axes.xaxis, "outer fold")
     title_axis(axes.yaxis, estimate.run_info["scoring"])

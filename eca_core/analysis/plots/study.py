@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from eca_core.analysis.plots.arguments import check_result
 from eca_core.analysis.plots.canvas import (
     BLUE,
+    FAINT,
     GREY,
     INK,
     MUTED,
@@ -74,6 +75,8 @@ def plot_study(
         if name == "time":
             unit, length = time_unit(study.table["seconds"].max())
         entries += _bars(axes, table, name, length)
+        for row in range(0, len(table), 2):
+            axes.axhspan(row - 0.5, row + 0.5, color=FAINT, alpha=0.5, linewidth=0, zorder=0)
         name_rows(axes, table.index)
         axes.tick_params(labelleft=place == 1)
         title_axis(axes.xaxis, f"{unit}, minus {REFERENCE}")

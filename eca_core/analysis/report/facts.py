@@ -16,7 +16,7 @@ from eca_core.analysis.report.citations import (
     installed_plugin,
 )
 from eca_core.analysis.results import NestedEstimate, Study
-from eca_core.analysis.statistics import corrected_paired_test, holm, welch_test
+from eca_core.analysis.statistics import corrected_paired_test, holm, welch_test, wilson_interval
 from eca_core.analysis.variants import REFERENCE, VARIANTS, Baseline
 from eca_core.estimator import ECAClassifier
 from eca_core.search.configuration import KINDS
@@ -25,6 +25,7 @@ from eca_core.search.ranking import RANKINGS
 MOST_MISTAKES, MOST_CAUSES = 8, 20
 
 ECA = documented("ECA", ECAClassifier)
+CORRECTED = documented("a corrected paired test", corrected_paired_test)
 
 
 def model_facts(model: ECAClassifier) -> dict[str, Any]:
@@ -64,12 +65,21 @@ def model_facts(model: ECAClassifier) -> dict[str, Any]:
 
 
 def estimate_facts(estimate: NestedEstimate) -> dict[str, Any]:
+    def applies(paper: str) -> bool:
+        return estimate.p_value is not None or "permutation" not in paper.lower()
+
+    def is_named(paper: str) -> bool:
+        return paper.split()[0] in estimate.interval_method
+
+    nesting = documented("nested cross-validation", nested_estimate)
+    intervals = CORRECTED.references + documented("Wilson's interval", wilson_interval).references
     return {
         "estimate": estimate,
         "info": estimate.run_info,
         "versions": estimate.run_info["versions"],
         "eca": ECA,
-        "nesting": documented("nested cross-validation", nested_estimate),
+        "nesting": nesting._replace(references=tuple(filter(applies, nesting.references))),
+        "interval": Method("interval", references=tuple(filter(is_named, intervals))),
         **_winners(estimate.folds),
         **_predictions(estimate.out_of_fold),
     }
@@ -93,7 +103,7 @@ def study_facts(study: Study) -> dict[str, Any]:
         "alpha": ALPHA,
         "significance": {
             "welch": documented("Welch's test", welch_test),
-            "corrected": documented("a corrected paired test", corrected_paired_test),
+            "corrected": CORRECTED,
             "holm": documented("Holm's method", holm),
         },
         **_winners(runs[is_search]),
