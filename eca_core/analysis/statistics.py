@@ -92,7 +92,9 @@ def wilson_interval(share: float, trials: float, confidence: float) -> tuple[flo
 def permutation_p_value(score: float, permuted_scores: ArrayLike) -> float:
     """One-sided. The true labels count as one permutation, so it is never 0."""
     others = np.asarray(permuted_scores, float)
-    return float((1 + np.sum(others >= score - ROUNDING * abs(score))) / (1 + len(others)))
+    # Counted this way round, a score that is NaN is no evidence.
+    beaten = np.sum(others < score - ROUNDING * abs(score))
+    return float((1 + len(others) - beaten) / (1 + len(others)))
 
 
 def _corrected_error(values: Floats, test_to_train: float) -> float:

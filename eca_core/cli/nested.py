@@ -40,7 +40,7 @@ class NestedFlags:
         """Estimate, print and save, if that is wanted and the search was not cut short."""
         if not self.wanted or model.run_info_["stop_reason"] == "interrupted":
             return
-        # A copy that is still fitted tells how long one search takes.
+        # Unlike a clone, a copy knows how long its search took. It drops the client.
         search = copy.copy(model).set_params(
             client=model.client, run_dir=model.run_dir and Path(model.run_dir, "nested"), verbose=0
         )

@@ -62,6 +62,7 @@ def test_the_true_labels_and_ties_count_in_a_permutation_test():
     assert permutation_p_value(0.9, [0.4, 0.5, 0.6]) == 1 / 4
     assert permutation_p_value(0.1 + 0.2, [0.3, 0.5, 0.1]) == 3 / 4
     assert permutation_p_value(-0.3, [-0.1 - 0.2, -0.7, -0.8]) == 2 / 4
+    assert permutation_p_value(0.9, [np.nan, 0.5, 0.6]) == 2 / 4
 
 
 def outer(*scores):

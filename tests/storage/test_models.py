@@ -160,7 +160,7 @@ def test_a_loaded_model_can_search_again(path):
     assert load(path).fit(X, y).best_config_ == model.best_config_
 
 
-# umap takes half a minute to compile. What it keeps when fitted is what `sammon` keeps.
+# umap takes half a minute to compile. It keeps the same kind of extension as `lle`.
 BUNDLED = [p for p in list_plugins() if p.distribution == "eca-automl" and p.name != "umap"]
 
 
