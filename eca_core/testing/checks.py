@@ -40,7 +40,7 @@ class Check(NamedTuple):
 
 
 def _declarations(trial: Trial) -> None:
-    plugin, shape = trial.build(), Shape(*trial.X.shape, len(set(trial.y)))
+    plugin, shape = trial.build(), Shape(len(trial.X), trial.X.shape[1], len(set(trial.y)))
     cost = plugin.cost(shape)
     sound = isinstance(cost, Cost) and all(0 <= part < np.inf for part in cost)
     _expect(sound, f"cost gave {cost!r}")

@@ -4,6 +4,7 @@
 
 Every run is a fresh process, and a task's runs alternate with its baseline's. A first, untimed run
 compiles the bytecode, as pip does on installing, and shows which parts the task imports.
+``import eca_core`` defers them all, so it has no ratio; importing the estimator pays for them.
 """
 
 import argparse
@@ -54,8 +55,8 @@ def main():
             baseline = "\n".join(f"import {part}" for part in parts)
             pairs = [[run(c, environment)[0] for c in (code, baseline)] for _ in range(repeats)]
             ours, theirs = map(statistics.median, zip(*pairs, strict=True))
-            imported = ", ".join(parts) or "nothing"
-            print(f"| `{name}` | {ours:.3f} | {theirs:.3f} | {ours / theirs:.2f} | {imported} |")
+            ratio, imported = f"{ours / theirs:.2f}" if parts else "", ", ".join(parts) or "nothing"
+            print(f"| `{name}` | {ours:.3f} | {theirs:.3f} | {ratio} | {imported} |")
 
 
 if __name__ == "__main__":
