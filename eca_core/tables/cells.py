@@ -50,10 +50,10 @@ def as_seconds(value: Any) -> float | None:
 
 
 def as_category(value: Any) -> str:
-    """The category in a cell. 1, 1.0 and "1" are the same one, as is text that looks the same."""
+    """The category in a cell. True, 1, 1.0 and "1" are one, as is text that looks the same."""
     if isinstance(value, bytes):
         value = value.decode(errors="backslashreplace")
-    if isinstance(value, float | np.floating) and value.is_integer():
+    if isinstance(value, float | np.floating | bool | np.bool_) and float(value).is_integer():
         value = int(value)
     return " ".join(unicodedata.normalize("NFC", str(value)).split())
 
