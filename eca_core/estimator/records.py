@@ -132,6 +132,7 @@ def _recipe(result: Result, pipelines: dict[Trial, Pipeline], names: np.ndarray)
         "seed": problem.seed,
         "first_step": as_plain(problem.first_step),
         "members": members,
+        "floor": result.floor,
         "exponent": result.exponent,
     }
 

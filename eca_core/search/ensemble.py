@@ -1,9 +1,10 @@
 """Chooses an ensemble from the finalists' out-of-fold probabilities."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from scipy.optimize import minimize
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from eca_core.numerics import Floats
@@ -12,7 +13,14 @@ from eca_core.search.problem import Problem
 from eca_core.search.trials import Trial
 from eca_core.tables import take_rows
 
-BAGS, BAG_SHARE, PICKS = 30, 0.3, 8
+# Added to a member's probabilities, in all, so that none can rule a class out alone.
+FLOOR = 0.02
+# Priors on the weights, in rows' worth of log loss: one spreads them, and one holds back what the
+# strategy bred, whose out-of-fold predictions flatter it.
+RIDGE, BRED_HANDICAP = 8.0, 3.0
+STACKING_STEPS = 40
+# A member with less than this share of the weight is not worth its refit.
+LEAST_WEIGHT = 0.005
 TOP_SIZES = (1, 3, 6, 12, 25)
 
 
@@ -43,17 +51,27 @@ def choose_members(problem: Problem, finalists: Sequence[Trial], size: int) -> d
         return {finalists[0]: 1.0}
     predictions = np.array([trial.evaluation.probabilities for trial in finalists])
     if problem.objective.scorer is None:
-        weights = _bagged_greedy(problem, predictions)
+        bred = np.array([trial.origin in ("random", "offspring") for trial in finalists])
+        weights = _stacked(problem, predictions, bred)
     else:
-        weights = np.arange(len(finalists)) < _best_top(problem, predictions[:size])
-    heaviest = np.argsort(-weights.astype(float), kind="stable")[:size]
-    return {finalists[index]: float(weights[index]) for index in heaviest if weights[index]}
+        weights = 1.0 * (np.arange(len(finalists)) < _best_top(problem, predictions[:size]))
+    heaviest = np.argsort(-weights, kind="stable")[:size]
+    kept = heaviest[weights[heaviest] > LEAST_WEIGHT * weights.sum()]
+    return {finalists[index]: float(weights[index]) for index in kept} or {finalists[0]: 1.0}
+
+
+def combine(predictions: Iterable[Floats], weights: Iterable[float], floor: float) -> Floats:
+    """The weighted geometric mean of the members' probabilities, each raised by `floor`."""
+    product = 1.0
+    for probabilities, weight in zip(predictions, weights, strict=True):
+        product = product * (probabilities + floor / probabilities.shape[1]) ** weight
+    return product / np.sum(product, axis=1, keepdims=True)
 
 
 def calibrate(problem: Problem, members: dict[Trial, float]) -> float:
     """The exponent for the members' mean, which is less sure than it should be."""
     predictions = np.array([trial.evaluation.probabilities for trial in members])
-    mean = np.average(predictions, axis=0, weights=list(members.values()))
+    mean = combine(predictions, members.values(), FLOOR)
     codes, objective = problem.codes[problem.validated], problem.objective
     parts = np.array_split(np.arange(len(codes)), len(problem.folds))
     losses = sum(
@@ -63,29 +81,32 @@ def calibrate(problem: Problem, members: dict[Trial, float]) -> float:
     return float(EXPONENTS[np.argmin(losses)])
 
 
-def _bagged_greedy(problem: Problem, predictions: Floats) -> Floats:
-    """Forward selection on the Brier loss, with replacement, from random shares of the finalists.
+def _stacked(problem: Problem, predictions: Floats, bred: np.ndarray) -> Floats:
+    """The weights, none negative, of the product of experts with the least log loss.
 
     References
     ----------
-    Caruana, Niculescu-Mizil, Crew and Ksikes (2004). Ensemble selection from libraries of models.
-    ICML.
+    Heskes (1998). Selecting weighting factors in logarithmic opinion pools. NIPS.
     """
-    codes, count = problem.codes[problem.validated], len(predictions)
-    predictions[:, np.arange(len(codes)), codes] -= 1
-    predictions *= np.sqrt(problem.objective.class_weights[codes])[:, None]
-    # The loss of a mean is a quadratic form in the products of the members' errors.
-    errors = predictions.reshape(count, -1)
-    products = (errors @ errors.T).astype(np.float64)
-    rng, weights = np.random.default_rng(problem.seed), np.zeros(count)
-    for _ in range(BAGS):
-        bag = rng.permutation(count)[: max(10, round(BAG_SHARE * count))]
-        added_loss = products[bag, bag]
-        for _ in range(PICKS):
-            pick = bag[added_loss.argmin()]
-            weights[pick] += 1
-            added_loss = added_loss + 2 * products[pick, bag]
-    return weights
+    codes, (count, rows, classes) = problem.codes[problem.validated], predictions.shape
+    # A row that repeated folds predict several times is still one row's worth of evidence.
+    evidence = problem.objective.class_weights[codes] * len(set(problem.validated.tolist())) / rows
+    targets = np.eye(classes)[:, codes] * evidence
+    logs = np.log(predictions.transpose(0, 2, 1).reshape(count, -1) + np.float32(FLOOR / classes))
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        scores = (weights.astype(logs.dtype) @ logs).reshape(classes, rows).astype(np.float64)
+        scores -= scores.max(axis=0)
+        odds = np.exp(scores)
+        totals = odds.sum(axis=0)
+        errors = (odds * (evidence / totals) - targets).astype(logs.dtype)
+        pull = RIDGE * weights + BRED_HANDICAP * bred
+        value = evidence @ np.log(totals) - np.vdot(targets, scores) + pull @ weights
+        return value, logs @ errors.ravel() + pull + RIDGE * weights
+
+    start, bounds = np.full(count, 1 / count), [(0, None)] * count
+    options = {"maxiter": STACKING_STEPS}
+    return minimize(loss, start, method="L-BFGS-B", jac=True, bounds=bounds, options=options).x
 
 
 class _Recorded(ClassifierMixin, BaseEstimator):
@@ -95,7 +116,7 @@ class _Recorded(ClassifierMixin, BaseEstimator):
         self.classes_, self.probabilities_ = classes, probabilities
 
     def predict_proba(self, X: Any) -> Floats:
-        return self.probabilities_ / self.probabilities_.sum(axis=1, keepdims=True)
+        return self.probabilities_
 
     def predict(self, X: Any) -> np.ndarray:
         return self.classes_[self.probabilities_.argmax(axis=1)]
@@ -107,7 +128,7 @@ def _best_top(problem: Problem, predictions: Floats) -> int:
     ends = np.cumsum([len(rows) for _, rows in problem.folds])[:-1]
 
     def score(count: int) -> float:
-        mean = predictions[:count].mean(axis=0, dtype=np.float64)
+        mean = combine(predictions[:count].astype(np.float64), [1 / count] * count, FLOOR)
         return sum(
             scorer(
                 _Recorded(problem.classes, part), take_rows(problem.table, rows), problem.y[rows]

@@ -47,7 +47,7 @@ class Search:
         self._clock, self._journal = clock, journal
         costs = Costs(problem, survey)
         self.trials = Trials()
-        self._scheduler = Scheduler(clock, costs, self.trials, options)
+        self._scheduler = Scheduler(clock, costs, self.trials, options, problem.seed)
         self.refits = Refits(pool, clock, self._scheduler)
         self._proposer = Proposer(
             problem, Genotype(problem, survey, costs, options), options.preset

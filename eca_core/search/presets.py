@@ -80,6 +80,7 @@ AUTO = Preset(
         "classifier": {"kernel_ridge": 2, "svm_rbf": 2, "logistic_regression": 2},
     },
     cost_share=0.03,
+    thrift=0.7,
     subsets={"all": 2, "mask": 1, "anova": 1, "stepwise": 1, "relief": 1},
     any_density=True,
     dimension_ratio=False,

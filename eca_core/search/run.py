@@ -15,7 +15,7 @@ from eca_core.execution import Outcome, Pool, open_pool
 from eca_core.numerics import Floats, Indices
 from eca_core.search.clock import Clock, finite
 from eca_core.search.configuration import Portfolio
-from eca_core.search.ensemble import calibrate, choose_members, within_feature_limit
+from eca_core.search.ensemble import FLOOR, calibrate, choose_members, within_feature_limit
 from eca_core.search.evaluation import view
 from eca_core.search.fingerprints import fingerprints
 from eca_core.search.folds import FoldPlan, make_folds
@@ -58,9 +58,9 @@ class Task:
 class Result:
     """What a search found.
 
-    `members` are the ensemble's weights. `exponents` calibrate each member, and `exponent` their
-    mean. `pipelines` has the members and the winner. `plane` is what `view` gives for the winner,
-    if there was time for it.
+    `members` are the ensemble's weights. `exponents` calibrate each member, and `exponent` what
+    `combine` makes of them with `floor`. `pipelines` has the members and the winner. `plane` is
+    what `view` gives for the winner, if there was time for it.
     """
 
     problem: Problem
@@ -68,6 +68,7 @@ class Result:
     winner: Trial
     members: dict[Trial, float]
     exponents: dict[Trial, float]
+    floor: float
     exponent: float
     pipelines: dict[Trial, Pipeline]
     plane: Floats | None
@@ -185,13 +186,15 @@ def _finish(
         stop_reason = "interrupted"
         winner = _winner(search, stop_reason, clock)
     members = {t: weight for t, weight in members.items() if t in refits.fitted} or {winner: 1.0}
+    members = {trial: weight / sum(members.values()) for trial, weight in members.items()}
     calibrated = options.ensemble_size > 1
     return Result(
         problem,
         sorted(search.trials.all, key=lambda trial: trial.number),
         winner,
-        {trial: weight / sum(members.values()) for trial, weight in members.items()},
+        members,
         {trial: trial.evaluation.exponent if calibrated else 1.0 for trial in members},
+        FLOOR if calibrated else 0.0,
         calibrate(problem, members) if calibrated else 1.0,
         refits.fitted,
         plane,

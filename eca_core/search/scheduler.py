@@ -1,6 +1,10 @@
 """Shares out the time: which candidates are worth starting, for how long, and when to stop."""
 
 import math
+import statistics
+from collections import deque
+
+import numpy as np
 
 from eca_core.search.clock import Clock
 from eca_core.search.configuration import Configuration
@@ -18,15 +22,21 @@ REFIT_SAFETY = 1.3
 NOMINAL_BUDGET = 120.0
 # The declared memory above which a plugin gets no turn unless the user names it.
 MOST_BYTES = 1.2e9
+# A candidate is judged dear or cheap beside this many before it.
+RECENT = 50
 
 
 class Scheduler:
     """Without a budget, nothing here reads the clock, so the search can be repeated."""
 
-    def __init__(self, clock: Clock, costs: Costs, trials: Trials, options: Options) -> None:
+    def __init__(
+        self, clock: Clock, costs: Costs, trials: Trials, options: Options, seed: int
+    ) -> None:
         self._clock, self._costs, self._trials, self._options = clock, costs, trials, options
         self._refits: dict[Trial, float] = {}
         self._reserve = 0.0
+        self._recent: deque[float] = deque(maxlen=RECENT)
+        self._rng = np.random.default_rng([seed, 1])
 
     @property
     def search_left(self) -> float:
@@ -72,12 +82,21 @@ class Scheduler:
             return cost.seconds + cost.startup <= min(self.search_left, budget)
         if cost.startup > budget * (STARTUP_SHARE if preset.favorites else preset.cost_share):
             return False
-        share = preset.cost_share if origin in ("random", "offspring") else STARTER_SHARE
+        bred = origin in ("random", "offspring")
+        if bred and not self._wins_turn(cost.seconds):
+            return False
+        share = preset.cost_share if bred else STARTER_SHARE
         like_leader = 1.5 * self._costs.evaluation(leader.configuration).seconds
         if cost.seconds > max(share * budget, like_leader):
             return False
         extra_refit = REFIT_SAFETY * self._costs.refit(configuration) - self._reserve
         return cost.seconds + max(extra_refit, 0) <= self.search_left
+
+    def _wins_turn(self, seconds: float) -> bool:
+        """A lottery in which the chance falls as a candidate costs more than is usual."""
+        self._recent.append(seconds)
+        chance = (statistics.median(self._recent) / seconds) ** self._options.preset.thrift
+        return self._rng.random() < chance
 
     def limits(self) -> tuple[float, float]:
         """After how many seconds a candidate gives up between folds, and is killed."""

@@ -79,6 +79,8 @@ class Preset:
         less often too; if None, all are drawn alike.
     cost_share : float
         A random candidate is passed over if it would take more than this share of the budget.
+    thrift : float
+        One that costs n times the usual gets its turn with a chance of n to the minus this power.
     subsets : mapping of str to float
         How features are chosen, with weights: "all", "mask" or the name of a ranking.
     any_density : bool
@@ -110,6 +112,7 @@ class Preset:
     starters: tuple[Starter, ...] = ()
     favorites: Mapping[str, Mapping[str, float]] | None = None
     cost_share: float = 0.25
+    thrift: float = 0.0
     subsets: Mapping[str, float] = field(default_factory=lambda: {"mask": 1})
     any_density: bool = False
     dimension_ratio: bool = True

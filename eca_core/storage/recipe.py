@@ -16,6 +16,7 @@ from eca_core.registry import Kind, identify, resolve_portfolio
 from eca_core.registry.member import paths_of
 from eca_core.search.calibration import sharpen
 from eca_core.search.configuration import KINDS
+from eca_core.search.ensemble import combine
 from eca_core.search.steps import Rescale, SelectFeatures
 from eca_core.tables import MatchColumns, TypeColumns, as_table, check_labels, name_some
 
@@ -122,8 +123,9 @@ def completed(config: Mapping[str, Any], pipeline: Pipeline) -> dict[str, Any]:
 def blend(recipe: Mapping[str, Any], probabilities: Iterable[Floats]) -> Floats:
     """The ensemble's probabilities, from those of each member."""
     pairs = zip(recipe["members"], probabilities, strict=True)
-    mean = sum(member["weight"] * sharpen(own, member["exponent"]) for member, own in pairs)
-    return sharpen(np.asarray(mean), recipe["exponent"])
+    calibrated = (sharpen(own, member["exponent"]) for member, own in pairs)
+    weights = (member["weight"] for member in recipe["members"])
+    return sharpen(combine(calibrated, weights, recipe["floor"]), recipe["exponent"])
 
 
 def feature_names(head: Pipeline) -> np.ndarray:
