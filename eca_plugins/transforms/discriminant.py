@@ -22,6 +22,9 @@ from eca_plugins.transforms._costs import pairs_seconds, product_seconds, scatte
 
 # A scatter below this share of the whole is rounding error.
 NEGLIGIBLE = 1e-12
+# As shares of a kernel matrix's trace: its rounding error, and a ridge that is well above that.
+KERNEL_ROUNDING = 1e-14
+LEAST_KERNEL_RIDGE = 1e-10
 
 
 class LDA(FeatureTransform):
@@ -242,10 +245,13 @@ def _kernel_discriminants(
     gram, contrasts = kernel(X, X), _contrasts(y)
     centered, means = center_kernel(gram)
     between = centered @ contrasts
-    ridge = max(regularization * np.trace(centered) / len(X), NEGLIGIBLE * np.trace(gram))
+    total = np.trace(gram) or 1.0
+    ridge = max(regularization * np.trace(centered) / len(X), LEAST_KERNEL_RIDGE * total)
     regressions = _solve_ridge(centered, ridge, contrasts)
     regressions -= regressions.mean(axis=0)
-    coefficients = regressions @ _combinations(between.T @ regressions, len(X))
+    # In the null space of the kernel, a small ridge magnifies rounding error into a discriminant.
+    noise = KERNEL_ROUNDING * total / ridge
+    coefficients = regressions @ _combinations(between.T @ regressions, len(X), noise=noise)
     return coefficients, -means @ coefficients
 
 
@@ -268,11 +274,12 @@ def _solve_ridge(scatter: Floats, ridge: float, targets: Floats) -> Floats:
     return cho_solve(factor, targets, check_finite=False)
 
 
-def _combinations(explained: Floats, rows: int, kept: float = 1.0) -> Floats:
+def _combinations(explained: Floats, rows: int, kept: float = 1.0, noise: float = 0.0) -> Floats:
     """How the regressions combine into discriminants of unit regularised within-class variance."""
-    ratios, vectors = largest_eigenpairs(explained, len(explained) - 1)
+    # Reading one triangle only would turn the rounding errors of a solve into further eigenvalues.
+    ratios, vectors = largest_eigenpairs((explained + explained.T) / 2, len(explained) - 1)
     within = ratios * np.maximum(1 - kept * ratios, NEGLIGIBLE)
-    real = ratios > NEGLIGIBLE * max(ratios.max(initial=0), 1e-3)
+    real = ratios > max(noise, NEGLIGIBLE * ratios.max(initial=1e-3))
     return vectors * np.sqrt(rows / np.where(real, within, np.inf))
 
 

@@ -86,6 +86,20 @@ def test_there_is_one_discriminant_fewer_than_classes(learner):
     assert learner(10).fit_transform(X, y).shape == (60, 3)
 
 
+@pytest.mark.parametrize("ridge", [0, 1e-4, 0.1])
+@pytest.mark.parametrize("features", [1, 3, 80])
+@pytest.mark.parametrize(
+    "learner",
+    [lambda ridge: LDA(3, ridge), lambda ridge: KernelLDAPoly(3, 1, 10, ridge)],
+    ids=["linear", "kernel"],
+)
+def test_rounding_error_is_not_taken_for_a_discriminant(learner, features, ridge):
+    line, y, _ = labelled_rows(features=1)
+    placed = learner(ridge).fit_transform(line * np.linspace(1, 2, features), y)
+    assert abs(np.corrcoef(placed[:, 0], line[:, 0])[0, 1]) == pytest.approx(1)
+    assert not placed[:, 1:].any()
+
+
 @pytest.mark.parametrize("learner", [LDA(shrinkage=0), KernelLDARBF(regularization=0)], ids=repr)
 def test_classes_of_equal_rows_stay_apart_without_regularization(learner):
     y = np.arange(12) % 3
