@@ -46,7 +46,8 @@ class ClusterPool(RemotePool):
         self._waiting: deque[Job] = deque()
         self._running: set[Future[Reply | RuntimeError]] = set()
         self._hosted, self._closing = asyncio.Event(), asyncio.Event()
-        self._loop = self._client.loop.asyncio_loop
+        tornado_loop: Any = client.loop
+        self._loop = tornado_loop.asyncio_loop
         host = _Host(self._context, memory_limit)
         self._tenancy = asyncio.run_coroutine_threadsafe(self._occupy(host), self._loop)
 

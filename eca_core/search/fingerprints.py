@@ -14,7 +14,7 @@ from dataclasses import asdict, fields, is_dataclass
 from functools import partial
 from numbers import Integral, Number
 from types import CodeType, FunctionType, MethodType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -23,8 +23,13 @@ from eca_core.search.folds import Fold
 from eca_core.search.settings import Options
 from eca_core.tables import Table
 
+if TYPE_CHECKING:
+    from eca_core.search.run import Task
 
-def fingerprints(task: Any, options: Options, folds: Sequence[Fold], seed: int) -> dict[str, str]:
+
+def fingerprints(
+    task: "Task", options: Options, folds: Sequence[Fold], seed: int
+) -> dict[str, str]:
     """By the name that a user would know it by. A cause comes before its effects."""
     own_folds = isinstance(task.cv, Integral | None)
     return {
@@ -110,10 +115,11 @@ def _cells(table: Table) -> list[Any]:
     if not isinstance(table, pd.DataFrame):
         return [table]
     numeric = np.array([dtype.kind in "biuf" for dtype in table.dtypes])
+    others = table.iloc[:, ~numeric].to_numpy(object)
     return [
         table.columns.tolist(),
         table.iloc[:, numeric].to_numpy(float, na_value=np.nan),
-        table.iloc[:, ~numeric].to_numpy(object, na_value=None),
+        np.where(pd.isna(others), np.array(None), others),
     ]
 
 

@@ -123,6 +123,15 @@ def test_another_search_is_refused_by_name(journal, tmp_path, name, arguments, d
     assert journal.read_bytes() == before
 
 
+def test_a_table_is_another_if_one_word_or_one_name_is(tmp_path):
+    table = pd.DataFrame(X).add_prefix("x").assign(word=["a", "b", None] * 20)
+    model = search(run_dir=tmp_path, max_evaluations=1).fit(table, y)
+    model.fit(table.astype({"word": "category"}), y)
+    for other in (table.replace("b", "c"), table.rename(columns={"x0": "first"})):
+        with pytest.raises(ValueError, match=r"differs in its data \(X\)"):
+            model.fit(other, y)
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
