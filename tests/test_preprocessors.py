@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from scipy.spatial.distance import cdist
 from sklearn import preprocessing
+from sklearn.utils.estimator_checks import check_estimator
 
 from eca_plugins.preprocessors import (
     L2,
@@ -135,3 +136,8 @@ def test_a_bad_hyperparameter_is_named(plugin):
     (name,) = plugin.space
     with pytest.raises(ValueError, match=name):
         plugin.fit(table()[0])
+
+
+@pytest.mark.parametrize("plugin", EVERY)
+def test_follows_scikit_learns_conventions(plugin):
+    check_estimator(plugin(), on_skip=None)

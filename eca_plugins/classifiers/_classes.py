@@ -23,7 +23,7 @@ def class_weights(choice: ClassWeight, classes: np.ndarray, y: Indices) -> Float
         return np.ones(len(classes))
     counts = np.bincount(y)
     if choice == "balanced":
-        weights = 1 / counts
+        weights: Floats = 1 / counts
     elif isinstance(choice, Mapping) and all(
         isinstance(weight, Real) and 0 < float(weight) < math.inf for weight in choice.values()
     ):

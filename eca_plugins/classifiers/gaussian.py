@@ -234,5 +234,8 @@ def _class_scatters(X: Floats, y: Indices) -> tuple[Floats, ...]:
     axes = principal_axes(residuals)[2]
     along = residuals @ axes
     blocks = (along[y == index] for index in range(y.max() + 1))
-    roots = (np.linalg.qr(rows, "r") if len(rows) > axes.shape[1] else rows for rows in blocks)
+    roots = (
+        np.asarray(np.linalg.qr(rows, "r")) if len(rows) > axes.shape[1] else rows
+        for rows in blocks
+    )
     return axes, np.einsum("ij,ij->j", along, along), *roots

@@ -136,7 +136,8 @@ class ExtraTrees(_Averaged):
     min_samples_leaf : int, default=1
         The fewest rows in a leaf.
     class_weight : {None, "balanced"} or dict, default=None
-        Multiplies each row's weight; "balanced" gives every class the same total.
+        Multiplies each row's weight; "balanced" gives every class the same total. It does little
+        unless `min_samples_leaf` is above 1, since no weight changes a pure leaf.
     random_state : int, default=None
 
     References

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.utils.estimator_checks import check_estimator
 
 from eca_core.numerics.sharing import Cache, frozen
 from eca_core.registry import list_plugins
@@ -34,6 +35,14 @@ def answer(model, X, y, new):
 def assert_sound(probabilities):
     assert probabilities.min() >= 0
     assert_allclose(probabilities.sum(axis=1), 1)
+
+
+@pytest.mark.filterwarnings("default::UserWarning")
+def test_follows_scikit_learns_conventions(model):
+    # scikit-learn passes its own extra trees only after forbidding light leaves.
+    excused = {"check_class_weight_classifiers": "no weight changes a pure leaf"}
+    is_excused = isinstance(model, CLASSIFIERS["extra_trees"])
+    check_estimator(model, expected_failed_checks=excused if is_excused else None, on_skip=None)
 
 
 @pytest.mark.parametrize("shape", [TALL, WIDE])
