@@ -15,7 +15,6 @@ from eca_core.numerics import (
     largest_eigenpairs,
     mean_squared_distance,
     principal_axes,
-    shared,
     squared_distances,
 )
 from eca_plugins.transforms._costs import axes_seconds, eigen_seconds, product_seconds
@@ -28,7 +27,6 @@ from eca_plugins.transforms._pairwise import (
     evaluation_seconds,
     gaussian_choices,
     gaussian_cross_entropy,
-    principal_coordinates,
 )
 
 TOLERANCE = 1e-3
@@ -49,16 +47,17 @@ class _MetricLearner(FeatureTransform):
     def _fit(self, X: Floats, y: Indices | None) -> None:
         assert y is not None
         mean, _, axes = principal_axes(X)
+        axes = axes / np.sqrt(mean_squared_distance(X))
         # Beyond the rank of the rows, components stay at zero.
         learnt = np.zeros((X.shape[1], self.n_components_))
         if axes.size:
-            rows = principal_coordinates(X)
-            start = _discriminant_axes(X, y)[:, : self.n_components_]
+            rows = (X - mean) @ axes
+            start = _discriminant_axes(rows, y)[:, : self.n_components_]
             start = start * SPREAD / np.sqrt(mean_squared_distance(rows @ start))
             objective = self._objective(rows.astype(np.float32), self._loss(X, y))
             found = minimize(objective, start.astype(np.float32), TOLERANCE, MAX_STEPS)
             learnt[:, : found.shape[1]] = axes @ _balanced(found.astype(np.float64), rows)
-        self.extension_ = Projection(mean, learnt / np.sqrt(mean_squared_distance(X)))
+        self.extension_ = Projection(mean, learnt)
 
     def _objective(self, rows: Floats, loss: Loss) -> Objective:
         return partial(_mapped_loss, rows, loss, 0.0)
@@ -72,7 +71,7 @@ class _MetricLearner(FeatureTransform):
         rank = min(rows, features)
         dimension = min(self.n_components, rank)
         each = evaluation_seconds(rows, dimension, passes) + product_seconds(rows, rank, dimension)
-        seconds = 2 * axes_seconds(shape) + eigen_seconds(rank, rank) + evaluations * each
+        seconds = axes_seconds(shape) + eigen_seconds(rank, rank) + evaluations * each
         return Cost(seconds, 40 * rows * (rows + features))
 
 
@@ -109,7 +108,7 @@ class NCA(_MetricLearner):
 
     def cost(self, shape: Shape) -> Cost:
         """The rough cost on data of this shape."""
-        return self._cost(shape, evaluations=40, passes=10)
+        return self._cost(shape, evaluations=30, passes=10)
 
     def _objective(self, rows: Floats, loss: Loss) -> Objective:
         if not self.penalty >= 0:
@@ -194,10 +193,8 @@ def _classmates(y: Indices) -> np.ndarray:
     return (y[:, None] == y) & ~np.eye(len(y), dtype=bool)
 
 
-@shared
-def _discriminant_axes(X: Floats, y: Indices) -> Floats:
+def _discriminant_axes(rows: Floats, y: Indices) -> Floats:
     """A basis of the principal coordinates: what parts the classes first, then what varies most."""
-    rows = principal_coordinates(X)
     members = np.arange(y.max() + 1)[:, None] == y
     centers = (members @ rows / members.sum(axis=1, keepdims=True))[y]
     between, total = centers.T @ centers, np.diag(np.vecdot(rows, rows, axis=0))

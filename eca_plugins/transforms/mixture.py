@@ -10,6 +10,7 @@ from scipy.linalg import block_diag
 from eca_core import Cost, FeatureTransform, Integer, Shape
 from eca_core.interfaces import Analyzers, MixtureModel, Projection
 from eca_core.numerics import Floats, Indices, principal_axes, reconstruction_weights
+from eca_plugins.transforms._alignment import weights_seconds
 from eca_plugins.transforms._analyzers import (
     fit_analyzers,
     has_converged,
@@ -17,6 +18,7 @@ from eca_plugins.transforms._analyzers import (
     responsibilities,
 )
 from eca_plugins.transforms._coordination import align
+from eca_plugins.transforms._costs import axes_seconds, product_seconds
 from eca_plugins.transforms._counts import require_counts
 
 # The variance with which coordinated factor analysis holds each row at its first place.
@@ -24,7 +26,7 @@ FIRST_UNCERTAINTY = 1e-3
 # Charting aims at these log-odds between the two likeliest charts of a typical row.
 OVERLAP = 0.5
 # How many iterations EM takes to converge, as a rule.
-USUAL_ITERATIONS = 10
+USUAL_ITERATIONS = 15
 
 
 class _AlignedMixture(FeatureTransform):
@@ -53,7 +55,7 @@ class _AlignedMixture(FeatureTransform):
         rows, rank, count, dimension = self._sizes(shape)
         columns = count * (dimension + 1)
         iteration = 2e-4 + rows * columns * (1e-8 + 1.5e-10 * (rank + 2 * dimension))
-        seconds = 1e-3 + rank * (6e-11 * rows * shape.features + 1e-7 * rank + 2e-10 * rank**2)
+        seconds = 1e-3 + axes_seconds(shape) + 2 * product_seconds(rows, shape.features, rank)
         seconds += (3 + min(self.max_iter, USUAL_ITERATIONS)) * iteration
         seconds += columns**2 * (1e-7 + 1e-10 * rows + 5e-10 * columns)
         return Cost(seconds, 32 * rows * shape.features + 64 * rows * columns + 48 * columns**2)
@@ -190,8 +192,7 @@ class LLC(_AlignedMixture):
     def cost(self, shape: Shape) -> Cost:
         """That of the aligned mixture, and of finding and weighting the neighbours."""
         seconds, memory, _ = super().cost(shape)
-        offsets = shape.rows * self.n_neighbors * shape.features
-        seconds += shape.rows**2 * (8e-9 + 5e-11 * shape.features) + 3e-9 * offsets
+        seconds += weights_seconds(shape, min(self.n_neighbors, shape.rows))
         return Cost(seconds, memory + 32 * min(shape.rows**2, 2**22))
 
     def _misfit(self, X: Floats, basis: Floats, local: Floats) -> Floats:

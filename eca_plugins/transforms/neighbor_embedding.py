@@ -39,6 +39,8 @@ class _NeighborEmbedding(FeatureTransform):
     family = "iterative"
     out_of_sample = "approximate"
     space = {"perplexity": Real(2, 100, log=True)}
+    # How often the loss passes over all pairs.
+    _passes = 5
 
     def __init__(
         self, n_components: int = 2, perplexity: float = 30.0, random_state: Seed = None
@@ -49,10 +51,10 @@ class _NeighborEmbedding(FeatureTransform):
 
     def cost(self, shape: Shape) -> Cost:
         """The rough cost on data of this shape."""
-        step = evaluation_seconds(shape.rows, min(self.n_components, shape.features), passes=14)
+        step = evaluation_seconds(shape.rows, min(self.n_components, shape.features), self._passes)
         # More rows, and fewer neighbours for each, take more steps to settle.
         steps = min(MAX_STEPS, 20 * (shape.rows / self.perplexity) ** 0.5)
-        return embedding_cost(shape, 6e-8 * shape.rows**2 + steps * step, bytes_per_pair=64)
+        return embedding_cost(shape, 6e-8 * shape.rows**2 + steps * step, bytes_per_pair=72)
 
     def _fit(self, X: Floats, y: Indices | None) -> Floats:
         # A perplexity near the row count makes all affinities equal, and leaves nothing to embed.
@@ -174,6 +176,7 @@ class TSNE(_NeighborEmbedding):
     """
 
     space = {**_NeighborEmbedding.space, "pca_components": Integer(2, 50)}
+    _passes = 14
 
     def __init__(
         self,

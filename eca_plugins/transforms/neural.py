@@ -18,6 +18,7 @@ from eca_core.numerics import (
     principal_axes,
     squared_distances,
 )
+from eca_plugins.transforms._costs import axes_seconds
 from eca_plugins.transforms._counts import require_counts
 
 EPOCHS = 40
@@ -43,11 +44,10 @@ class _NeuralTransform(FeatureTransform):
         weights = sum(inputs * outputs for inputs, outputs in pairwise(widths))
         batches, epochs = self._schedule(shape.rows)
         size = shape.rows / batches
-        step = 5e-5 * len(widths) + weights * (2e-9 + 8e-11 * size) + 2e-8 * self._pairs(size)
-        axes = rank * (1e-10 * shape.rows * shape.features + 1e-7 * rank + 2e-10 * rank**2)
+        step = 7e-5 * len(widths) + weights * (2e-9 + 8e-11 * size) + 2e-8 * self._pairs(size)
         memory = (32 * shape.rows + 8 * widths[1]) * shape.features + 24 * weights
         memory += (4 * batches + 64) * self._pairs(size)
-        return Cost(axes + batches * epochs * step, memory, TORCH_IMPORT_SECONDS)
+        return Cost(axes_seconds(shape) + batches * epochs * step, memory, TORCH_IMPORT_SECONDS)
 
     def _schedule(self, rows: int) -> tuple[int, int]:
         """The numbers of batches and of epochs."""

@@ -66,7 +66,7 @@ class Sammon(FeatureTransform):
     def cost(self, shape: Shape) -> Cost:
         """The rough cost on data of this shape."""
         step = evaluation_seconds(shape.rows, min(self.n_components, shape.features), passes=8)
-        return embedding_cost(shape, 40 * step, bytes_per_pair=40)
+        return embedding_cost(shape, 25 * step, bytes_per_pair=40)
 
     def _fit(self, X: Floats, y: Indices | None) -> Floats:
         targets, unit = _relative_distances(X)

@@ -83,6 +83,8 @@ def use(estimator, X, y):
 
 
 def seconds(estimator, X, y):
+    # umap-learn compiles other kernels for more rows, so every size is warmed up.
+    use(estimator, X, y)
     times = []
     while sum(times) < PATIENCE_SECONDS:
         start = time.process_time()
@@ -119,7 +121,6 @@ def compare(learners, X, y):
     print_heading("Transform", "ms", "÷ forest", "÷ scikit-learn", "÷ declared")
     times = {}
     for name, learner in learners.items():
-        use(learner, X, y)
         taken = times[name] = seconds(learner, X, y)
         other = counterparts(learner, X).get(name)
         print_row(
