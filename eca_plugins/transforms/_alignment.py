@@ -21,7 +21,9 @@ def reconstruction_form(X: Floats, k: int) -> Floats:
     errors = np.column_stack([np.ones(rows), -weights])
     cells = patches[:, :, None] * rows + patches[:, None, :]
     products = errors[:, :, None] * errors[:, None, :]
-    return np.bincount(cells.ravel(), products.ravel()).reshape(rows, rows)
+    form = np.zeros(rows * rows)
+    np.add.at(form, cells.ravel(), products.ravel())
+    return form.reshape(rows, rows)
 
 
 @shared
