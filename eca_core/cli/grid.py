@@ -40,7 +40,7 @@ class _Row(NamedTuple):
 
     @property
     def filled(self) -> int:
-        return sum(bool(cell.strip()) for cell in self.cells)
+        return sum(map(bool, map(str.strip, self.cells)))
 
 
 def read_grid(path: Path, layout: Layout) -> Grid:
@@ -159,7 +159,7 @@ def _check_header(top: list[_Row], layout: Layout) -> None:
         raise ValueError(
             f"row {header.number} has {header.filled} cell(s) and row {full.number} has "
             f"{full.filled}. If the column names are there, under a title, pass "
-            f"{layout.flags}header-row {full.number}."
+            f"{layout.flags}header-row {full.number}; if not, check {layout.flags}separator."
         )
 
 

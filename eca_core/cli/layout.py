@@ -3,6 +3,7 @@
 import codecs
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import click
 import pandas as pd
@@ -65,25 +66,21 @@ def _encoding(text: str) -> str:
     return "utf-8-sig" if name == "utf-8" else name
 
 
-_FILE_FLAGS: dict[str, dict] = {
-    "separator": {
-        "type": _character,
-        "metavar": "CHAR",
-        "help": "Between cells. By default a tab in .tsv, .tab and .txt, and otherwise a comma.",
-    },
-    "encoding": {
-        "type": _encoding,
-        "default": "utf-8",
-        "metavar": "NAME",
-        "help": "Of a text file, if not UTF-8.",
-    },
-    "header-row": {
-        "type": click.IntRange(1),
-        "default": 1,
-        "metavar": "N",
-        "help": "Where the column names are, if a title is above them.",
-    },
-    "sheet": {"metavar": "NAME", "help": "Of a workbook, if not the first."},
+# The help and the settings of the flags that the table and the sample sheet both have.
+_FILE_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
+    "separator": (
+        "Between cells. By default a tab in .tsv, .tab and .txt, and otherwise a comma.",
+        {"type": _character, "metavar": "CHAR"},
+    ),
+    "encoding": (
+        "Of a text file, if not UTF-8.",
+        {"type": _encoding, "default": "utf-8", "metavar": "NAME"},
+    ),
+    "header-row": (
+        "Where the column names are, if a title is above them.",
+        {"type": click.IntRange(1), "default": 1, "metavar": "N"},
+    ),
+    "sheet": ("Of a workbook, if not the first.", {"metavar": "NAME"}),
 }
 
 layout_options = bundle(
@@ -92,7 +89,10 @@ layout_options = bundle(
     click.option(
         "--samples-in-columns", is_flag=True, help="Each column is a sample, each row a feature."
     ),
-    *(click.option(f"--{name}", **settings) for name, settings in _FILE_FLAGS.items()),
+    *(
+        click.option(f"--{name}", **settings, help=text)
+        for name, (text, settings) in _FILE_FLAGS.items()
+    ),
     click.option(
         "--decimal", type=click.Choice([".", ","]), default=".", help="The decimal mark, if not '.'"
     ),
@@ -109,8 +109,8 @@ labels_layout_options = bundle(
     "labels_layout",
     LabelsLayout,
     *(
-        click.option(f"--labels-{name}", **settings | {"help": f"As --{name}, for --labels."})
-        for name, settings in _FILE_FLAGS.items()
+        click.option(f"--labels-{name}", **settings, help=f"As --{name}, for --labels.")
+        for name, (_, settings) in _FILE_FLAGS.items()
     ),
     prefix="labels_",
 )

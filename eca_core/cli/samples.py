@@ -66,6 +66,8 @@ class Source:
         target = self.target or (None if isinstance(self.table, Path) else SHIPPED_TARGET)
         if target is None:
             raise click.UsageError("Missing option '--target': name the column of labels.")
+        if target in (self.group, self.id_column):
+            raise click.UsageError(f"{target!r} is the target, so it cannot be --group or --id.")
         roles = [name for name in (target, self.group, self.id_column) if name is not None]
         table = self._read_table(roles)
         if self.labels is None:

@@ -104,6 +104,7 @@ def test_ordinary_columns_get_no_warning():
         ("table.csv --target Class", "Did you mean 'class'?"),
         ("table.csv --target weight", "continuous"),
         ("table.csv --target sample", "like an ID"),
+        (f"{ROLES} --group class", "cannot be --group"),
         (f"{ROLES} --group ward", "no column 'ward' for --group"),
         (f"{ROLES} --group größe", "group is missing in row 5"),
         (f"{ROLES} --group site --cv 4", "fewer than the 4 folds"),

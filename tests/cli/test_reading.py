@@ -178,7 +178,7 @@ def test_a_file_past_a_limit_is_refused_before_its_end_is_read(monkeypatch):
 
 
 def test_few_whole_numbers_beside_a_word_are_categories():
-    children = np.resize(["0", "1", "2", "3 or more"], len(TABLE)).tolist()
+    children = np.resize(["0", "1", "2", "3", "4 or more"], len(TABLE)).tolist()
     write("table.csv", TABLE.assign(children=children).to_csv(index=False))
     assert read(f"table.csv {ROLES}").X["children"].tolist() == children
 
