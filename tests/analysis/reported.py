@@ -68,10 +68,10 @@ def model():
 
 
 @cache
-def lone_model(classes=2, features=4, transform="identity"):
+def lone_model(classes=2, features=4, transform="identity", word="class"):
     """A search of one candidate."""
     X, y = make_blobs(9 * classes, features, centers=classes, cluster_std=2.0, random_state=0)
-    return search(1, transforms=[transform]).fit(X, [f"class {label}" for label in y])
+    return search(1, transforms=[transform]).fit(X, [f"{word} {label}" for label in y])
 
 
 @cache

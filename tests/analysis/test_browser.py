@@ -1,7 +1,6 @@
 """The report as a reader gets it, in headless Chromium."""
 
 import shutil
-from functools import partial
 
 import pytest
 
@@ -27,6 +26,10 @@ CUT_OFF_TEXT = """[...document.querySelectorAll("svg text")].filter(text => {
 }).map(text => text.textContent)"""
 
 
+def forty_wide_names():
+    return reported.lone_model(classes=40, word="MAMMOTH" * 10)
+
+
 @pytest.fixture(scope="module")
 def browser():
     if (chromium := shutil.which("chromium")) is None:
@@ -38,7 +41,7 @@ def browser():
 
 @pytest.mark.parametrize(
     "make",
-    [reported.model, partial(reported.lone_model, classes=40), reported.estimate, reported.study],
+    [reported.model, forty_wide_names, reported.estimate, reported.study],
     ids=["model", "forty classes", "estimate", "study"],
 )
 def test_the_page_is_quiet_alone_and_legible(browser, make, tmp_path):

@@ -89,7 +89,7 @@ def test_a_model_opens_with_its_pipeline_its_score_and_a_warning():
 def test_a_model_gives_the_evidence():
     model, page = reported.model(), page_of(reported.model)
     for name, score in model.baselines_[["classifier", "score"]].to_numpy():
-        assert f"{name} {score:.3f}" in page["search"]
+        assert re.search(f"{name} after 8 features › [a-z ›]+ {score:.3f}", page["search"])
     assert page["search"].count("›") == 3 * len(model.ensemble_) > 3
     wrong = (model.out_of_fold_["label"] != model.out_of_fold_["prediction"]).sum()
     assert f"{wrong} of 178 predictions were wrong" in page["confusion"]

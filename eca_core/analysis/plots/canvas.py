@@ -11,12 +11,14 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 
 from eca_core.analysis.plots.lettering import NAME_WIDTH, literally, shorten
 
 # In inches. At this width a plot fits one column of a paper, and can be read on a phone.
 WIDTH, ROW = 4.7, 0.24
-FONT_SIZE = 9
+FONT_SIZE, POINTS_PER_INCH = 9, 72
 
 INK, MUTED, GREY, FAINT = "#1c2530", "#5b6775", "#b4bdc8", "#e8ecf0"
 BLUE, ORANGE, RED = "#1f65a8", "#e08214", "#b93434"
@@ -43,7 +45,7 @@ def new_axes(figure: Figure, grid: Any = None, position: Sequence[int] = (1, 1, 
 
 
 def title_axis(axis: Axis, title: str) -> None:
-    text = shorten(title, 48)
+    text = shorten(title, 32)
     axis.set_label_text(text, color=MUTED, fontsize=FONT_SIZE, **literally([text]))
 
 
@@ -101,6 +103,13 @@ def dot_candidates(axes: Axes, x: Any, y: Any, status: pd.Series) -> None:
     for name, label, color in (("discarded", "discarded early", GREY), ("ok", "finished", BLUE)):
         if (own := status == name).any():
             axes.plot(x[own], y[own], "o", color=color, alpha=0.7, label=label, **style)
+
+
+def inches_for(texts: Sequence[str]) -> float:
+    """The length of the longest of the texts."""
+    font = FontProperties(family=literally(texts)["fontfamily"], size=FONT_SIZE)
+    sizes = (text_to_path.get_text_width_height_descent(text, font, False) for text in texts)
+    return max(width for width, _, _ in sizes) / POINTS_PER_INCH
 
 
 def ink_on(shade: float) -> str:

@@ -30,9 +30,11 @@ def plot_folds(estimate: NestedEstimate) -> Figure:
     axes = new_axes(figure, grid="y")
     band = axes.axhspan(*estimate.interval, color=BLUE, alpha=0.12, linewidth=0)
     axes.vlines(numbers, own, honest, color=GREY, linewidth=1)
+    (rings,) = axes.plot(numbers, own, "o", mec=ORANGE, mfc="white", mew=1.5)
+    (dots,) = axes.plot(numbers, honest, "o", color=BLUE)
     entries = [
-        ("the search's own score", *axes.plot(numbers, own, "o", mec=ORANGE, mfc="white", mew=1.5)),
-        ("on held-out rows", *axes.plot(numbers, honest, "o", color=BLUE)),
+        ("the search's own score", rings),
+        ("on held-out rows", dots),
         ("estimate", axes.axhline(estimate.score, color=BLUE, linewidth=1.4)),
         (f"{100 * estimate.confidence:g}% interval", band),
     ]

@@ -1,5 +1,7 @@
 """How the plugins fared in one search: alone, in pairs, and against the clock."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.colors import Normalize
@@ -28,7 +30,8 @@ from eca_core.analysis.plots.canvas import (
     title_axis,
 )
 from eca_core.analysis.plots.lettering import percent
-from eca_core.analysis.plots.tallies import FAILURES, standings
+from eca_core.analysis.plots.tallies import standings
+from eca_core.analysis.series import FAILURES
 from eca_core.estimator import ECAClassifier
 from eca_core.registry import Kind
 from eca_core.registry.hook import check_kind
@@ -104,13 +107,12 @@ def plot_pairs(
     edges = np.arange(len(across) + 1) - 0.5, np.arange(len(down) + 1) - 0.5
     axes.pcolormesh(*edges, cells, cmap=BLUES, norm=shade, edgecolors="white", linewidth=1)
     for (row, column), finished, score in best.itertuples():
-        if not np.isnan(finished):
-            text, style = f"{finished:.3f}", {"color": ink_on(float(shade(finished)))}
+        place: Any = across.get_loc(column), down.get_loc(row)
+        text = axes.text(place[0], place[1], "", ha="center", va="center", fontsize=FONT_SIZE - 1)
+        if np.isnan(finished):
+            text.set(text="×" if np.isnan(score) else f"{score:.3f}", color=MUTED, style="italic")
         else:
-            text = "×" if np.isnan(score) else f"{score:.3f}"
-            style = {"color": MUTED, "fontstyle": "italic"}
-        place = across.get_loc(column), down.get_loc(row)
-        axes.text(*place, text, ha="center", va="center", fontsize=FONT_SIZE - 1, **style)
+            text.set(text=f"{finished:.3f}", color=ink_on(float(shade(finished))))
     name_rows(axes, down, width=20)
     name_ticks(axes.xaxis, across, 20, rotation=35, ha="right", rotation_mode="anchor")
     return figure

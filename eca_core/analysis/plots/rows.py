@@ -19,13 +19,14 @@ from eca_core.analysis.plots.canvas import (
     MOST_VECTOR_POINTS,
     WIDTH,
     add_legend,
+    inches_for,
     ink_on,
     name_ticks,
     new_axes,
     new_figure,
     title_axis,
 )
-from eca_core.analysis.plots.lettering import in_reading_order, shorten, width_of
+from eca_core.analysis.plots.lettering import in_reading_order, shorten
 from eca_core.analysis.plots.tallies import confusions
 from eca_core.analysis.results import NestedEstimate
 from eca_core.estimator import ECAClassifier
@@ -33,8 +34,8 @@ from eca_core.estimator import ECAClassifier
 CLASS_MARKS = [(marker, color) for marker in "os^D" for color in TABLEAU_COLORS.values()]
 ORANGES = LinearSegmentedColormap.from_list("oranges", ["#fde9d0", "#f0a04b", "#9c4a06"])
 
-# In inches: a letter's width, a line of a legend, and the least side of a cell that holds a count.
-LETTER, LINE, CELL = 0.08, 0.19, 0.18
+# In inches: a digit's width, a line of a legend, and the least side of a cell that holds a count.
+DIGIT, LINE, CELL = 0.08, 0.19, 0.18
 
 
 def plot_embedding(model: ECAClassifier) -> Figure:
@@ -64,8 +65,8 @@ def plot_embedding(model: ECAClassifier) -> Figure:
         groups.append(("other classes", ~np.isin(codes, largest), ".", GREY))
     entries = [(name, _mark(marker, color=color, mew=0)) for name, _, marker, color in groups]
     entries.append(("held out", _mark("o", mfc="white", mec=INK)))
-    widest = max(width_of(shorten(name)) for name, _ in entries)
-    columns = max(1, int(WIDTH / (0.36 + LETTER * widest)))
+    longest = inches_for([shorten(name) for name, _ in entries])
+    columns = max(1, int(WIDTH / (0.38 + longest)))
 
     figure = new_figure(3.7 + LINE * math.ceil(len(entries) / columns))
     axes = new_axes(figure)
@@ -106,11 +107,11 @@ def plot_confusion(result: ECAClassifier | NestedEstimate, *, top: int = 40) -> 
     counts, shares = counts[np.ix_(kept, kept)], shares[np.ix_(kept, kept)]
     names = [shorten(name, 18) for name in table.index[kept]]
 
-    letters = max(map(width_of, names))
-    margin = 0.45 + LETTER * letters
-    least = max(CELL, 0.04 + LETTER * len(str(counts.max())))
+    longest = inches_for(names)
+    margin = 0.45 + longest
+    least = max(CELL, 0.04 + DIGIT * len(str(counts.max())))
     cell = max(least, min(1.2, (WIDTH - margin) / len(kept)))
-    side, names_fit = cell * len(kept), LETTER * letters < cell
+    side, names_fit = cell * len(kept), longest + DIGIT < cell
     figure = new_figure(side + (0.6 if names_fit else margin), max(WIDTH, side + margin))
     axes = new_axes(figure)
     colors = np.where(np.eye(len(kept), dtype=bool)[..., None], BLUES(shares), ORANGES(shares))

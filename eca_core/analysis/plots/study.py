@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from eca_core.analysis.plots.arguments import check_result
 from eca_core.analysis.plots.canvas import (
@@ -67,7 +68,7 @@ def plot_study(
     if panel is not None and panel not in PANELS:
         raise ValueError(f"panel takes 'scores', 'time' or None for both, not {panel!r}.")
     table, panels = _compared(study, variants), [panel] if panel else list(PANELS)
-    figure = new_figure(0.9 + 0.38 * len(table), WIDTH if panel else 1.7 * WIDTH)
+    figure = new_figure(1.1 + 0.38 * len(table), WIDTH if panel else 1.7 * WIDTH)
     entries = []
     for place, name in enumerate(panels, 1):
         axes = new_axes(figure, grid="x", position=(1, len(panels), place))
@@ -80,7 +81,9 @@ def plot_study(
         name_rows(axes, table.index)
         axes.tick_params(labelleft=place == 1)
         title_axis(axes.xaxis, f"{unit}, minus {REFERENCE}")
-    add_legend(figure, entries, columns=len(entries))
+    for mark, test in (("$*$", "Welch"), (r"$\dagger$", "corrected")):
+        entries.append((f"p < {ALPHA}, {test}", Line2D([], [], marker=mark, ls="", c=INK, mew=0)))
+    add_legend(figure, entries, columns=2 if panel else len(entries))
     return figure
 
 

@@ -3,9 +3,8 @@
 import pandas as pd
 
 from eca_core.analysis.plots.lettering import in_reading_order
+from eca_core.analysis.series import FAILURES
 from eca_core.estimator import ECAClassifier
-
-FAILURES = ["error", "timeout", "crash"]
 
 
 def standings(history: pd.DataFrame, kind: str) -> pd.DataFrame:

@@ -9,8 +9,8 @@ from markupsafe import Markup
 from matplotlib import style
 
 from eca_core.analysis import plots
+from eca_core.analysis.plots.canvas import POINTS_PER_INCH
 
-POINTS_PER_INCH = 72
 RASTER_DPI = 200
 
 

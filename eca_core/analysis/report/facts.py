@@ -8,7 +8,7 @@ import pandas as pd
 from eca_core.analysis.nested import nested_estimate
 from eca_core.analysis.plots.choices import MOST_FEATURES
 from eca_core.analysis.plots.study import ALPHA
-from eca_core.analysis.plots.tallies import FAILURES, confusions, feature_weights, standings
+from eca_core.analysis.plots.tallies import confusions, feature_weights, standings
 from eca_core.analysis.report.citations import (
     Method,
     documented,
@@ -16,6 +16,7 @@ from eca_core.analysis.report.citations import (
     installed_plugin,
 )
 from eca_core.analysis.results import NestedEstimate, Study
+from eca_core.analysis.series import FAILURES
 from eca_core.analysis.statistics import corrected_paired_test, holm, welch_test, wilson_interval
 from eca_core.analysis.variants import REFERENCE, VARIANTS, Baseline
 from eca_core.estimator import ECAClassifier
