@@ -79,15 +79,16 @@ class Encoder:
 
     def _instance(self, value: Any) -> Node:
         """Asks the instance for its state as `copy` does, but accepts no maker but its class."""
-        reduced = value.__reduce_ex__(4)
-        maker, arguments, state, items, pairs = (*reduced, None, None, None)[:5]
+        reduced: list[Any] = [*value.__reduce_ex__(4), None, None, None]
+        maker, arguments, state, items, pairs = reduced[:5]
         maker_name = getattr(maker, "__name__", "")
         if maker is type(value):
             tag = "call"
         elif maker_name in ("__newobj__", "newObj"):
             tag, arguments = "new", arguments[1:]
         elif maker_name.startswith("__pyx_unpickle_"):  # Cython's: class, checksum, state
-            tag, arguments, state = "new", (), state or arguments[2] or None
+            state = state or arguments[2] or None
+            tag, arguments = "new", ()
         else:
             raise TypeError(f"a {type(value).__name__} is more than its class and its state")
         parts = (tuple(arguments), state, list(items or ()), list(pairs or ()))
@@ -126,7 +127,7 @@ class Decoder:
         cls = self._names[index]
         if not isinstance(cls, type) or (call and not self._names.may_call(index)):
             raise ValueError(f"it asks for a call of {cls.__name__}")
-        instance = cls(*arguments) if call else cls.__new__(cls, *arguments)  # type: ignore[misc]
+        instance = cls(*arguments) if call else cls.__new__(cls, *arguments)
         if not self._names.is_trusted(index):
             _check_inert(cls, instance, state)
         return _filled(instance, state, *content)
