@@ -90,7 +90,8 @@ def test_a_model_gives_the_evidence():
     model, page = reported.model(), page_of(reported.model)
     for name, score in model.baselines_[["classifier", "score"]].to_numpy():
         assert re.search(f"{name} after 8 features › [a-z ›]+ {score:.3f}", page["search"])
-    assert page["search"].count("›") == 3 * len(model.ensemble_) > 3
+    ensemble = page["search"].partition("The ensemble")[2]
+    assert ensemble.count("›") == 3 * len(model.ensemble_) > 3
     wrong = (model.out_of_fold_["label"] != model.out_of_fold_["prediction"]).sum()
     assert f"{wrong} of 178 predictions were wrong" in page["confusion"]
     assert f"commonest class would be right for {71 / 178:.0%}" in page["confusion"]

@@ -81,8 +81,8 @@ def plot_study(
         name_rows(axes, table.index)
         axes.tick_params(labelleft=place == 1)
         title_axis(axes.xaxis, f"{unit}, minus {REFERENCE}")
-    for mark, test in (("$*$", "Welch"), (r"$\dagger$", "corrected")):
-        entries.append((f"p < {ALPHA}, {test}", Line2D([], [], marker=mark, ls="", c=INK, mew=0)))
+    for test in ("* Welch", "† corrected"):
+        entries.append((f"{test} p < {ALPHA}", Line2D([], [], linestyle="")))
     add_legend(figure, entries, columns=2 if panel else len(entries))
     return figure
 
