@@ -23,7 +23,8 @@ def fit_analyzers(
     Also returns the mean log-likelihood of a row after each iteration.
     """
     shares, _ = responsibilities(LEAST_LOG_ODDS * (1 - _k_means(X, count, rng)))
-    factors, uncertainty = X[:, :dimension], NOISE_FLOOR * np.eye(dimension)
+    factors = X[:, :dimension]
+    uncertainty: Floats = NOISE_FLOOR * np.eye(dimension)
     # Each analyser turns to face its own cluster before it competes for rows.
     for _ in range(WARM_UP_STEPS):
         _, factors, uncertainty = maximize(X, shares, factors, uncertainty)[0].infer(X)

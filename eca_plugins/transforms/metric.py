@@ -197,7 +197,7 @@ def _discriminant_axes(rows: Floats, y: Indices) -> Floats:
     """A basis of the principal coordinates: what parts the classes first, then what varies most."""
     members = np.arange(y.max() + 1)[:, None] == y
     centers = (members @ rows / members.sum(axis=1, keepdims=True))[y]
-    between, total = centers.T @ centers, np.diag(np.vecdot(rows, rows, axis=0))
+    between, total = centers.T @ centers, np.diag(np.vecdot(rows.T, rows.T))
     within = total - between + SHRINKAGE * total.diagonal().mean() * np.eye(len(total))
     return fix_signs(eigh(between + 1e-3 * total, within, check_finite=False)[1][:, ::-1])
 

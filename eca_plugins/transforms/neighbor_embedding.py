@@ -1,7 +1,9 @@
 """Embeddings in which each row picks its neighbours with the same chances as in the data."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 
@@ -38,7 +40,7 @@ class _NeighborEmbedding(FeatureTransform):
 
     family = "iterative"
     out_of_sample = "approximate"
-    space = {"perplexity": Real(2, 100, log=True)}
+    space: ClassVar[Mapping[str, Real | Integer]] = {"perplexity": Real(2, 100, log=True)}
     # How often the loss passes over all pairs.
     _passes = 5
 

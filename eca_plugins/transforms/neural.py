@@ -45,7 +45,7 @@ class _NeuralTransform(FeatureTransform):
         batches, epochs = self._schedule(shape.rows)
         size = shape.rows / batches
         step = 7e-5 * len(widths) + weights * (2e-9 + 8e-11 * size) + 2e-8 * self._pairs(size)
-        memory = (32 * shape.rows + 8 * widths[1]) * shape.features + 24 * weights
+        memory: float = (32 * shape.rows + 8 * widths[1]) * shape.features + 24 * weights
         memory += (4 * batches + 64) * self._pairs(size)
         return Cost(axes_seconds(shape) + batches * epochs * step, memory, TORCH_IMPORT_SECONDS)
 
