@@ -34,7 +34,7 @@ class Costs:
 
     def max_components(self, transform: Choice, features: int) -> int:
         shape = self.shape(features)
-        with suppress(Exception):
+        with suppress(Exception, SystemExit):
             return int(self._problem.portfolio.build("transform", transform).max_components(shape))
         return shape.features
 
@@ -84,7 +84,7 @@ class Costs:
         for kind, choice in configuration.choices():
             try:
                 plugin = self._problem.portfolio.build(kind, choice)
-            except Exception:
+            except (Exception, SystemExit):
                 plugin = None
             costs[kind, choice.name] = _cost(plugin, shape)
             if kind == "transform":
@@ -102,7 +102,7 @@ class Costs:
 
 def _cost(plugin: Any, shape: Shape) -> Cost:
     # A faulty declaration must not end the search; the default one stands in.
-    with suppress(Exception):
+    with suppress(Exception, SystemExit):
         seconds, memory, startup = map(float, plugin.cost(shape))
         if math.isfinite(seconds + memory + startup):
             return Cost(max(seconds, 1e-6), memory, startup)

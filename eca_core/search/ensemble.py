@@ -15,9 +15,8 @@ from eca_core.tables import take_rows
 
 # Added to a member's probabilities, in all, so that none can rule a class out alone.
 FLOOR = 0.02
-# Priors on the weights, in rows' worth of log loss: one spreads them, and one holds back what the
-# strategy bred, whose out-of-fold predictions flatter it.
-RIDGE, BRED_HANDICAP = 8.0, 3.0
+# The strength of a prior that spreads the weights, in rows' worth of log loss.
+RIDGE = 8.0
 STACKING_STEPS = 40
 # A member with less than this share of the weight is not worth its refit.
 LEAST_WEIGHT = 0.005
@@ -51,8 +50,7 @@ def choose_members(problem: Problem, finalists: Sequence[Trial], size: int) -> d
         return {finalists[0]: 1.0}
     predictions = np.array([trial.evaluation.probabilities for trial in finalists])
     if problem.objective.scorer is None:
-        bred = np.array([trial.origin in ("random", "offspring") for trial in finalists])
-        weights = _stacked(problem, predictions, bred)
+        weights = _stacked(problem, predictions)
     else:
         weights = 1.0 * (np.arange(len(finalists)) < _best_top(problem, predictions[:size]))
     heaviest = np.argsort(-weights, kind="stable")[:size]
@@ -81,7 +79,7 @@ def calibrate(problem: Problem, members: dict[Trial, float]) -> float:
     return float(EXPONENTS[np.argmin(losses)])
 
 
-def _stacked(problem: Problem, predictions: Floats, bred: np.ndarray) -> Floats:
+def _stacked(problem: Problem, predictions: Floats) -> Floats:
     """The weights, none negative, of the product of experts with the least log loss.
 
     References
@@ -100,9 +98,8 @@ def _stacked(problem: Problem, predictions: Floats, bred: np.ndarray) -> Floats:
         odds = np.exp(scores)
         totals = odds.sum(axis=0)
         errors = (odds * (evidence / totals) - targets).astype(logs.dtype)
-        pull = RIDGE * weights + BRED_HANDICAP * bred
-        value = evidence @ np.log(totals) - np.vdot(targets, scores) + pull @ weights
-        return value, logs @ errors.ravel() + pull + RIDGE * weights
+        value = evidence @ np.log(totals) - np.vdot(targets, scores)
+        return value + RIDGE * weights @ weights, logs @ errors.ravel() + 2 * RIDGE * weights
 
     start, bounds = np.full(count, 1 / count), [(0, None)] * count
     options = {"maxiter": STACKING_STEPS}

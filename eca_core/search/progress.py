@@ -48,7 +48,9 @@ class Progress:
 
     def _show(self, done: float) -> None:
         candidates, leader = self._state
-        parts = [f"{candidates:,} candidates in {self._clock.searched:.0f} s"]
+        parts = [
+            f"{candidates:,} candidate{'s' * (candidates != 1)} in {self._clock.searched:.0f} s"
+        ]
         if leader is not None:
             parts.append(f"best {self._scorer} {leader.evaluation.score:.3f}")
         if 0 < done < 1:

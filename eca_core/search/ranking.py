@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from eca_core.numerics import Floats, Indices, squared_distances
+from eca_core.numerics import Floats, Indices
 
 RELIEF_ROWS = 1500
 RELIEF_NEIGHBORS = 10
+RELIEF_BLOCK = 128
 # Each round of Relief keeps this share of the features, until this few are left.
 RELIEF_SHARE, RELIEF_FEWEST = 0.3, 20
 STEPWISE_STEPS = 128
@@ -73,6 +74,7 @@ def relief(X: Floats, y: Indices) -> Floats:
     """
     rows = np.linspace(0, len(X) - 1, min(len(X), RELIEF_ROWS)).astype(int)
     centred = X[rows] - X[0]
+    centred -= centred.mean(axis=0)
     spread = centred.std(axis=0)
     kept = np.flatnonzero(spread > 0)
     scaled = (centred / np.where(spread > 0, spread, 1)).astype(np.float32)
@@ -87,19 +89,22 @@ def relief(X: Floats, y: Indices) -> Floats:
 
 
 def _relief_weights(X: Floats, y: Indices) -> Floats:
-    distances = squared_distances(X)
-    np.fill_diagonal(distances, np.inf)
-    same = y == y[:, None]
-    k = min(RELIEF_NEIGHBORS, len(X) - 1)
-    weights = np.zeros(X.shape[1])
-    for sign, allowed in ((-1, same), (1, ~same)):
-        masked = np.where(allowed, distances, np.inf)
-        nearest = np.argpartition(masked, k - 1, axis=1)[:, :k]
-        found = np.isfinite(np.take_along_axis(masked, nearest, axis=1))
-        shares = (found / max(found.sum(), 1)).astype(X.dtype)
-        for neighbor, share in zip(nearest.T, shares.T, strict=True):
-            weights += sign * (share @ np.abs(X - X[neighbor]))
-    return weights
+    k, norms = min(RELIEF_NEIGHBORS, len(X) - 1), np.einsum("ij,ij->i", X, X)
+    # The summed differences to near rows of the same class and of others, and their numbers.
+    sums, counts = np.zeros((2, X.shape[1])), np.zeros(2)
+    for block in np.array_split(np.arange(len(X)), 1 + len(X) // RELIEF_BLOCK):
+        rows, same = X[block], y[block, None] == y
+        distances = norms - 2 * rows @ X.T
+        distances[np.arange(len(block)), block] = np.inf
+        for side, allowed in enumerate((same, ~same)):
+            masked = np.where(allowed, distances, np.inf)
+            nearest = np.argpartition(masked, k - 1, axis=1)[:, :k]
+            found = np.isfinite(np.take_along_axis(masked, nearest, axis=1)).astype(X.dtype)
+            counts[side] += found.sum()
+            for neighbor, counted in zip(nearest.T, found.T, strict=True):
+                sums[side] += counted @ np.abs(rows - X[neighbor])
+    own, others = sums / np.maximum(counts, 1)[:, None]
+    return others - own
 
 
 RANKINGS: dict[str, Callable[[Floats, Indices], Floats]] = {

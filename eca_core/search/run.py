@@ -134,7 +134,7 @@ def _set_problem(task: Task, options: Options, journal: Journal) -> Problem:
 def _survey(problem: Problem, options: Options, pool: Pool, clock: Clock) -> Survey:
     switches = options.switches
     if switches.importance_prior and switches.feature_selection:
-        outcome = _call(pool, clock, PRIOR_SHARE * max(clock.budget, 5), survey, True)
+        outcome = _call(pool, clock.overtime_left, PRIOR_SHARE * max(clock.budget, 5), survey, True)
         if outcome.status == "ok":
             return outcome.value
         if problem.first_step is None:
@@ -142,18 +142,18 @@ def _survey(problem: Problem, options: Options, pool: Pool, clock: Clock) -> Sur
     if problem.first_step is None:
         encoding = Encoding.learn(problem.rows, problem.columns.categorical_)
         return Survey(problem.rows.shape[1], len(encoding.source), None)
-    outcome = _call(pool, clock, options.candidate_timeout or math.inf, survey, False)
+    outcome = _call(pool, clock.overtime_left, options.candidate_timeout or math.inf, survey, False)
     if outcome.status != "ok":
         raise ValueError(f"first_step could not be fitted: {outcome.cause}")
     return outcome.value
 
 
 def _call(
-    pool: Pool, clock: Clock, timeout: float, function: Callable[..., Any], *args: Any
+    pool: Pool, patience: float, timeout: float, function: Callable[..., Any], *args: Any
 ) -> Outcome:
-    """Run one task in the pool, and wait for it."""
+    """Run one task in the pool, and wait up to `patience` seconds for it."""
     pool.submit("call", function, *args, timeout=finite(timeout))
-    if outcomes := pool.collect(finite(clock.overtime_left)):
+    if outcomes := pool.collect(finite(patience)):
         return outcomes[0]
     pool.cancel()
     return Outcome("call", "timeout", None, "The time budget ran out", 0.0)
@@ -179,9 +179,9 @@ def _finish(
             members = choose_members(problem, eligible, options.ensemble_size)
         left = min(clock.left + 0.2, INTERRUPTED_SECONDS if hurried else math.inf)
         refits.fit(members, left, timeout, all_=False)
-        one_fold = winner.seconds / len(problem.folds)
-        if not hurried and 2 * one_fold < clock.overtime_left - 0.3:
-            plane = _call(pool, clock, timeout, view, winner.configuration).value
+        patience = clock.left + 0.3
+        if not hurried and 2 * winner.seconds / len(problem.folds) < patience:
+            plane = _call(pool, patience, timeout, view, winner.configuration).value
     except KeyboardInterrupt:
         stop_reason = "interrupted"
         winner = _winner(search, stop_reason, clock)

@@ -14,6 +14,8 @@ from eca_core.search.trials import Trial, Trials
 
 # Shares of the budget: the most for a starter, for start-up, and for a candidate once it runs.
 STARTER_SHARE, STARTUP_SHARE, TIMEOUT_SHARE = 0.2, 0.005, 0.25
+# Until a candidate has finished, each may take this share of the time that is left.
+FIRST_TIMEOUT_SHARE = 0.4
 # Kept back for refitting the ensemble, at most.
 ENSEMBLE_SHARE = 0.15
 # A refit may take this many times its estimate without running into overtime.
@@ -104,7 +106,7 @@ class Scheduler:
         if given is not None or not self._clock.timed:
             most = given or math.inf
         elif leader is None:
-            most = 0.5 * max(self._clock.left, self.search_left)
+            most = FIRST_TIMEOUT_SHARE * max(self._clock.left, self.search_left)
         else:
             most = max(TIMEOUT_SHARE * self._clock.budget, 3 * leader.seconds)
         # A worker that is killed must start again before any refit, so one may run a little over.
