@@ -54,11 +54,11 @@ _HUNCHES = (
 AUTO = Preset(
     group="default",
     strategy=StrategySettings(
-        survivors=24,
+        survivors=32,
         lifespan=None,
         offspring=16,
         parents=1,
-        first_population=40,
+        first_population=60,
         per_niche=1,
         patience=None,
     ),
@@ -87,9 +87,9 @@ AUTO = Preset(
     rescales=("whole", "columns"),
     grid=20,
     fine_fitness=True,
-    margin=0.5,
+    margin=0.6,
     class_weights=True,
-    validated_rows=600,
+    validated_rows=900,
     sampled_rows=400,
     ensemble_size=25,
 )

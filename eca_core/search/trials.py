@@ -7,7 +7,7 @@ from eca_core.search.configuration import Configuration
 from eca_core.search.evaluation import Evaluation
 
 # The finalists are what an ensemble is chosen from.
-FINALISTS, FINALISTS_PER_NICHE = 100, 4
+FINALISTS, FINALISTS_PER_NICHE = 100, 3
 FINALIST_BYTES = 200 * 2**20
 
 
