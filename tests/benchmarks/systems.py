@@ -40,7 +40,12 @@ def autogluon(X, y, budget, seed, **options):
 
     folder = tempfile.TemporaryDirectory()
     predictor = TabularPredictor(
-        "class", path=folder.name, verbosity=0, learner_kwargs={"label_count_threshold": 1}
+        "class",
+        # Left to guess, it takes many integer labels on few rows for a regression.
+        problem_type="binary" if len(set(y)) == 2 else "multiclass",
+        path=folder.name,
+        verbosity=0,
+        learner_kwargs={"label_count_threshold": 1},
     )
     table = pd.DataFrame(X).add_prefix("x").assign(**{"class": y})
     predictor.fit(table, time_limit=budget, num_cpus=1, **options)
