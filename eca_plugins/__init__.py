@@ -5,14 +5,15 @@ from eca_core.registry import Declaration, Kind, hookimpl
 PLUGIN_API = 1
 
 _PREPROCESSORS = {
-    "identity": "IdentityPreprocessor",
-    "minmax": "MinMax",
-    "standardize": "Standardize",
-    "l2": "L2",
-    "whiten": "Whiten",
-    "quantile": "Quantile",
-    "snv": "SNV",
-    "log": "Log",
+    "identity": "values:IdentityPreprocessor",
+    "minmax": "values:MinMax",
+    "standardize": "values:Standardize",
+    "l2": "values:L2",
+    "whiten": "values:Whiten",
+    "quantile": "values:Quantile",
+    "snv": "values:SNV",
+    "log": "values:Log",
+    "gradients": "ordered:Gradients",
 }
 
 _TRANSFORMS = {
@@ -88,7 +89,7 @@ _NOT_BY_DEFAULT = {"umap"}
 def declare_plugins() -> list[Declaration]:
     """Name each plugin and where its class is, without importing any."""
     tables: list[tuple[Kind, str, dict[str, str]]] = [
-        ("preprocessor", "eca_plugins.preprocessors:", _PREPROCESSORS),
+        ("preprocessor", "eca_plugins.preprocessors.", _PREPROCESSORS),
         ("transform", "eca_plugins.transforms.", _TRANSFORMS),
         ("classifier", "eca_plugins.classifiers.", _CLASSIFIERS),
     ]

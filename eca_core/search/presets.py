@@ -29,6 +29,8 @@ _BASELINES = (
 _HUNCHES = (
     Starter("standardize", "fisher_weighting", "kernel_ridge"),
     Starter("standardize", "identity", "shrinkage_lda", ranking="stepwise", size=8),
+    Starter("gradients", "identity", "shrinkage_lda"),
+    Starter("gradients", "identity", "kernel_ridge", {"classifier": {"alpha": 0.01}}),
     Starter("standardize", "rfm", "kernel_ridge"),
     Starter("standardize", "identity", "logistic_regression", ranking="anova", size=16),
     Starter("standardize", "identity", "kernel_ridge", ranking="relief", size=16),

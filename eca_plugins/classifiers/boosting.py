@@ -23,7 +23,7 @@ from eca_plugins.classifiers._classes import (
 )
 from eca_plugins.classifiers._forest import Forest, Tree
 from eca_plugins.classifiers._solvers import unchecked
-from eca_plugins.preprocessors import Quantile
+from eca_plugins.preprocessors.values import Quantile
 
 __all__ = ["GradientBoosting"]
 

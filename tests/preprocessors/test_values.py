@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 from sklearn import preprocessing
 from sklearn.utils.estimator_checks import check_estimator
 
-from eca_plugins.preprocessors import (
+from eca_plugins.preprocessors.values import (
     L2,
     SNV,
     IdentityPreprocessor,

@@ -1,0 +1,1 @@
+"""The bundled preprocessors, one module for each family."""

@@ -1,0 +1,103 @@
+"""Preprocessing for columns whose order means something: spectra, series and images."""
+
+from numbers import Integral
+
+import numpy as np
+from scipy.fft import irfft, next_fast_len, rfft
+from scipy.ndimage import gaussian_filter1d
+
+from eca_core import Real
+from eca_core.interfaces import Cost, Preprocessor, Shape
+from eca_core.numerics import Floats, shared
+from eca_plugins._arguments import check_positive
+from eca_plugins.preprocessors.values import Standardize
+
+__all__ = ["Gradients"]
+
+# A grid has at least this many lines, and the correlation of columns climbs back by this much.
+FEWEST_LINES, LEAST_RISE = 4, 0.15
+# A line of no more cells than this holds channels, such as x and y, which are not neighbours.
+MOST_CHANNELS = 4
+SAMPLED_ROWS = 200
+
+
+class Gradients(Preprocessor):
+    """Pooled, rectified gradients, for a row that is a spectrum, a series or an image.
+
+    The row is laid out as a grid. Along each axis its rises and its falls are taken apart,
+    averaged over a Gaussian window, and compressed by a power. So an offset changes nothing, and a
+    small shift or a change of contrast changes little.
+
+    Parameters
+    ----------
+    pooling : float, default=1.5
+        The window's standard deviation, in cells. Windows lie about this far apart.
+    power : float, default=0.5
+        The compression.
+    width : int, optional
+        The cells in one line of the grid: 1 for a spectrum, the number of channels (up to 4) for
+        an interleaved series, or the width of an image. By default it is the distance at which
+        columns become alike again, or 1 if they never do.
+
+    Attributes
+    ----------
+    width_ : int
+        The width that is used.
+
+    Notes
+    -----
+    The paper bins gradients by angle and normalises blocks. Here the bins are the two directions
+    of each axis, and the power stands in for the normalisation.
+
+    References
+    ----------
+    Dalal and Triggs (2005). Histograms of oriented gradients for human detection. CVPR.
+    """
+
+    family = "ordered"
+    space = {"pooling": Real(0.7, 4.0, log=True), "power": Real(0.2, 1.0, log=True)}
+
+    def __init__(self, pooling: float = 1.5, power: float = 0.5, width: int | None = None) -> None:
+        self.pooling = pooling
+        self.power = power
+        self.width = width
+
+    def cost(self, shape: Shape) -> Cost:
+        cells = shape.rows * shape.features
+        return Cost(4e-4 + 8e-8 * cells, 120 * cells)
+
+    def _fit(self, X: Floats) -> None:
+        check_positive(self, "pooling", "power")
+        if self.width is not None and not (isinstance(self.width, Integral) and self.width >= 1):
+            raise ValueError(f"width must be a whole number of at least 1, not {self.width!r}.")
+        self.width_ = _period(X) if self.width is None else int(self.width)
+
+    def _transform(self, X: Floats) -> Floats:
+        padded = np.pad(X, ((0, 0), (0, -X.shape[1] % self.width_)), mode="edge")
+        grid = padded.reshape(len(X), -1, self.width_)
+        axes = (1, 2) if self.width_ > MOST_CHANNELS else (1,)
+        parts = []
+        for axis in axes:
+            slopes = np.gradient(grid, axis=axis) if grid.shape[axis] > 1 else np.zeros_like(grid)
+            parts += [self._pooled(np.maximum(sign * slopes, 0), axes) for sign in (1, -1)]
+        return np.hstack(parts) ** self.power
+
+    def _pooled(self, grid: Floats, axes: tuple[int, ...]) -> Floats:
+        for axis in axes:
+            size = grid.shape[axis]
+            step = min(max(1, round(self.pooling)), size)
+            centers = np.arange((size - 1) % step // 2, size, step)
+            grid = gaussian_filter1d(grid, self.pooling, axis, mode="nearest").take(centers, axis)
+        return grid.reshape(len(grid), -1)
+
+
+@shared
+def _period(X: Floats) -> int:
+    """The lag at which the mean correlation of columns has climbed furthest above an earlier dip."""
+    rows = Standardize().fit_transform(X[:: 1 + len(X) // SAMPLED_ROWS])
+    columns = X.shape[1]
+    length, lags = next_fast_len(2 * columns), np.arange(1, columns // FEWEST_LINES + 1)
+    products = irfft(np.mean(np.abs(rfft(rows, length)) ** 2, axis=0), length)
+    correlations = products[lags] / (columns - lags)
+    rises = correlations - np.minimum.accumulate(correlations)
+    return int(lags[rises.argmax()]) if rises.max(initial=0) > LEAST_RISE else 1
