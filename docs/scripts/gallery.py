@@ -30,7 +30,11 @@ def swiss_roll():
     share = position.argsort().argsort() / len(X)
     # The first two features show the spiral. At its full width, so few rows would be too sparse:
     # neighbours would bridge its turns.
-    return X[:, [0, 2, 1]] * [1, 1, 0.6], (6 * share).astype(int), colormaps["turbo"](0.05 + 0.9 * share)
+    return (
+        X[:, [0, 2, 1]] * [1, 1, 0.6],
+        (6 * share).astype(int),
+        colormaps["turbo"](0.05 + 0.9 * share),
+    )
 
 
 def digits():

@@ -1,4 +1,4 @@
-"""Flags that several commands share, handed to a command as one record."""
+"""Flags that several commands share, and a way to hand some to a command as one record."""
 
 import functools
 from collections.abc import Callable
@@ -13,6 +13,13 @@ Decorator = Callable[[Command], Command]
 
 INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
+
+trust_option = click.option(
+    "--trust",
+    multiple=True,
+    metavar="MODULE.NAME",
+    help="Let the model use this code, which is no installed plugin. Repeatable.",
+)
 
 
 def bundle(name: str, record: type, *options: Decorator, prefix: str = "") -> Decorator:

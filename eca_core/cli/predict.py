@@ -10,7 +10,7 @@ import click
 import pandas as pd
 
 from eca_core.cli.layout import Layout, layout_options
-from eca_core.cli.options import INPUT_FILE, OUTPUT_FILE
+from eca_core.cli.options import INPUT_FILE, OUTPUT_FILE, trust_option
 from eca_core.cli.reading import read_table, require_column, row_names
 from eca_core.cli.shipped import TABLE, load_shipped
 from eca_core.cli.writing import as_csv, check_output
@@ -28,12 +28,7 @@ from eca_core.tables import MatchColumns, TypeColumns, as_category, name_some
 )
 @click.option("--ignore", multiple=True, metavar="COLUMN", help="Leave it out. Repeatable.")
 @click.option("--out", type=OUTPUT_FILE, help="Write to this file instead of standard output.")
-@click.option(
-    "--trust",
-    multiple=True,
-    metavar="MODULE.NAME",
-    help="Let the model use this code, which is no installed plugin. Repeatable.",
-)
+@trust_option
 @layout_options
 def predict(
     model_file: Path,

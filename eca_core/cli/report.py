@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from eca_core.analysis.report import write_report
-from eca_core.cli.options import INPUT_FILE, OUTPUT_FILE
+from eca_core.cli.options import INPUT_FILE, OUTPUT_FILE, trust_option
 from eca_core.cli.writing import check_output
 
 
@@ -14,12 +14,7 @@ from eca_core.cli.writing import check_output
 @click.option(
     "--out", type=OUTPUT_FILE, default="report.html", show_default=True, help="The page to write."
 )
-@click.option(
-    "--trust",
-    multiple=True,
-    metavar="MODULE.NAME",
-    help="Let the model use this code, which is no installed plugin. Repeatable.",
-)
+@trust_option
 def report(source: Path, out: Path, trust: tuple[str, ...]) -> None:
     """Write MODEL as one HTML page, which needs no other file and no network.
 

@@ -65,8 +65,7 @@ def _remarks(model: Any) -> list[str]:
         "nested_estimate or eca fit --nested."
     ]
     if len(baselines := model.baselines_):
-        scores = zip(baselines["classifier"], baselines["score"], strict=True)
-        listed = ", ".join(f"{name} {score:.3f}" for name, score in scores)
+        listed = ", ".join(f"{_baseline(row)} {row.score:.3f}" for row in baselines.itertuples())
         remarks.append(f"Baselines on the same folds: {listed}.")
     if len(model.ensemble_) > 1:
         remarks.append(f"Predictions come from an ensemble of {len(model.ensemble_)} pipelines.")
@@ -75,3 +74,8 @@ def _remarks(model: Any) -> list[str]:
     if model.run_info_["stop_reason"] == "interrupted":
         remarks.append("The search was interrupted, so this is the best so far.")
     return remarks
+
+
+def _baseline(row: Any) -> str:
+    """Its classifier, and the transform if the portfolio forced one on it."""
+    return row.classifier + f" after {row.transform}" * (row.transform != "identity")

@@ -45,7 +45,7 @@ def within_feature_limit(trials: Sequence[Trial], limit: int | None) -> list[Tri
 
 
 def choose_members(problem: Problem, finalists: Sequence[Trial], size: int) -> dict[Trial, float]:
-    """At most `size` of the finalists, which come best first, with their weights, heaviest first."""
+    """At most `size` of the finalists, which come best first, by weight from the heaviest."""
     if size == 1 or len(finalists) == 1:
         return {finalists[0]: 1.0}
     predictions = np.array([trial.evaluation.probabilities for trial in finalists])

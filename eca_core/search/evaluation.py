@@ -68,11 +68,8 @@ def evaluate(
     deadline = time.perf_counter() + seconds
     with fitting(problem):
         for fold, (_, validation) in enumerate(problem.folds):
-            start, chain, codes = (
-                time.perf_counter(),
-                Chain(problem, fold),
-                problem.codes[validation],
-            )
+            start = time.perf_counter()
+            chain, codes = Chain(problem, fold), problem.codes[validation]
             try:
                 chain.represent(configuration)
                 predictions.append(chain.classify(configuration))

@@ -64,7 +64,7 @@ class Search:
         self._too_dear = False
 
     def run(self, report: Callable[[int, Trial | None], None]) -> str:
-        """Search, calling `report` with the number of candidates and the leader. Returns why it ended."""
+        """Search, and `report` the number of candidates and the leader. Returns why it ended."""
         try:
             self._resume()
             while self._fill():

@@ -109,9 +109,8 @@ class Chain:
             everything = np.arange(len(problem.y)), np.arange(min(2, len(problem.y)))
             train, validation = everything if fold is None else problem.folds[fold]
             parts = take_rows(problem.rows, train), take_rows(problem.rows, validation)
-            return *(frozen(parts) if problem.first_step is None else parts), frozen(
-                problem.y[train]
-            )
+            labels = frozen(problem.y[train])
+            return *(frozen(parts) if problem.first_step is None else parts), labels
 
         self._prefix: tuple[Hashable, ...] = (fold,)
         self.train, self.validation, self._labels = problem.cache.get(self._prefix, split)

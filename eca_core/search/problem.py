@@ -12,8 +12,6 @@ from eca_core.search.configuration import Portfolio
 from eca_core.search.folds import Fold
 from eca_core.search.objective import Objective
 
-CACHE_BYTES = 300 * 2**20
-
 
 @dataclass(frozen=True)
 class Problem:
@@ -46,11 +44,12 @@ class Problem:
     objective: Objective
     holistic: bool
     seed: int
+    cache_bytes: int
 
     @cached_property
     def cache(self) -> Cache:
         """What the candidates that run in this process share."""
-        return Cache(CACHE_BYTES)
+        return Cache(self.cache_bytes)
 
     @cached_property
     def validated(self) -> Indices:

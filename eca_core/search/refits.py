@@ -26,7 +26,7 @@ class Refits:
         self._spent = 0.0
 
     def insure(self, leader: Trial | None) -> bool:
-        """Start to refit the leader if that is cheap, so that a late mishap still leaves a model."""
+        """Start to refit the leader if that is cheap, so that a late mishap leaves a model."""
         if not self._clock.timed or leader is None or self.running or self._tried(leader):
             return False
         seconds = self._scheduler.refit_seconds(leader)
@@ -49,7 +49,7 @@ class Refits:
         return True
 
     def fit(self, trials: Iterable[Trial], seconds: float, timeout: float, all_: bool) -> None:
-        """Refit in order for up to `seconds`; unless `all_`, skip what is not expected to finish."""
+        """Refit in order for up to `seconds`; unless `all_`, skip what is unlikely to finish."""
         end = self._clock.elapsed + seconds
         waiting = deque(trial for trial in trials if not self._tried(trial))
         try:

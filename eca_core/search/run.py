@@ -125,6 +125,7 @@ def _set_problem(task: Task, options: Options, journal: Journal) -> Problem:
         objective=objective,
         holistic=options.switches.holistic_cv,
         seed=seed,
+        cache_bytes=preset.cache_bytes,
     )
     if options.run_dir is not None:
         journal.begin(problem, fingerprints(task, options, folds, seed))

@@ -102,6 +102,8 @@ class Preset:
         The folds are repeated while they then predict no more rows than this.
     sampled_rows : float or None
         Times the root of the budget in seconds, the most rows that the folds are drawn on.
+    cache_bytes : int
+        How much each worker keeps of fitted steps and distances, for other candidates to share.
     """
 
     group: str
@@ -124,6 +126,7 @@ class Preset:
     validated_rows: int = 0
     sampled_rows: float | None = None
     ensemble_size: int = 1
+    cache_bytes: int = 300 * 2**20
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -93,7 +93,7 @@ class Gradients(Preprocessor):
 
 @shared
 def _period(X: Floats) -> int:
-    """The lag at which the mean correlation of columns has climbed furthest above an earlier dip."""
+    """The lag at which the mean correlation of columns is furthest above an earlier dip."""
     rows = Standardize().fit_transform(X[:: 1 + len(X) // SAMPLED_ROWS])
     columns = X.shape[1]
     length, lags = next_fast_len(2 * columns), np.arange(1, columns // FEWEST_LINES + 1)

@@ -8,11 +8,14 @@ import functools
 import tempfile
 
 import pandas as pd
+from ablations import ABLATIONS, leave_out
 
 
-def eca(X, y, budget, seed):
+def eca(X, y, budget, seed, without=None):
     from eca_core import ECAClassifier
 
+    if without:
+        leave_out(without)
     return ECAClassifier(time_budget=budget, random_state=seed).fit(X, y).predict
 
 
@@ -77,6 +80,7 @@ def tpot(X, y, budget, seed):
 
 SYSTEMS = {
     "eca": eca,
+    **{f"eca_without_{idea}": functools.partial(eca, without=idea) for idea in ABLATIONS},
     "svm": svm,
     "forest": forest,
     "autogluon_best": functools.partial(

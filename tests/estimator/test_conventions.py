@@ -11,12 +11,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from eca_core import ECAClassifier, get_plugin
 from tests.search.problems import blobs, quick
 
-EXCEPTIONS = {}
 
-
-@parametrize_with_checks(
-    [quick(max_evaluations=3, cv=None)], expected_failed_checks=lambda _: EXCEPTIONS
-)
+@parametrize_with_checks([quick(max_evaluations=3, cv=None)])
 @pytest.mark.filterwarnings("ignore:Some classes have fewer rows")
 def test_scikit_learn_check(estimator, check):
     check(estimator)

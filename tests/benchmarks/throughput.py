@@ -1,0 +1,64 @@
+"""Candidates a second: our evaluation against ``cross_val_score`` on the equivalent Pipeline.
+
+    python tests/benchmarks/throughput.py TABLES --only coins sonar yale colon
+
+The list is what ``preset="auto"`` proposes, in its order. Both sides run every fold of every
+candidate, with one thread, and are timed on the processor. Each starts with an empty cache. The
+Pipeline is made of the same plugins, so the ratio is that of the search's own hot path.
+"""
+
+import argparse
+import math
+import time
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+from protocol import split, tables_in
+from sklearn.model_selection import cross_val_score
+from threadpoolctl import threadpool_limits
+
+from eca_core import ECAClassifier
+from eca_core.estimator import classifier
+from eca_core.search.evaluation import evaluate, refit
+
+
+def proposals(X, y, count):
+    """The problem of a search, and the configurations that ran in it without failing."""
+    with mock.patch.object(classifier, "attributes_of", wraps=classifier.attributes_of) as spy:
+        ECAClassifier(max_evaluations=count, ensemble_size=1, random_state=0).fit(X, y)
+    result = spy.call_args.args[0]
+    sound = [t for t in result.trials if t.evaluation.status in ("ok", "discarded")]
+    return result.problem, [trial.configuration for trial in sound]
+
+
+def timed(score, items):
+    start = time.process_time()
+    scores = [score(item) for item in items]
+    return len(items) / (time.process_time() - start), np.array(scores)
+
+
+def compare(X, y, count):
+    problem, configurations = proposals(X, y, count)
+    pipelines = [refit(problem, configuration) for configuration in configurations]
+    fresh = replace(problem)
+    ours, our_scores = timed(lambda c: evaluate(fresh, c, None, math.inf).scores, configurations)
+    theirs, scores = timed(lambda p: cross_val_score(p, X, y, cv=problem.folds), pipelines)
+    same = np.isclose(our_scores, scores).all(axis=1).sum()
+    return f"{ours:.1f} | {theirs:.1f} | {ours / theirs:.1f} | {same} of {len(scores)}"
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", type=Path)
+    parser.add_argument("--only", nargs="+")
+    parser.add_argument("--candidates", type=int, default=300)
+    options = parser.parse_args()
+    tables = tables_in(options.tables)
+    print("| Table | ECA | cross_val_score | Ratio | Same scores |\n|---|---|---|---|---|")
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        for name in options.only or tables:
+            X, _, y, _ = split(tables[name], 0)
+            print(f"| {name} | {compare(X, y, options.candidates)} |", flush=True)
