@@ -210,7 +210,7 @@ class ECAClassifier(ClassifierMixin, BaseEstimator):
             scoring=self.scoring,
             cv=self.cv,
         )
-        vars(self).update(attributes_of(run_search(task, options, start), options))
+        self.__dict__.update(attributes_of(run_search(task, options, start), options))
         self.run_info_["seconds"] = time.monotonic() - start
         if self.run_info_["stop_reason"] == "interrupted":
             warnings.warn(
@@ -284,5 +284,5 @@ def load(path: str | os.PathLike[str], trusted: Iterable[Any] = ()) -> ECAClassi
         What the model may use besides ECA, installed plugins and scikit-learn's estimators.
     """
     model = ECAClassifier()
-    vars(model).update(read_model(path, trusted))
+    model.__dict__.update(read_model(path, trusted))
     return model

@@ -1,7 +1,7 @@
 """What a configuration will cost: the plugins' declarations, corrected by what was measured."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from contextlib import suppress
 from typing import Any
 
@@ -23,8 +23,8 @@ class Costs:
     def __init__(self, problem: Problem, survey: Survey) -> None:
         self._problem, self._survey = problem, survey
         self._fold_rows = max(len(train) for train, _ in problem.folds)
-        self._declared: Counter[tuple[Kind, str]] = Counter()
-        self._measured: Counter[tuple[Kind, str]] = Counter()
+        self._declared: dict[tuple[Kind, str], float] = defaultdict(float)
+        self._measured: dict[tuple[Kind, str], float] = defaultdict(float)
         self._selection_seconds = 0.0
 
     def shape(self, features: int, rows: int | None = None) -> Shape:
@@ -94,8 +94,8 @@ class Costs:
     def _corrected(self, steps: dict[tuple[Kind, str], Cost]) -> float:
         return sum(
             cost.seconds
-            * (self._measured[key] + PRIOR_SECONDS)
-            / (self._declared[key] + PRIOR_SECONDS)
+            * (self._measured.get(key, 0) + PRIOR_SECONDS)
+            / (self._declared.get(key, 0) + PRIOR_SECONDS)
             for key, cost in steps.items()
         )
 

@@ -51,6 +51,9 @@ class Chain:
         The time of each step that was computed, not taken from the cache.
     """
 
+    train: Any
+    validation: Any
+
     def __init__(self, problem: Problem, fold: int | None) -> None:
         """`fold` is a position in the problem's folds, or None to fit on all rows."""
         self.step = "columns"

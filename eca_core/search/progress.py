@@ -1,7 +1,7 @@
 """Shows how a search is going, on standard error."""
 
 import sys
-from typing import Self
+from typing import Any, Self
 
 from eca_core.search.clock import Clock
 from eca_core.search.settings import Options
@@ -15,7 +15,7 @@ class Progress:
 
     def __init__(self, options: Options, clock: Clock, scorer: str) -> None:
         self._options, self._clock, self._scorer = options, clock, scorer
-        self._bar = None
+        self._bar: Any = None
         self._live = sys.stderr.isatty() or "ipykernel" in sys.modules
         self._next = 0.0
         self._state: tuple[int, Trial | None] = 0, None

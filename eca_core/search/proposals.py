@@ -4,7 +4,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -90,7 +90,8 @@ def _opening(problem: Problem, preset: Preset) -> Iterator[tuple[Starter, str]]:
         if member.named:
             own = (s for s in starters if getattr(s, member.kind) == member.name)
             turn = replace(first, params={}, dimensions=10, baseline=member.kind == "classifier")
-            turn = next(own, replace(turn, **{member.kind: member.name}))
+            plugin: dict[Any, Any] = {member.kind: member.name}
+            turn = next(own, replace(turn, **plugin))
             yield turn, "baseline" if turn.baseline else "named"
     for starter in starters:
         yield starter, "baseline" if starter.baseline else "starter"

@@ -45,7 +45,7 @@ def stepwise(X: Floats, y: Indices) -> Floats:
     # Both scatter matrices are factored one pivot at a time; `left` is what is unexplained.
     left = np.einsum("sij,sij->sj", parts, parts)
     left += STEPWISE_RIDGE * left[1] + 1e-9
-    steps = min(STEPWISE_STEPS, np.count_nonzero(spread))
+    steps = min(STEPWISE_STEPS, int(np.count_nonzero(spread)))
     factors, order = np.zeros((2, steps, X.shape[1])), np.empty(steps, dtype=int)
     open_ = spread > 0
     for step in range(steps):

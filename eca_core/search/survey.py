@@ -1,6 +1,7 @@
 """What a search must know of the features before it starts: their number and importance."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,7 @@ def survey(problem: Problem, prior: bool) -> Survey:
         chain = Chain(problem, fold)
         categorical = chain.type_columns().categorical_
         encoding = Encoding.learn(chain.train, categorical)
-        importance = None
+        importance: Any = None
         if prior:
             rng = np.random.default_rng(problem.seed)
             sample = sample_rows(problem.codes[rows], None, MOST_ROWS, 2, rng)

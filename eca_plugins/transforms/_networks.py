@@ -94,7 +94,7 @@ def reconstruction_error(encoder: Network, decoder: Network, X: Tensor) -> Tenso
 def student_cross_entropy(
     network: Network, X: Tensor, affinities: Tensor, freedom: float
 ) -> Tensor:
-    """The cross-entropy from joint `affinities` to those that Student's t gives in the embedding."""
+    """The cross-entropy from joint `affinities` to those of Student's t in the embedding."""
     places = network(X)
     norms = places.square().sum(dim=1)
     squared = torch.addmm(norms[:, None] + norms, places, places.T, alpha=-2).relu_()

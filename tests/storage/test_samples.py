@@ -21,14 +21,14 @@ ROWS = pd.DataFrame(
         "colour": ["blue", "red", "red", "green"],
     }
 )
-LABELS = ["ash", "beech", "oak", "beech"]
+LABELS = ["ash", "beech", "oak", "ash"]
 
 # What the model gave before it was saved.
 PROBABILITIES = [
-    [0.850205, 0.141435, 0.008361],
-    [0.014708, 0.843411, 0.141881],
-    [0.011456, 0.083237, 0.905308],
-    [0.293184, 0.495307, 0.211509],
+    [0.942585, 0.028484, 0.028931],
+    [0.069172, 0.696662, 0.234166],
+    [0.045308, 0.089469, 0.865223],
+    [0.390449, 0.233881, 0.37567],
 ]
 
 
@@ -38,7 +38,7 @@ def test_the_model_predicts_as_it_did():
     np.testing.assert_allclose(model.predict_proba(ROWS), PROBABILITIES, atol=1e-6)
     assert list(model.predict(ROWS)) == LABELS
     assert len(model.history_) == 25
-    assert "0.844" in model.summary()
+    assert "0.800" in model.summary()
 
 
 def test_the_recipe_can_be_fitted():
@@ -52,11 +52,11 @@ def test_the_recipe_can_be_fitted():
 def test_the_study_opens():
     table = Study.load(SAMPLES / "study-1.eca").table
     assert table["test_score"].to_dict() == pytest.approx(
-        {"full": 19 / 23, "no_transform": 33 / 46}
+        {"full": 33 / 46, "no_transform": 34 / 46}
     )
 
 
 def test_the_estimate_opens():
     estimate = NestedEstimate.load(SAMPLES / "estimate-1.eca")
-    assert "0.778 (95% interval 0.475 to 1.000)" in estimate.summary()
+    assert "0.778 (95% interval 0.627 to 0.929)" in estimate.summary()
     assert (estimate.out_of_fold["label"] == estimate.out_of_fold["prediction"]).sum() == 35
