@@ -17,12 +17,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = {
     page: blocks
     for page in PAGES
-    # A block that follows a link to the template is that file, which the template's tests run.
-    if (
-        blocks := re.findall(
-            r"(?<!\.py\):\n\n)^```python\n(.*?)^```", page.read_text("utf-8"), re.S | re.M
-        )
-    )
+    if (blocks := re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.S | re.M))
 }
 PUBLIC = [
     (module, name)

@@ -1,7 +1,5 @@
 """An honest score: the whole search, repeated inside outer folds."""
 
-import math
-import warnings
 from collections import Counter
 from dataclasses import replace
 from functools import partial
@@ -11,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.dummy import DummyClassifier
 
 from eca_core.analysis.intervals import interval_of
 from eca_core.analysis.ledger import Record
@@ -22,7 +19,7 @@ from eca_core.estimator import ECAClassifier
 from eca_core.search.configuration import KINDS
 from eca_core.search.fingerprints import digest_of
 from eca_core.search.folds import Fold, FoldPlan, make_folds
-from eca_core.search.problem import over_all_classes
+from eca_core.search.objective import over_all_classes
 
 
 def nested_estimate(
@@ -82,7 +79,7 @@ def nested_estimate(
     }
     # Stratified anew for each permutation: folds that suit only the true labels would favour them.
     folds = {prefix: _outer_folds(series, rows, cv) for prefix, rows in versions.items()}
-    _check_scorable(series, folds["fold"])
+    series.objective.check(series.rows.y, folds["fold"], "outer fold")
     series.begin("estimate", {"outer folds": digest_of(folds["fold"])})
     runs = {
         f"{prefix}-{number}": partial(_run, series, rows, number, fold)
@@ -115,24 +112,6 @@ def _outer_folds(series: Series, rows: Rows, cv: Any) -> list[Fold]:
     if any(len(np.unique(rows.y[train])) < 2 for train, _ in folds):
         raise ValueError("An outer fold would train on one class alone. Each needs at least two.")
     return folds
-
-
-def _check_scorable(series: Series, folds: list[Fold]) -> None:
-    """Find out before the searches whether a named score exists on each fold, as an AUC may not."""
-    if not isinstance(scoring := series.estimator.scoring, str):
-        return
-    for number, fold in enumerate(folds):
-        train, test = map(series.rows.take, fold)
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                score = series.score(DummyClassifier().fit(train.X, train.y), test)
-        except ValueError as error:
-            raise ValueError(f"{scoring} cannot score outer fold {number}: {error}") from error
-        if math.isnan(score) and len(np.unique(test.y)) < len(series.classes):
-            raise ValueError(
-                f"{scoring} cannot score outer fold {number}, which lacks a class. Take fewer "
-                "folds, or another scorer."
-            )
 
 
 def _run(series: Series, rows: Rows, number: int, fold: Fold, name: str) -> Record:

@@ -18,11 +18,11 @@ from sklearn.metrics import check_scoring
 from eca_core.analysis.ledger import Ledger, Record
 from eca_core.estimator import ECAClassifier
 from eca_core.estimator.arguments import options_from
-from eca_core.estimator.records import library_versions
 from eca_core.numerics import Indices
 from eca_core.search.configuration import KINDS
 from eca_core.search.fingerprints import digest_of
 from eca_core.search.objective import Objective
+from eca_core.storage.archive import library_versions
 from eca_core.tables import Table, as_table, check_groups, check_labels, take_rows
 from eca_core.tables.raw import column_names
 
@@ -54,9 +54,9 @@ class Series:
         self.options = options_from(estimator.get_params(deep=False))
         table = as_table(X)
         self.rows = Rows(table, check_labels(y, len(table)), check_groups(groups, len(table)))
-        self.classes, codes = np.unique(self.rows.y, return_inverse=True)
-        self._scoring = Objective(estimator.scoring, codes, fine=False).name
-        self._scorer = check_scoring(scoring=estimator.scoring or "accuracy")
+        self.classes = np.unique(self.rows.y)
+        self.objective = Objective(estimator.scoring, self.rows.y, fine=False)
+        self._scorer = self.objective.scorer or check_scoring(scoring=self.objective.name)
         self._ledger = Ledger(self.options.run_dir)
         seed = self.options.seed
         self._seed = self._ledger.earlier_seed(secrets.randbits(31)) if seed is None else seed
@@ -138,7 +138,7 @@ class Series:
         groups = self.rows.groups
         return {
             "preset": self.options.preset_name,
-            "scoring": self._scoring,
+            "scoring": self.objective.name,
             "seed": self._seed,
             "time_budget": self.options.time_budget,
             "max_evaluations": self.options.max_evaluations,

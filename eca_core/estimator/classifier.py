@@ -50,7 +50,7 @@ class ECAClassifier(ClassifierMixin, BaseEstimator):
     time_budget : float, optional
         Seconds for all of `fit`. With neither this nor `max_evaluations`, "auto" takes 60.
     candidate_timeout : float, optional
-        Seconds for all folds of one candidate. By default, a quarter of any budget.
+        Seconds for all folds of one candidate. By default, about a quarter of any budget.
     max_evaluations : int, optional
         The most candidates. With this limit alone and a seed, every run gives the same model.
     max_features : int, optional
@@ -226,7 +226,9 @@ class ECAClassifier(ClassifierMixin, BaseEstimator):
             threadpool_limits(workers_for(self.n_jobs)),
         ):
             rows = self.columns_.transform(X)
-            return blend(self.recipe_, (own[1:].predict_proba(rows) for own in self.estimators_))
+            # Each member gets a copy, since a first step may work in place.
+            members = (own[1:].predict_proba(rows.copy()) for own in self.estimators_)
+            return blend(self.recipe_, members)
 
     def predict(self, X: Any) -> np.ndarray:
         """The most probable label of each row of `X`."""

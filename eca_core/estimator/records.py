@@ -1,7 +1,5 @@
 """Turns what a search found into the estimator's attributes: tables and plain values."""
 
-import platform
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -11,10 +9,10 @@ from sklearn.pipeline import Pipeline
 from eca_core.search.configuration import Configuration, Portfolio
 from eca_core.search.run import Result
 from eca_core.search.settings import Options
+from eca_core.search.steps import feature_names
 from eca_core.search.trials import Trial
-from eca_core.storage.recipe import as_plain, completed, feature_names
-
-LIBRARIES = ("eca-automl", "numpy", "scipy", "scikit-learn", "pandas")
+from eca_core.storage.archive import library_versions
+from eca_core.storage.recipe import as_plain, completed
 
 
 def attributes_of(result: Result, options: Options) -> dict[str, Any]:
@@ -70,10 +68,6 @@ def attributes_of(result: Result, options: Options) -> dict[str, Any]:
             "versions": library_versions(),
         },
     }
-
-
-def library_versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
 
 
 def _history_row(trial: Trial, portfolio: Portfolio) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """The choice of a pool."""
 
-from numbers import Real
 from typing import Any
 
 from eca_core.execution.inline import InlinePool
@@ -28,13 +27,6 @@ def open_pool(
     client : distributed.Client, optional
         Runs the tasks on a Dask cluster, always isolated, as many at once as it has threads.
     """
-    if workers < 1:
-        raise ValueError(f"workers must be at least 1, not {workers}.")
-    is_size = isinstance(memory_limit, Real) and memory_limit > 1
-    if not is_size and memory_limit not in ("auto", None):
-        raise ValueError(
-            f"memory_limit must be a number of bytes, 'auto' or None, not {memory_limit!r}."
-        )
     if client is not None:
         from eca_core.execution.cluster import ClusterPool
 

@@ -78,11 +78,7 @@ class Member:
         sized = self.kind == "transform" and hasattr(self.prototype, "n_components")
         if not sized and "n_components" not in self.space:
             routes.pop("n_components", None)
-        routes["random_state"] = tuple(
-            path
-            for path, value in self.prototype.get_params().items()
-            if path.rpartition("__")[2] == "random_state" and value is None
-        )
+        routes["random_state"] = unset_seeds(self.prototype)
         return {name: paths for name, paths in routes.items() if paths}
 
     @cached_property
@@ -174,3 +170,12 @@ def _origin(package: str) -> tuple[str | None, str | None]:
         if f"\n{package}/__init__.py," in f"\n{distribution.read_text('RECORD')}":
             return distribution.name, distribution.version
     return None, None
+
+
+def unset_seeds(estimator: Any) -> tuple[str, ...]:
+    """The path of each `random_state` that is None, nested ones too."""
+    return tuple(
+        path
+        for path, value in estimator.get_params().items()
+        if path.rpartition("__")[2] == "random_state" and value is None
+    )

@@ -89,6 +89,9 @@ class Search:
 
     def _resume(self) -> None:
         earlier = self._journal.take_trials()
+        if not any(trial.evaluation.status == "ok" for trial in earlier):
+            # Nothing worked, so this call may bring more time or memory, or a mended plugin.
+            earlier = []
         self._clock.earlier = max((trial.elapsed for trial in earlier), default=0.0)
         self._known = {trial.configuration: trial for trial in earlier}
         self._journaled = {trial.number for trial in earlier}

@@ -15,7 +15,8 @@ from sklearn.pipeline import Pipeline
 from eca_core.numerics import Floats
 from eca_core.numerics.sharing import frozen
 from eca_core.search.configuration import Configuration
-from eca_core.search.problem import Problem, over_all_classes
+from eca_core.search.objective import over_all_classes
+from eca_core.search.problem import Problem
 from eca_core.search.steps import Rescale, SelectFeatures
 from eca_core.tables import TypeColumns, take_rows
 
@@ -128,6 +129,9 @@ class Chain:
 
     def _fit(self, make: Callable[[], Any]) -> tuple[Any, Any, Any]:
         start, step = time.perf_counter(), make()
+        if self.step == "first_step":
+            # It may work in place, and the fold's rows are cached.
+            self.train, self.validation = self.train.copy(), self.validation.copy()
         if hasattr(step, "fit_transform"):
             train = step.fit_transform(self.train, self._labels)
         else:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from eca_core.numerics import Floats, Indices
+from eca_core.numerics import Indices
 from eca_core.numerics.sharing import Cache
 from eca_core.search.configuration import Portfolio
 from eca_core.search.folds import Fold
@@ -55,12 +55,3 @@ class Problem:
     def validated(self) -> Indices:
         """The row that each out-of-fold prediction is for."""
         return np.concatenate([validation for _, validation in self.folds])
-
-
-def over_all_classes(probabilities: Floats, known: np.ndarray, classes: np.ndarray) -> Floats:
-    """Widen the probabilities of the `known` classes, with zeros for the rest."""
-    if len(known) == len(classes):
-        return probabilities
-    widened = np.zeros((len(probabilities), len(classes)))
-    widened[:, np.searchsorted(classes, known)] = probabilities
-    return widened

@@ -16,7 +16,8 @@ class Progress:
     def __init__(self, options: Options, clock: Clock, scorer: str) -> None:
         self._options, self._clock, self._scorer = options, clock, scorer
         self._bar: Any = None
-        self._live = sys.stderr.isatty() or "ipykernel" in sys.modules
+        terminal = hasattr(sys.stderr, "isatty") and sys.stderr.isatty()
+        self._live = terminal or "ipykernel" in sys.modules
         self._next = 0.0
         self._state: tuple[int, Trial | None] = 0, None
 

@@ -32,6 +32,7 @@ class Refits:
         seconds = self._scheduler.refit_seconds(leader)
         if self.fitted and self._spent + seconds > INSURANCE_SHARE * self._clock.elapsed:
             return False
+        leader.insured = True
         self._submit(leader, max(self._scheduler.limits()[1], 3 * seconds))
         self.fitted = dict(list(self.fitted.items())[-1:])
         return True

@@ -4,7 +4,7 @@ import math
 import secrets
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ from eca_core.search.objective import Objective
 from eca_core.search.problem import Problem
 from eca_core.search.progress import Progress
 from eca_core.search.settings import Options
+from eca_core.search.steps import seeded
 from eca_core.search.survey import Survey, survey
 from eca_core.search.trials import Trial
 from eca_core.tables import Encoding, MatchColumns, Table, TypeColumns
@@ -89,9 +90,10 @@ def run_search(task: Task, options: Options, start: float) -> Result:
             client=options.client,
         ) as pool:
             with Progress(options, clock, problem.objective.name) as progress:
-                search = Search(
-                    problem, _survey(problem, options, pool, clock), options, pool, clock, journal
-                )
+                found = _survey(problem, options, pool, clock)
+                if not found.exceeds(options.max_features):
+                    options = replace(options, max_features=None)
+                search = Search(problem, found, options, pool, clock, journal)
                 stop_reason = search.run(progress)
                 progress(len(search.trials.all), search.trials.leader)
             return _finish(problem, search, stop_reason, options, pool, clock)
@@ -105,7 +107,8 @@ def _set_problem(task: Task, options: Options, journal: Journal) -> Problem:
     seed = next(s for s in (options.seed, journal.seed, secrets.randbits(31)) if s is not None)
     folds = make_folds(task.cv, task.table, task.y, task.groups, FoldPlan(rows, repeats), seed)
     classes, codes = np.unique(task.y, return_inverse=True)
-    objective = Objective(task.scoring, codes, preset.fine_fitness)
+    objective = Objective(task.scoring, task.y, preset.fine_fitness)
+    objective.check(task.y, folds)
     columns = TypeColumns() if task.first_step is None else MatchColumns()
     typed = columns.fit_transform(task.table)
     if isinstance(columns, TypeColumns):
@@ -115,7 +118,7 @@ def _set_problem(task: Task, options: Options, journal: Journal) -> Problem:
         columns=columns,
         rows=typed,
         table=task.table if objective.scorer else None,
-        first_step=task.first_step,
+        first_step=None if task.first_step is None else seeded(task.first_step, seed),
         y=task.y,
         classes=classes,
         codes=codes,

@@ -81,7 +81,7 @@ class Scheduler:
             return True
         budget = self._clock.budget if self._clock.timed else NOMINAL_BUDGET
         if leader is None:
-            return cost.seconds + cost.startup <= min(self.search_left, budget)
+            return cost.seconds + cost.startup <= self.search_left
         if cost.startup > budget * (STARTUP_SHARE if preset.favorites else preset.cost_share):
             return False
         bred = origin in ("random", "offspring")

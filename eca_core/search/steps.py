@@ -1,13 +1,15 @@
 """The steps of a pipeline that are not plugins."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.pipeline import Pipeline
 
 from eca_core.numerics import Floats, Indices, shared
+from eca_core.registry.member import unset_seeds
 from eca_core.search.ranking import RANKINGS
 from eca_core.tables import Encoding
 
@@ -100,3 +102,17 @@ class Rescale(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Floats) -> Floats:
         return (np.asarray(X) - self.low_) / self.spread_
+
+
+def feature_names(head: Pipeline) -> np.ndarray:
+    """The names of what the steps before the feature selection give."""
+    try:
+        return head.get_feature_names_out()
+    except (AttributeError, ValueError):
+        # Not every first step can name its output.
+        return head[-1].get_feature_names_out()
+
+
+def seeded(step: Any, seed: int) -> Any:
+    """An unfitted copy of the user's step, in which each `random_state` that was None is `seed`."""
+    return clone(step).set_params(**dict.fromkeys(unset_seeds(step), seed))

@@ -1,5 +1,6 @@
 """The genes that choose features."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -25,12 +26,20 @@ class SubsetGenes:
         self._any_density = options.preset.any_density
         self._chances = _chances(survey)
         ways = dict(options.preset.subsets) if options.switches.feature_selection else {"all": 1}
-        if self.most < self.features:
+        self._binding = survey.exceeds(options.max_features)
+        if self._binding:
             ways.pop("all", None)
+        if not survey.steady and ways.pop("mask", None) and not ways:
+            warnings.warn(
+                "first_step gives other features in each fold, so no mask can name them. "
+                "They are ranked by ANOVA instead.",
+                stacklevel=2,
+            )
+            ways = {"anova": 1}
         if not ways:
             raise ValueError(
-                f"max_features={self.most} needs feature selection, as there are {self.features} "
-                "features. Turn that switch on, or drop max_features."
+                f"max_features={options.max_features} needs feature selection, as there can be "
+                "more features than that. Turn that switch on, or drop max_features."
             )
         self._ways = Categorical(ways, ways.values())
         self.space: dict[str, Variable] = {
@@ -62,7 +71,9 @@ class SubsetGenes:
         else:
             octaves = round(np.log2(values["size"]) * SIZES_PER_OCTAVE) / SIZES_PER_OCTAVE
             subset = Subset(min(self.most, round(2**octaves)), ranking=values["subset"])
-        everything = values["subset"] == "all" or subset.size == self.features
+        everything = values["subset"] == "all" or (
+            subset.size == self.features and not self._binding
+        )
         return Subset(self.features) if everything else subset
 
     def encode(self, subset: Subset) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from eca_core.numerics import Floats, Indices
 from eca_core.search.folds import sample_rows
 from eca_core.search.pipelines import Chain, fitting
 from eca_core.search.problem import Problem
+from eca_core.search.steps import feature_names
 from eca_core.tables import Encoding
 
 TREES = 20
@@ -17,11 +18,19 @@ MOST_ROWS = 2000
 
 @dataclass(frozen=True)
 class Survey:
-    """The number of `features`, that of their `encoded` columns, and the prior, if asked for."""
+    """The number of `features`, that of their `encoded` columns, and the prior, if asked for.
+
+    `steady` is whether every fold has the same features, which a first step may not give.
+    """
 
     features: int
     encoded: int
     importance: Floats | None
+    steady: bool = True
+
+    def exceeds(self, limit: int | None) -> bool:
+        """Whether a fold, or the whole table, may have more features than `limit`."""
+        return limit is not None and (limit < self.features or not self.steady)
 
 
 def survey(problem: Problem, prior: bool) -> Survey:
@@ -44,7 +53,18 @@ def survey(problem: Problem, prior: bool) -> Survey:
                 rng,
             )
             importance = np.bincount(encoding.source, by_column, chain.train.shape[1])
-    return Survey(chain.train.shape[1], len(encoding.source), importance)
+        steady = fold is None or _is_steady(problem)
+    return Survey(chain.train.shape[1], len(encoding.source), importance, steady)
+
+
+def _is_steady(problem: Problem) -> bool:
+    def names(fold: int | None) -> list[str]:
+        chain = Chain(problem, fold)
+        chain.type_columns()
+        return feature_names(chain.pipeline()).tolist()
+
+    first, others = names(0), range(1, len(problem.folds)) or [None]
+    return all(names(fold) == first for fold in others)
 
 
 def permutation_importance(

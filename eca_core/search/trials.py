@@ -13,7 +13,10 @@ FINALIST_BYTES = 200 * 2**20
 
 @dataclass(slots=True, eq=False)
 class Trial:
-    """One candidate. It took `seconds`, and ended `elapsed` seconds into the search."""
+    """One candidate. It took `seconds`, and ended `elapsed` seconds into the search.
+
+    An `insured` one was refitted while it led, and may yet become the model.
+    """
 
     number: int
     configuration: Configuration
@@ -22,6 +25,7 @@ class Trial:
     evaluation: Evaluation
     seconds: float
     elapsed: float
+    insured: bool = False
 
     @property
     def rank(self) -> tuple[float, int]:
@@ -61,4 +65,5 @@ class Trials:
 
     def _retire(self, trial: Trial) -> None:
         self.finalists.remove(trial)
-        trial.evaluation.probabilities, trial.evaluation.trace = None, []
+        if not trial.insured:
+            trial.evaluation.probabilities, trial.evaluation.trace = None, []

@@ -82,7 +82,7 @@ def write_state(
         **about,
         "parameters": descriptions,
         "plugins": [name for name in encoder.names if "kind" in name],
-        "versions": {"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
+        "versions": library_versions(),
     }
     body = {"names": encoder.names, "objects": encoder.objects, "values": values}
     with (
@@ -207,3 +207,7 @@ def _blaming_damage(path: FilePath) -> Iterator[None]:
         raise ValueError(
             f"{path} is damaged ({type(error).__name__}: {error}). Copy or save it again."
         ) from error
+
+
+def library_versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in PACKAGES}

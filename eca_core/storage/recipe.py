@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import config_context
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
@@ -17,7 +17,7 @@ from eca_core.registry.member import paths_of
 from eca_core.search.calibration import sharpen
 from eca_core.search.configuration import KINDS
 from eca_core.search.ensemble import combine
-from eca_core.search.steps import Rescale, SelectFeatures
+from eca_core.search.steps import Rescale, SelectFeatures, feature_names, seeded
 from eca_core.tables import MatchColumns, TypeColumns, as_table, check_labels, name_some
 
 
@@ -82,7 +82,7 @@ class RecipeClassifier(ClassifierMixin, BaseEstimator):
     def _head(self) -> Pipeline:
         if self.first_step is None:
             return Pipeline([("columns", TypeColumns())])
-        own = ("first_step", clone(self.first_step))
+        own = ("first_step", seeded(self.first_step, self.recipe["seed"]))
         return Pipeline([("columns", MatchColumns()), own, ("types", TypeColumns())])
 
     def _tail(self, member: Mapping[str, Any], head: Pipeline) -> Pipeline:
@@ -126,15 +126,6 @@ def blend(recipe: Mapping[str, Any], probabilities: Iterable[Floats]) -> Floats:
     calibrated = (sharpen(own, member["exponent"]) for member, own in pairs)
     weights = (member["weight"] for member in recipe["members"])
     return sharpen(combine(calibrated, weights, recipe["floor"]), recipe["exponent"])
-
-
-def feature_names(head: Pipeline) -> np.ndarray:
-    """The names of what the steps before the feature selection give."""
-    try:
-        return head.get_feature_names_out()
-    except (AttributeError, ValueError):
-        # Not every first step can name its output.
-        return head[-1].get_feature_names_out()
 
 
 def as_plain(value: Any) -> Any:

@@ -101,7 +101,7 @@ class MatchColumns(_ColumnStep):
         """The columns seen at `fit`, as a DataFrame if they came in one then, or else an array."""
         table = self._match(X)
         if not self.named_:
-            return np.asarray(table)
+            return np.array(table)  # A copy, since the user's step may work in place.
         frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table).infer_objects()
         return frame.set_axis(pd.Index(self.labels_), axis="columns")
 

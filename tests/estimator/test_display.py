@@ -53,3 +53,8 @@ def test_a_terminal_gets_one_line_that_is_redrawn(monkeypatch):
     assert shown.count("\n") == 1
     assert shown.split("\r")[-1].startswith("100%")
     assert f"best accuracy {model.best_score_:.3f}" in shown.split("\r")[-1]
+
+
+def test_a_search_needs_no_standard_error(monkeypatch):
+    monkeypatch.setattr("sys.stderr", None)
+    assert len(quick(max_evaluations=2).fit(*blobs()).history_) == 2

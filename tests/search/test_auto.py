@@ -9,6 +9,7 @@ from scipy.stats import norm
 from sklearn.metrics import log_loss
 
 from eca_core import ECAClassifier
+from eca_core.search import scheduler
 from eca_core.search.ensemble import combine
 from eca_core.search.presets import PRESETS
 from tests.search.problems import QUICK, blobs, quick
@@ -37,6 +38,14 @@ def test_no_configuration_is_evaluated_twice():
 def test_a_costly_plugin_that_the_user_names_gets_a_turn():
     history = quick(transforms="default, gplvm", classifiers="knn", max_evaluations=3).fit(X, y)
     assert "gplvm" in set(history.history_["transform"])
+
+
+def test_without_a_clock_the_first_candidate_runs_however_dear(monkeypatch):
+    monkeypatch.setattr(scheduler, "NOMINAL_BUDGET", 1e-9)
+    assert (
+        quick(classifiers="svm", transforms="linear", preprocessors="all").fit(X, y).best_score_
+        > 0.7
+    )
 
 
 def test_the_folds_are_repeated_on_a_small_table_unless_the_user_sets_them():

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from sklearn.neighbors import KNeighborsClassifier
 
-from eca_core import FeatureTransform, Real
+from eca_core import Categorical, FeatureTransform, Real
 from tests.search.problems import blobs, quick
 
 
@@ -39,3 +40,28 @@ def test_if_every_candidate_fails_fit_raises_the_commonest_cause():
     model = quick(preset="paper", transforms=[(Moody, {"mood": Real(0, 0.22)})])
     with pytest.raises(RuntimeError, match=r"commonest cause.*not in the mood"):
         model.fit(*blobs())
+
+
+class FailsOnAllRows(KNeighborsClassifier):
+    """Fits every fold; but all rows only with its defaults, which are poor."""
+
+    def fit(self, X, y):
+        if len(X) == 90 and self.n_neighbors < 60:
+            raise MemoryError("too big")
+        return super().fit(X, y)
+
+
+def test_an_early_leader_that_was_refitted_stands_in_for_those_that_cannot_be():
+    neighbors = Categorical([60, 3, 4, 5, 6, 7])
+    search = quick(preprocessors="identity", transforms="identity", time_budget=100)
+    search.set_params(classifiers=[(FailsOnAllRows(60), {"n_neighbors": neighbors})])
+    with pytest.warns(UserWarning, match="takes its place"):
+        search.fit(*blobs())
+    assert len(search.out_of_fold_) == 90
+
+
+def test_a_run_in_which_nothing_finished_starts_over(tmp_path):
+    search = quick(max_evaluations=2, run_dir=tmp_path, candidate_timeout=1e-6)
+    with pytest.raises(RuntimeError):
+        search.fit(*blobs())
+    assert search.set_params(candidate_timeout=None).fit(*blobs()).best_score_ > 0.7

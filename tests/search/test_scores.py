@@ -104,3 +104,43 @@ def test_max_features_binds_every_candidate_and_the_ensemble_as_a_whole(preset):
     assert {"gene0", "gene1", "gene2"} & set(model.best_config_["features"])
     blanked = table.assign(**{name: 0.0 for name in table if name not in model.selected_features_})
     np.testing.assert_array_equal(model.predict_proba(blanked), model.predict_proba(table))
+
+
+@pytest.mark.parametrize("scoring", ["neg_log_loss", "neg_brier_score"])
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_loss_is_that_of_scikit_learn(scoring, classes):
+    X, y = blobs(classes=classes)
+    model = quick(scoring=scoring, max_evaluations=2).fit(X, y)
+    scores = cross_val_score(model.best_pipeline_, X, y, cv=model.folds_, scoring=scoring)
+    assert model.best_score_ == pytest.approx(scores.mean())
+
+
+@pytest.mark.filterwarnings("ignore:Some classes have fewer rows")
+class TestARareClass:
+    X, y = blobs()
+    y = np.r_[7, y[1:]]
+
+    def test_counts_in_a_loss(self):
+        model = quick(scoring="neg_log_loss", max_evaluations=2).fit(self.X, self.y)
+        # One row in 90 gets no probability at all, which scikit-learn clips at about e ** -36.
+        assert -2 < model.best_score_ < -36 / 90
+
+    def test_is_named_if_the_score_needs_it_in_every_fold(self):
+        with pytest.raises(
+            ValueError, match="roc_auc_ovr cannot score fold 0, which lacks a class, 7"
+        ):
+            quick(scoring="roc_auc_ovr").fit(self.X, self.y)
+
+
+def test_a_scorer_that_needs_a_positive_label_is_refused_before_the_folder_is_claimed(tmp_path):
+    X, y = blobs(classes=2)
+    labels, search = np.array(["sick", "well"])[y], quick(max_evaluations=2, run_dir=tmp_path)
+    with pytest.raises(ValueError, match="f1_macro"):
+        search.set_params(scoring="f1").fit(X, labels)
+    assert search.set_params(scoring="f1_macro").fit(X, labels).best_score_ > 0.7
+
+
+def test_a_max_features_that_cannot_bind_changes_nothing():
+    X, y = blobs()
+    free, limited = (quick(max_features=most).fit(X, y) for most in (None, X.shape[1]))
+    pd.testing.assert_frame_equal(free.ensemble_, limited.ensemble_)

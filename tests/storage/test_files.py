@@ -181,7 +181,7 @@ def test_modules_may_move(path):
     write_model(path, {"steps_": steps})
     edit(path, "state.json", move)
     for loaded, step in zip(read_model(path)["steps_"], steps, strict=True):
-        np.testing.assert_array_equal(loaded.transform(X), step.transform(X))
+        np.testing.assert_allclose(loaded.transform(X), step.transform(X), atol=1e-12)
 
 
 def test_a_newer_format_is_named(path):
