@@ -16,6 +16,7 @@ T = TypeVar("T")
 # Charged for every entry, so that a flood of tiny results is bounded too.
 ENTRY_BYTES = 4096
 
+_SCALARS = (str, int, float, type(None), type)
 _active: ContextVar["Cache | None"] = ContextVar("cache", default=None)
 
 
@@ -33,7 +34,7 @@ class Cache:
             self._entries.move_to_end(key)
             return self._entries[key][0]
         result = compute()
-        size = ENTRY_BYTES + _bytes_in((key, result), set())
+        size = ENTRY_BYTES + _bytes_in(key, result)
         if size <= self.capacity // 4:
             self._entries[key] = result, size
             self.used += size
@@ -103,18 +104,25 @@ class _Identity:
         return isinstance(other, _Identity) and array is not None and array is other._array()
 
 
-def _bytes_in(value: object, seen: set[int]) -> int:
-    if id(value) in seen:
-        return 0
-    seen.add(id(value))
-    if isinstance(value, np.ndarray):
-        return _bytes_in(value.base, seen) if isinstance(value.base, np.ndarray) else value.nbytes
-    if isinstance(value, bytes):
-        return len(value)
-    if isinstance(value, dict):
-        return sum(_bytes_in(part, seen) for part in value.values())
-    if isinstance(value, tuple | list):
-        return sum(_bytes_in(part, seen) for part in value)
-    if callable(value) and hasattr(value, "__qualname__"):
-        return 0
-    return sum(_bytes_in(part, seen) for part in getattr(value, "__dict__", {}).values())
+def _bytes_in(*values: object) -> int:
+    """The size of the arrays that can be reached from `values`, each counted once."""
+    total, seen, waiting = 0, set(), list(values)
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, _SCALARS) or id(value) in seen:
+            continue
+        seen.add(id(value))
+        if isinstance(value, np.ndarray):
+            if isinstance(value.base, np.ndarray):
+                waiting.append(value.base)
+            else:
+                total += value.nbytes
+        elif isinstance(value, bytes):
+            total += len(value)
+        elif isinstance(value, tuple | list):
+            waiting += value
+        elif isinstance(value, dict):
+            waiting += value.values()
+        elif not (callable(value) and hasattr(value, "__qualname__")):
+            waiting += getattr(value, "__dict__", {}).values()
+    return total

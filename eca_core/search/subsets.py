@@ -71,10 +71,8 @@ class SubsetGenes:
         else:
             octaves = round(np.log2(values["size"]) * SIZES_PER_OCTAVE) / SIZES_PER_OCTAVE
             subset = Subset(min(self.most, round(2**octaves)), ranking=values["subset"])
-        everything = values["subset"] == "all" or (
-            subset.size == self.features and not self._binding
-        )
-        return Subset(self.features) if everything else subset
+        everything = values["subset"] == "all" or subset.size == self.features
+        return Subset(self.features) if everything and not self._binding else subset
 
     def encode(self, subset: Subset) -> dict[str, Any]:
         """Genes for the subset, or for the nearest thing to it that is allowed."""

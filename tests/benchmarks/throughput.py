@@ -2,7 +2,7 @@
 
     python tests/benchmarks/throughput.py TABLES --only coins sonar yale colon
 
-The list is what ``preset="auto"`` proposes, in its order. Both sides run every fold of every
+The list is what ``preset="auto"`` proposes, in its order. Both sides run all five folds of every
 candidate, with one thread, and are timed on the processor. Each starts with an empty cache. The
 Pipeline is made of the same plugins, so the ratio is that of the search's own hot path.
 """
@@ -28,16 +28,19 @@ from eca_core.search.evaluation import evaluate, refit
 def proposals(X, y, count):
     """The problem of a search, and the configurations that ran in it without failing."""
     with mock.patch.object(classifier, "attributes_of", wraps=classifier.attributes_of) as spy:
-        ECAClassifier(max_evaluations=count, ensemble_size=1, random_state=0).fit(X, y)
+        ECAClassifier(max_evaluations=count, cv=5, ensemble_size=1, random_state=0).fit(X, y)
     result = spy.call_args.args[0]
     sound = [t for t in result.trials if t.evaluation.status in ("ok", "discarded")]
     return result.problem, [trial.configuration for trial in sound]
 
 
 def timed(score, items):
-    start = time.process_time()
-    scores = [score(item) for item in items]
-    return len(items) / (time.process_time() - start), np.array(scores)
+    """Each item's seconds and scores."""
+    clock, scores = [time.process_time()], []
+    for item in items:
+        scores.append(score(item))
+        clock.append(time.process_time())
+    return np.diff(clock), np.array(scores)
 
 
 def compare(X, y, count):
@@ -47,7 +50,13 @@ def compare(X, y, count):
     ours, our_scores = timed(lambda c: evaluate(fresh, c, None, math.inf).scores, configurations)
     theirs, scores = timed(lambda p: cross_val_score(p, X, y, cv=problem.folds), pipelines)
     same = np.isclose(our_scores, scores).all(axis=1).sum()
-    return f"{ours:.1f} | {theirs:.1f} | {ours / theirs:.1f} | {same} of {len(scores)}"
+    figures = (
+        1 / ours.mean(),
+        1 / theirs.mean(),
+        theirs.sum() / ours.sum(),
+        np.median(theirs / ours),
+    )
+    return " | ".join(f"{figure:.1f}" for figure in figures) + f" | {same} of {len(scores)}"
 
 
 if __name__ == "__main__":
@@ -57,7 +66,8 @@ if __name__ == "__main__":
     parser.add_argument("--candidates", type=int, default=300)
     options = parser.parse_args()
     tables = tables_in(options.tables)
-    print("| Table | ECA | cross_val_score | Ratio | Same scores |\n|---|---|---|---|---|")
+    print("| Table | ECA | cross_val_score | Ratio | Median candidate's ratio | Same scores |")
+    print("|---" * 6 + "|")
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         for name in options.only or tables:
             X, _, y, _ = split(tables[name], 0)

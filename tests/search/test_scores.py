@@ -126,9 +126,7 @@ class TestARareClass:
         assert -2 < model.best_score_ < -36 / 90
 
     def test_is_named_if_the_score_needs_it_in_every_fold(self):
-        with pytest.raises(
-            ValueError, match="roc_auc_ovr cannot score fold 0, which lacks a class, 7"
-        ):
+        with pytest.raises(ValueError, match="fold 0, which lacks the class 7"):
             quick(scoring="roc_auc_ovr").fit(self.X, self.y)
 
 
