@@ -4,6 +4,7 @@ import atexit
 import threading
 from queue import SimpleQueue
 
+from eca_core.execution.forking import can_fork
 from eca_core.execution.pool import describe_error
 from eca_core.execution.worker import Job, Worker
 
@@ -15,12 +16,16 @@ class Crew:
     and limits hold while the caller is busy.
     """
 
-    def __init__(self, context: bytes, size: int, memory_limit: int | None) -> None:
+    def __init__(
+        self, context: bytes, size: int, memory_limit: int | None, fork: bool = False
+    ) -> None:
         self.size = size
         self._context = context
         self._memory_limit = memory_limit
         self._jobs: SimpleQueue[Job | None] = SimpleQueue()
-        self._workers: dict[int, Worker] = {}
+        # The first workers are forked now, while the threads below do not yet run.
+        forked = range(size if fork and can_fork(memory_limit) else 0)
+        self._workers = {slot: Worker(memory_limit, fork=True) for slot in forked}
         self._closed = False
         self._threads = [
             threading.Thread(target=self._keep, args=(slot,), name=f"eca-slot-{slot}", daemon=True)
@@ -47,7 +52,7 @@ class Crew:
     def _keep(self, slot: int) -> None:
         job = None
         try:
-            worker = self._replace(slot)
+            worker = self._loaded(slot)
             while not self._closed and (job := job or self._jobs.get()):
                 # A worker that died while idle is not the fault of the next job.
                 if worker.alive:
@@ -57,7 +62,8 @@ class Crew:
                             job.report(job, reply)
                     job = None
                 if not worker.alive and not self._closed:
-                    worker = self._replace(slot)
+                    self._dismiss(slot)
+                    worker = self._loaded(slot)
         except Exception as error:
             cause = error if isinstance(error, _LoadError) else describe_error(error)
             failure = RuntimeError(f"A worker could not start, or load its data: {cause}")
@@ -69,9 +75,8 @@ class Crew:
             job.report(job, failure)
             job = None
 
-    def _replace(self, slot: int) -> Worker:
-        self._dismiss(slot)
-        worker = self._workers[slot] = Worker(self._memory_limit)
+    def _loaded(self, slot: int) -> Worker:
+        worker = self._workers[slot] = self._workers.get(slot) or Worker(self._memory_limit)
         # `close` may have looked for workers just before this one was there.
         if not self._closed and (reply := worker.load(self._context)).status != "ok":
             raise _LoadError(reply.cause)

@@ -11,11 +11,11 @@ from eca_core.execution.worker import Job
 class LocalPool(RemotePool):
     """Runs tasks in processes that can be killed one by one."""
 
-    def __init__(self, context: Any, workers: int, memory_limit: MemoryLimit) -> None:
+    def __init__(self, context: Any, workers: int, memory_limit: MemoryLimit, fork: bool) -> None:
         super().__init__(context)
         if memory_limit == "auto":
             memory_limit = automatic_limit(total_memory(), workers, len(self._context))
-        self._crew = Crew(self._context, workers, memory_limit)
+        self._crew = Crew(self._context, workers, memory_limit, fork)
 
     @property
     def slots(self) -> int:

@@ -9,7 +9,13 @@ from eca_core.execution.pool import Pool
 
 
 def open_pool(
-    context: Any, *, workers: int, isolated: bool, memory_limit: MemoryLimit, client: Any = None
+    context: Any,
+    *,
+    workers: int,
+    isolated: bool,
+    memory_limit: MemoryLimit,
+    client: Any = None,
+    hurried: bool = False,
 ) -> Pool:
     """Open a pool whose tasks all receive `context`, without waiting for its workers to start.
 
@@ -26,11 +32,14 @@ def open_pool(
         The resident bytes at which a worker is ended. "auto" is a share of the machine's memory.
     client : distributed.Client, optional
         Runs the tasks on a Dask cluster, always isolated, as many at once as it has threads.
+    hurried : bool, default=False
+        Whether the first local workers may be forks of this process, which start at once. Every
+        task then needs a time limit.
     """
     if client is not None:
         from eca_core.execution.cluster import ClusterPool
 
         return ClusterPool(context, memory_limit, client)
     if isolated or workers > 1:
-        return LocalPool(context, workers, memory_limit)
+        return LocalPool(context, workers, memory_limit, fork=hurried)
     return InlinePool(context)

@@ -1,8 +1,8 @@
 """One worker process, seen from its parent.
 
-The process is loky's, which imports no `__main__` and takes an environment of its own. loky's
-executor is not used around it: that restarts a worker whose memory has grown, holds semaphores that
-leak when the parent is killed, and passes each task through two more threads.
+Unless it is a fork, the process is loky's, which imports no `__main__` and takes an environment
+of its own. loky's executor is not used around it: that restarts a worker whose memory has grown,
+holds semaphores that leak when the parent is killed, and passes each task through two more threads.
 """
 
 import math
@@ -12,15 +12,19 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing import resource_tracker
+from multiprocessing.process import BaseProcess
+from typing import Any
 
 import psutil
 from joblib.externals.loky.backend.process import LokyProcess
 
 from eca_core.execution.child import PARENTS_SIGNALS, serve
+from eca_core.execution.forking import Fork
 from eca_core.execution.messages import Reply
 from eca_core.execution.pool import Status
 from eca_core.execution.threads import ONE_THREAD
@@ -57,13 +61,12 @@ class Worker:
     On Linux it dies with the thread that made it, so that thread must stay until `close`.
     """
 
-    def __init__(self, memory_limit: int | None) -> None:
+    def __init__(self, memory_limit: int | None, fork: bool = False) -> None:
         self._memory_limit = memory_limit
         self._connection, theirs = multiprocessing.Pipe()
+        make: Any = _Forked if fork else partial(_Fresh, env=ONE_THREAD)
         with theirs:
-            self._process = _Process(
-                target=serve, args=(theirs, os.getpid()), daemon=True, env=ONE_THREAD
-            )
+            self._process = make(target=serve, args=(theirs, os.getpid()), daemon=True)
             self._process.start()
         self._usage = psutil.Process(self._process.pid)
         self._next_look = 0.0
@@ -145,17 +148,12 @@ class Worker:
         return Reply(status, b"", cause, seconds)
 
 
-class _Process(LokyProcess):
+class _Process(BaseProcess):
     def start(self) -> None:
-        if sys.platform != "win32":
-            # The child inherits the mask, which shields it until it can ignore these signals. The
-            # tracker goes first because starting it clears the mask.
-            resource_tracker.ensure_running()
-            signal.pthread_sigmask(signal.SIG_BLOCK, PARENTS_SIGNALS)
         # A daemon, such as a Dask worker under its nanny, is denied children lest it orphan them.
         # Ours end with their parent.
         parent = multiprocessing.current_process()
-        with _starting:
+        with _starting, _shielded():
             daemon, parent.daemon = parent.daemon, False
             try:
                 super().start()
@@ -166,12 +164,40 @@ class _Process(LokyProcess):
         if sys.platform == "win32":
             super().terminate()
             return
+        pid: Any = self.pid
         # The group is missing early in the start, and may outlast the process.
         with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.pid, signal.SIGKILL)
+            os.killpg(pid, signal.SIGKILL)
         with suppress(ProcessLookupError):
             if self.exitcode is None:
-                os.kill(self.pid, signal.SIGKILL)
+                os.kill(pid, signal.SIGKILL)
+
+
+class _Fresh(_Process, LokyProcess):
+    def start(self) -> None:
+        if sys.platform != "win32":
+            # Started later, the tracker would clear the mask of signals.
+            resource_tracker.ensure_running()
+        super().start()
+
+
+class _Forked(_Process, Fork):
+    def run(self) -> None:
+        _starting.release()  # It was held at the moment of the copy.
+        super().run()
+
+
+@contextmanager
+def _shielded() -> Iterator[None]:
+    """Block the parent's signals. A child inherits that, until it can ignore them."""
+    if sys.platform == "win32":
+        yield
+        return
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, PARENTS_SIGNALS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 def _describe_exit(code: int | None) -> str:

@@ -27,6 +27,7 @@ _BASELINES = (
 )
 
 _HUNCHES = (
+    Starter("standardize", "identity", "knn", ranking="relief", size=16),
     Starter("standardize", "fisher_weighting", "kernel_ridge"),
     Starter("standardize", "identity", "shrinkage_lda", ranking="stepwise", size=8),
     Starter("gradients", "identity", "shrinkage_lda"),
@@ -34,7 +35,6 @@ _HUNCHES = (
     Starter("standardize", "rfm", "kernel_ridge"),
     Starter("standardize", "identity", "logistic_regression", ranking="anova", size=16),
     Starter("standardize", "identity", "kernel_ridge", ranking="relief", size=16),
-    Starter("standardize", "identity", "knn", ranking="relief", size=16),
     Starter("standardize", "identity", "kernel_ridge", ranking="anova", size=128),
     Starter("whiten", "identity", "kernel_ridge"),
     Starter("standardize", "identity", "qda"),

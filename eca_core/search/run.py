@@ -31,7 +31,10 @@ from eca_core.search.trials import Trial
 from eca_core.tables import Encoding, MatchColumns, Table, TypeColumns
 
 MOST_REPEATS = 3
-PRIOR_SHARE = 0.2
+# Up to this budget, the seconds that a new process takes for its imports are worth saving.
+SHORT_BUDGET = 120
+# Shares of the budget, after which the prior grows no more trees, and after which it is killed.
+PRIOR_SHARE, PRIOR_TIMEOUT_SHARE = 0.03, 0.4
 # After Ctrl-C, the ensemble gets this long to be fitted.
 INTERRUPTED_SECONDS = 1.0
 # A refit may take this many times the limit for one candidate's folds, as it has more rows.
@@ -88,6 +91,7 @@ def run_search(task: Task, options: Options, start: float) -> Result:
             isolated=limits != (None,) * 3 or options.memory_limit not in ("auto", None),
             memory_limit=options.memory_limit,
             client=options.client,
+            hurried=clock.budget <= SHORT_BUDGET,
         ) as pool:
             with Progress(options, clock, problem.objective.name) as progress:
                 found = _survey(problem, options, pool, clock)
@@ -138,7 +142,8 @@ def _set_problem(task: Task, options: Options, journal: Journal) -> Problem:
 def _survey(problem: Problem, options: Options, pool: Pool, clock: Clock) -> Survey:
     switches = options.switches
     if switches.importance_prior and switches.feature_selection:
-        outcome = _call(pool, clock.overtime_left, PRIOR_SHARE * max(clock.budget, 5), survey, True)
+        timeout = PRIOR_TIMEOUT_SHARE * max(clock.budget, 5)
+        outcome = _call(pool, clock.overtime_left, timeout, survey, PRIOR_SHARE * clock.budget)
         if outcome.status == "ok":
             return outcome.value
         if problem.first_step is None:
@@ -146,7 +151,7 @@ def _survey(problem: Problem, options: Options, pool: Pool, clock: Clock) -> Sur
     if problem.first_step is None:
         encoding = Encoding.learn(problem.rows, problem.columns.categorical_)
         return Survey(problem.rows.shape[1], len(encoding.source), None)
-    outcome = _call(pool, clock.overtime_left, options.candidate_timeout or math.inf, survey, False)
+    outcome = _call(pool, clock.overtime_left, options.candidate_timeout or math.inf, survey, None)
     if outcome.status != "ok":
         raise ValueError(f"first_step could not be fitted: {outcome.cause}")
     return outcome.value

@@ -1,5 +1,7 @@
 """What a search must know of the features before it starts: their number and importance."""
 
+import math
+import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,8 +35,11 @@ class Survey:
         return limit is not None and (limit < self.features or not self.steady)
 
 
-def survey(problem: Problem, prior: bool) -> Survey:
-    """Look at all rows, or at the first fold's training rows if a first step must be fitted."""
+def survey(problem: Problem, prior_seconds: float | None) -> Survey:
+    """Look at all rows, or at the first fold's training rows if a first step must be fitted.
+
+    The prior may take about `prior_seconds`; with None, there is none.
+    """
     fold = None if problem.first_step is None or not problem.holistic else 0
     rows = np.arange(len(problem.y)) if fold is None else problem.folds[fold][0]
     with fitting(problem):
@@ -42,7 +47,7 @@ def survey(problem: Problem, prior: bool) -> Survey:
         categorical = chain.type_columns().categorical_
         encoding = Encoding.learn(chain.train, categorical)
         importance: Any = None
-        if prior:
+        if prior_seconds is not None:
             rng = np.random.default_rng(problem.seed)
             sample = sample_rows(problem.codes[rows], None, MOST_ROWS, 2, rng)
             rows = rows[sample]
@@ -51,6 +56,7 @@ def survey(problem: Problem, prior: bool) -> Survey:
                 problem.codes[rows],
                 rows if problem.groups is None else problem.groups[rows],
                 rng,
+                prior_seconds,
             )
             importance = np.bincount(encoding.source, by_column, chain.train.shape[1])
         steady = fold is None or _is_steady(problem)
@@ -68,11 +74,12 @@ def _is_steady(problem: Problem) -> bool:
 
 
 def permutation_importance(
-    X: Floats, y: Indices, groups: Indices, rng: np.random.Generator
+    X: Floats, y: Indices, groups: Indices, rng: np.random.Generator, seconds: float = math.inf
 ) -> Floats:
     """How far a random forest's out-of-bag accuracy falls when each column is shuffled.
 
-    Whole groups are drawn into a bag, so no tree is judged on a group that it has seen.
+    Whole groups are drawn into a bag, so no tree is judged on a group that it has seen. After
+    `seconds`, no further tree is grown.
 
     References
     ----------
@@ -84,7 +91,7 @@ def permutation_importance(
     spread = np.ptp(X, axis=0)
     X = ((X - X.min(axis=0)) / np.where(spread > 0, spread, 1)).astype(np.float32)
     distinct, groups = np.unique(groups, return_inverse=True)
-    importance = np.zeros(X.shape[1])
+    importance, deadline = np.zeros(X.shape[1]), time.perf_counter() + seconds
     for seed in rng.integers(2**31, size=TREES).tolist():
         draws = np.bincount(rng.integers(len(distinct), size=len(distinct)), None, len(distinct))
         weights = draws[groups]
@@ -98,4 +105,6 @@ def permutation_importance(
             held[:, column] = rng.permutation(values)
             importance[column] += accuracy - np.mean(tree.predict(held, check_input=False) == truth)
             held[:, column] = values
+        if time.perf_counter() > deadline:
+            break
     return importance / TREES

@@ -272,7 +272,7 @@ HANGING = """
     from eca_core.execution import open_pool
     from tests.execution import tasks
 
-    pool = open_pool(None, workers=1, isolated=True, memory_limit=None)
+    pool = open_pool(None, workers=1, isolated=True, memory_limit=None, hurried=len(sys.argv) > 3)
     pool.submit(0, tasks.hang, sys.argv[1])
     tasks.wait_until(pathlib.Path(sys.argv[2]).exists)
 """
@@ -280,10 +280,11 @@ HANGING = """
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the worker needs the GIL to end")
 @pytest.mark.parametrize("killed", [True, False], ids=["kill -9", "exit without close"])
-def test_nothing_outlives_the_parent(tmp_path, killed):
+@pytest.mark.parametrize("hurry", [(), ("hurry",)], ids=["fresh", "forked"])
+def test_nothing_outlives_the_parent(tmp_path, killed, hurry):
     (temporary := tmp_path / "temporary").mkdir()
     hung, leave = tmp_path / "hung", tmp_path / "leave"
-    with script(tmp_path, HANGING, hung, leave, TMPDIR=str(temporary)) as process:
+    with script(tmp_path, HANGING, hung, leave, *hurry, TMPDIR=str(temporary)) as process:
         worker = announced(hung)
         family = psutil.Process(process.pid).children(recursive=True)
         process.kill() if killed else leave.touch()
