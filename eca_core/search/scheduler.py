@@ -18,6 +18,8 @@ STARTER_SHARE, STARTUP_SHARE, TIMEOUT_SHARE = 0.2, 0.005, 0.25
 FIRST_TIMEOUT_SHARE = 0.4
 # Kept back for refitting the ensemble, at most.
 ENSEMBLE_SHARE = 0.15
+# A candidate whose refit takes more than this share would end the search by taking the lead.
+REFIT_SHARE = 0.5
 # A refit may take this many times its estimate without running into overtime.
 REFIT_SAFETY = 1.3
 # Without a budget, costs are judged as if it were this many seconds.
@@ -91,8 +93,10 @@ class Scheduler:
         like_leader = 1.5 * self._costs.evaluation(leader.configuration).seconds
         if cost.seconds > max(share * budget, like_leader):
             return False
-        extra_refit = REFIT_SAFETY * self._costs.refit(configuration) - self._reserve
-        return cost.seconds + max(extra_refit, 0) <= self.search_left
+        refit = REFIT_SAFETY * self._costs.refit(configuration)
+        if refit > max(REFIT_SHARE * budget, self._reserve):
+            return False
+        return cost.seconds + max(refit - self._reserve, 0) <= self.search_left
 
     def _wins_turn(self, seconds: float) -> bool:
         """A lottery in which the chance falls as a candidate costs more than is usual."""
