@@ -161,7 +161,7 @@ def main():
     for part, defaults in {
         speedup: {"budget": 30.0, "evaluations": 600},
         driver: {"budget": 20.0},
-        busy: {"budget": 150.0, "workers": 32},
+        busy: {"budget": 30.0, "workers": 32},
         memory: {"evaluations": 20_000},
     }.items():
         command = parts.add_parser(part.__name__, help=part.__doc__)

@@ -2,8 +2,8 @@
 
     python tests/benchmarks/summary.py RESULTS.jsonl [--plot accuracy.png]
 
-Systems are compared on the tables and seeds that all of them have, so each mean is of the same
-splits. A system without a time limit is listed by name alone.
+Systems are compared on the tables and seeds that all of them ran. The first mean and the plot leave
+out a table on which any of them failed.
 """
 
 import argparse
@@ -20,7 +20,7 @@ SPLIT = ["table", "seed"]
 
 
 def read(path):
-    runs = pd.read_json(path, lines=True).dropna(subset="accuracy")
+    runs = pd.read_json(path, lines=True)
     limit = (", " + runs["budget"].astype(str) + " s").mask(runs["system"].isin(UNLIMITED), "")
     return runs.assign(name=runs["system"] + limit).sort_values(["system", "budget"], kind="stable")
 
@@ -30,10 +30,13 @@ def on_common_splits(runs):
 
 
 def by_table(runs):
-    table = runs.pivot_table("accuracy", "table", "name", sort=False)
-    table.loc["mean"] = table.mean()
-    table.loc["mean, seed 0"] = runs[runs["seed"] == 0].groupby("name")["accuracy"].mean()
-    table = table.map("{:.3f}".format)
+    scores = runs.groupby(["table", "name"])["accuracy"].mean(skipna=False).unstack()
+    table, whole = scores.copy(), scores.dropna()
+    table.loc[f"mean of {len(whole)}"] = whole.mean()
+    table.loc[f"mean of {len(scores)}"] = scores.mean(skipna=False)
+    first = runs[runs["seed"] == 0].groupby("name")["accuracy"].mean(skipna=False)
+    table.loc[f"mean of {len(scores)}, seed 0"] = first
+    table = table.map("{:.3f}".format, na_action="ignore").fillna("-")
     table.loc["longest fit, s"] = runs.groupby("name")["seconds"].max().map("{:.1f}".format)
     return table.reset_index()
 
@@ -55,6 +58,7 @@ def ablations(runs):
 
 
 def plot(runs):
+    runs = runs[~runs["table"].isin(runs.loc[runs["accuracy"].isna(), "table"])]
     means = runs.groupby(["system", "budget"])[["seconds", "accuracy"]].mean()
     figure = Figure(figsize=(6.4, 3.4), layout="constrained")
     axes = figure.subplots()
@@ -65,7 +69,7 @@ def plot(runs):
             system, points.iloc[-1], (0, 7), textcoords="offset points", ha="center", color=color
         )
     axes.set(xlabel="Mean seconds to fit, on one core", ylabel="Mean test accuracy")
-    axes.margins(0.12, 0.2)
+    axes.margins(0.16, 0.2)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(axis="y", alpha=0.3)
     return figure
