@@ -123,6 +123,6 @@ class Genome:
 def _flip_chance(mask: Boolean, bits: NDArray[np.bool_], strength: float) -> Any:
     if not mask.keep_density:
         return strength
-    chosen = np.count_nonzero(bits)
+    chosen = int(np.count_nonzero(bits))
     flips = max(1.0, strength * chosen)
     return np.where(bits, flips / max(chosen, 2), flips / max(len(bits) - chosen, 2))

@@ -15,7 +15,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
 from multiprocessing import resource_tracker
 from multiprocessing.process import BaseProcess
 from typing import Any
@@ -64,7 +63,7 @@ class Worker:
     def __init__(self, memory_limit: int | None, fork: bool = False) -> None:
         self._memory_limit = memory_limit
         self._connection, theirs = multiprocessing.Pipe()
-        make: Any = _Forked if fork else partial(_Fresh, env=ONE_THREAD)
+        make = _Forked if fork else _Fresh
         with theirs:
             self._process = make(target=serve, args=(theirs, os.getpid()), daemon=True)
             self._process.start()
@@ -174,6 +173,9 @@ class _Process(BaseProcess):
 
 
 class _Fresh(_Process, LokyProcess):
+    def __init__(self, **options: Any) -> None:
+        LokyProcess.__init__(self, env=ONE_THREAD, **options)
+
     def start(self) -> None:
         if sys.platform != "win32":
             # Started later, the tracker would clear the mask of signals.

@@ -29,7 +29,7 @@ class SubsetGenes:
         self._binding = survey.exceeds(options.max_features)
         if self._binding:
             ways.pop("all", None)
-        if not survey.steady and ways.pop("mask", None) and not ways:
+        if not survey.steady and ways.pop("mask", 0) and not ways:
             warnings.warn(
                 "first_step gives other features in each fold, so no mask can name them. "
                 "They are ranked by ANOVA instead.",
