@@ -131,7 +131,7 @@ def test_the_users_own_steps_and_switches_are_told():
     assert f"neg log loss: −{-model.best_score_:.3f}" in page["header"]
     assert "far too optimistic" in page["header"]
     assert "with only the classifier fitted" in page["methods"]
-    assert "output of PCA(n_components=3)" in page["methods"]
+    assert "output of PCA(n_components=3, random_state=0)" in page["methods"]
     assert "Halve [2]" in page["methods"]
     assert "Zeno (-450). On halves." in cited(page)
     assert "the classifier RidgeClassifier." in page["methods"]

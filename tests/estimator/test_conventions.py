@@ -45,7 +45,7 @@ def test_a_pickled_model_predicts_the_same():
         ("ensemble_size", True),
         ("n_jobs", 0),
         ("random_state", -1),
-        ("memory_limit", 2),
+        *(("memory_limit", limit) for limit in (2, -1, 0.5, "2GB", True)),
         ("scoring", "acuracy"),
         ("scoring", ["accuracy", "f1"]),
         ("cv", 1),

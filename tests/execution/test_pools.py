@@ -88,12 +88,6 @@ def test_in_process_libraries_are_scanned_only_after_an_import(in_process, monke
     assert len(scans) == 1
 
 
-@pytest.mark.parametrize("limit", [0, -1, 0.5, "2GB", True])
-def test_a_bad_memory_limit_is_refused(limit):
-    with pytest.raises(ValueError, match="memory_limit must be"):
-        open_pool(None, workers=1, isolated=False, memory_limit=limit)
-
-
 def test_a_cause_is_one_short_line():
     class Mute(Exception):
         def __str__(self):
