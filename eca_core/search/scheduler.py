@@ -81,9 +81,9 @@ class Scheduler:
             return False
         if not self._clock.timed and preset.favorites is None:
             return True
-        budget = self._clock.budget if self._clock.timed else NOMINAL_BUDGET
         if leader is None:
             return cost.seconds + cost.startup <= self.search_left
+        budget = self._clock.budget if self._clock.timed else NOMINAL_BUDGET
         if cost.startup > budget * (STARTUP_SHARE if preset.favorites else preset.cost_share):
             return False
         bred = origin in ("random", "offspring")

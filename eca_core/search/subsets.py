@@ -47,10 +47,11 @@ class SubsetGenes:
             "size": Integer(1, self.most, log=True),
         }
         if "mask" in ways:
-            limited = self.most < self.features
-            thinning = min(1, self.most / self._chances.sum()) if limited else 1
+            thinning = min(1, self.most / self._chances.sum()) if self._binding else 1
             self.space["mask"] = Boolean(
-                self.features, self._chances * thinning, keep_density=self._any_density or limited
+                self.features,
+                self._chances * thinning,
+                keep_density=self._any_density or self._binding,
             )
 
     def fresh(self, rng: np.random.Generator) -> dict[str, Any]:
