@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from eca_core.model.steps import feature_names
 from eca_core.search.configuration import Configuration, Portfolio
 from eca_core.search.run import Result
 from eca_core.search.settings import Options
-from eca_core.search.steps import feature_names
 from eca_core.search.trials import Trial
 from eca_core.storage.archive import library_versions
 from eca_core.storage.recipe import as_plain, completed

@@ -4,11 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
+from eca_core.arguments import check_count
 from eca_core.evolution.genome import Genes, Genome
 from eca_core.evolution.variables import Variable
 
@@ -57,8 +57,7 @@ class StrategySettings:
         for name, value in vars(self).items():
             if name == "tolerance" or (value is None and name in optional):
                 continue
-            if not isinstance(value, Integral) or int(value) < 1:
-                raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}.")
+            check_count(name, value)
 
 
 @dataclass(eq=False)

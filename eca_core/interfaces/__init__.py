@@ -1,5 +1,6 @@
 """The three kinds of plugin, and the out-of-sample extensions that any transform may reuse."""
 
+from eca_core.arguments import check_count
 from eca_core.interfaces.classifier import Classifier
 from eca_core.interfaces.encoder import Encoder
 from eca_core.interfaces.extensions import (
@@ -31,4 +32,5 @@ __all__ = [
     "Projection",
     "Shape",
     "Triangulation",
+    "check_count",
 ]

@@ -11,10 +11,10 @@ from typing import Any, Literal, NamedTuple
 
 from sklearn.base import clone
 
+from eca_core.arguments import in_one_line, suggest
 from eca_core.registry.declared import BASES, check_base, check_space
 from eca_core.registry.discovery import BUNDLED, Package, installed_packages
 from eca_core.registry.hook import KINDS, Declaration, Kind, check_kind
-from eca_core.registry.messages import in_one_line, suggest
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from eca_core.arguments import suggest
 from eca_core.evolution import Boolean, Variable
 from eca_core.interfaces import Classifier, FeatureTransform, Plugin, Preprocessor
 from eca_core.registry.hook import Kind
-from eca_core.registry.messages import suggest
 
 BASES: dict[Kind, type[Plugin]] = {
     "preprocessor": Preprocessor,

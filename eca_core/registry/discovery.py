@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import pluggy
 
+from eca_core.arguments import in_one_line
 from eca_core.registry.hook import PLUGIN_API, Declaration, Hooks
-from eca_core.registry.messages import in_one_line
 
 BUNDLED = "eca-automl"
 

@@ -7,9 +7,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from eca_core.arguments import suggest
 from eca_core.evolution import Categorical, Integer, Real, Variable
 from eca_core.registry.hook import KINDS
-from eca_core.registry.messages import suggest
 
 FILE_VERSION = 1
 

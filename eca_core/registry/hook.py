@@ -7,13 +7,14 @@ from typing import Literal, get_args
 
 import pluggy
 
-from eca_core.registry.messages import suggest
+from eca_core.arguments import suggest
 
 # A package states the version that it was written for in a variable of this name, beside its hook.
 PLUGIN_API = 1
 
 Kind = Literal["preprocessor", "transform", "classifier"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+# No plugin may be called by the name of a group that the presets rely on.
 GROUPS = ("all", "default", "paper")
 
 hookimpl = pluggy.HookimplMarker("eca")
@@ -35,6 +36,8 @@ class Declaration:
         "umap-learn"}``. Without them the plugin is listed as unavailable.
     default : bool, default=True
         Whether it joins the group ``default``.
+    groups : tuple of str, default=()
+        Further groups that it joins: words by which a portfolio chooses it with others.
     """
 
     kind: Kind
@@ -43,6 +46,12 @@ class Declaration:
     _: KW_ONLY
     requires: Mapping[str, str] = field(default_factory=dict)
     default: bool = True
+    groups: tuple[str, ...] = ()
+
+    @property
+    def all_groups(self) -> tuple[str, ...]:
+        """`groups`, with ``all`` and ``default`` as they apply."""
+        return ("all", *["default"] * self.default, *self.groups)
 
     def __post_init__(self) -> None:
         check_kind(self.kind)
@@ -53,6 +62,8 @@ class Declaration:
             )
         if not (isinstance(self.target, str) and re.fullmatch(r"[\w.]+:\w+", self.target)):
             raise ValueError(f"Give {self.name}'s class as text: 'package.module:Class'.")
+        if isinstance(self.groups, str) or not all(map(str.isidentifier, self.groups)):
+            raise ValueError(f"Give the groups of {self.name} as a tuple of words.")
         # Looking for a dotted module would import its parents, which a listing must not do.
         if not isinstance(self.requires, Mapping) or not all(
             isinstance(module, str) and module.isidentifier() and isinstance(package, str)

@@ -10,6 +10,7 @@ from typing import Any
 
 from sklearn.base import clone
 
+from eca_core.arguments import suggest
 from eca_core.evolution import Integer, Variable
 from eca_core.interfaces import Plugin
 from eca_core.registry.adapters import (
@@ -22,7 +23,6 @@ from eca_core.registry.adapters import (
 from eca_core.registry.catalog import PluginInfo
 from eca_core.registry.declared import check_base, check_space
 from eca_core.registry.hook import Kind
-from eca_core.registry.messages import suggest
 from eca_core.registry.settings import interpret, nearest
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
+from eca_core.arguments import suggest
 from eca_core.registry.catalog import (
     Offer,
     PluginInfo,
@@ -20,7 +21,6 @@ from eca_core.registry.grammar import parse_choice, parse_item
 from eca_core.registry.groups import claimants_of, members_of
 from eca_core.registry.hook import GROUPS, Kind
 from eca_core.registry.member import Member, make_member
-from eca_core.registry.messages import suggest
 
 Item = tuple[Any, dict[str, Any]]
 
@@ -112,7 +112,8 @@ def _group(kind: Kind, word: str, declared: list[Offer]) -> list[PluginInfo]:
         return found
     everything = members_of("all", declared)
     families = [info.family for info in everything if info.family]
-    raise unknown_name(kind, word, [*(info.label for info in everything), *GROUPS, *families])
+    groups = [group for offer in declared for group in offer.declaration.all_groups]
+    raise unknown_name(kind, word, [*(info.label for info in everything), *groups, *families])
 
 
 def _join(

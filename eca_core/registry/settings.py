@@ -4,9 +4,9 @@ from dataclasses import replace
 from numbers import Integral, Number
 from typing import Any
 
+from eca_core.arguments import suggest
 from eca_core.evolution import Boolean, Categorical, Integer, Real, Variable
 from eca_core.registry.grammar import Span, spell
-from eca_core.registry.messages import suggest
 
 
 def interpret(given: Any, declared: Variable | None, current: Any) -> Any:

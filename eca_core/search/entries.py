@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from eca_core.evolution import Categorical
+from eca_core.model.ranking import RANKINGS
 from eca_core.numerics import Indices
 from eca_core.registry import Member
 from eca_core.search.configuration import KINDS, Choice, Configuration, Portfolio, Subset
 from eca_core.search.evaluation import Evaluation
 from eca_core.search.fingerprints import stable_text
-from eca_core.search.ranking import RANKINGS
 from eca_core.search.trials import Trial
 
 Entry = dict[str, Any]

@@ -12,12 +12,12 @@ from sklearn import config_context
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
+from eca_core.model.steps import Rescale, SelectFeatures
 from eca_core.numerics import Floats
 from eca_core.numerics.sharing import frozen
 from eca_core.search.configuration import Configuration
 from eca_core.search.objective import over_all_classes
 from eca_core.search.problem import Problem
-from eca_core.search.steps import Rescale, SelectFeatures
 from eca_core.tables import TypeColumns, take_rows
 
 # These see the user's table, which may hold anything; later steps must give finite matrices.

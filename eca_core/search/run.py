@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
 from eca_core.execution import Outcome, Pool, open_pool
+from eca_core.model.steps import seeded
 from eca_core.numerics import Floats, Indices
 from eca_core.search.clock import Clock, finite
 from eca_core.search.configuration import Portfolio
@@ -25,7 +26,6 @@ from eca_core.search.objective import Objective
 from eca_core.search.problem import Problem
 from eca_core.search.progress import Progress
 from eca_core.search.settings import Options
-from eca_core.search.steps import seeded
 from eca_core.search.survey import Survey, survey
 from eca_core.search.trials import Trial
 from eca_core.tables import Encoding, MatchColumns, Table, TypeColumns

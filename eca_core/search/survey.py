@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from eca_core.model.steps import feature_names
 from eca_core.numerics import Floats, Indices
 from eca_core.search.folds import sample_rows
 from eca_core.search.pipelines import Chain, fitting
 from eca_core.search.problem import Problem
-from eca_core.search.steps import feature_names
 from eca_core.tables import Encoding
 
 TREES = 20

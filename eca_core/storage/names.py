@@ -14,7 +14,7 @@ from eca_core.registry import get_plugin, identify, list_plugins
 
 Name = dict[str, str]
 
-CORE_LAYERS = ("evolution", "numerics", "interfaces", "tables", "registry", "search")
+CORE_LAYERS = ("evolution", "numerics", "interfaces", "tables", "registry", "model", "search")
 
 # The parts of scikit-learn that hold models, splitters and scorers. Those that read files, open
 # connections or start processes (datasets, callback, utils and the like) are left out.

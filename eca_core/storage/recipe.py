@@ -11,13 +11,13 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from eca_core.evolution import Categorical
+from eca_core.model.steps import Rescale, SelectFeatures, feature_names, seeded
 from eca_core.numerics import Floats
 from eca_core.registry import Kind, identify, resolve_portfolio
 from eca_core.registry.member import paths_of
 from eca_core.search.calibration import sharpen
 from eca_core.search.configuration import KINDS
 from eca_core.search.ensemble import combine
-from eca_core.search.steps import Rescale, SelectFeatures, feature_names, seeded
 from eca_core.tables import MatchColumns, TypeColumns, as_table, check_labels, name_some
 
 

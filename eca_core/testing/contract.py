@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from sklearn import config_context
 
+from eca_core.arguments import in_one_line
 from eca_core.registry import Kind, resolve_portfolio
 from eca_core.registry.declared import BASES
-from eca_core.registry.messages import in_one_line
 from eca_core.testing.cases import cases_for
 from eca_core.testing.checks import CHECKS, DECLARATIONS, BreachError, Check
 from eca_core.testing.trial import Trial

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn.feature_selection import f_classif
 
-from eca_core.search import ranking
-from eca_core.search.ranking import RANKINGS, anova, relief, stepwise
+from eca_core.model import ranking
+from eca_core.model.ranking import RANKINGS, anova, relief, stepwise
 from tests.search.problems import blobs
 
 

@@ -20,8 +20,8 @@ from eca_core.analysis.series import FAILURES
 from eca_core.analysis.statistics import corrected_paired_test, holm, welch_test, wilson_interval
 from eca_core.analysis.variants import REFERENCE, VARIANTS, Baseline
 from eca_core.estimator import ECAClassifier
+from eca_core.model.ranking import RANKINGS
 from eca_core.search.configuration import KINDS
-from eca_core.search.ranking import RANKINGS
 
 MOST_MISTAKES, MOST_CAUSES = 8, 20
 

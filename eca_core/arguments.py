@@ -1,7 +1,15 @@
-"""Parts of error messages."""
+"""Checks of arguments, and parts of their error messages, that every layer may use."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from numbers import Integral
+
+
+def check_count(name: str, value: object, least: int = 1) -> int:
+    """`value` as an int. Raises ValueError unless it is a whole number of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)
 
 
 def suggest(word: object, known: Iterable[str]) -> str:

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.pipeline import Pipeline
 
+from eca_core.model.ranking import RANKINGS
 from eca_core.numerics import Floats, Indices, shared
 from eca_core.registry.member import unset_seeds
-from eca_core.search.ranking import RANKINGS
 from eca_core.tables import Encoding
 
 # A spread below this share of a column's magnitude is rounding error, and is not magnified.

@@ -1,0 +1,1 @@
+"""What a fitted model needs in order to predict: the steps of its pipelines, and their ensemble."""
