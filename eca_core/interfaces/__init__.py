@@ -13,7 +13,8 @@ from eca_core.interfaces.extensions import (
 from eca_core.interfaces.kernels import GaussianKernel, PolynomialKernel
 from eca_core.interfaces.mixture import Analyzers, MixtureModel
 from eca_core.interfaces.plugin import Cost, Plugin, Shape
-from eca_core.interfaces.transformers import FeatureTransform, Preprocessor
+from eca_core.interfaces.preprocessor import Preprocessor
+from eca_core.interfaces.transformers import FeatureTransform
 
 __all__ = [
     "Analyzers",

@@ -1,13 +1,11 @@
 """Preprocessing for columns whose order means something: spectra, series and images."""
 
-from numbers import Integral
-
 import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
 from scipy.ndimage import gaussian_filter1d
 
 from eca_core import Real
-from eca_core.interfaces import Cost, Preprocessor, Shape
+from eca_core.interfaces import Cost, Preprocessor, Shape, check_count
 from eca_core.numerics import Floats, shared
 from eca_plugins._arguments import check_positive
 from eca_plugins.preprocessors.values import Standardize
@@ -68,9 +66,7 @@ class Gradients(Preprocessor):
 
     def _fit(self, X: Floats) -> None:
         check_positive(self, "pooling", "power")
-        if self.width is not None and not (isinstance(self.width, Integral) and self.width >= 1):
-            raise ValueError(f"width must be a whole number of at least 1, not {self.width!r}.")
-        self.width_ = _period(X) if self.width is None else int(self.width)
+        self.width_ = _period(X) if self.width is None else check_count("width", self.width)
 
     def _transform(self, X: Floats) -> Floats:
         padded = np.pad(X, ((0, 0), (0, -X.shape[1] % self.width_)), mode="edge")
