@@ -1,4 +1,4 @@
-"""The `eca` command. `eca NAME` is the click command NAME in the module of that name."""
+"""The `eca` command. `eca NAME` is the click command NAME in the module `commands.NAME`."""
 
 import sys
 import warnings
@@ -6,6 +6,8 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 import click
+
+from eca_core.arguments import suggest
 
 __all__ = ["main"]
 
@@ -33,8 +35,8 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in COMMANDS:
-            ctx.fail(f"No such command {cmd_name!r}. Choose from {', '.join(COMMANDS)}.")
-        return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+            ctx.fail(f"No such command {cmd_name!r}. {suggest(cmd_name, COMMANDS)}")
+        return getattr(import_module(f"{__name__}.commands.{cmd_name}"), cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

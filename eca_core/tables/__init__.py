@@ -5,8 +5,8 @@ from eca_core.tables.columns import MatchColumns, TypeColumns
 from eca_core.tables.encoding import Encoding
 from eca_core.tables.labels import check_groups, check_labels
 from eca_core.tables.limits import check_size
+from eca_core.tables.messages import name_row, name_some
 from eca_core.tables.raw import Table, as_table, distinct_names, take_rows
-from eca_core.tables.wording import name_row, name_some
 
 __all__ = [
     "Encoding",

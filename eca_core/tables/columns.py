@@ -21,8 +21,8 @@ from eca_core.tables.cells import (
     spoiler,
 )
 from eca_core.tables.extraction import Column, are_numeric, as_floats, read_columns
+from eca_core.tables.messages import name_row, name_some
 from eca_core.tables.raw import Table, as_table, column_dtypes, column_names, take_columns
-from eca_core.tables.wording import name_row, name_some
 
 
 class _ColumnStep(TransformerMixin, BaseEstimator):

@@ -10,7 +10,7 @@ from sklearn.exceptions import DataConversionWarning
 
 from eca_core.numerics import Indices
 from eca_core.tables.limits import MAX_CLASSES
-from eca_core.tables.wording import name_row, name_some
+from eca_core.tables.messages import name_row, name_some
 
 # In a table smaller than this, classes of one row do not show that the target is a quantity.
 _ROWS_TO_JUDGE = 20

@@ -21,9 +21,9 @@ from sklearn.dummy import DummyClassifier
 from threadpoolctl import threadpool_limits
 
 from eca_core import ECAClassifier, load
-from eca_core.cli.layout import Layout
-from eca_core.cli.reading import read_table
-from eca_core.cli.suspects import warn_of_suspect_columns
+from eca_core.reading.files import read_table
+from eca_core.reading.layout import Layout
+from eca_core.tables.diagnostics import warn_of_suspect_columns
 
 STAGES = ("Read CSV", "Check columns", "Search", "Save and load", "Predict")
 GROWTHS = ((1, 1), (10, 1), (1, 10), (10, 10))

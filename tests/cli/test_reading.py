@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from eca_core.cli.samples import source_options
+from eca_core.cli.options.source import source_options
 from tests.cli.commands import QUICK, refusal, study
 
 pytestmark = pytest.mark.usefixtures("scratch")

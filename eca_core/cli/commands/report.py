@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from eca_core.analysis.report import write_report
-from eca_core.cli.options import INPUT_FILE, OUTPUT_FILE, trust_option
-from eca_core.cli.writing import check_output
+from eca_core.cli.options.common import INPUT_FILE, OUTPUT_FILE, trust_option
+from eca_core.cli.output import check_output
 
 
 @click.command()

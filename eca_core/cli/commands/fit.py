@@ -8,11 +8,11 @@ from typing import Any
 
 import click
 
-from eca_core.cli.nested import NestedFlags, nested_options
-from eca_core.cli.options import OUTPUT_FILE
-from eca_core.cli.samples import Source, source_options
-from eca_core.cli.searching import SearchFlags, search_options
-from eca_core.cli.writing import check_output
+from eca_core.cli.options.common import OUTPUT_FILE
+from eca_core.cli.options.nested import NestedFlags, nested_options
+from eca_core.cli.options.search import SearchFlags, search_options
+from eca_core.cli.options.source import Source, source_options
+from eca_core.cli.output import check_output
 
 
 @click.command()

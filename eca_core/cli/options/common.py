@@ -22,10 +22,12 @@ trust_option = click.option(
 )
 
 
-def bundle(name: str, record: type, *options: Decorator, prefix: str = "") -> Decorator:
+def bundle(
+    name: str, record: type, *options: Decorator, prefix: str = "", **fixed: Any
+) -> Decorator:
     """Add `options` to a command, which gets their values as the dataclass `record`, in `name`.
 
-    The option for a field is called `prefix` + its name.
+    The option for a field is called `prefix` + its name. Fields without an option may be `fixed`.
     """
 
     def decorate(command: Command) -> Command:
@@ -33,7 +35,7 @@ def bundle(name: str, record: type, *options: Decorator, prefix: str = "") -> De
         def with_record(**flags: Any) -> Any:
             known = (field.name for field in fields(record) if prefix + field.name in flags)
             given = {field: flags.pop(prefix + field) for field in known}
-            return command(**flags, **{name: record(**given)})
+            return command(**flags, **{name: record(**given, **fixed)})
 
         decorated: Command = with_record
         for option in reversed(options):

@@ -9,12 +9,12 @@ from pathlib import Path
 import click
 import pandas as pd
 
-from eca_core.cli.layout import Layout, layout_options
-from eca_core.cli.options import INPUT_FILE, OUTPUT_FILE, trust_option
-from eca_core.cli.reading import read_table, require_column, row_names
-from eca_core.cli.shipped import TABLE, load_shipped
-from eca_core.cli.writing import as_csv, check_output
+from eca_core.cli.options.common import INPUT_FILE, OUTPUT_FILE, trust_option
+from eca_core.cli.options.datasets import TABLE, load_dataset
+from eca_core.cli.options.layout import Layout, layout_options
+from eca_core.cli.output import as_csv, check_output
 from eca_core.estimator import ECAClassifier, load
+from eca_core.reading.files import read_table, require_column, row_names
 from eca_core.storage import replacing
 from eca_core.tables import MatchColumns, TypeColumns, as_category, name_some
 
@@ -53,7 +53,7 @@ def predict(
     if isinstance(source, Path):
         table = _read_as_at_fit(source, layout, model, carried, ignore)
     else:
-        table = load_shipped(source, ignore)
+        table = load_dataset(source, ignore)
     if id_column is not None and not layout.samples_in_columns:
         require_column(id_column, table.columns, "--id", source)
     ids = table[carried] if carried in table else row_names(table)

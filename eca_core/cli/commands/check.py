@@ -6,24 +6,19 @@ from eca_core.registry import PluginInfo, list_plugins
 from eca_core.testing import find_failures
 
 
-@click.command()
+@click.command(context_settings={"show_default": True})
 @click.argument("names", metavar="NAME...", nargs=-1, required=True)
 @click.option(
     "--samples",
     type=click.IntRange(min=0),
     default=3,
-    show_default=True,
     help="Points to draw from inside the space, beside its defaults and corners.",
 )
 @click.option(
-    "--seed",
-    type=click.IntRange(min=0),
-    default=0,
-    show_default=True,
-    help="Seeds those points and the tables.",
+    "--seed", type=click.IntRange(min=0), default=0, help="Seeds those points and the tables."
 )
 def check(names: tuple[str, ...], samples: int, seed: int) -> None:
-    """Check that installed plugins keep the contract, and say what to mend.
+    """Check that installed plugins keep the contract, and say what to correct.
 
     The exit status is 1 if one fails or is unavailable.
     """

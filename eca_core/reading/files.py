@@ -1,16 +1,17 @@
 """A file as a DataFrame with one row for each sample."""
 
 from collections.abc import Callable, Collection
-from difflib import get_close_matches
 from pathlib import Path
+from textwrap import shorten
 
 import numpy as np
 import pandas as pd
 
-from eca_core.cli.grid import ROW_NAMES, read_grid
-from eca_core.cli.layout import Layout
-from eca_core.cli.spelling import UnclearColumn, as_numbers, read_text, read_values
-from eca_core.tables import check_size, distinct_names, name_some
+from eca_core.arguments import suggest
+from eca_core.reading.grid import ROW_NAMES, read_grid
+from eca_core.reading.layout import Layout
+from eca_core.reading.values import UnclearColumn, as_numbers, read_text, read_values
+from eca_core.tables import check_size, distinct_names
 
 _PARQUET = {".parquet", ".pq"}
 
@@ -39,12 +40,9 @@ def row_names(table: pd.DataFrame) -> pd.Series | None:
 
 def require_column(name: str, names: Collection[str], flag: str, owner: object) -> None:
     """Refuse a flag that names no column, offering the nearest."""
-    if name in names:
-        return
-    spellings = {known.lower(): known for known in names}
-    nearest = get_close_matches(name.lower(), spellings, n=1, cutoff=0.7)
-    hint = f"Did you mean {spellings[nearest[0]]!r}?" if nearest else f"It has {name_some(names)}."
-    raise ValueError(f"{owner} has no column {name!r} for {flag}. {hint}")
+    if name not in names:
+        hint = shorten(suggest(name, names), 200, placeholder=" and more.")
+        raise ValueError(f"{owner} has no column {name!r} for {flag}. {hint}")
 
 
 def _read_cells(

@@ -9,10 +9,10 @@ import click
 from eca_core import analysis
 from eca_core.analysis.results import Study
 from eca_core.analysis.variants import REFERENCE, VARIANTS, check_variants
-from eca_core.cli.options import OUTPUT_FILE
-from eca_core.cli.samples import Source, source_options
-from eca_core.cli.searching import SearchFlags, search_options
-from eca_core.cli.writing import check_output
+from eca_core.cli.options.common import OUTPUT_FILE
+from eca_core.cli.options.search import SearchFlags, search_options
+from eca_core.cli.options.source import Source, source_options
+from eca_core.cli.output import check_output
 
 
 def _draw(result: Study, path: Path) -> None:

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.dtypes import StringDType
 
-from eca_core.cli.layout import Layout
+from eca_core.reading.layout import Layout
 from eca_core.tables import check_size, name_some
 
 ROW_NAMES = "id"

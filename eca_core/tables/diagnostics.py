@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from eca_core.numerics import Floats, Indices
-from eca_core.tables import TypeColumns, name_some
+from eca_core.tables.columns import TypeColumns
+from eca_core.tables.messages import name_some
 
 _FEWEST_ROWS = 10
 _MOST_ROWS = 2_000
@@ -44,7 +45,7 @@ def warn_of_suspect_columns(X: pd.DataFrame, y: pd.Series) -> None:
         )
 
 
-def warn_of_twins(column: pd.Series) -> None:
+def warn_of_similar_labels(column: pd.Series) -> None:
     """Warn of labels or groups that differ so little that they are probably meant as one."""
     spellings = pd.Series(column.unique()).astype(str)
     plain = spellings.map(lambda text: unicodedata.normalize("NFKC", text).casefold())

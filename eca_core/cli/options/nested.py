@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import click
 
 from eca_core import analysis
-from eca_core.cli.options import OUTPUT_FILE, bundle
-from eca_core.cli.samples import Samples
-from eca_core.cli.writing import check_output
+from eca_core.cli.options.common import OUTPUT_FILE, bundle
+from eca_core.cli.options.source import Samples
+from eca_core.cli.output import check_output
 
 if TYPE_CHECKING:
     from eca_core.estimator import ECAClassifier

@@ -9,13 +9,13 @@ import click
 import numpy as np
 import pandas as pd
 
-from eca_core.cli.layout import Layout, labels_layout_options, layout_options
-from eca_core.cli.options import INPUT_FILE, bundle
-from eca_core.cli.reading import read_table, require_column, row_names
-from eca_core.cli.shipped import SHIPPED_TARGET, TABLE, load_shipped
-from eca_core.cli.spelling import UnclearColumn, as_numbers
-from eca_core.cli.suspects import warn_of_suspect_columns, warn_of_twins
+from eca_core.cli.options.common import INPUT_FILE, bundle
+from eca_core.cli.options.datasets import DATASET_TARGET, TABLE, load_dataset
+from eca_core.cli.options.layout import Layout, labels_layout_options, layout_options
+from eca_core.reading.files import read_table, require_column, row_names
+from eca_core.reading.values import UnclearColumn, as_numbers
 from eca_core.tables import as_category, check_labels, name_row, name_some
+from eca_core.tables.diagnostics import warn_of_similar_labels, warn_of_suspect_columns
 
 _CLASSES_SHOWN = 10
 
@@ -63,7 +63,7 @@ class Source:
 
     def read(self) -> Samples:
         """Read the table and the sample sheet, and take the features apart from the rest."""
-        target = self.target or (None if isinstance(self.table, Path) else SHIPPED_TARGET)
+        target = self.target or (None if isinstance(self.table, Path) else DATASET_TARGET)
         if target is None:
             raise click.UsageError("Missing option '--target': name the column of labels.")
         if target in (self.group, self.id_column):
@@ -90,7 +90,7 @@ class Source:
     def _read_table(self, roles: list[str]) -> pd.DataFrame:
         ignore = [name for name in self.ignore if name not in roles]
         if not isinstance(self.table, Path):
-            return load_shipped(self.table, ignore)
+            return load_dataset(self.table, ignore)
         text = {*roles, *self.categorical}
         try:
             return read_table(self.table, self.layout, text.__contains__, ignore)
@@ -117,7 +117,7 @@ class Source:
         if column.dtype.kind == "O":
             # Text that looks the same is the same, and is spelled as it first was.
             column = column.groupby(column.map(as_category).to_numpy()).transform("first")
-            warn_of_twins(column)
+            warn_of_similar_labels(column)
         return column
 
     def _features(self, table: pd.DataFrame, roles: list[str]) -> pd.DataFrame:

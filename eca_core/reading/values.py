@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.dtypes import StringDType
 
-from eca_core.cli.layout import Layout
+from eca_core.reading.layout import Layout
 from eca_core.tables import name_some
 
 # Digits with the marks of numbers, money, shares and dates: a quantity, however it is spelled.

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from eca_core.cli.options import INPUT_FILE, bundle
+from eca_core.cli.options.common import INPUT_FILE, bundle
 from eca_core.registry import read_portfolio
 
 if TYPE_CHECKING:

@@ -7,34 +7,34 @@ from typing import Any
 import click
 import pandas as pd
 
-from eca_core.cli.options import INPUT_FILE
-from eca_core.cli.reading import require_column
+from eca_core.cli.options.common import INPUT_FILE
+from eca_core.reading.files import require_column
 
-SHIPPED_TARGET = "target"
+DATASET_TARGET = "target"
 
 _PREFIX = "sklearn:"
 _NAMES = [_PREFIX + name for name in ("breast_cancer", "digits", "iris", "wine")]
 
 
 class _Table(click.ParamType):
-    """A file becomes a Path; the name of a shipped data set stays a string."""
+    """A file becomes a Path; the name of a bundled data set stays a string."""
 
     name = "table"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        is_shipped = not isinstance(value, Path) and value.startswith(_PREFIX)
-        return (click.Choice(_NAMES) if is_shipped else INPUT_FILE).convert(value, param, ctx)
+        is_dataset = not isinstance(value, Path) and value.startswith(_PREFIX)
+        return (click.Choice(_NAMES) if is_dataset else INPUT_FILE).convert(value, param, ctx)
 
 
 TABLE = _Table()
 
 
-def load_shipped(name: str, ignore: Collection[str] = ()) -> pd.DataFrame:
-    """The features and, in SHIPPED_TARGET, the names of the classes."""
+def load_dataset(name: str, ignore: Collection[str] = ()) -> pd.DataFrame:
+    """The features and, in DATASET_TARGET, the names of the classes."""
     from sklearn import datasets
 
     data = getattr(datasets, f"load_{name.removeprefix(_PREFIX)}")(as_frame=True)
-    table = data.data.assign(**{SHIPPED_TARGET: data.target_names[data.target]})
+    table = data.data.assign(**{DATASET_TARGET: data.target_names[data.target]})
     for column in ignore:
         require_column(column, table.columns, "--ignore", name)
     return table.drop(columns=list(ignore))

@@ -1,0 +1,1 @@
+"""Groups of flags, each of which reaches a command as one record."""

@@ -1,0 +1,1 @@
+"""From a text file, a workbook or a Parquet file to a DataFrame."""
