@@ -8,8 +8,8 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
+from eca_core.analysis.experiment import Experiment, Rows, cpu_seconds
 from eca_core.analysis.ledger import Record
-from eca_core.analysis.series import Rows, Series, cpu_seconds
 from eca_core.analysis.variants import Baseline
 from eca_core.numerics import Floats
 from eca_core.search.folds import FoldPlan, make_folds
@@ -31,9 +31,11 @@ class _AsNumbers(TransformerMixin, BaseEstimator):
         return self.encoding_(self.types_.transform(X))
 
 
-def run_baseline(series: Series, baseline: Baseline, train: Rows, test: Rows, seed: int) -> Record:
-    """What `Series.search` records, for a grid search with the user's first step and scorer."""
-    user, workers = series.estimator, series.options.workers
+def run_baseline(
+    experiment: Experiment, baseline: Baseline, train: Rows, test: Rows, seed: int
+) -> Record:
+    """What `Experiment.search` records, for a grid search with the user's first step and scorer."""
+    user, workers = experiment.estimator, experiment.options.workers
     start, cpu = time.monotonic(), cpu_seconds()
     # The few rows of a fold may not show that a column holds categories.
     categorical = TypeColumns().fit(train.X).categorical_ if user.first_step is None else None
@@ -55,7 +57,7 @@ def run_baseline(series: Series, baseline: Baseline, train: Rows, test: Rows, se
     seconds, cpu = time.monotonic() - start, cpu_seconds() - cpu
     return {
         "cv_score": float(search.best_score_),
-        "test_score": series.score(search.best_estimator_, test),
+        "test_score": experiment.score(search.best_estimator_, test),
         "seconds": seconds,
         # joblib keeps its workers alive, so their time is not counted yet.
         "cpu_seconds": cpu if workers == 1 else None,

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 import pandas as pd
+from tabulate import tabulate
 
 # An underscore between letters or digits is plain text in Markdown.
 MARKDOWN_SPECIALS = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
@@ -26,11 +27,7 @@ LATEX_SPECIALS = str.maketrans(
 
 def markdown_table(table: pd.DataFrame) -> str:
     header, *body = [[markdown_text(cell) for cell in row] for row in _rows(table)]
-    widths = [max(3, *map(len, column)) for column in zip(header, *body, strict=True)]
-    rule = ["-" * width for width in widths]
-    return "".join(
-        f"| {' | '.join(map(str.ljust, row, widths))} |\n" for row in (header, rule, *body)
-    )
+    return tabulate(body, header, tablefmt="github", disable_numparse=True) + "\n"
 
 
 def latex_table(table: pd.DataFrame) -> str:

@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from eca_core.analysis.experiment import Experiment, Rows, runs_table
 from eca_core.analysis.intervals import interval_of
 from eca_core.analysis.ledger import Record
 from eca_core.analysis.results import NestedEstimate
-from eca_core.analysis.series import Rows, Series, as_runs, check_count
 from eca_core.analysis.statistics import permutation_p_value
+from eca_core.arguments import check_count
 from eca_core.estimator import ECAClassifier
 from eca_core.search.configuration import KINDS
 from eca_core.search.fingerprints import digest_of
@@ -70,25 +71,27 @@ def nested_estimate(
     if not (isinstance(confidence, float) and 0 < confidence < 1):
         raise ValueError(f"confidence must be a share, such as 0.95, not {confidence!r}.")
     check_count("permutations", permutations, 0)
-    series = Series(estimator, X, y, groups)
+    experiment = Experiment(estimator, X, y, groups)
     is_rule = cv is None or isinstance(cv, Integral) or hasattr(cv, "split")
     cv = cv if is_rule else list(cv)
-    versions = {"fold": series.rows} | {
-        f"permutation-{i}-fold": permuted(series.rows, np.random.default_rng([series.seed(0), i]))
+    versions = {"fold": experiment.rows} | {
+        f"permutation-{i}-fold": permuted(
+            experiment.rows, np.random.default_rng([experiment.seed(0), i])
+        )
         for i in range(permutations)
     }
     # Stratified anew for each permutation: folds that suit only the true labels would favour them.
-    folds = {prefix: _outer_folds(series, rows, cv) for prefix, rows in versions.items()}
-    series.objective.check(series.rows.y, folds["fold"], "outer fold")
-    series.begin("estimate", {"outer folds": digest_of(folds["fold"])})
+    folds = {prefix: _outer_folds(experiment, rows, cv) for prefix, rows in versions.items()}
+    experiment.objective.check(experiment.rows.y, folds["fold"], "outer fold")
+    experiment.begin("estimate", {"outer folds": digest_of(folds["fold"])})
     runs = {
-        f"{prefix}-{number}": partial(_run, series, rows, number, fold)
+        f"{prefix}-{number}": partial(_run, experiment, rows, number, fold)
         for prefix, rows in versions.items()
         for number, fold in enumerate(folds[prefix])
     }
-    records = iter(series.run(runs, verbose))
+    records = iter(experiment.run(runs, verbose))
     true, *shuffled = ([next(records) for _ in own] for own in folds.values())
-    return _estimate(series, folds["fold"], true, [_score(own) for own in shuffled], confidence)
+    return _estimate(experiment, folds["fold"], true, [_score(own) for own in shuffled], confidence)
 
 
 def permuted(rows: Rows, rng: np.random.Generator) -> Rows:
@@ -103,8 +106,8 @@ def permuted(rows: Rows, rng: np.random.Generator) -> Rows:
     return replace(rows, y=y)
 
 
-def _outer_folds(series: Series, rows: Rows, cv: Any) -> list[Fold]:
-    folds = make_folds(cv, rows.X, rows.y, rows.groups, FoldPlan(len(rows.y)), series.seed(0))
+def _outer_folds(experiment: Experiment, rows: Rows, cv: Any) -> list[Fold]:
+    folds = make_folds(cv, rows.X, rows.y, rows.groups, FoldPlan(len(rows.y)), experiment.seed(0))
     if len(folds) < 2:
         raise ValueError("cv gave one outer fold, and an interval needs at least two.")
     if any(np.isin(test, train).any() for train, test in folds):
@@ -114,12 +117,14 @@ def _outer_folds(series: Series, rows: Rows, cv: Any) -> list[Fold]:
     return folds
 
 
-def _run(series: Series, rows: Rows, number: int, fold: Fold, name: str) -> Record:
+def _run(experiment: Experiment, rows: Rows, number: int, fold: Fold, name: str) -> Record:
     train, test = map(rows.take, fold)
-    model, record = series.search(name, train, test, series.seed(number))
-    if rows is not series.rows:
+    model, record = experiment.search(name, train, test, experiment.seed(number))
+    if rows is not experiment.rows:
         return record
-    probabilities = over_all_classes(model.predict_proba(test.X), model.classes_, series.classes)
+    probabilities = over_all_classes(
+        model.predict_proba(test.X), model.classes_, experiment.classes
+    )
     details = {"features": model.best_config_["features"], "probabilities": probabilities.tolist()}
     return {"fold": number} | record | details
 
@@ -129,15 +134,19 @@ def _score(records: list[Record]) -> float:
 
 
 def _estimate(
-    series: Series, folds: list[Fold], records: list[Record], chance: list[float], confidence: float
+    experiment: Experiment,
+    folds: list[Fold],
+    records: list[Record],
+    chance: list[float],
+    confidence: float,
 ) -> NestedEstimate:
-    runs, info, score = as_runs(records), series.run_info(), _score(records)
+    runs, info, score = runs_table(records), experiment.run_info(), _score(records)
     probabilities = np.concatenate(runs.pop("probabilities").tolist())
     features = Counter(name for names in runs.pop("features") for name in names)
     plugins = [(kind, *pair) for kind in KINDS for pair in Counter(runs[kind]).most_common()]
     tested = np.concatenate([test for _, test in folds])
     interval, method = interval_of(
-        runs, info["scoring"], series.rows.y[np.unique(tested)], confidence
+        runs, info["scoring"], experiment.rows.y[np.unique(tested)], confidence
     )
     return NestedEstimate(
         run_info=info,
@@ -150,11 +159,11 @@ def _estimate(
             {
                 "row": tested,
                 "fold": np.repeat(runs["fold"].to_numpy(), runs["test_rows"]),
-                "label": series.rows.y[tested],
-                "prediction": series.classes[probabilities.argmax(axis=1)],
+                "label": experiment.rows.y[tested],
+                "prediction": experiment.classes[probabilities.argmax(axis=1)],
             }
         ),
-        probabilities=pd.DataFrame(probabilities, columns=series.classes),
+        probabilities=pd.DataFrame(probabilities, columns=experiment.classes),
         features=_shares(features.most_common(), ["feature"], len(folds)),
         plugins=_shares(plugins, ["kind", "name"], len(folds)),
         p_value=permutation_p_value(score, chance) if chance else None,

@@ -23,11 +23,11 @@ def welch_test(first: ArrayLike, second: ArrayLike) -> float:
     a, b = np.asarray(first, float), np.asarray(second, float)
     if min(len(a), len(b)) < 2:
         return math.nan
-    parts = np.array([a.var(ddof=1) / len(a), b.var(ddof=1) / len(b)])
-    if _vanishes(math.sqrt(parts.sum()), a, b):
+    if _is_rounding(max(a.std(), b.std()), a, b):
         return _without_spread(a, b)
-    freedom = parts.sum() ** 2 / (parts**2 / [len(a) - 1, len(b) - 1]).sum()
-    return float(2 * stats.t.sf(abs(a.mean() - b.mean()) / math.sqrt(parts.sum()), freedom))
+    # Given the samples themselves, scipy warns of lost precision if one of them is constant.
+    moments = [moment for own in (a, b) for moment in (own.mean(), own.std(ddof=1), len(own))]
+    return float(stats.ttest_ind_from_stats(*moments, equal_var=False).pvalue)
 
 
 def corrected_paired_test(first: ArrayLike, second: ArrayLike, test_to_train: float) -> float:
@@ -43,7 +43,7 @@ def corrected_paired_test(first: ArrayLike, second: ArrayLike, test_to_train: fl
     if len(a) < 2:
         return math.nan
     error = _corrected_error(a - b, test_to_train)
-    if _vanishes(error, a, b):
+    if _is_rounding(error, a, b):
         return _without_spread(a, b)
     return float(2 * stats.t.sf(abs(np.mean(a - b)) / error, len(a) - 1))
 
@@ -71,8 +71,8 @@ def corrected_interval(
     """Student's interval for the mean of folds' scores, with Nadeau and Bengio's variance."""
     values = np.asarray(scores, float)
     quantile = stats.t.ppf((1 + confidence) / 2, len(values) - 1)
-    reach = quantile * _corrected_error(values, test_to_train)
-    return float(values.mean() - reach), float(values.mean() + reach)
+    margin = quantile * _corrected_error(values, test_to_train)
+    return float(values.mean() - margin), float(values.mean() + margin)
 
 
 def wilson_interval(share: float, trials: float, confidence: float) -> tuple[float, float]:
@@ -85,8 +85,8 @@ def wilson_interval(share: float, trials: float, confidence: float) -> tuple[flo
     """
     weight = stats.norm.ppf((1 + confidence) / 2) ** 2 / trials
     centre = share + weight / 2
-    reach = math.sqrt(weight * share * (1 - share) + weight**2 / 4)
-    return float((centre - reach) / (1 + weight)), float((centre + reach) / (1 + weight))
+    margin = math.sqrt(weight * share * (1 - share) + weight**2 / 4)
+    return float((centre - margin) / (1 + weight)), float((centre + margin) / (1 + weight))
 
 
 def permutation_p_value(score: float, permuted_scores: ArrayLike) -> float:
@@ -102,10 +102,10 @@ def _corrected_error(values: Floats, test_to_train: float) -> float:
     return math.sqrt((1 / len(values) + test_to_train) * values.var(ddof=1))
 
 
-def _vanishes(amount: float, a: Floats, b: Floats) -> bool:
+def _is_rounding(amount: float, a: Floats, b: Floats) -> bool:
     return bool(abs(amount) <= ROUNDING * max(np.abs(a).max(), np.abs(b).max()))
 
 
 def _without_spread(a: Floats, b: Floats) -> float:
     """Coarse scores can agree by chance, which must not make a difference look certain."""
-    return 1.0 if _vanishes(a.mean() - b.mean(), a, b) else math.nan
+    return 1.0 if _is_rounding(a.mean() - b.mean(), a, b) else math.nan

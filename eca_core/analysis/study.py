@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 from sklearn.model_selection import GroupShuffleSplit, train_test_split
 
 from eca_core.analysis.baselines import run_baseline
+from eca_core.analysis.experiment import Experiment, Rows, runs_table
 from eca_core.analysis.ledger import Record
 from eca_core.analysis.results import Study
-from eca_core.analysis.series import Rows, Series, as_runs, check_count
 from eca_core.analysis.variants import VARIANTS, Baseline, check_variants
+from eca_core.arguments import check_count
 from eca_core.estimator import ECAClassifier
 from eca_core.search.folds import Fold
 from eca_core.tables import name_some
@@ -65,17 +66,17 @@ def run_study(
         )
         for name in check_variants(list(VARIANTS) if variants is None else variants)
     }
-    series = Series(estimator, X, y, groups)
-    _check_divisible(series.rows)
-    series.begin("study", {})
+    experiment = Experiment(estimator, X, y, groups)
+    _check_divisible(experiment.rows)
+    experiment.begin("study", {})
     # Repeat by repeat, so that an unfinished study already compares every variant.
     runs = {
-        f"{variant}-{repeat}": partial(_run, series, variant, repeat)
+        f"{variant}-{repeat}": partial(_run, experiment, variant, repeat)
         for repeat in range(max(counts.values()))
         for variant, count in counts.items()
         if repeat < count
     }
-    return Study(series.run_info(), as_runs(series.run(runs, verbose)))
+    return Study(experiment.run_info(), runs_table(experiment.run(runs, verbose)))
 
 
 def halves(rows: Rows, seed: int) -> Fold:
@@ -100,12 +101,14 @@ def _check_divisible(rows: Rows) -> None:
         )
 
 
-def _run(series: Series, name: str, repeat: int, run_name: str) -> Record:
-    variant, seed = VARIANTS[name], series.seed(repeat)
-    train, test = map(series.rows.take, halves(series.rows, seed))
+def _run(experiment: Experiment, name: str, repeat: int, run_name: str) -> Record:
+    variant, seed = VARIANTS[name], experiment.seed(repeat)
+    train, test = map(experiment.rows.take, halves(experiment.rows, seed))
     if isinstance(variant, Baseline):
-        record = run_baseline(series, variant, train, test, seed)
+        record = run_baseline(experiment, variant, train, test, seed)
     else:
-        switches = replace(series.options.switches, **dict.fromkeys(variant.off, False))
-        _, record = series.search(run_name, train, test, seed, switches=switches, **variant.params)
+        switches = replace(experiment.options.switches, **dict.fromkeys(variant.off, False))
+        _, record = experiment.search(
+            run_name, train, test, seed, switches=switches, **variant.params
+        )
     return {"variant": name, "repeat": repeat} | record

@@ -1,6 +1,5 @@
 """The variants of a study, as data."""
 
-import difflib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,6 +9,7 @@ from scipy.special import softmax
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.svm import SVC
 
+from eca_core.arguments import suggest
 from eca_core.numerics import Floats
 
 REFERENCE = "full"
@@ -78,11 +78,7 @@ def check_variants(names: str | Iterable[str]) -> list[str]:
     chosen = [names] if isinstance(names, str) else list(names)
     for name in chosen:
         if name not in VARIANTS:
-            nearest = difflib.get_close_matches(str(name), VARIANTS, 1, cutoff=0)[0]
-            raise ValueError(
-                f"{name!r} is not a variant. Did you mean {nearest!r}? "
-                f"There are: {', '.join(VARIANTS)}."
-            )
+            raise ValueError(f"{name!r} is not a variant. {suggest(name, VARIANTS)}")
     if not chosen:
         raise ValueError(f"The choice of variants is empty. There are: {', '.join(VARIANTS)}.")
     return [name for name in VARIANTS if name in chosen]

@@ -8,8 +8,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from eca_core import ECAClassifier, Switches, nested_estimate
 from eca_core.analysis import NestedEstimate
+from eca_core.analysis.experiment import Rows
 from eca_core.analysis.nested import permuted
-from eca_core.analysis.series import Rows
 from tests.analysis.searches import numbered, positions, tiny, watch_fits, without_times
 
 X, y = numbered()

@@ -16,7 +16,7 @@ from sklearn.metrics import confusion_matrix
 
 from eca_core import ECAClassifier
 from eca_core.analysis import plots
-from eca_core.analysis.plots.lettering import percent, shorten, width_of
+from eca_core.analysis.plots.text import percent, shorten, width_of
 from tests.analysis import reported
 from tests.analysis.reported import LABELS, changed
 
@@ -106,7 +106,7 @@ def test_bad_arguments_are_explained():
         plots.plot_plugins(model, "transforms")
     with pytest.raises(ValueError, match="two different kinds"):
         plots.plot_pairs(model, "transform", "transform")
-    with pytest.raises(ValueError, match="top takes a whole number"):
+    with pytest.raises(ValueError, match="top must be a whole number"):
         plots.plot_features(model, top=0)
     with pytest.raises(ValueError, match="no embedding_"):
         plots.plot_embedding(changed(model, embedding_=None))

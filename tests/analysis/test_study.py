@@ -12,8 +12,8 @@ from sklearn.svm import SVC
 
 from eca_core import Switches, nested_estimate, run_study
 from eca_core.analysis import Study
+from eca_core.analysis.experiment import Rows
 from eca_core.analysis.markup import latex_text, markdown_table
-from eca_core.analysis.series import Rows
 from eca_core.analysis.study import halves
 from eca_core.analysis.variants import VARIANTS
 from tests.analysis.searches import numbered, positions, tiny, watch_fits, without_times
@@ -187,7 +187,7 @@ def test_failures_in_the_first_population_are_counted(monkeypatch):
     [
         ((tiny(), X, y), {"variants": ["no_transfrom"]}, "Did you mean 'no_transform'"),
         ((tiny(), X, y), {"variants": []}, "is empty"),
-        ((tiny(), X, y), {"repeats": 0}, "repeats must be a whole number from 1"),
+        ((tiny(), X, y), {"repeats": 0}, "repeats must be a whole number of at least 1"),
         ((tiny(), X, np.r_[y[1:], 7]), {}, "these have one row: 7"),
         ((tiny(cv=PredefinedSplit(y)), X, y), {}, "names fixed rows"),
         ((tiny(cv=list(KFold(2).split(X))), X, y), {}, "names fixed rows"),

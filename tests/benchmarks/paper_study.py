@@ -15,8 +15,8 @@ from protocol import load
 
 from eca_core import ECAClassifier, run_study
 from eca_core.analysis import Study
+from eca_core.analysis.experiment import runs_table
 from eca_core.analysis.markup import markdown_table
-from eca_core.analysis.series import as_runs
 from eca_core.analysis.variants import REFERENCE, VARIANTS
 
 
@@ -39,7 +39,7 @@ def run(args):
 def show(folder):
     records = [json.loads(path.read_text()) for path in folder.glob("*-*.json")]
     records.sort(key=lambda record: (list(VARIANTS).index(record["variant"]), record["repeat"]))
-    runs = as_runs(records)
+    runs = runs_table(records)
     print(Study({"scoring": "accuracy"}, runs).to_markdown())
     costs = ["candidates", "first_failed", "n_features", "cpu_seconds"]
     print(markdown_table(runs.groupby("variant", sort=False)[costs].mean().round(3).reset_index()))

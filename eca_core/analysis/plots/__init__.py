@@ -1,4 +1,4 @@
-"""The plots of the report. Each returns a new matplotlib figure that pyplot knows nothing of."""
+"""The plots of the report. Each returns a new matplotlib figure, made without pyplot."""
 
 from eca_core.analysis.plots.choices import plot_choices, plot_features
 from eca_core.analysis.plots.estimate import plot_folds, plot_permutations

@@ -1,6 +1,5 @@
 """Checks of what a plot is given."""
 
-from numbers import Integral
 from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
@@ -15,8 +14,3 @@ def check_result(result: Any, *classes: type) -> None:
         raise TypeError(f"Expected {wanted}, not {type(result).__name__}.")
     if isinstance(result, ECAClassifier):
         check_is_fitted(result)
-
-
-def check_top(top: Any) -> None:
-    if not isinstance(top, Integral) or int(top) < 1:
-        raise ValueError(f"top takes a whole number from 1, not {top!r}.")

@@ -4,8 +4,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from eca_core.analysis.plots.arguments import check_result, check_top
-from eca_core.analysis.plots.canvas import (
+from eca_core.analysis.plots.arguments import check_result
+from eca_core.analysis.plots.counts import feature_weights
+from eca_core.analysis.plots.style import (
     BLUE,
     ROW,
     name_rows,
@@ -14,9 +15,9 @@ from eca_core.analysis.plots.canvas import (
     note_rows,
     title_axis,
 )
-from eca_core.analysis.plots.lettering import percent
-from eca_core.analysis.plots.tallies import feature_weights
+from eca_core.analysis.plots.text import percent
 from eca_core.analysis.results import NestedEstimate
+from eca_core.arguments import check_count
 from eca_core.estimator import ECAClassifier
 from eca_core.registry import Kind
 from eca_core.registry.hook import check_kind
@@ -59,7 +60,7 @@ def plot_choices(estimate: NestedEstimate, kind: Kind = "classifier", *, top: in
 
 
 def _shares(shares: pd.Series, top: int, meaning: str) -> Figure:
-    check_top(top)
+    check_count("top", top)
     shown = shares.nlargest(top)
     figure = new_figure(0.6 + ROW * len(shown))
     axes = new_axes(figure, grid="x")

@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from eca_core.analysis.plots.arguments import check_result
-from eca_core.analysis.plots.canvas import (
+from eca_core.analysis.plots.style import (
     BLUE,
     GREY,
     ORANGE,

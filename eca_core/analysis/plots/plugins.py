@@ -1,4 +1,4 @@
-"""How the plugins fared in one search: alone, in pairs, and against the clock."""
+"""Each plugin's results in one search: its scores, alone and in pairs, and its time."""
 
 from typing import Any
 
@@ -7,8 +7,10 @@ import pandas as pd
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
-from eca_core.analysis.plots.arguments import check_result, check_top
-from eca_core.analysis.plots.canvas import (
+from eca_core.analysis.experiment import FAILURES
+from eca_core.analysis.plots.arguments import check_result
+from eca_core.analysis.plots.counts import plugin_results
+from eca_core.analysis.plots.style import (
     BLUE,
     BLUES,
     FONT_SIZE,
@@ -18,20 +20,19 @@ from eca_core.analysis.plots.canvas import (
     RED,
     ROW,
     add_legend,
-    dot_candidates,
-    ink_on,
     name_rows,
     name_ticks,
     new_axes,
     new_figure,
     note_rows,
+    scatter_candidates,
     score_floor,
+    text_color_on,
     time_unit,
     title_axis,
 )
-from eca_core.analysis.plots.lettering import percent
-from eca_core.analysis.plots.tallies import standings
-from eca_core.analysis.series import FAILURES
+from eca_core.analysis.plots.text import percent
+from eca_core.arguments import check_count
 from eca_core.estimator import ECAClassifier
 from eca_core.registry import Kind
 from eca_core.registry.hook import check_kind
@@ -48,8 +49,8 @@ OUTCOMES = {
 def plot_plugins(model: ECAClassifier, kind: Kind = "classifier", *, top: int = 15) -> Figure:
     """The scores of each plugin's candidates, and its best one that finished every fold.
 
-    A search returns to what does well, so this is no fair trial; `run_study` is one. Scores far
-    below the rest are drawn on the left edge.
+    A search tries good plugins more often, so this comparison is biased; `run_study` gives a fair
+    one. Scores far below the rest are drawn on the left edge.
 
     Parameters
     ----------
@@ -58,7 +59,7 @@ def plot_plugins(model: ECAClassifier, kind: Kind = "classifier", *, top: int = 
     top : int, default=15
         The most plugins to show, best first.
     """
-    best = _standings(model, kind, top)["best"].head(top)
+    best = _plugin_results(model, kind, top)["best"].head(top)
     history = model.history_[model.history_[kind].isin(best.index)]
     floor = score_floor(history["score"])
     jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(history))
@@ -66,7 +67,7 @@ def plot_plugins(model: ECAClassifier, kind: Kind = "classifier", *, top: int = 
 
     figure = new_figure(0.9 + ROW * len(best))
     axes = new_axes(figure, grid="x")
-    dot_candidates(axes, scores, rows, history["status"])
+    scatter_candidates(axes, scores, rows, history["status"])
     axes.plot(best.clip(floor), range(len(best)), "|", color=ORANGE, ms=12, mew=2, label="best")
     name_rows(axes, best.index)
     note_rows(axes, ("–" if np.isnan(score) else f"{score:.3f}" for score in best))
@@ -92,8 +93,8 @@ def plot_pairs(
     top : int, default=15
         The most rows, best first.
     """
-    down = _standings(model, rows, top).index[:top]
-    across = _standings(model, columns, top).index[:MOST_COLUMNS]
+    down = _plugin_results(model, rows, top).index[:top]
+    across = _plugin_results(model, columns, top).index[:MOST_COLUMNS]
     if rows == columns:
         raise ValueError(f"rows and columns take two different kinds, but both are {rows!r}.")
     history = model.history_.assign(finished=lambda h: h["score"].where(h["status"] == "ok"))
@@ -112,14 +113,14 @@ def plot_pairs(
         if np.isnan(finished):
             text.set(text="×" if np.isnan(score) else f"{score:.3f}", color=MUTED, style="italic")
         else:
-            text.set(text=f"{finished:.3f}", color=ink_on(float(shade(finished))))
+            text.set(text=f"{finished:.3f}", color=text_color_on(float(shade(finished))))
     name_rows(axes, down, width=20)
     name_ticks(axes.xaxis, across, 20, rotation=35, ha="right", rotation_mode="anchor")
     return figure
 
 
 def plot_time(model: ECAClassifier, kind: Kind = "classifier", *, top: int = 10) -> Figure:
-    """The time that went to each plugin's candidates, by what became of them.
+    """The time that went to each plugin's candidates, split by their outcome.
 
     A candidate's whole time counts, and not only that of the plugin's own step.
 
@@ -128,31 +129,31 @@ def plot_time(model: ECAClassifier, kind: Kind = "classifier", *, top: int = 10)
     model : ECAClassifier
     kind : {"preprocessor", "transform", "classifier"}, default="classifier"
     top : int, default=10
-        The most plugins to show, dearest first.
+        The most plugins to show, slowest first.
     """
-    totals = _standings(model, kind, top)["seconds"]
-    dearest, history = totals.nlargest(top), model.history_
-    unit, length = time_unit(dearest.max())
+    totals = _plugin_results(model, kind, top)["seconds"]
+    slowest, history = totals.nlargest(top), model.history_
+    unit, length = time_unit(slowest.max())
 
-    figure = new_figure(0.9 + ROW * len(dearest))
+    figure = new_figure(0.9 + ROW * len(slowest))
     axes = new_axes(figure, grid="x")
-    entries, left = [], np.zeros(len(dearest))
+    entries, left = [], np.zeros(len(slowest))
     for label, (statuses, color) in OUTCOMES.items():
         own = history[history["status"].isin(statuses)].groupby(kind)["seconds"].sum()
         if len(own):
-            spent = own.reindex(dearest.index, fill_value=0).to_numpy() / length
-            bars = axes.barh(range(len(dearest)), spent, 0.66, left, color=color)
+            spent = own.reindex(slowest.index, fill_value=0).to_numpy() / length
+            bars = axes.barh(range(len(slowest)), spent, 0.66, left, color=color)
             entries.append((label, bars[0]))
             left = left + spent
-    name_rows(axes, dearest.index)
-    note_rows(axes, map(percent, dearest / totals.sum()))
+    name_rows(axes, slowest.index)
+    note_rows(axes, map(percent, slowest / totals.sum()))
     title_axis(axes.xaxis, unit)
     add_legend(figure, entries, columns=3)
     return figure
 
 
-def _standings(model: ECAClassifier, kind: Kind, top: int) -> pd.DataFrame:
+def _plugin_results(model: ECAClassifier, kind: Kind, top: int) -> pd.DataFrame:
     check_result(model, ECAClassifier)
     check_kind(kind)
-    check_top(top)
-    return standings(model.history_, kind)
+    check_count("top", top)
+    return plugin_results(model.history_, kind)

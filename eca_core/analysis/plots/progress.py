@@ -1,15 +1,15 @@
-"""The course of a search."""
+"""The progress of a search over time."""
 
 from matplotlib.figure import Figure
 
 from eca_core.analysis.plots.arguments import check_result
-from eca_core.analysis.plots.canvas import (
+from eca_core.analysis.plots.style import (
     INK,
     ORANGE,
     add_legend,
-    dot_candidates,
     new_axes,
     new_figure,
+    scatter_candidates,
     score_floor,
     time_unit,
     title_axis,
@@ -36,7 +36,7 @@ def plot_progress(model: ECAClassifier) -> Figure:
 
     figure = new_figure(3.3)
     axes = new_axes(figure, grid="y")
-    dot_candidates(axes, times, scores, status)
+    scatter_candidates(axes, times, scores, status)
     axes.step(times, best, where="post", color=INK, linewidth=1.4, label="best so far")
     winner = model.run_info_["winner"]
     axes.plot(

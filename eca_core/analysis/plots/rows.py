@@ -1,4 +1,4 @@
-"""The user's rows: where the pipeline put them, and what it took them for."""
+"""Plots of the user's rows: their embedding and their predictions."""
 
 import math
 from typing import Any
@@ -9,8 +9,9 @@ from matplotlib.colors import TABLEAU_COLORS, LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from eca_core.analysis.plots.arguments import check_result, check_top
-from eca_core.analysis.plots.canvas import (
+from eca_core.analysis.plots.arguments import check_result
+from eca_core.analysis.plots.counts import confusion_counts
+from eca_core.analysis.plots.style import (
     BLUES,
     FAINT,
     FONT_SIZE,
@@ -19,16 +20,16 @@ from eca_core.analysis.plots.canvas import (
     MOST_VECTOR_POINTS,
     WIDTH,
     add_legend,
-    inches_for,
-    ink_on,
+    longest_in_inches,
     name_ticks,
     new_axes,
     new_figure,
+    text_color_on,
     title_axis,
 )
-from eca_core.analysis.plots.lettering import in_reading_order, shorten
-from eca_core.analysis.plots.tallies import confusions
+from eca_core.analysis.plots.text import natural_sort, shorten
 from eca_core.analysis.results import NestedEstimate
+from eca_core.arguments import check_count
 from eca_core.estimator import ECAClassifier
 
 CLASS_MARKS = [(marker, color) for marker in "os^D" for color in TABLEAU_COLORS.values()]
@@ -53,7 +54,7 @@ def plot_embedding(model: ECAClassifier) -> Figure:
     check_result(model, ECAClassifier)
     if (points := model.embedding_) is None:
         raise ValueError("This model has no embedding_: no time was left for it. Fit for longer.")
-    classes = pd.Index(in_reading_order(points["label"].unique()))
+    classes = pd.Index(natural_sort(points["label"].unique()))
     codes = classes.get_indexer(points["label"])
     if is_flat := not points["y"].any():
         points = points.assign(y=np.random.default_rng(0).uniform(-0.3, 0.3, len(points)) - codes)
@@ -65,7 +66,7 @@ def plot_embedding(model: ECAClassifier) -> Figure:
         groups.append(("other classes", ~np.isin(codes, largest), ".", GREY))
     entries = [(name, _mark(marker, color=color, mew=0)) for name, _, marker, color in groups]
     entries.append(("held out", _mark("o", mfc="white", mec=INK)))
-    longest = inches_for([shorten(name) for name, _ in entries])
+    longest = longest_in_inches([shorten(name) for name, _ in entries])
     columns = max(1, int(WIDTH / (0.38 + longest)))
 
     figure = new_figure(3.7 + LINE * math.ceil(len(entries) / columns))
@@ -97,9 +98,9 @@ def plot_confusion(result: ECAClassifier | NestedEstimate, *, top: int = 40) -> 
         If there are more classes, those that take part in the most mistakes are shown.
     """
     check_result(result, ECAClassifier, NestedEstimate)
-    check_top(top)
+    check_count("top", top)
     is_model = isinstance(result, ECAClassifier)
-    table = confusions(getattr(result, "out_of_fold_" if is_model else "out_of_fold"))
+    table = confusion_counts(getattr(result, "out_of_fold_" if is_model else "out_of_fold"))
     counts = table.to_numpy()
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     mistakes = counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal()
@@ -107,7 +108,7 @@ def plot_confusion(result: ECAClassifier | NestedEstimate, *, top: int = 40) -> 
     counts, shares = counts[np.ix_(kept, kept)], shares[np.ix_(kept, kept)]
     names = [shorten(name, 18) for name in table.index[kept]]
 
-    longest = inches_for(names)
+    longest = longest_in_inches(names)
     margin = 0.45 + longest
     least = max(CELL, 0.04 + DIGIT * len(str(counts.max())))
     cell = max(least, min(1.2, (WIDTH - margin) / len(kept)))
@@ -123,16 +124,12 @@ def plot_confusion(result: ECAClassifier | NestedEstimate, *, top: int = 40) -> 
     style: dict[str, Any] = {"ha": "center", "va": "center", "in_layout": False}
     style["fontsize"] = FONT_SIZE + (2 if cell > 3 * least else -1)
     for row, column in np.argwhere(counts):
-        text, color = str(counts[row, column]), ink_on(shares[row, column])
+        text, color = str(counts[row, column]), text_color_on(shares[row, column])
         axes.text(column, row, text, color=color, **style)
     name_ticks(axes.yaxis, names)
-    upright: dict[str, Any] = {
-        "rotation": 90,
-        "ha": "right",
-        "va": "center",
-        "rotation_mode": "anchor",
-    }
-    name_ticks(axes.xaxis, names, **({} if names_fit else upright))
+    name_ticks(axes.xaxis, names)
+    if not names_fit:
+        name_ticks(axes.xaxis, names, rotation=90, ha="right", va="center", rotation_mode="anchor")
     title_axis(axes.xaxis, "predicted class")
     title_axis(axes.yaxis, "true class")
     return figure

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from eca_core.analysis.plots.arguments import check_result
-from eca_core.analysis.plots.canvas import (
+from eca_core.analysis.plots.style import (
     BLUE,
     FAINT,
     GREY,

@@ -9,9 +9,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from eca_core.analysis.plots.arguments import check_result
 from eca_core.analysis.report.citations import Bibliography
-from eca_core.analysis.report.drawing import draw
-from eca_core.analysis.report.facts import estimate_facts, model_facts, study_facts
-from eca_core.analysis.report.wording import FILTERS
+from eca_core.analysis.report.context import estimate_context, model_context, study_context
+from eca_core.analysis.report.filters import FILTERS
+from eca_core.analysis.report.svg import draw
 from eca_core.analysis.results import NestedEstimate, Study
 from eca_core.estimator import ECAClassifier, load
 from eca_core.search.configuration import KINDS
@@ -72,9 +72,9 @@ def _open(path: FilePath, trusted: Iterable[Any]) -> Result:
 
 def _render(result: Result) -> str:
     if isinstance(result, Study):
-        template, facts = "study.html", study_facts(result)
+        template, context = "study.html", study_context(result)
     elif isinstance(result, NestedEstimate):
-        template, facts = "estimate.html", estimate_facts(result)
+        template, context = "estimate.html", estimate_context(result)
     else:
-        template, facts = "model.html", model_facts(result)
-    return _TEMPLATES.get_template(template).render(facts, bibliography=Bibliography())
+        template, context = "model.html", model_context(result)
+    return _TEMPLATES.get_template(template).render(context, bibliography=Bibliography())

@@ -8,6 +8,7 @@ from dataclasses import asdict
 from typing import Any
 
 import click
+from tabulate import tabulate
 
 from eca_core.registry import PluginInfo, describe, list_plugins
 from eca_core.registry.grammar import spell
@@ -71,5 +72,5 @@ def _status(info: PluginInfo) -> str:
 
 
 def _aligned(rows: list[Any], indent: int = 0) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [" " * indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    table = tabulate(rows, tablefmt="plain", disable_numparse=True)
+    return [" " * indent + line for line in table.splitlines()]

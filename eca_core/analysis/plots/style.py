@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-from eca_core.analysis.plots.lettering import NAME_WIDTH, literally, shorten
+from eca_core.analysis.plots.text import NAME_WIDTH, literal_text, shorten
 
 # In inches. At this width a plot fits one column of a paper, and can be read on a phone.
 WIDTH, ROW = 4.7, 0.24
@@ -46,13 +46,13 @@ def new_axes(figure: Figure, grid: Any = None, position: Sequence[int] = (1, 1, 
 
 def title_axis(axis: Axis, title: str) -> None:
     text = shorten(title, 32)
-    axis.set_label_text(text, color=MUTED, fontsize=FONT_SIZE, **literally([text]))
+    axis.set_label_text(text, color=MUTED, fontsize=FONT_SIZE, **literal_text([text]))
 
 
 def name_ticks(axis: Axis, names: Iterable[Any], width: int = NAME_WIDTH, **style: Any) -> None:
     """Put the names at 0, 1, 2 and so on."""
     texts = [shorten(name, width) for name in names]
-    axis.set_ticks(range(len(texts)), texts, color=INK, **literally(texts), **style)
+    axis.set_ticks(range(len(texts)), texts, color=INK, **literal_text(texts), **style)
 
 
 def name_rows(axes: Axes, names: Sequence[Any] | pd.Index, width: int = NAME_WIDTH) -> None:
@@ -93,10 +93,10 @@ def add_legend(figure: Figure, entries: Sequence[tuple[Any, Artist]], columns: i
         columnspacing=1.2,
     )
     for label, text in zip(legend.get_texts(), texts, strict=True):
-        label.set(text=text, **literally(texts))
+        label.set(text=text, **literal_text(texts))
 
 
-def dot_candidates(axes: Axes, x: Any, y: Any, status: pd.Series) -> None:
+def scatter_candidates(axes: Axes, x: Any, y: Any, status: pd.Series) -> None:
     """A dot for each candidate that has a score; those that finished lie on top."""
     is_crowded = len(status) > MOST_VECTOR_POINTS
     style: dict[str, Any] = {"ms": 2.5 if is_crowded else 4, "mew": 0, "rasterized": is_crowded}
@@ -105,14 +105,14 @@ def dot_candidates(axes: Axes, x: Any, y: Any, status: pd.Series) -> None:
             axes.plot(x[own], y[own], "o", color=color, alpha=0.7, label=label, **style)
 
 
-def inches_for(texts: Sequence[str]) -> float:
+def longest_in_inches(texts: Sequence[str]) -> float:
     """The length of the longest of the texts."""
-    font = FontProperties(family=literally(texts)["fontfamily"], size=FONT_SIZE)
+    font = FontProperties(family=literal_text(texts)["fontfamily"], size=FONT_SIZE)
     sizes = (text_to_path.get_text_width_height_descent(text, font, False) for text in texts)
     return max(width for width, _, _ in sizes) / POINTS_PER_INCH
 
 
-def ink_on(shade: float) -> str:
+def text_color_on(shade: float) -> str:
     """The colour of text on `BLUES(shade)`."""
     return "white" if shade > 0.66 else INK
 

@@ -28,8 +28,8 @@ from eca_core.tables.raw import column_names
 
 FAILURES = ("error", "timeout", "crash")
 
-# These say where and how loudly a search runs, so they may change when a series is resumed.
-CIRCUMSTANCES = ("client", "memory_limit", "n_jobs", "run_dir", "verbose")
+# These do not affect a search's result, so they may change when an experiment is resumed.
+RUNTIME_SETTINGS = ("client", "memory_limit", "n_jobs", "run_dir", "verbose")
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,8 @@ class Rows:
         return Rows(take_rows(self.X, positions), self.y[positions], groups)
 
 
-class Series:
-    """What a study and a nested estimate share: checked input, seeds, resuming and progress."""
+class Experiment:
+    """The searches of a study or a nested estimate: their input, seeds, resuming and progress."""
 
     def __init__(self, estimator: ECAClassifier, X: Any, y: Any, groups: Any) -> None:
         _check_estimator(estimator)
@@ -62,7 +62,7 @@ class Series:
         self._seed = self._ledger.earlier_seed(secrets.randbits(31)) if seed is None else seed
 
     def begin(self, kind: str, more: Mapping[str, str]) -> None:
-        """Claim the `run_dir`, if any, for this kind of series with `more` fingerprints."""
+        """Claim the `run_dir`, if any, for this kind of experiment with `more` fingerprints."""
         if self.options.run_dir is None:
             return
         settings = self.estimator.get_params(deep=False) | {"random_state": self.options.seed}
@@ -71,7 +71,7 @@ class Series:
             "data (X)": digest_of([np.asarray(self.rows.X), column_names(self.rows.X)]),
             "labels (y)": digest_of(self.rows.y),
             "groups": digest_of(self.rows.groups),
-        } | {name: digest_of(settings[name]) for name in settings if name not in CIRCUMSTANCES}
+        } | {name: digest_of(settings[name]) for name in settings if name not in RUNTIME_SETTINGS}
         self._ledger.begin(fingerprints | dict(more), self._seed)
 
     def seed(self, number: int) -> int:
@@ -158,19 +158,13 @@ class Series:
         return f"{count}. With no time_budget, the time left is known after the first."
 
 
-def as_runs(records: list[Record]) -> pd.DataFrame:
+def runs_table(records: list[Record]) -> pd.DataFrame:
     """The records as a table, in which what was not measured is NaN."""
     return pd.DataFrame(records).astype({"cpu_seconds": float, "first_failed": float})
 
 
-def check_count(name: str, value: Any, least: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{name} must be a whole number from {least}, not {value!r}.")
-    return int(value)
-
-
 def cpu_seconds() -> float:
-    """Of this process and of its workers that have ended."""
+    """The CPU time of this process and of its workers that have ended."""
     return sum(os.times()[:4])
 
 

@@ -1,11 +1,11 @@
-"""Numbers and names as a page gives them: the templates' filters."""
+"""The templates' filters, which format numbers and names."""
 
 import math
 from collections.abc import Callable
 from typing import Any
 
-from eca_core.analysis.plots.canvas import time_unit
-from eca_core.analysis.plots.lettering import percent, shorten
+from eca_core.analysis.plots.style import time_unit
+from eca_core.analysis.plots.text import percent, shorten
 from eca_core.search.configuration import params_in_words
 
 STOP_REASONS = {

@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from eca_core.analysis.plots.lettering import in_reading_order
-from eca_core.analysis.series import FAILURES
+from eca_core.analysis.experiment import FAILURES
+from eca_core.analysis.plots.text import natural_sort
 from eca_core.estimator import ECAClassifier
 
 
-def standings(history: pd.DataFrame, kind: str) -> pd.DataFrame:
+def plugin_results(history: pd.DataFrame, kind: str) -> pd.DataFrame:
     """A row for each plugin that was tried, best first.
 
     `best` is over the candidates that finished every fold. A discarded one's score is on fewer
@@ -40,8 +40,8 @@ def feature_weights(model: ECAClassifier) -> pd.Series:
     return weights.round(9).sort_values(ascending=False, kind="stable")
 
 
-def confusions(out_of_fold: pd.DataFrame) -> pd.DataFrame:
-    """How often each label, down, got each prediction, across."""
+def confusion_counts(out_of_fold: pd.DataFrame) -> pd.DataFrame:
+    """The confusion matrix, with a row for each true class and a column for each prediction."""
     counts = out_of_fold.groupby(["label", "prediction"]).size().unstack(fill_value=0)
-    classes = in_reading_order(counts.index.union(counts.columns))
+    classes = natural_sort(counts.index.union(counts.columns))
     return counts.reindex(index=classes, columns=classes, fill_value=0)

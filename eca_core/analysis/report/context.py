@@ -1,14 +1,15 @@
-"""What each page is made from. The sentences are in the templates."""
+"""The variables that each page's template is rendered with."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from eca_core.analysis.experiment import FAILURES
 from eca_core.analysis.nested import nested_estimate
 from eca_core.analysis.plots.choices import MOST_FEATURES
+from eca_core.analysis.plots.counts import confusion_counts, feature_weights, plugin_results
 from eca_core.analysis.plots.study import ALPHA
-from eca_core.analysis.plots.tallies import confusions, feature_weights, standings
 from eca_core.analysis.report.citations import (
     Method,
     documented,
@@ -16,7 +17,6 @@ from eca_core.analysis.report.citations import (
     installed_plugin,
 )
 from eca_core.analysis.results import NestedEstimate, Study
-from eca_core.analysis.series import FAILURES
 from eca_core.analysis.statistics import corrected_paired_test, holm, welch_test, wilson_interval
 from eca_core.analysis.variants import REFERENCE, VARIANTS, Baseline
 from eca_core.estimator import ECAClassifier
@@ -29,7 +29,7 @@ ECA = documented("ECA", ECAClassifier)
 CORRECTED = documented("a corrected paired test", corrected_paired_test)
 
 
-def model_facts(model: ECAClassifier) -> dict[str, Any]:
+def model_context(model: ECAClassifier) -> dict[str, Any]:
     history, config, members = model.history_, model.best_config_, model.recipe_["members"]
     pipelines = [(config, model.best_pipeline_), *zip(members, model.estimators_, strict=True)]
     used = {
@@ -52,7 +52,7 @@ def model_facts(model: ECAClassifier) -> dict[str, Any]:
         "config": config,
         "used": used,
         "rankings": [documented(name, RANKINGS[name]) for name in rankings],
-        "standings": {kind: standings(history, kind) for kind in KINDS},
+        "plugin_results": {kind: plugin_results(history, kind) for kind in KINDS},
         "statuses": history.groupby("status")["seconds"].agg(["size", "sum"]),
         "causes": causes.nlargest(MOST_CAUSES, "candidates"),
         "failed": len(failed),
@@ -65,7 +65,7 @@ def model_facts(model: ECAClassifier) -> dict[str, Any]:
     }
 
 
-def estimate_facts(estimate: NestedEstimate) -> dict[str, Any]:
+def estimate_context(estimate: NestedEstimate) -> dict[str, Any]:
     def applies(paper: str) -> bool:
         return estimate.p_value is not None or "permutation" not in paper.lower()
 
@@ -86,7 +86,7 @@ def estimate_facts(estimate: NestedEstimate) -> dict[str, Any]:
     }
 
 
-def study_facts(study: Study) -> dict[str, Any]:
+def study_context(study: Study) -> dict[str, Any]:
     table, runs = study.table, study.runs
     others = table.drop(index=REFERENCE, errors="ignore")
     is_search = [not isinstance(VARIANTS[name], Baseline) for name in runs["variant"]]
@@ -118,7 +118,7 @@ def _winners(searches: pd.DataFrame) -> dict[str, dict[str, dict[str, Method]]]:
 
 
 def _predictions(out_of_fold: pd.DataFrame) -> dict[str, Any]:
-    table = confusions(out_of_fold)
+    table = confusion_counts(out_of_fold)
     wrong = out_of_fold[out_of_fold["label"] != out_of_fold["prediction"]]
     pairs = wrong.groupby(["label", "prediction"]).size().nlargest(MOST_MISTAKES)
     totals = table.sum(axis="columns")

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from matplotlib import style
 
 from eca_core.analysis import plots
-from eca_core.analysis.plots.canvas import POINTS_PER_INCH
+from eca_core.analysis.plots.style import POINTS_PER_INCH
 
 RASTER_DPI = 200
 

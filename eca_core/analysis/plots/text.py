@@ -1,4 +1,4 @@
-"""Text in a plot: short, shown as it is and never as mathematics, in a font that has it."""
+"""Text in plots: shortened, never parsed as mathematics, and set in a font that has it."""
 
 import functools
 import math
@@ -30,7 +30,7 @@ def width_of(text: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
 
 
-def in_reading_order(labels: Iterable[Any]) -> list[Any]:
+def natural_sort(labels: Iterable[Any]) -> list[Any]:
     """Sorted, with "class 2" before "class 10"."""
 
     def key(label: Any) -> Any:
@@ -47,7 +47,7 @@ def percent(share: float) -> str:
     return text if is_exact else {"0%": "<1%", "100%": ">99%"}.get(text, text)
 
 
-def literally(texts: Iterable[str]) -> dict[str, Any]:
+def literal_text(texts: Iterable[str]) -> dict[str, Any]:
     """The properties of a `Text` with which it shows any of `texts` as written."""
     fallbacks = {family for c in set("".join(texts)) if (family := _fallback_for(c))}
     families = [*rcParams["font.family"], *sorted(fallbacks, key=_preference)]
