@@ -1,8 +1,9 @@
 """Checks of a plugin's hyperparameters, cheap enough to run in every fit."""
 
 import math
-from numbers import Integral, Real
+from numbers import Real
 
+from eca_core import interfaces
 from eca_core.interfaces import Plugin
 
 
@@ -17,9 +18,7 @@ def check_positive(plugin: Plugin, *names: str, zero: bool = False) -> None:
 def check_count(plugin: Plugin, *names: str, least: int = 1) -> None:
     """Refuse anything but a whole number of at least `least`."""
     for name in names:
-        value = getattr(plugin, name)
-        if not (isinstance(value, Integral) and int(value) >= least):
-            _refuse(plugin, name, f"a whole number of at least {least}")
+        interfaces.check_count(name, getattr(plugin, name), least)
 
 
 def check_share(plugin: Plugin, *names: str) -> None:

@@ -1,11 +1,12 @@
 """Kernels as plain values, which a model file can hold and a `shared` function can take."""
 
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Self
 
 import numpy as np
 
+from eca_core.arguments import check_count
 from eca_core.numerics import (
     Floats,
     centered_inner_products,
@@ -58,11 +59,9 @@ class PolynomialKernel:
     @classmethod
     def scaled_to(cls, X: Floats, degree: int, offset: float) -> Self:
         """The kernel under which the centred rows of `X` have a mean squared length of 1."""
-        if not (isinstance(degree, Integral) and degree >= 1):
-            raise ValueError(f"degree must be a whole number of at least 1, not {degree!r}.")
         if not (isinstance(offset, Real) and 0 <= offset < np.inf):
             raise ValueError(f"offset must be a finite number of at least 0, not {offset!r}.")
-        return cls(mean_squared_distance(X) / 2, int(degree), float(offset))
+        return cls(mean_squared_distance(X) / 2, check_count("degree", degree), float(offset))
 
     @shared
     def __call__(self, X: Floats, reference: Floats) -> Floats:

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from numbers import Integral
 from typing import ClassVar, Self
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 
+from eca_core.arguments import check_count
 from eca_core.interfaces.plugin import Plugin, Shape
 from eca_core.numerics import Floats, Indices
 
@@ -87,11 +87,9 @@ class FeatureTransform(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Plugin
         if len(X) < 2:
             raise ValueError(f"{type(self).__name__} needs at least two rows, and got 1 sample.")
         codes = self._labels(y, len(X))[1] if self.supervised else None
-        wanted = getattr(self, "n_components", X.shape[1])
-        if not isinstance(wanted, Integral) or int(wanted) < 1:
-            raise ValueError(f"n_components must be a whole number of at least 1, not {wanted!r}.")
+        wanted = check_count("n_components", getattr(self, "n_components", X.shape[1]))
         shape = Shape(*X.shape) if codes is None else Shape(len(X), X.shape[1], codes.max() + 1)
-        self.n_components_ = int(max(1, min(int(wanted), self.max_components(shape))))
+        self.n_components_ = int(max(1, min(wanted, self.max_components(shape))))
         own = self._fit(X, codes)
         self.embedding_ = np.asarray(self._transform(X) if own is None else own)
         return own is not None

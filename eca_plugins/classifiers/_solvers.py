@@ -1,8 +1,7 @@
 """The fitting routines that several classifiers have in common."""
 
 import warnings
-from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
@@ -12,8 +11,6 @@ from sklearn.exceptions import ConvergenceWarning
 
 from eca_core.numerics import Floats
 
-REMEMBERED_STEPS = 8
-MAX_BACKTRACKS = 20
 # Lower logits lead to subnormal numbers in single precision, on which some processors crawl.
 LEAST_LOGIT = -40
 
@@ -66,57 +63,6 @@ def cross_entropy(logits: Floats, targets: Floats, weights: Floats) -> tuple[flo
     odds *= weights / totals
     odds -= targets
     return float(np.log(totals) @ weights - matched), odds
-
-
-def minimize(
-    objective: Callable[[Floats], tuple[float, Floats]],
-    point: Floats,
-    iterations: int,
-    tolerance: float,
-) -> Floats:
-    """Minimise a positive `objective`, which returns its value and gradient, by L-BFGS.
-
-    Stops when the last few steps together gain less than the share `tolerance`. Unlike SciPy's
-    routine it keeps single precision, and costs less than the objective on small data.
-    """
-    value, gradient = objective(point)
-    history: deque[tuple[Floats, Floats, float]] = deque(maxlen=REMEMBERED_STEPS)
-    values = deque([value], maxlen=4)
-    scale = 1 / max(1.0, float(gradient @ gradient) ** 0.5)
-    for _ in range(iterations):
-        step = _quasi_newton_step(gradient, history, scale)
-        slope = float(step @ gradient)
-        for _ in range(MAX_BACKTRACKS):
-            trial = point + step
-            value, trial_gradient = objective(trial)
-            if value <= values[-1] + 1e-4 * slope:
-                break
-            step, slope = 0.3 * step, 0.3 * slope
-        else:
-            break
-        change = trial_gradient - gradient
-        curvature, size = float(step @ change), float(change @ change)
-        if curvature > 0 and size > 0:
-            history.append((step, change, curvature))
-            scale = curvature / size
-        point, gradient = trial, trial_gradient
-        values.append(value)
-        if values[0] - value <= tolerance * value:
-            break
-    return point
-
-
-def _quasi_newton_step(
-    gradient: Floats, history: deque[tuple[Floats, Floats, float]], scale: float
-) -> Floats:
-    direction, shares = -gradient, []
-    for step, change, curvature in reversed(history):
-        shares.append(float(step.dot(direction)) / curvature)
-        direction -= shares[-1] * change
-    direction *= scale
-    for step, change, curvature in history:
-        direction += (shares.pop() - float(change.dot(direction)) / curvature) * step
-    return direction
 
 
 @contextmanager

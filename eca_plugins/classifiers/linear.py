@@ -6,6 +6,7 @@ from eca_core import Integer, Real
 from eca_core.interfaces import Classifier, Cost, Projection, Shape
 from eca_core.numerics import Floats, Indices
 from eca_plugins._arguments import check_count, check_positive
+from eca_plugins._fitting.lbfgs import minimize_loss
 from eca_plugins.classifiers._classes import (
     CLASS_WEIGHT,
     ClassWeight,
@@ -20,7 +21,7 @@ from eca_plugins.classifiers._geometry import (
     principal_coordinates,
     unit_rows,
 )
-from eca_plugins.classifiers._solvers import cross_entropy, minimize
+from eca_plugins.classifiers._solvers import cross_entropy
 
 __all__ = ["PLSDA", "LogisticRegression"]
 
@@ -84,7 +85,7 @@ class LogisticRegression(Classifier):
             return loss + 0.5 * float(np.vdot(pull, slopes)), (errors @ design + pull).ravel()
 
         start = np.zeros(classes * len(scales), dtype=np.float32)
-        solution = minimize(objective, start, MAX_ITERATIONS, TOLERANCE)
+        solution = minimize_loss(objective, start, TOLERANCE, MAX_ITERATIONS)
         slopes = (solution.reshape(classes, -1) * scales).T
         self.projection_ = Projection(center_and_radius(X)[0], axes @ slopes[:-1])
         self.intercept_ = slopes[-1]

@@ -10,6 +10,7 @@ from eca_core import Integer, Real
 from eca_core.interfaces import Classifier, Cost, Projection, Shape
 from eca_core.numerics import Floats, Indices
 from eca_plugins._arguments import check_count, check_positive
+from eca_plugins._fitting.lbfgs import minimize_loss
 from eca_plugins.classifiers._classes import (
     CLASS_WEIGHT,
     ClassWeight,
@@ -24,7 +25,7 @@ from eca_plugins.classifiers._geometry import (
     in_blocks,
     principal_coordinates,
 )
-from eca_plugins.classifiers._solvers import cross_entropy, minimize, ridge
+from eca_plugins.classifiers._solvers import cross_entropy, ridge
 
 __all__ = ["ELM", "MLP"]
 
@@ -111,7 +112,7 @@ class MLP(Classifier):
         def objective(point: Floats) -> tuple[float, Floats]:
             return _loss(point, widths, inputs, targets, weights, float(self.alpha))
 
-        solution = minimize(objective, start, MAX_ITERATIONS, TOLERANCE).astype(np.float64)
+        solution = minimize_loss(objective, start, TOLERANCE, MAX_ITERATIONS).astype(np.float64)
         (slopes, self.biases_), *self.layers_ = _layers(solution, widths)
         self.projection_ = Projection(center_and_radius(X)[0], gain * axes @ slopes.T)
 

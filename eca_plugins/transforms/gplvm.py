@@ -8,8 +8,8 @@ from scipy.linalg import lapack
 from eca_core import Cost, FeatureTransform, Real, Shape
 from eca_core.interfaces import NeighborWeights
 from eca_core.numerics import Floats, Indices, squared_distances
+from eca_plugins._fitting.lbfgs import minimize
 from eca_plugins.transforms._costs import product_seconds
-from eca_plugins.transforms._descent import minimize
 from eca_plugins.transforms._pairwise import (
     LOWEST_EXPONENT,
     PLACING_NEIGHBORS,

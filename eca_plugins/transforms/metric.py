@@ -17,9 +17,9 @@ from eca_core.numerics import (
     principal_axes,
     squared_distances,
 )
+from eca_plugins._arguments import check_count
+from eca_plugins._fitting.lbfgs import Objective, minimize
 from eca_plugins.transforms._costs import axes_seconds, eigen_seconds, product_seconds
-from eca_plugins.transforms._counts import require_counts
-from eca_plugins.transforms._descent import Objective, minimize
 from eca_plugins.transforms._pairwise import (
     SPREAD,
     Loss,
@@ -151,7 +151,7 @@ class LMNN(_MetricLearner):
         return self._cost(shape, evaluations=100, passes=6 + 3 * pulled)
 
     def _loss(self, X: Floats, y: Indices) -> Loss:
-        require_counts(self, "n_neighbors")
+        check_count(self, "n_neighbors")
         classmates = _classmates(y)
         count = min(self.n_neighbors, classmates.sum(axis=1).max())
         order = np.where(classmates, squared_distances(X), np.inf).argsort(axis=1, kind="stable")

@@ -10,6 +10,7 @@ from scipy.linalg import block_diag
 from eca_core import Cost, FeatureTransform, Integer, Shape
 from eca_core.interfaces import Analyzers, MixtureModel, Projection
 from eca_core.numerics import Floats, Indices, principal_axes, reconstruction_weights
+from eca_plugins._arguments import check_count
 from eca_plugins.transforms._alignment import weights_seconds
 from eca_plugins.transforms._analyzers import (
     fit_analyzers,
@@ -19,7 +20,6 @@ from eca_plugins.transforms._analyzers import (
 )
 from eca_plugins.transforms._coordination import align
 from eca_plugins.transforms._costs import axes_seconds, product_seconds
-from eca_plugins.transforms._counts import require_counts
 
 # The variance with which coordinated factor analysis holds each row at its first place.
 FIRST_UNCERTAINTY = 1e-3
@@ -69,7 +69,7 @@ class _AlignedMixture(FeatureTransform):
         return shape.rows, rank, count, dimension
 
     def _fit(self, X: Floats, y: Indices | None) -> Floats | None:
-        require_counts(self, *self.space)
+        check_count(self, *self.space)
         _, _, self.n_analyzers_, dimension = self._sizes(Shape(*X.shape))
         projection = _principal_projection(X, dimension)
         analyzers = self._analyzers(projection(X), dimension)
@@ -196,7 +196,7 @@ class LLC(_AlignedMixture):
         return Cost(seconds, memory + 32 * min(shape.rows**2, 2**22))
 
     def _misfit(self, X: Floats, basis: Floats, local: Floats) -> Floats:
-        require_counts(self, "n_neighbors")
+        check_count(self, "n_neighbors")
         self.n_neighbors_ = min(self.n_neighbors, len(X) - 1)
         neighbors, weights = reconstruction_weights(X, self.n_neighbors_)
         residuals = basis.copy()

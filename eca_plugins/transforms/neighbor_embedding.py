@@ -16,9 +16,9 @@ from eca_core.numerics import (
     principal_axes,
     squared_distances,
 )
+from eca_plugins._arguments import check_count
+from eca_plugins._fitting.lbfgs import minimize
 from eca_plugins.transforms._components import first
-from eca_plugins.transforms._counts import require_counts
-from eca_plugins.transforms._descent import minimize
 from eca_plugins.transforms._pairwise import (
     PLACING_NEIGHBORS,
     SPREAD,
@@ -191,7 +191,7 @@ class TSNE(_NeighborEmbedding):
         self.pca_components = pca_components
 
     def _fit(self, X: Floats, y: Indices | None) -> Floats:
-        require_counts(self, "pca_components")
+        check_count(self, "pca_components")
         mean, _, axes = principal_axes(X)
         count = max(min(self.pca_components, axes.shape[1]), self.n_components_)
         self.reduction_ = Projection(mean, first(axes, count))

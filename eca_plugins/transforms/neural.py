@@ -18,8 +18,8 @@ from eca_core.numerics import (
     principal_axes,
     squared_distances,
 )
+from eca_plugins._arguments import check_count
 from eca_plugins.transforms._costs import axes_seconds
-from eca_plugins.transforms._counts import require_counts
 
 EPOCHS = 40
 LEAST_STEPS = 150
@@ -60,7 +60,7 @@ class _NeuralTransform(FeatureTransform):
 
     def _fit(self, X: Floats, y: Indices | None) -> None:
         if self.n_epochs is not None:
-            require_counts(self, "n_epochs")
+            check_count(self, "n_epochs")
         # Both losses ignore rotations, so nothing is lost, and wide data needs no wide layer.
         mean, variances, axes = principal_axes(X)
         scaled = axes / np.sqrt(variances.mean()) if len(variances) else np.zeros((len(mean), 1))
@@ -253,7 +253,7 @@ class ParametricTSNE(_NeuralTransform):
             tensor,
         )
 
-        require_counts(self, *self.space)
+        check_count(self, *self.space)
         network = Network(widths, rng, self.device)
         freedom = max(1, self.n_components_ - 1)
         self.perplexity_ = min(self.perplexity, max(1.0, (len(batches[-1]) - 1) / 3))

@@ -17,9 +17,9 @@ from eca_core.numerics import (
     nearest_neighbors,
     squared_distances,
 )
+from eca_plugins._arguments import check_count
+from eca_plugins._fitting.lbfgs import minimize
 from eca_plugins.transforms._costs import eigen_seconds
-from eca_plugins.transforms._counts import require_counts
-from eca_plugins.transforms._descent import minimize
 from eca_plugins.transforms._pairwise import (
     PLACING_NEIGHBORS,
     Seed,
@@ -135,7 +135,7 @@ class SPE(FeatureTransform):
         return embedding_cost(shape, start + CYCLES * rows * step, bytes_per_pair=48)
 
     def _fit(self, X: Floats, y: Indices | None) -> Floats:
-        require_counts(self, "n_neighbors")
+        check_count(self, "n_neighbors")
         random = check_random_state(self.random_state)
         targets, unit = _relative_distances(X)
         # The least correction of each pair: zero where it may only be pushed apart.

@@ -1,14 +1,14 @@
 """UMAP, by umap-learn."""
 
 import warnings
-from numbers import Integral
 
 import numpy as np
-from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils import check_random_state
 
 from eca_core import Cost, FeatureTransform, Integer, Real, Shape
 from eca_core.interfaces import NeighborWeights
 from eca_core.numerics import Floats, Indices, mean_squared_distance, nearest_neighbors
+from eca_plugins._arguments import check_count
 from eca_plugins.transforms._pairwise import (
     PLACING_NEIGHBORS,
     Seed,
@@ -76,7 +76,7 @@ class UMAP(FeatureTransform):
     def _fit(self, X: Floats, y: Indices | None) -> Floats:
         import umap
 
-        check_scalar(self.n_neighbors, "n_neighbors", Integral, min_val=2)
+        check_count(self, "n_neighbors", least=2)
         if self.min_dist not in Real(0, 1):
             raise ValueError(f"min_dist must be from 0 to 1, not {self.min_dist!r}.")
         random = check_random_state(self.random_state)

@@ -1,13 +1,11 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.optimize import rosen, rosen_der
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 from sklearn import linear_model
 from sklearn.cross_decomposition import PLSRegression
 
-from eca_plugins.classifiers._solvers import minimize
 from eca_plugins.classifiers.kernel_ridge import KernelRidge
 from eca_plugins.classifiers.linear import PLSDA, LogisticRegression
 from tests.classifiers.data import (
@@ -32,11 +30,6 @@ def test_logistic_regression_matches_scikit_learn(shape, class_weight, C):
     ).fit(X, y)
     model = LogisticRegression(C, class_weight).fit(X, y)
     assert_allclose(softmax(log_odds(model, new), axis=1), oracle.predict_proba(new), atol=0.01)
-
-
-def test_lbfgs_follows_rosenbrocks_valley():
-    found = minimize(lambda x: (1 + rosen(x), rosen_der(x)), np.zeros(6), 200, 1e-14)
-    assert_allclose(found, 1, atol=1e-5)
 
 
 @shapes

@@ -1,7 +1,7 @@
 import numpy as np
 from scipy.optimize import rosen, rosen_der
 
-from eca_plugins.transforms._descent import minimize
+from eca_plugins._fitting.lbfgs import minimize, minimize_loss
 
 
 def test_the_curved_valley_of_rosenbrock_is_followed_to_its_end():
@@ -18,3 +18,8 @@ def test_the_shape_and_precision_are_those_of_the_start():
 def test_a_start_without_slope_is_kept():
     start = np.ones(4)
     np.testing.assert_array_equal(minimize(lambda x: (0.0, 0 * x), start, 1e-6, 50), start)
+
+
+def test_a_positive_loss_is_minimised_from_zero():
+    found = minimize_loss(lambda x: (1 + rosen(x), rosen_der(x)), np.zeros(6), 1e-14, 200)
+    np.testing.assert_allclose(found, 1, atol=1e-5)

@@ -1,0 +1,1 @@
+"""The numerical routines that the classifiers, regressors and transforms have in common."""
