@@ -15,10 +15,12 @@ from typing import Any
 import numpy as np
 
 from eca_core.storage.atomic import replacing
-from eca_core.storage.codec import Decoder, Encoder, Node
+from eca_core.storage.migrations import MIGRATIONS
 from eca_core.storage.names import Names, UnavailableError
+from eca_core.storage.serialization import Deserializer, Node, Serializer
+from eca_core.storage.versioning import migrations_of
 
-FORMAT = 1
+FORMAT = 2
 ABOUT = "about.json"
 PACKAGES = ("eca-automl", "numpy", "pandas", "scikit-learn", "scipy")
 
@@ -62,7 +64,7 @@ def write_state(
     about : mapping
         Plain data for `read_about`.
     """
-    encoder = Encoder()
+    serializer = Serializer()
     values, descriptions = {}, {}
     for name, value in state.items():
         if _is_parameter(name):
@@ -70,7 +72,7 @@ def write_state(
             if not _can_store(name, value):
                 continue
         try:
-            values[name] = encoder.encode(value)
+            values[name] = serializer.serialize(value)
         except TypeError as error:
             raise TypeError(
                 f"The {kind} cannot be saved, because of {name}: {error}. Its steps may hold data, "
@@ -78,20 +80,21 @@ def write_state(
             ) from error
     header = {
         "format": FORMAT,
+        "migrations": len(MIGRATIONS),
         "kind": kind,
         **about,
         "parameters": descriptions,
-        "plugins": [name for name in encoder.names if "kind" in name],
+        "plugins": [name for name in serializer.names if "kind" in name],
         "versions": library_versions(),
     }
-    body = {"names": encoder.names, "objects": encoder.objects, "values": values}
+    body = {"names": serializer.names, "objects": serializer.objects, "values": values}
     with (
         replacing(path) as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
         archive.writestr(ABOUT, json.dumps(header, indent=2, default=_plain))
         archive.writestr("state.json", json.dumps(body, separators=(",", ":")))
-        for key, array in encoder.arrays.items():
+        for key, array in serializer.arrays.items():
             with archive.open(f"arrays/{key}.npy", "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
 
@@ -104,7 +107,7 @@ def read_about(path: FilePath) -> dict[str, Any]:
     with Path(path).open("rb") as file:
         if not file.read(100).startswith(ABOUT.encode(), FIRST_NAME_OFFSET):
             raise ValueError(f"{path} is not an ECA model file. `eca fit` and `save` write those.")
-    with _blaming_damage(path), zipfile.ZipFile(path) as archive:
+    with _reporting_damage(path), zipfile.ZipFile(path) as archive:
         about = json.loads(archive.read(ABOUT))
         is_newer = about["format"] > FORMAT
     if is_newer:
@@ -129,8 +132,11 @@ def read_state(path: FilePath, kind: str, trusted: Iterable[Any] = ()) -> dict[s
     about = read_about(path)
     if about.get("kind") != kind:
         raise ValueError(f"{path} holds no {kind}: its kind is {about.get('kind')!r}.")
-    names = Names(trusted)
-    with _blaming_damage(path), zipfile.ZipFile(path) as archive:
+    if (applied := about.get("migrations", 0)) > len(MIGRATIONS):
+        raise ValueError(f"{path} was written by a newer version of ECA. Upgrade eca-automl.")
+    pending = MIGRATIONS[applied:]
+    names = Names(trusted, pending)
+    with _reporting_damage(path), zipfile.ZipFile(path) as archive:
 
         def read_array(key: str) -> np.ndarray:
             with archive.open(f"arrays/{key}.npy") as member:
@@ -139,18 +145,22 @@ def read_state(path: FilePath, kind: str, trusted: Iterable[Any] = ()) -> dict[s
         body = json.loads(archive.read("state.json"))
         names.resolve(body["names"])
         state = {name: NotStored(text) for name, text in about["parameters"].items()}
-        loaded = _available(Decoder(names, body["objects"], read_array), body["values"])
+        loaded = _available(Deserializer(names, body["objects"], read_array), body["values"])
     if lacking := [name for name in body["values"] if name not in loaded]:
         if not all(map(_is_parameter, lacking)):
             raise ValueError(
-                f"{path} cannot be opened. {_mend(names)} The recipe to refit from is in {ABOUT} "
+                f"{path} cannot be opened. {_advice(names)} The recipe to refit from is in {ABOUT} "
                 "inside the file, which is a zip archive."
             )
         warnings.warn(
-            f"The {kind} works, but has only a description of {', '.join(lacking)}. {_mend(names)}",
+            f"The {kind} works, but has only a description of {', '.join(lacking)}. "
+            + _advice(names),
             stacklevel=4,
         )
-    return state | loaded
+    state |= loaded
+    for migration in migrations_of(kind, (), pending):
+        state = migration.apply(state)
+    return state
 
 
 def _is_parameter(name: str) -> bool:
@@ -161,8 +171,8 @@ def _can_store(name: str, value: Any) -> bool:
     if type(value) is NotStored:
         return False
     try:
-        # With an encoder of its own, so that a failure leaves no names for a reader to trust.
-        Encoder().encode(value)
+        # With a serializer of its own, so that a failure leaves no names for a reader to trust.
+        Serializer().serialize(value)
     except Exception as error:  # an object may refuse its state in any way it likes
         warnings.warn(
             f"The parameter {name} is saved as a description only: {error}. Predictions do not "
@@ -173,17 +183,17 @@ def _can_store(name: str, value: Any) -> bool:
     return True
 
 
-def _available(decoder: Decoder, nodes: dict[str, Node]) -> dict[str, Any]:
+def _available(deserializer: Deserializer, nodes: dict[str, Node]) -> dict[str, Any]:
     values = {}
     for name, node in nodes.items():
         try:
-            values[name] = decoder.decode(node)
+            values[name] = deserializer.deserialize(node)
         except UnavailableError:
             continue
     return values
 
 
-def _mend(names: Names) -> str:
+def _advice(names: Names) -> str:
     # A missing plugin's own records would be listed too, though installing it is all they need.
     if names.missing:
         return " ".join(names.missing)
@@ -198,7 +208,7 @@ def _plain(value: Any) -> Any:
 
 
 @contextmanager
-def _blaming_damage(path: FilePath) -> Iterator[None]:
+def _reporting_damage(path: FilePath) -> Iterator[None]:
     try:
         yield
     except (MemoryError, Warning):

@@ -2,8 +2,9 @@
 
 import pkgutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import is_dataclass
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -11,9 +12,12 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from eca_core.registry import get_plugin, identify, list_plugins
+from eca_core.registry.discovery import BUNDLED
+from eca_core.storage.versioning import Migration, current_name, migrations_of
 
 Name = dict[str, str]
 
+# The packages of eca_core whose estimators and frozen dataclasses a file may hold.
 CORE_LAYERS = ("evolution", "numerics", "interfaces", "tables", "registry", "model", "search")
 
 # The parts of scikit-learn that hold models, splitters and scorers. Those that read files, open
@@ -64,8 +68,33 @@ def name_of(thing: Any) -> Name:
     return name
 
 
+def stored_name(name: Name) -> str:
+    """What migrations call a class. It does not depend on the module that holds the class."""
+    if "kind" not in name:
+        return f"{name['module'].partition('.')[0]}.{name['name']}"
+    prefix = "" if name["distribution"] == BUNDLED else f"{name['distribution']}:"
+    return f"{name['kind']} {prefix}{name['name']}"
+
+
+def base_names(cls: type) -> list[str]:
+    """The stored names of the classes that `cls` derives from."""
+    return [stored_name({"module": b.__module__, "name": b.__name__}) for b in cls.__mro__[1:]]
+
+
+def stored_class(name: str) -> Any:
+    """The class with a stored name such as "eca_plugins.Forest", once its module is imported."""
+    package, _, class_name = name.partition(".")
+    return _own_class({"module": package, "name": class_name})
+
+
 class Names:
     """Finds what a file names. Nothing is imported before it has been found to be allowed.
+
+    Parameters
+    ----------
+    trusted : iterable of classes, functions or dotted names
+    pending : sequence of Migration
+        The migrations that are newer than the file.
 
     Attributes
     ----------
@@ -75,12 +104,14 @@ class Names:
         The dotted names that need the caller's trust.
     """
 
-    def __init__(self, trusted: Iterable[Any]) -> None:
+    def __init__(self, trusted: Iterable[Any], pending: Sequence[Migration]) -> None:
         given = [trusted] if isinstance(trusted, str) or callable(trusted) else list(trusted)
         if not all(isinstance(thing, str) or hasattr(thing, "__name__") for thing in given):
             raise TypeError(f"trusted takes classes, functions or dotted names, not {given!r}.")
         self._trusted_names = {thing for thing in given if isinstance(thing, str)}
         self._trusted_things = [thing for thing in given if not isinstance(thing, str)]
+        self._pending = pending
+        self._stored_names: list[str] = []
         self._found: dict[int, Any] = {}
         self._plugin_packages: set[str] = set()
         self._vouched_for: set[int] = set()
@@ -89,7 +120,9 @@ class Names:
 
     def resolve(self, names: list[Name]) -> None:
         """Look every name up."""
-        numbered = list(enumerate(names))
+        self._stored_names = [stored_name(name) for name in names]
+        current = [(i, self._renamed(name)) for i, name in enumerate(names)]
+        numbered = [(i, name) for i, name in current if name is not None]
         # Plugins come first: loading one brings in the records of its package.
         self._found = {i: self._plugin(name) for i, name in numbered if "kind" in name}
         self._found |= {i: self._other(i, name) for i, name in numbered if "kind" not in name}
@@ -99,6 +132,12 @@ class Names:
             raise UnavailableError
         return self._found[index]
 
+    def migrations(self, index: int) -> list[Migration]:
+        """Those that bring an instance of this class up to date."""
+        cls = self._found.get(index)
+        bases = base_names(cls) if isinstance(cls, type) else ()
+        return migrations_of(self._stored_names[index], bases, self._pending)
+
     def is_trusted(self, index: int) -> bool:
         """Whether the caller has vouched for this name."""
         return index in self._vouched_for
@@ -106,6 +145,14 @@ class Names:
     def may_call(self, index: int) -> bool:
         """Whether this class may be called with arguments from the file."""
         return self.is_trusted(index) or self[index].__module__ in CONSTRUCTED.union(VALUES)
+
+    def _renamed(self, name: Name) -> Name | None:
+        """The name after the pending migrations; None if its class is gone."""
+        current = current_name(stored_name(name), self._pending)
+        if current is None or current == stored_name(name):
+            return name if current else None
+        keys = ("kind", "name") if "kind" in name else ("module", "name")
+        return name | dict(zip(keys, current.replace(".", " ").split(), strict=True))
 
     def _plugin(self, name: dict[str, Any]) -> type | None:
         kind, word, distribution = key = name["kind"], name["name"], name["distribution"]
@@ -158,14 +205,23 @@ class Names:
             functions = part in SCIKIT_LEARN_FUNCTIONS and not name["name"].startswith("_")
             found = _loaded(f"sklearn.{part}", name)
             return _prefer([t for t in found if functions or isinstance(t, type)], name)
-        if package == "eca_core":
-            for layer in CORE_LAYERS:
-                import_module(f"eca_core.{layer}")
-            found = [t for layer in CORE_LAYERS for t in _loaded(f"eca_core.{layer}", name)]
-            return _prefer([t for t in found if _is_record(t) or _is_estimator(t)], name)
-        if package in self._plugin_packages:
-            return _prefer([t for t in _loaded(package, name) if _is_record(t)], name)
-        return None
+        return _own_class(name) if package in {"eca_core", *self._plugin_packages} else None
+
+
+def _own_class(name: Name) -> Any:
+    """An estimator or a record of eca_core, or a record of an imported plugin package."""
+    package = name["module"].partition(".")[0]
+    if package != "eca_core":
+        return _prefer([t for t in _loaded(package, name) if _is_record(t)], name)
+    found = [t for layer in CORE_LAYERS for t in _loaded(_import_all(f"eca_core.{layer}"), name)]
+    return _prefer([t for t in found if _is_record(t) or _is_estimator(t)], name)
+
+
+@cache
+def _import_all(package: str) -> str:
+    for module in pkgutil.walk_packages(import_module(package).__path__, f"{package}."):
+        import_module(module.name)
+    return package
 
 
 def _qualified_name(thing: Any) -> str:

@@ -186,8 +186,11 @@ def test_modules_may_move(path):
 
 def test_a_newer_format_is_named(path):
     write_model(path, {})
-    edit(path, "about.json", lambda about: about.update(format=2))
-    with pytest.raises(ValueError, match="newer format 2"):
+    edit(path, "about.json", lambda about: about.update(format=3))
+    with pytest.raises(ValueError, match="newer format 3"):
+        read_model(path)
+    edit(path, "about.json", lambda about: about.update(format=2, migrations=10**6))
+    with pytest.raises(ValueError, match="newer version of ECA"):
         read_model(path)
 
 

@@ -1,6 +1,6 @@
-"""The values that are stored by their content: how each is taken apart and put together again.
+"""The types that are stored by content: how each is split into parts and rebuilt from them.
 
-A form's name and the order of its parts belong to the file format.
+A type's tag and the order of its parts belong to the file format.
 """
 
 from collections.abc import Callable, Iterable
@@ -17,7 +17,7 @@ BIT_GENERATORS = {
 }
 
 
-class Form(NamedTuple):
+class ValueType(NamedTuple):
     applies: Callable[[Any], bool]
     parts: Callable[[Any], Iterable[Any]]
     build: Callable[..., Any]
@@ -70,83 +70,85 @@ def _random_state(state: dict[str, Any]) -> np.random.RandomState:
     return generator
 
 
-# The first form that applies is used.
-FORMS: dict[str, Form] = {
-    "list": Form(_exactly(list), iter, lambda *items: list(items)),
-    "tuple": Form(_exactly(tuple), iter, lambda *items: items),
-    "dict": Form(_exactly(dict, MappingProxyType), _pairs, _mapping),
-    "float": Form(_exactly(float), lambda number: [repr(number)], float),
-    "bytes": Form(_exactly(bytes), lambda data: [data.hex()], bytes.fromhex),
-    "path": Form(_any(PurePath), lambda path: [path.as_posix()], Path),
-    "dtype": Form(
+# The first type that applies is used.
+VALUE_TYPES: dict[str, ValueType] = {
+    "list": ValueType(_exactly(list), iter, lambda *items: list(items)),
+    "tuple": ValueType(_exactly(tuple), iter, lambda *items: items),
+    "dict": ValueType(_exactly(dict, MappingProxyType), _pairs, _mapping),
+    "float": ValueType(_exactly(float), lambda number: [repr(number)], float),
+    "bytes": ValueType(_exactly(bytes), lambda data: [data.hex()], bytes.fromhex),
+    "path": ValueType(_any(PurePath), lambda path: [path.as_posix()], Path),
+    "dtype": ValueType(
         _any(np.dtype),
         lambda dtype: [np.lib.format.dtype_to_descr(dtype)],
         np.lib.format.descr_to_dtype,
     ),
-    "scalar": Form(
+    "scalar": ValueType(
         lambda value: isinstance(value, np.generic) and not isinstance(value.item(), np.generic),
         lambda scalar: [scalar.dtype.str, scalar.item()],
         lambda dtype, item: np.array(item, dtype)[()],
     ),
-    "masked_array": Form(
+    "masked_array": ValueType(
         _exactly(np.ma.MaskedArray),
         lambda array: [array.data, np.ma.getmaskarray(array)],
         np.ma.MaskedArray,
     ),
-    "object_array": Form(
+    "object_array": ValueType(
         lambda value: isinstance(value, np.ndarray) and value.dtype.char in "OT",
         lambda array: [array.dtype.char, array.shape, *array.flat],
         lambda dtype, shape, *items: _objects(*items).astype(dtype).reshape(shape),
     ),
-    "random_state": Form(
+    "random_state": ValueType(
         _exactly(np.random.RandomState), lambda rng: [rng.get_state(legacy=False)], _random_state
     ),
-    "generator": Form(
+    "generator": ValueType(
         _exactly(np.random.Generator),
         lambda rng: [rng.bit_generator.state],
         lambda state: _random(np.random.Generator, state),
     ),
-    "na": Form(lambda value: value is pd.NA, lambda _: [], lambda: pd.NA),
-    "nat": Form(lambda value: value is pd.NaT, lambda _: [], lambda: pd.NaT),
-    "timestamp": Form(
+    "na": ValueType(lambda value: value is pd.NA, lambda _: [], lambda: pd.NA),
+    "nat": ValueType(lambda value: value is pd.NaT, lambda _: [], lambda: pd.NaT),
+    "timestamp": ValueType(
         _exactly(pd.Timestamp), lambda time: [time.asm8, time.tz and str(time.tz)], _timestamp
     ),
-    "timedelta": Form(_exactly(pd.Timedelta), lambda span: [span.asm8], pd.Timedelta),
-    "period": Form(_exactly(pd.Period), lambda period: [str(period), period.freqstr], pd.Period),
-    "interval": Form(
+    "timedelta": ValueType(_exactly(pd.Timedelta), lambda span: [span.asm8], pd.Timedelta),
+    "period": ValueType(
+        _exactly(pd.Period), lambda period: [str(period), period.freqstr], pd.Period
+    ),
+    "interval": ValueType(
         _exactly(pd.Interval), lambda span: [span.left, span.right, span.closed], pd.Interval
     ),
-    "categorical": Form(
+    "categorical": ValueType(
         _exactly(pd.Categorical),
         lambda column: [column.codes, column.categories, column.ordered],
         pd.Categorical.from_codes,
     ),
-    "extension_array": Form(
+    "extension_array": ValueType(
         _any(pd.api.extensions.ExtensionArray),
         lambda column: [str(column.dtype), *column],
         lambda dtype, *items: pd.array(list(items), dtype=dtype),
     ),
-    "multi_index": Form(
+    "multi_index": ValueType(
         _exactly(pd.MultiIndex),
         lambda index: map(index.get_level_values, range(index.nlevels)),
         lambda *levels: pd.MultiIndex.from_arrays(levels),
     ),
-    "index": Form(
+    "index": ValueType(
         _any(pd.Index),
         lambda index: [_values(index), index.name],
         lambda values, name: pd.Index(values, values.dtype, name=name, tupleize_cols=False),
     ),
-    "series": Form(
+    "series": ValueType(
         _exactly(pd.Series),
         lambda series: [_values(series), series.index, series.name],
         lambda values, index, name: pd.Series(values, index, values.dtype, name),
     ),
-    "frame": Form(
+    "frame": ValueType(
         _exactly(pd.DataFrame),
         lambda frame: [frame.index, frame.columns, *(_values(c) for _, c in frame.items())],
         _frame,
     ),
     # By its steps alone, so that a model of plugins holds nothing that depends on scikit-learn's
     # version, and no `memory`, which would point scikit-learn at a folder of pickles.
-    "pipeline": Form(_exactly(Pipeline), lambda pipeline: [pipeline.steps], Pipeline),
+    "pipeline": ValueType(_exactly(Pipeline), lambda pipeline: [pipeline.steps], Pipeline),
 }

@@ -12,14 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from eca_core.storage.forms import FORMS
 from eca_core.storage.names import Name, Names, name_of
+from eca_core.storage.value_types import VALUE_TYPES
 
 Node = Any
 
 
-class Encoder:
-    """Takes values apart. Raises TypeError for one that cannot be stored.
+class Serializer:
+    """Converts values to nodes. Raises TypeError for one that cannot be stored.
 
     Attributes
     ----------
@@ -36,10 +36,10 @@ class Encoder:
         self.objects: list[Node] = []
         self.arrays: dict[str, np.ndarray] = {}
         self._name_indices: dict[Any, int] = {}
-        # Holds on to each value, or its id could pass to another.
+        # Keeps each value alive, so that its id cannot be reused.
         self._seen: dict[int, tuple[Node, Any]] = {}
 
-    def encode(self, value: Any) -> Node:
+    def serialize(self, value: Any) -> Node:
         """The node of a value."""
         try:
             return self._node(value)
@@ -51,9 +51,9 @@ class Encoder:
             return value
         if type(value) is float and math.isfinite(value):
             return value
-        for tag, form in FORMS.items():
-            if form.applies(value):
-                return [tag, *map(self._node, form.parts(value))]
+        for tag, value_type in VALUE_TYPES.items():
+            if value_type.applies(value):
+                return [tag, *map(self._node, value_type.parts(value))]
         if isinstance(value, type | np.ufunc) or inspect.isroutine(value):
             return ["name", self._name(value)]
         if id(value) not in self._seen:
@@ -78,15 +78,15 @@ class Encoder:
         return ["array", key]
 
     def _instance(self, value: Any) -> Node:
-        """Asks the instance for its state as `copy` does, but accepts no maker but its class."""
+        """Gets the state as `copy` does. Only the class itself may construct the instance."""
         reduced: list[Any] = [*value.__reduce_ex__(4), None, None, None]
-        maker, arguments, state, items, pairs = reduced[:5]
-        maker_name = getattr(maker, "__name__", "")
-        if maker is type(value):
+        factory, arguments, state, items, pairs = reduced[:5]
+        factory_name = getattr(factory, "__name__", "")
+        if factory is type(value):
             tag = "call"
-        elif maker_name in ("__newobj__", "newObj"):
+        elif factory_name in ("__newobj__", "newObj"):
             tag, arguments = "new", arguments[1:]
-        elif maker_name.startswith("__pyx_unpickle_"):  # Cython's: class, checksum, state
+        elif factory_name.startswith("__pyx_unpickle_"):  # Cython's: class, checksum, state
             state = state or arguments[2] or None
             tag, arguments = "new", ()
         else:
@@ -95,8 +95,8 @@ class Encoder:
         return [tag, self._name(type(value)), *map(self._node, parts)]
 
 
-class Decoder:
-    """Puts together what an `Encoder` took apart."""
+class Deserializer:
+    """Rebuilds values from the nodes of a `Serializer`."""
 
     def __init__(
         self, names: Names, objects: list[Node], read_array: Callable[[str], np.ndarray]
@@ -104,7 +104,7 @@ class Decoder:
         self._names, self._objects, self._read_array = names, objects, read_array
         self._built: dict[int, Any] = {}
 
-    def decode(self, node: Node) -> Any:
+    def deserialize(self, node: Node) -> Any:
         """The value of a node."""
         match node:
             case None | int() | float() | str():
@@ -115,15 +115,19 @@ class Decoder:
                 return self._read_array(key)
             case ["object", index]:
                 if index not in self._built:
-                    self._built[index] = self.decode(self._objects[index])
+                    self._built[index] = self.deserialize(self._objects[index])
                 return self._built[index]
             case ["new" | "call" as tag, index, *parts]:
-                return self._instance(tag == "call", index, *map(self.decode, parts))
+                return self._instance(tag == "call", index, *map(self.deserialize, parts))
             case [tag, *parts]:
-                return FORMS[tag].build(*map(self.decode, parts))
+                return VALUE_TYPES[tag].build(*map(self.deserialize, parts))
         raise ValueError(f"{node!r:.40} is no value")
 
     def _instance(self, call: bool, index: int, arguments: Any, state: Any, *content: Any) -> Any:
+        for migration in self._names.migrations(index):
+            state = migration.apply(state or {})
+            if migration.replace is not None:
+                return state
         cls = self._names[index]
         if not isinstance(cls, type) or (call and not self._names.may_call(index)):
             raise ValueError(f"it asks for a call of {cls.__name__}")
