@@ -10,7 +10,7 @@ from eca_core.interfaces.extensions import (
     Projection,
     Triangulation,
 )
-from eca_core.interfaces.kernels import GaussianKernel, PolynomialKernel
+from eca_core.interfaces.kernels import GaussianKernel, LaplacianKernel, PolynomialKernel
 from eca_core.interfaces.mixture import Analyzers, MixtureModel
 from eca_core.interfaces.plugin import Cost, Plugin, Shape
 from eca_core.interfaces.preprocessor import Preprocessor
@@ -24,6 +24,7 @@ __all__ = [
     "FeatureTransform",
     "GaussianKernel",
     "KernelExpansion",
+    "LaplacianKernel",
     "MixtureModel",
     "NeighborWeights",
     "Nystrom",

@@ -42,6 +42,25 @@ class GaussianKernel:
 
 
 @dataclass(frozen=True)
+class LaplacianKernel:
+    """The kernel ``exp(-|x - y| / width)``, with the Euclidean distance.
+
+    Parameters
+    ----------
+    width : float
+        The distance at which it has fallen to 1/e.
+    """
+
+    width: float
+
+    @shared
+    def __call__(self, X: Floats, reference: Floats) -> Floats:
+        exponents = np.sqrt(squared_distances(X, reference))
+        exponents *= -1 / self.width
+        return np.exp(exponents, out=exponents)
+
+
+@dataclass(frozen=True)
 class PolynomialKernel:
     """The kernel ``(x·y / scale + offset) ** degree``, about the mean of the reference rows.
 

@@ -14,6 +14,8 @@ from eca_core import Integer, Real
 from eca_core.interfaces import Classifier, Cost, Shape
 from eca_core.numerics import Floats, Indices, shared
 from eca_plugins._arguments import check_count, check_positive, check_share
+from eca_plugins._fitting.forest import Forest, Tree
+from eca_plugins._fitting.solvers import unchecked
 from eca_plugins.classifiers._classes import (
     CLASS_WEIGHT,
     ClassWeight,
@@ -21,8 +23,6 @@ from eca_plugins.classifiers._classes import (
     indicators,
     softened,
 )
-from eca_plugins.classifiers._forest import Forest, Tree
-from eca_plugins.classifiers._solvers import unchecked
 from eca_plugins.preprocessors.values import Quantile
 
 __all__ = ["GradientBoosting"]

@@ -9,6 +9,8 @@ from eca_core import Real
 from eca_core.interfaces import Classifier, Cost, Projection, Shape
 from eca_core.numerics import Floats, Indices, principal_axes, shared, squared_distances
 from eca_plugins._arguments import check_positive, check_share
+from eca_plugins._fitting.geometry import axes_cost, center_and_radius, unit_rows
+from eca_plugins._fitting.solvers import solve_shifted
 from eca_plugins.classifiers._classes import (
     CLASS_WEIGHT,
     ClassWeight,
@@ -16,8 +18,6 @@ from eca_plugins.classifiers._classes import (
     indicators,
     softened,
 )
-from eca_plugins.classifiers._geometry import axes_cost, center_and_radius, unit_rows
-from eca_plugins.classifiers._solvers import solve_shifted
 
 __all__ = ["QDA", "NaiveBayes", "ShrinkageLDA"]
 

@@ -1,9 +1,20 @@
 """Least-squares classification with a kernel."""
 
+import numpy as np
+
 from eca_core import Categorical, Real
-from eca_core.interfaces import Classifier, Cost, Projection, Shape
+from eca_core.interfaces import Classifier, Cost, KernelExpansion, Projection, Shape
 from eca_core.numerics import Floats, Indices
 from eca_plugins._arguments import check_choice, check_positive
+from eca_plugins._fitting.geometry import (
+    center_and_radius,
+    in_blocks,
+    kernel_cost,
+    kernel_matrix,
+    scaled_kernel,
+    unit_rows,
+)
+from eca_plugins._fitting.solvers import dual_ridge, ridge
 from eca_plugins.classifiers._classes import (
     CLASS_WEIGHT,
     ClassWeight,
@@ -11,14 +22,6 @@ from eca_plugins.classifiers._classes import (
     indicator_scores,
     indicators,
 )
-from eca_plugins.classifiers._geometry import (
-    Kernel,
-    center_and_radius,
-    in_blocks,
-    kernel_cost,
-    unit_rows,
-)
-from eca_plugins.classifiers._solvers import dual_ridge, ridge
 
 __all__ = ["KernelRidge"]
 
@@ -76,23 +79,19 @@ class KernelRidge(Classifier):
         check_positive(self, "alpha", "gamma")
         check_choice(self, "kernel")
         problem = indicators(y), class_weights(self.class_weight, self.classes_, y)[y], self.alpha
-        self.model_: Projection | tuple[Kernel, Floats]
+        self.model_: Projection | KernelExpansion
         if self._is_primal(*X.shape):
             center, radius = center_and_radius(X)
             slopes, self.intercept_ = ridge(unit_rows(X, X), *problem)
             self.model_ = Projection(center, slopes / radius)
         else:
-            kernel = Kernel(self.kernel, X, self.gamma)
-            coefficients, self.intercept_ = dual_ridge(kernel(X), *problem)
-            self.model_ = kernel, coefficients
+            kernel = scaled_kernel(self.kernel, X, self.gamma)
+            coefficients, self.intercept_ = dual_ridge(kernel_matrix(kernel, X), *problem)
+            self.model_ = KernelExpansion(X, kernel, coefficients, np.zeros_like(self.intercept_))
 
     def _scores(self, X: Floats) -> Floats:
-        if isinstance(self.model_, Projection):
-            estimates = self.model_(X)
-        else:
-            kernel, coefficients = self.model_
-            estimates = in_blocks(lambda block: kernel(block) @ coefficients, X, len(coefficients))
-        return indicator_scores(estimates + self.intercept_)
+        width = len(self.model_.rows) if isinstance(self.model_, KernelExpansion) else 1
+        return indicator_scores(in_blocks(self.model_, X, width) + self.intercept_)
 
     def _is_primal(self, rows: int, features: int) -> bool:
         return self.kernel == "linear" and features < rows

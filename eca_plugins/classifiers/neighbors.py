@@ -8,8 +8,8 @@ from eca_core import Categorical, Integer
 from eca_core.interfaces import Classifier, Cost, Projection, Shape
 from eca_core.numerics import Floats, Indices, shared, squared_distances
 from eca_plugins._arguments import check_choice, check_count
+from eca_plugins._fitting.geometry import BLOCK_CELLS, axes_cost, in_blocks
 from eca_plugins.classifiers._classes import CLASS_WEIGHT, ClassWeight, class_weights, softened
-from eca_plugins.classifiers._geometry import BLOCK_CELLS, axes_cost, in_blocks
 from eca_plugins.preprocessors.values import whitening
 
 __all__ = ["KNN"]

@@ -10,7 +10,14 @@ from eca_core import Integer, Real
 from eca_core.interfaces import Classifier, Cost, Projection, Shape
 from eca_core.numerics import Floats, Indices
 from eca_plugins._arguments import check_count, check_positive
+from eca_plugins._fitting.geometry import (
+    axes_cost,
+    center_and_radius,
+    in_blocks,
+    principal_coordinates,
+)
 from eca_plugins._fitting.lbfgs import minimize_loss
+from eca_plugins._fitting.solvers import cross_entropy, ridge
 from eca_plugins.classifiers._classes import (
     CLASS_WEIGHT,
     ClassWeight,
@@ -19,13 +26,6 @@ from eca_plugins.classifiers._classes import (
     indicators,
     softened,
 )
-from eca_plugins.classifiers._geometry import (
-    axes_cost,
-    center_and_radius,
-    in_blocks,
-    principal_coordinates,
-)
-from eca_plugins.classifiers._solvers import cross_entropy, ridge
 
 __all__ = ["ELM", "MLP"]
 

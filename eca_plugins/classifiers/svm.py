@@ -10,12 +10,19 @@ import numpy as np
 from sklearn.svm import SVC
 
 from eca_core import Integer, Real
-from eca_core.interfaces import Classifier, Cost, Shape
-from eca_core.numerics import Floats, Indices
+from eca_core.interfaces import Classifier, Cost, PolynomialKernel, Shape
+from eca_core.numerics import Floats, Indices, mean_squared_distance
 from eca_plugins._arguments import check_count, check_positive
+from eca_plugins._fitting.geometry import (
+    Kernel,
+    in_blocks,
+    kernel_cost,
+    kernel_matrix,
+    scaled_kernel,
+    unit_rows,
+)
+from eca_plugins._fitting.solvers import unchecked
 from eca_plugins.classifiers._classes import CLASS_WEIGHT, ClassWeight, indexed_weights, softened
-from eca_plugins.classifiers._geometry import Kernel, in_blocks, kernel_cost, unit_rows
-from eca_plugins.classifiers._solvers import unchecked
 
 __all__ = ["RBFSVM", "LinearSVM", "PolySVM"]
 
@@ -47,8 +54,8 @@ class _SVM(Classifier):
 
     def _fit(self, X: Floats, y: Indices) -> None:
         check_positive(self, "C")
-        self.kernel_ = self._kernel(X)
-        rows, settings = _libsvm_input(self.kernel_)
+        self.kernel_, self.rows_ = self._kernel(X), X
+        rows, settings = libsvm_input(self.kernel_, X)
         machine = SVC(
             C=self.C,
             class_weight=indexed_weights(self.class_weight, self.classes_, y),
@@ -71,12 +78,12 @@ class _SVM(Classifier):
         )
 
     def _scores(self, X: Floats) -> Floats:
-        width = max(len(self.kernel_.rows), self.intercepts_.size)
+        width = max(len(self.rows_), self.intercepts_.size)
         return in_blocks(lambda block: _couple(self._contests(block)), X, width)
 
     def _contests(self, X: Floats) -> Floats:
         """The decision value for class i against class j on row r, at ``[i, j, r]``."""
-        similarity = self.kernel_(X).take(self.support_, axis=1).T
+        similarity = self.kernel_(X, self.rows_).take(self.support_, axis=1).T
         members = map(slice, self.bounds_[:-1], self.bounds_[1:])
         pulls = np.stack([self.multipliers_[own].T @ similarity[own] for own in members])
         pulls += self.intercepts_[:, :, None]
@@ -112,7 +119,7 @@ class LinearSVM(_SVM):
         self.class_weight = class_weight
 
     def _kernel(self, X: Floats) -> Kernel:
-        return Kernel("linear", X)
+        return scaled_kernel("linear", X)
 
 
 class RBFSVM(_SVM):
@@ -151,7 +158,7 @@ class RBFSVM(_SVM):
 
     def _kernel(self, X: Floats) -> Kernel:
         check_positive(self, "gamma")
-        return Kernel("rbf", X, gamma=self.gamma)
+        return scaled_kernel("rbf", X, gamma=self.gamma)
 
 
 class PolySVM(_SVM):
@@ -185,7 +192,7 @@ class PolySVM(_SVM):
 
     def _kernel(self, X: Floats) -> Kernel:
         check_count(self, "degree")
-        return Kernel("poly", X, degree=self.degree)
+        return scaled_kernel("poly", X, degree=self.degree)
 
 
 def _step_limit(rows: float) -> float:
@@ -193,17 +200,15 @@ def _step_limit(rows: float) -> float:
     return 2000 + 10 * rows
 
 
-def _libsvm_input(kernel: Kernel) -> tuple[Floats, dict[str, Any]]:
-    """The matrix and the settings with which libsvm trains on `kernel`."""
-    if len(kernel.rows) <= MAX_PRECOMPUTED_ROWS:
-        return kernel(kernel.rows), {"kernel": "precomputed"}
-    settings = {
-        "kernel": kernel.name,
-        "gamma": kernel.gamma / 2,
-        "coef0": 0.5,
-        "degree": kernel.degree,
-    }
-    return unit_rows(kernel.rows, kernel.rows), settings
+def libsvm_input(kernel: Kernel, X: Floats) -> tuple[Floats, dict[str, Any]]:
+    """The matrix and the settings with which libsvm trains on a Gaussian or polynomial kernel."""
+    if len(X) <= MAX_PRECOMPUTED_ROWS:
+        return kernel_matrix(kernel, X), {"kernel": "precomputed"}
+    squared_radius = mean_squared_distance(X) / 2
+    if isinstance(kernel, PolynomialKernel):
+        settings = {"kernel": "poly", "degree": kernel.degree, "coef0": kernel.offset}
+        return unit_rows(X, X), {**settings, "gamma": squared_radius / kernel.scale}
+    return unit_rows(X, X), {"kernel": "rbf", "gamma": squared_radius / kernel.width}
 
 
 def _couple(contests: Floats) -> Floats:

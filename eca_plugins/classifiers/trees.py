@@ -11,9 +11,9 @@ from eca_core import Categorical, Integer
 from eca_core.interfaces import Classifier, Cost, Shape
 from eca_core.numerics import Floats, Indices, shared
 from eca_plugins._arguments import check_choice, check_count, check_share
+from eca_plugins._fitting.forest import Forest, Tree
+from eca_plugins._fitting.solvers import unchecked
 from eca_plugins.classifiers._classes import CLASS_WEIGHT, ClassWeight, indexed_weights
-from eca_plugins.classifiers._forest import Forest, Tree
-from eca_plugins.classifiers._solvers import unchecked
 
 __all__ = ["ExtraTrees", "RandomForest"]
 

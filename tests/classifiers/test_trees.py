@@ -6,8 +6,8 @@ from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.metrics import log_loss
 from sklearn.tree import DecisionTreeRegressor
 
+from eca_plugins._fitting.forest import Forest, Tree
 from eca_plugins.classifiers import trees
-from eca_plugins.classifiers._forest import Forest, Tree
 from eca_plugins.classifiers.boosting import GradientBoosting, _regression
 from eca_plugins.classifiers.trees import ExtraTrees, RandomForest
 from tests.classifiers.data import TALL, behind_winner, log_odds, table, weightings

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from eca_core.numerics import Floats, Indices
-from eca_plugins.classifiers._geometry import in_blocks
+from eca_plugins._fitting.geometry import in_blocks
 
 
 class Tree(NamedTuple):

@@ -1,65 +1,35 @@
 """Coordinates and kernels that mean the same on data of any scale, shared between candidates."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
-from eca_core.interfaces import Cost, Shape
-from eca_core.numerics import (
-    Floats,
-    inner_products,
-    mean_squared_distance,
-    principal_axes,
-    shared,
-    squared_distances,
-)
+from eca_core.interfaces import Cost, GaussianKernel, LaplacianKernel, PolynomialKernel, Shape
+from eca_core.numerics import Floats, mean_squared_distance, principal_axes, shared
 
 BLOCK_CELLS = 2**22
 
+Kernel = GaussianKernel | LaplacianKernel | PolynomialKernel
 
-@dataclass(frozen=True, eq=False)
-class Kernel:
-    """The similarity of any rows to the training rows.
 
-    Parameters
-    ----------
-    name : {"rbf", "laplacian", "linear", "poly"}
-        With r the distance over its root mean square on `rows`, and p the inner product of
-        `unit_rows`: ``exp(-gamma * r**2)``, ``exp(-gamma * r)``, ``p`` and
-        ``((1 + p) / 2)**degree``.
-    rows : ndarray of shape (rows, features)
-    gamma : float, default=1
-    degree : int, default=1
+def scaled_kernel(name: str, X: Floats, gamma: float = 1.0, degree: int = 1) -> Kernel:
+    """The kernel "rbf", "laplacian", "linear" or "poly", scaled so that its diagonal is about 1.
+
+    With r the distance over its root mean square on `X`, and p the inner product of `unit_rows`,
+    they are ``exp(-gamma * r**2)``, ``exp(-gamma * r)``, ``p`` and ``((1 + p) / 2)**degree``.
     """
+    if name == "rbf":
+        return GaussianKernel.scaled_to(X, gamma)
+    if name == "laplacian":
+        return LaplacianKernel(mean_squared_distance(X) ** 0.5 / float(gamma))
+    if name == "linear":
+        return PolynomialKernel.scaled_to(X, 1, 0)
+    return PolynomialKernel(mean_squared_distance(X), int(degree), 0.5)
 
-    name: str
-    rows: Floats
-    gamma: float = 1.0
-    degree: int = 1
 
-    def __call__(self, X: Floats) -> Floats:
-        """A new matrix with one row for each of `X`, which the caller may overwrite."""
-        by_distance = self.name in ("rbf", "laplacian")
-        return in_blocks(self._decay if by_distance else self._power, X, len(self.rows))
-
-    def _decay(self, X: Floats) -> Floats:
-        squared = squared_distances(X) if X is self.rows else squared_distances(X, self.rows)
-        values = squared * (1 / mean_squared_distance(self.rows))
-        if self.name == "laplacian":
-            np.sqrt(values, out=values)
-        values *= -self.gamma
-        return np.exp(values, out=values)
-
-    def _power(self, X: Floats) -> Floats:
-        lift = unit_rows if self.name == "linear" else _lifted
-        training = lift(self.rows, self.rows)
-        base = inner_products(training if X is self.rows else lift(X, self.rows), training)
-        values = base.copy() if self.degree == 1 else base * base
-        # Several times as quick as the power function.
-        for _ in range(self.degree - 2):
-            values *= base
-        return values
+def kernel_matrix(kernel: Kernel, X: Floats) -> Floats:
+    """The kernel between all rows of `X`, which the caller may overwrite."""
+    return np.require(in_blocks(lambda block: kernel(block, X), X, len(X)), requirements="W")
 
 
 def kernel_cost(shape: Shape) -> Cost:
@@ -87,12 +57,6 @@ def unit_rows(X: Floats, reference: Floats) -> Floats:
     """`X` moved and scaled so that `reference` has zero mean and a mean squared length of 1."""
     center, radius = center_and_radius(reference)
     return (X - center) * (1 / radius)
-
-
-@shared
-def _lifted(X: Floats, reference: Floats) -> Floats:
-    """Rows whose inner products are ``(1 + p) / 2``, where those of `unit_rows` are p."""
-    return np.column_stack([unit_rows(X, reference), np.ones(len(X))]) * 0.5**0.5
 
 
 @shared
