@@ -14,11 +14,11 @@ from typing import Any
 import psutil
 from joblib import parallel_config
 
-from eca_core.execution.messages import Codec, Reply, unpack_context
+from eca_core.execution.messages import Reply, TaskPickler, unpack_context
 from eca_core.execution.pool import describe_error
 
-# Terminals and job schedulers send these to every process. What follows is the parent's decision.
-PARENTS_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+# Terminals and job schedulers send these to every process. Only the parent reacts to them.
+PARENT_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 PR_SET_PDEATHSIG = 1
 
 
@@ -28,29 +28,29 @@ def serve(connection: Connection, parent: int) -> None:
     The context and each task get one reply. The first task gets another before it, once it is
     unpickled: the imports that this takes are part of the worker's start, not of the task.
     """
-    _stand_apart()
+    _detach()
     _end_with(parent)
     with suppress(EOFError, ConnectionError), parallel_config("sequential"):
         try:
-            context, codec = unpack_context(connection.recv_bytes())
+            context, pickler = unpack_context(connection.recv_bytes())
         except BaseException as error:
             connection.send(Reply("error", cause=describe_error(error)))
             return
         connection.send(Reply("ok"))
         task = connection.recv_bytes()
         with suppress(BaseException):
-            codec.loads(task)
+            pickler.loads(task)
         connection.send(Reply("ok"))
         while True:
-            connection.send(_answer(task, context, codec))
+            connection.send(_answer(task, context, pickler))
             task = connection.recv_bytes()
 
 
-def _answer(task: bytes, context: Any, codec: Codec) -> Reply:
+def _answer(task: bytes, context: Any, pickler: TaskPickler) -> Reply:
     start = time.perf_counter()
     try:
-        function, args = codec.loads(task)
-        value = codec.dumps(function(context, *args))
+        function, args = pickler.loads(task)
+        value = pickler.dumps(function(context, *args))
     except BaseException as error:
         return Reply("error", b"", describe_error(error), time.perf_counter() - start)
     finally:
@@ -60,18 +60,18 @@ def _answer(task: bytes, context: Any, codec: Codec) -> Reply:
     return Reply("ok", value, None, time.perf_counter() - start)
 
 
-def _stand_apart() -> None:
-    """Keep the parent's signals from this process, and this process's end from the parent."""
-    for number in PARENTS_SIGNALS:
+def _detach() -> None:
+    """Ignore the signals meant for the parent, and keep a crash here from affecting it."""
+    for number in PARENT_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
     if sys.platform != "win32":
         import resource
 
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, PARENTS_SIGNALS)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, PARENT_SIGNALS)
         # In a group of its own, the worker is killed together with whatever its tasks start.
         os.setpgid(0, 0)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    # If memory runs out before the limit is noticed, Linux is to choose this process.
+    # If memory runs out before the limit is noticed, Linux should kill this process first.
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
 

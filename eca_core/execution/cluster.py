@@ -1,7 +1,7 @@
 """Tasks that run on a Dask cluster.
 
 Dask cannot stop a running task, and repeats one that kills its worker. So each Dask worker hosts a
-crew of our own processes, and a Dask task only hands a job to that crew and waits.
+`Supervisor` with processes of its own, and a Dask task only hands a job to it and waits.
 """
 
 import asyncio
@@ -15,16 +15,16 @@ from typing import Any
 
 import distributed
 
-from eca_core.execution.crew import Crew
 from eca_core.execution.memory import MemoryLimit, automatic_limit, total_memory
 from eca_core.execution.messages import Reply
 from eca_core.execution.pool import describe_error
 from eca_core.execution.remote import RemotePool
+from eca_core.execution.supervisor import Supervisor
 from eca_core.execution.worker import WATCH_INTERVAL, Job
 
 # Seconds between counts of the cluster's threads.
-CENSUS_INTERVAL = 0.25
-# How long `close` waits for the cluster to confirm. The release goes on after that.
+COUNT_INTERVAL = 0.25
+# How long `close` waits for the cluster to confirm. The clean-up continues after that.
 CLOSE_WAIT = 0.08
 
 
@@ -49,7 +49,7 @@ class ClusterPool(RemotePool):
         tornado_loop: Any = client.loop
         self._loop = tornado_loop.asyncio_loop
         host = _Host(self._context, memory_limit)
-        self._tenancy = asyncio.run_coroutine_threadsafe(self._occupy(host), self._loop)
+        self._hosting = asyncio.run_coroutine_threadsafe(self._keep_hosts(host), self._loop)
 
     @property
     def slots(self) -> int:
@@ -67,17 +67,17 @@ class ClusterPool(RemotePool):
         super().close()
         with suppress(RuntimeError):
             self._loop.call_soon_threadsafe(self._closing.set)
-            wait([self._tenancy], CLOSE_WAIT)
+            wait([self._hosting], CLOSE_WAIT)
 
     def _dispatch(self, job: Job) -> None:
         self._waiting.append(job)
-        self._tend()
+        self._poll()
 
-    def _tend(self) -> None:
+    def _poll(self) -> None:
         if self._client.status != "running":
             self._failure = RuntimeError("The Dask client has lost its scheduler, or was closed.")
             return
-        if self._tenancy.done() and (error := self._tenancy.exception()):
+        if self._hosting.done() and (error := self._hosting.exception()):
             self._failure = RuntimeError(
                 "The Dask cluster cannot run tasks. Its scheduler and workers need the same "
                 f"packages as this process: {describe_error(error)}"
@@ -108,19 +108,19 @@ class ClusterPool(RemotePool):
         except Exception as error:
             return RuntimeError(f"The Dask cluster could not run a task: {describe_error(error)}")
 
-    async def _occupy(self, host: "_Host") -> None:
+    async def _keep_hosts(self, host: "_Host") -> None:
         """Keep the host on every Dask worker, and count their threads, until the pool closes."""
         client = self._client
-        await client.register_plugin(_Lease(self._name, client.id), name=self._name)
+        await client.register_plugin(_Cleanup(self._name, client.id), name=self._name)
         try:
-            # Losing a worker just now does not keep the host from the others.
+            # If a worker is lost during registration, the others still get the host.
             with suppress(OSError):
                 await client.register_plugin(host, name=self._name)
             self._hosted.set()
             while not self._closing.is_set():
                 self._slots = sum((await client.nthreads()).values())
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._closing.wait(), CENSUS_INTERVAL)
+                    await asyncio.wait_for(self._closing.wait(), COUNT_INTERVAL)
         finally:
             if client.status == "running":
                 await asyncio.gather(
@@ -131,7 +131,7 @@ class ClusterPool(RemotePool):
 
 
 class _Host(distributed.WorkerPlugin):
-    """The crew on one Dask worker. The scheduler keeps the plugin for workers that join later."""
+    """The supervisor on one Dask worker. The scheduler also sends it to those that join later."""
 
     def __init__(self, context: bytes, memory_limit: MemoryLimit) -> None:
         self._context = context
@@ -142,14 +142,14 @@ class _Host(distributed.WorkerPlugin):
         if limit == "auto":
             total = worker.memory_manager.memory_limit or total_memory()
             limit = automatic_limit(total, size, len(self._context))
-        self.crew = Crew(self._context, size, limit)
+        self.supervisor = Supervisor(self._context, size, limit)
 
     def teardown(self, worker: distributed.Worker) -> None:
-        self.crew.close()
+        self.supervisor.close()
 
 
-class _Lease(distributed.SchedulerPlugin):
-    """Removes a pool's hosts if its client goes without closing the pool."""
+class _Cleanup(distributed.SchedulerPlugin):
+    """Removes a pool's hosts if its client disconnects without closing the pool."""
 
     def __init__(self, pool: str, client: str) -> None:
         self._pool = pool
@@ -163,13 +163,13 @@ class _Lease(distributed.SchedulerPlugin):
 
 
 def eca_task(pool: str, task: bytes, timeout: float | None) -> Reply | RuntimeError:
-    """Run a job in this Dask worker's crew. Dask's dashboard shows the name."""
+    """Run a job in this Dask worker's supervisor. Dask's dashboard shows the name."""
     worker = distributed.get_worker()
     state = worker.state.tasks[worker.get_current_task()]
     replies: SimpleQueue[Reply | RuntimeError] = SimpleQueue()
     job = Job(task, timeout, lambda _, reply: replies.put(reply))
-    if crew := getattr(worker.plugins.get(pool), "crew", None):
-        crew.submit(job)
+    if supervisor := getattr(worker.plugins.get(pool), "supervisor", None):
+        supervisor.submit(job)
         while state.state != "cancelled" and pool in worker.plugins:
             with suppress(Empty):
                 return replies.get(timeout=WATCH_INTERVAL)

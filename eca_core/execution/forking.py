@@ -23,10 +23,10 @@ def can_fork(memory_limit: int | None) -> bool:
     others = (thread for thread in threading.enumerate() if thread is not threading.main_thread())
     return (
         sys.platform == "linux"
-        # Another thread may be at work, and hold a lock. Daemons mostly wait.
+        # Another thread may hold a lock at the fork. Daemon threads are mostly idle.
         and threading.current_thread() is threading.main_thread()
         and all(thread.daemon for thread in others)
-        # CUDA does not work in the copy of a process that has so much as looked for a device.
+        # CUDA does not work in the copy of a process that has even looked for a device.
         and not (torch and torch.backends.cuda.is_built())
         # What the copy inherits counts as its own memory.
         and (memory_limit is None or psutil.Process().memory_info().rss < memory_limit / 2)

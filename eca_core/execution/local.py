@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from eca_core.execution.crew import Crew
 from eca_core.execution.memory import MemoryLimit, automatic_limit, total_memory
 from eca_core.execution.remote import RemotePool
+from eca_core.execution.supervisor import Supervisor
 from eca_core.execution.worker import Job
 
 
@@ -15,15 +15,15 @@ class LocalPool(RemotePool):
         super().__init__(context)
         if memory_limit == "auto":
             memory_limit = automatic_limit(total_memory(), workers, len(self._context))
-        self._crew = Crew(self._context, workers, memory_limit, fork)
+        self._supervisor = Supervisor(self._context, workers, memory_limit, fork)
 
     @property
     def slots(self) -> int:
-        return self._crew.size
+        return self._supervisor.size
 
     def close(self) -> None:
         super().close()
-        self._crew.close()
+        self._supervisor.close()
 
     def _dispatch(self, job: Job) -> None:
-        self._crew.submit(job)
+        self._supervisor.submit(job)

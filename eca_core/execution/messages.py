@@ -11,7 +11,7 @@ from eca_core.execution.pool import Status
 
 
 class Reply(NamedTuple):
-    """A task's end. The value stays pickled until it reaches the pool that asked for it."""
+    """How a task ended. The value stays pickled until it reaches the pool that asked for it."""
 
     status: Status
     value: bytes = b""
@@ -19,7 +19,7 @@ class Reply(NamedTuple):
     seconds: float = 0.0
 
 
-class Codec:
+class TaskPickler:
     """Pickles tasks and results, naming by number the definitions that both ends already hold.
 
     cloudpickle sends the classes and functions of a script or a notebook by value. Sending them
@@ -40,19 +40,19 @@ class Codec:
         return _Unpickler(io.BytesIO(data), self._definitions).load()
 
 
-def pack_context(context: Any) -> tuple[bytes, Codec]:
-    """The pickled context, and the codec for talking to workers that have loaded it."""
+def pack_context(context: Any) -> tuple[bytes, TaskPickler]:
+    """The pickled context, and the pickler for messages to workers that have loaded it."""
     file = io.BytesIO()
     pickler = _RecordingPickler(file)
     # The list is complete by the time that the pickler reaches it.
     pickler.dump((context, pickler.definitions))
-    return file.getvalue(), Codec(pickler.definitions)
+    return file.getvalue(), TaskPickler(pickler.definitions)
 
 
-def unpack_context(data: bytes) -> tuple[Any, Codec]:
-    """The context, and the other end of the codec that `pack_context` gave."""
+def unpack_context(data: bytes) -> tuple[Any, TaskPickler]:
+    """The context, and the other end of the `TaskPickler` that `pack_context` gave."""
     context, definitions = pickle.loads(data)
-    return context, Codec(definitions)
+    return context, TaskPickler(definitions)
 
 
 class _RecordingPickler(cloudpickle.Pickler):

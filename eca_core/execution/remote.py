@@ -1,4 +1,4 @@
-"""What pools share whose tasks run in other processes."""
+"""The base of the pools whose tasks run in other processes."""
 
 import math
 import time
@@ -16,11 +16,11 @@ LONGEST_WAIT = 0.25
 
 
 class RemotePool(Pool):
-    """Turns tasks into jobs, which a subclass has run, and their replies into outcomes."""
+    """Turns tasks into jobs, which a subclass runs, and their replies into outcomes."""
 
     def __init__(self, context: Any) -> None:
         try:
-            self._context, self._codec = pack_context(context)
+            self._context, self._pickler = pack_context(context)
         except Exception as error:
             raise TypeError(
                 "The data, plugins and scorer go to worker processes, so they must be picklable: "
@@ -34,7 +34,7 @@ class RemotePool(Pool):
     def _dispatch(self, job: Job) -> None:
         """Have a job run and reported, without waiting."""
 
-    def _tend(self) -> None:
+    def _poll(self) -> None:
         """Called by `collect` after each reply, and a few times a second while it waits."""
 
     def submit(
@@ -43,7 +43,7 @@ class RemotePool(Pool):
         job = Job(b"", timeout, self._report)
         self._keys[job] = key
         try:
-            job.task = self._codec.dumps((function, args))
+            job.task = self._pickler.dumps((function, args))
         except Exception as error:
             self._report(job, Reply("error", cause=describe_error(error)))
         else:
@@ -56,7 +56,7 @@ class RemotePool(Pool):
         deadline = time.monotonic() + timeout
         outcomes: list[Outcome] = []
         while self._failure is None:
-            self._tend()
+            self._poll()
             wait = 0 if outcomes else max(deadline - time.monotonic(), 0)
             try:
                 job, reply = self._replies.get(timeout=min(wait, LONGEST_WAIT))
@@ -83,7 +83,7 @@ class RemotePool(Pool):
 
     def _outcome(self, key: Any, reply: Reply) -> Outcome:
         try:
-            value = self._codec.loads(reply.value) if reply.status == "ok" else None
+            value = self._pickler.loads(reply.value) if reply.status == "ok" else None
         except Exception as error:
             return Outcome(key, "error", None, describe_error(error), reply.seconds)
         return Outcome(key, reply.status, value, reply.cause, reply.seconds)

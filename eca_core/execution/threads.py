@@ -26,7 +26,7 @@ ONE_THREAD = dict.fromkeys(
     "1",
 )
 # These ignore threadpoolctl, and have `get_num_threads` and `set_num_threads` instead.
-SELF_GOVERNING = ("numba", "torch")
+OWN_THREAD_SETTINGS = ("numba", "torch")
 
 
 @contextmanager
@@ -35,12 +35,12 @@ def one_thread() -> Iterator[None]:
     with ExitStack() as restore:
         restore.enter_context(parallel_config("sequential"))
         limiter = restore.enter_context(_Limiter(restore))
-        limiter.limit(sys.modules[name] for name in SELF_GOVERNING if sys.modules.get(name))
+        limiter.limit(sys.modules[name] for name in OWN_THREAD_SETTINGS if sys.modules.get(name))
         yield
 
 
 class _Limiter:
-    """Limits libraries. As a finder, it also catches self-governing ones that a task imports."""
+    """Limits libraries. As an import finder, it also limits numba or torch if a task loads it."""
 
     def __init__(self, restore: ExitStack) -> None:
         self._restore = restore
@@ -64,7 +64,7 @@ class _Limiter:
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name not in SELF_GOVERNING or (spec := PathFinder.find_spec(name, path)) is None:
+        if name not in OWN_THREAD_SETTINGS or (spec := PathFinder.find_spec(name, path)) is None:
             return None
         loader: Any = spec.loader
 

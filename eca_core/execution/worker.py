@@ -22,13 +22,13 @@ from typing import Any
 import psutil
 from joblib.externals.loky.backend.process import LokyProcess
 
-from eca_core.execution.child import PARENTS_SIGNALS, serve
+from eca_core.execution.child import PARENT_SIGNALS, serve
 from eca_core.execution.forking import Fork
 from eca_core.execution.messages import Reply
 from eca_core.execution.pool import Status
 from eca_core.execution.threads import ONE_THREAD
 
-# Seconds between looks at a busy worker. Its reply is noticed at once.
+# Seconds between checks of a busy worker. Its reply is noticed at once.
 WATCH_INTERVAL = 0.05
 # A new worker takes seconds to import its libraries, so a cancelled task may first run this long.
 CANCEL_GRACE = 0.2
@@ -39,7 +39,7 @@ _starting = threading.Lock()
 
 @dataclass(eq=False)
 class Job:
-    """A pickled task, and whom to tell of its end or of the want of a worker."""
+    """A pickled task. `report` gets its reply, or an error if no worker could be started."""
 
     task: bytes
     timeout: float | None
@@ -68,7 +68,7 @@ class Worker:
             self._process = make(target=serve, args=(theirs, os.getpid()), daemon=True)
             self._process.start()
         self._usage = psutil.Process(self._process.pid)
-        self._next_look = 0.0
+        self._next_check = 0.0
         self._fresh = True
 
     @property
@@ -84,7 +84,7 @@ class Worker:
         return reply
 
     def run(self, job: Job) -> Reply:
-        """Run a job to its end, of whatever kind."""
+        """Run a job until it finishes, fails, times out or crashes."""
         self._send(job.task)
         if self._fresh:
             self._fresh = False
@@ -115,7 +115,7 @@ class Worker:
             while True:
                 answered = self._connection.poll(min(WATCH_INTERVAL, max(deadline - now, 0)))
                 now = time.monotonic()
-                if now >= self._next_look and (excess := self._excess_memory()):
+                if now >= self._next_check and (excess := self._excess_memory()):
                     return self._end("crash", excess, start)
                 if answered:
                     return self._connection.recv()
@@ -131,7 +131,7 @@ class Worker:
             return self._end("crash", _describe_exit(self._process.exitcode), start)
 
     def _excess_memory(self) -> str | None:
-        self._next_look = time.monotonic() + WATCH_INTERVAL
+        self._next_check = time.monotonic() + WATCH_INTERVAL
         if self._memory_limit is not None:
             with suppress(psutil.Error):
                 if (used := self._usage.memory_info().rss) > self._memory_limit:
@@ -152,7 +152,7 @@ class _Process(BaseProcess):
         # A daemon, such as a Dask worker under its nanny, is denied children lest it orphan them.
         # Ours end with their parent.
         parent = multiprocessing.current_process()
-        with _starting, _shielded():
+        with _starting, _signals_blocked():
             daemon, parent.daemon = parent.daemon, False
             try:
                 super().start()
@@ -190,12 +190,12 @@ class _Forked(_Process, Fork):
 
 
 @contextmanager
-def _shielded() -> Iterator[None]:
+def _signals_blocked() -> Iterator[None]:
     """Block the parent's signals. A child inherits that, until it can ignore them."""
     if sys.platform == "win32":
         yield
         return
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, PARENTS_SIGNALS)
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, PARENT_SIGNALS)
     try:
         yield
     finally:

@@ -98,7 +98,7 @@ class ClassifierAdapter(Adapter, Classifier):
 
     def _fit(self, X: Floats, y: Indices) -> None:
         self.estimator_ = clone(self.estimator)
-        # Its own settings, such as `class_weight`, speak of the labels and not of their indices.
+        # Its own settings, such as `class_weight`, refer to the labels and not to their indices.
         self.estimator_.fit(X.copy(), self.classes_[y])
 
     def _scores(self, X: Floats) -> Floats:

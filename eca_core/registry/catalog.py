@@ -63,7 +63,7 @@ class Offer(NamedTuple):
     package: Package
     label: str
 
-    def answers_to(self, word: str) -> bool:
+    def is_named(self, word: str) -> bool:
         distribution, colon, name = word.rpartition(":")
         return name == self.declaration.name and (
             not colon or _canonical(distribution) == _canonical(self.package.distribution)
@@ -100,27 +100,27 @@ def offers(kind: Kind) -> list[Offer]:
     ]
 
 
-def pick(word: str, claimants: list[Offer]) -> Offer:
-    """The one that a name means, among those that answer to it."""
-    if len(claimants) > 1:
-        options = " or ".join(f"'{o.package.distribution}:{o.declaration.name}'" for o in claimants)
-        clash = f"Several packages have a {claimants[0].declaration.kind} {word!r}: say {options}."
-        if claimants[0].label != word:
+def pick(word: str, matches: list[Offer]) -> Offer:
+    """The plugin that a name means, among those that have this name."""
+    if len(matches) > 1:
+        options = " or ".join(f"'{o.package.distribution}:{o.declaration.name}'" for o in matches)
+        clash = f"Several packages have a {matches[0].declaration.kind} {word!r}: say {options}."
+        if matches[0].label != word:
             raise ValueError(clash)
         warnings.warn(f"{clash} Using the first.", stacklevel=3)
-    return claimants[0]
+    return matches[0]
 
 
 def unknown_name(kind: str, word: str, known: list[str]) -> ValueError:
-    """The error for a name that nothing answers to, with what may have been meant."""
+    """The error for an unknown name, with suggestions."""
     hints = [suggest(word, dict.fromkeys(known))]
     for package in installed_packages():
         hints += [f"{word!r} is a {d.kind}." for d in package.declarations if d.name == word]
-    hints += package_faults()
+    hints += package_errors()
     return ValueError(f"There is no {kind} called {word!r}. {' '.join(dict.fromkeys(hints))}")
 
 
-def package_faults() -> list[str]:
+def package_errors() -> list[str]:
     """A sentence for each package that failed before it could declare its plugins."""
     broken = (package for package in installed_packages() if package.fault)
     return [f"The package {p.distribution} is unavailable: {p.fault}" for p in broken]
@@ -148,8 +148,8 @@ def get_plugin(kind: Kind, name: str) -> Any:
     Isomap(n_components=3)
     """
     declared = offers(kind)
-    if claimants := [offer for offer in declared if offer.answers_to(name)]:
-        return require(pick(name, claimants).load())
+    if matches := [offer for offer in declared if offer.is_named(name)]:
+        return require(pick(name, matches).load())
     raise unknown_name(kind, name, [offer.label for offer in declared])
 
 
@@ -159,12 +159,12 @@ def list_plugins(name: str | None = None) -> list[PluginInfo]:
     Parameters
     ----------
     name : str, optional
-        Give only the plugins, of any kind and package, that answer to this name or
+        Give only the plugins, of any kind and package, that have this name or
         ``distribution:name``. It is an error if there is none.
     """
     declared = [offer for kind in KINDS for offer in offers(kind)]
     if name is not None:
-        if found := [offer.load() for offer in declared if offer.answers_to(name)]:
+        if found := [offer.load() for offer in declared if offer.is_named(name)]:
             return found
         raise unknown_name("plugin", name, [offer.label for offer in declared])
     return [offer.load() for offer in declared] + [

@@ -1,4 +1,4 @@
-"""Asks each installed package for its declarations, so that one's fault is no other's."""
+"""Asks each installed package for its declarations, isolating the packages that fail."""
 
 import functools
 import importlib
@@ -29,7 +29,7 @@ class Package(NamedTuple):
 
 def installed_packages() -> tuple[Package, ...]:
     """The bundled package, then the others by name."""
-    # Installing or removing a package changes a folder on the path, which ends the cache's life.
+    # Installing or removing a package changes a folder on the path, which invalidates the cache.
     folders = []
     for folder in map(Path, sys.path):
         with suppress(OSError):

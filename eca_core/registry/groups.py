@@ -14,12 +14,12 @@ def members_of(word: str, offers: list[Offer]) -> list[PluginInfo]:
     return [info for offer in offers if (info := offer.load()).family == word]
 
 
-def claimants_of(word: str, offers: list[Offer]) -> list[Offer]:
-    """The plugins that a word names. No plugin takes the word of a bundled family away."""
-    claimants = [offer for offer in offers if offer.answers_to(word)]
+def plugins_named(word: str, offers: list[Offer]) -> list[Offer]:
+    """The plugins that a word names. The name of a bundled family takes precedence."""
+    matches = [offer for offer in offers if offer.is_named(word)]
     bundled = [offer for offer in offers if offer.package.distribution == BUNDLED]
-    if claimants and claimants[0] not in bundled and members_of(word, bundled):
-        options = " or ".join(f"'{offer.package.distribution}:{word}'" for offer in claimants)
+    if matches and matches[0] not in bundled and members_of(word, bundled):
+        options = " or ".join(f"'{offer.package.distribution}:{word}'" for offer in matches)
         warnings.warn(f"Using the family {word!r}. For the plugin, say {options}.", stacklevel=3)
         return []
-    return claimants
+    return matches

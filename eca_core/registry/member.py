@@ -137,7 +137,7 @@ def make_member(
 
 
 def _instance(kind: Kind, source: Any) -> Any:
-    """An unfitted estimator of our own, to apply the settings to."""
+    """A new, unfitted estimator to apply the settings to."""
     if not hasattr(source, "get_params"):
         raise TypeError(
             f"{source!r} cannot be a {kind}. Give a name, a class or an instance of a "

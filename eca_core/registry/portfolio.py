@@ -12,13 +12,13 @@ from eca_core.registry.catalog import (
     PluginInfo,
     identify,
     offers,
-    package_faults,
+    package_errors,
     pick,
     require,
     unknown_name,
 )
 from eca_core.registry.grammar import parse_choice, parse_item
-from eca_core.registry.groups import claimants_of, members_of
+from eca_core.registry.groups import members_of, plugins_named
 from eca_core.registry.hook import GROUPS, Kind
 from eca_core.registry.member import Member, make_member
 
@@ -26,7 +26,7 @@ Item = tuple[Any, dict[str, Any]]
 
 
 @dataclass
-class _Wish:
+class _Request:
     """A class or an instance with its settings; `info` is there if it is an installed plugin."""
 
     source: Any
@@ -52,42 +52,44 @@ def resolve_portfolio(kind: Kind, choice: Any, default: Any = "default") -> tupl
     if not by_user and (items or choice is None):
         items = [*_items(default), *items]
 
-    grouped: dict[str, _Wish] = {}
-    single: list[_Wish] = []
+    grouped: dict[str, _Request] = {}
+    single: list[_Request] = []
     excluded: set[str] = set()
     for thing, settings in items:
         if not isinstance(thing, str):
             info = identify(thing if isinstance(thing, type) else type(thing))
-            single.append(_Wish(thing, settings, info))
+            single.append(_Request(thing, settings, info))
         elif _is_exclusion(thing):
             if settings:
                 raise ValueError(f"{thing!r} leaves something out, so it takes no settings.")
             excluded.add(thing[1:])
-        elif claimants := claimants_of(thing, declared):
-            info = pick(thing, claimants).load()
-            single.append(_Wish(info.cls, settings, info))
+        elif matches := plugins_named(thing, declared):
+            info = pick(thing, matches).load()
+            single.append(_Request(info.cls, settings, info))
         else:
             _join(grouped, thing, _group(kind, thing, declared), settings)
 
     for word in sorted(excluded):
-        by_name = {offer.label for offer in claimants_of(word, declared)}
+        by_name = {offer.label for offer in plugins_named(word, declared)}
         labels = by_name or {info.label for info in _group(kind, word, declared)}
-        grouped = {label: wish for label, wish in grouped.items() if label not in labels}
+        grouped = {label: request for label, request in grouped.items() if label not in labels}
         # What the user names survives the exclusion of its group.
         gone = by_name if by_user else labels
-        single = [wish for wish in single if not (wish.info and wish.info.label in gone)]
+        single = [
+            request for request in single if not (request.info and request.info.label in gone)
+        ]
 
     # A plugin that is also chosen on its own takes the place of its group's copy.
-    for wish in single:
-        if wish.info and wish.info.label in grouped:
-            wish.settings = grouped[wish.info.label].settings | wish.settings
-        if wish.info and by_user:
-            require(wish.info)
-    taken = {wish.info.label for wish in single if wish.info}
-    wishes = [(wish, False) for label, wish in grouped.items() if label not in taken]
-    members = _members(kind, wishes + [(wish, by_user) for wish in single])
+    for request in single:
+        if request.info and request.info.label in grouped:
+            request.settings = grouped[request.info.label].settings | request.settings
+        if request.info and by_user:
+            require(request.info)
+    taken = {request.info.label for request in single if request.info}
+    requests = [(request, False) for label, request in grouped.items() if label not in taken]
+    members = _members(kind, requests + [(request, by_user) for request in single])
     if any(thing in ("all", "default") for thing, _ in items if isinstance(thing, str)):
-        for fault in package_faults():
+        for fault in package_errors():
             warnings.warn(fault, stacklevel=2)
     return members
 
@@ -117,30 +119,30 @@ def _group(kind: Kind, word: str, declared: list[Offer]) -> list[PluginInfo]:
 
 
 def _join(
-    grouped: dict[str, _Wish], word: str, group: list[PluginInfo], settings: dict[str, Any]
+    grouped: dict[str, _Request], word: str, group: list[PluginInfo], settings: dict[str, Any]
 ) -> None:
     """Add a group's plugins; each gets those of the settings that it has a hyperparameter for."""
     known: dict[str, Any] = {}
     for info in group:
         own = info.cls().get_params() if settings and info.cls else {}
-        wish = grouped.setdefault(info.label, _Wish(info.cls, {}, info))
-        wish.settings |= {key: value for key, value in settings.items() if key in own}
+        request = grouped.setdefault(info.label, _Request(info.cls, {}, info))
+        request.settings |= {key: value for key, value in settings.items() if key in own}
         known |= own
     for key in settings:
         if key not in known:
             raise ValueError(f"Nothing in {word!r} has {key!r}. {suggest(key, known)}")
 
 
-def _members(kind: Kind, wishes: list[tuple[_Wish, bool]]) -> tuple[Member, ...]:
+def _members(kind: Kind, requests: list[tuple[_Request, bool]]) -> tuple[Member, ...]:
     members: dict[str, Member] = {}
     plain: set[int] = set()
     left_out: dict[str, list[str]] = {}
-    for wish, named in wishes:
-        if wish.info and wish.info.reason:
-            left_out.setdefault(wish.info.reason, []).append(wish.info.label)
-        elif wish.settings or id(wish.source) not in plain:
-            plain |= set() if wish.settings else {id(wish.source)}
-            member = make_member(kind, wish.source, wish.settings, wish.info, named)
+    for request, named in requests:
+        if request.info and request.info.reason:
+            left_out.setdefault(request.info.reason, []).append(request.info.label)
+        elif request.settings or id(request.source) not in plain:
+            plain |= set() if request.settings else {id(request.source)}
+            member = make_member(kind, request.source, request.settings, request.info, named)
             names = (member.name if n == 1 else f"{member.name}_{n}" for n in count(1))
             name = next(name for name in names if name not in members)
             members[name] = replace(member, name=name)

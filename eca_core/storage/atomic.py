@@ -1,4 +1,4 @@
-"""Writing a file so that it is whole or untouched."""
+"""Atomic writes: a file is either replaced completely or left untouched."""
 
 import os
 import uuid
@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """A file to write to, which takes the place of `path` once the block has ended well."""
+    """A file to write to, which replaces `path` if the block ends without an exception."""
     target = Path(path).resolve()
     if not target.parent.is_dir():
         raise FileNotFoundError(f"Cannot write {path}: make the folder {target.parent} first.")

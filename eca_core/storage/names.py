@@ -114,7 +114,7 @@ class Names:
         self._stored_names: list[str] = []
         self._found: dict[int, Any] = {}
         self._plugin_packages: set[str] = set()
-        self._vouched_for: set[int] = set()
+        self._trusted_indices: set[int] = set()
         self.missing: list[str] = []
         self.untrusted: list[str] = []
 
@@ -139,8 +139,8 @@ class Names:
         return migrations_of(self._stored_names[index], bases, self._pending)
 
     def is_trusted(self, index: int) -> bool:
-        """Whether the caller has vouched for this name."""
-        return index in self._vouched_for
+        """Whether the caller listed this name as trusted."""
+        return index in self._trusted_indices
 
     def may_call(self, index: int) -> bool:
         """Whether this class may be called with arguments from the file."""
@@ -159,7 +159,7 @@ class Names:
         try:
             cls = get_plugin(kind, f"{distribution}:{word}")
         except ValueError:
-            # Fitted state is plain, so a class will do whose extra, such as torch, is missing.
+            # Fitted state is plain arrays, so the class works even if its extra is missing.
             info = next(
                 (p for p in list_plugins() if (p.kind, p.name, p.distribution) == key), None
             )
@@ -187,7 +187,7 @@ class Names:
             self.missing.append(
                 f"{dotted} cannot be imported: install or define it, or pass it itself as trusted."
             )
-        self._vouched_for.add(index)
+        self._trusted_indices.add(index)
         return thing
 
     def _allowed(self, name: Name) -> Any:
@@ -246,7 +246,7 @@ def _loaded(package: str, name: Name) -> list[Any]:
 
 
 def _prefer(things: list[Any], name: Name) -> Any:
-    """The only one; or of several, that from the module which the file records."""
+    """The only match or, if there are several, the one in the module that the file records."""
     if len(things) > 1:
         things = [thing for thing in things if thing.__module__ == name["module"]]
     return things[0] if things else None

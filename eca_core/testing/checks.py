@@ -1,4 +1,4 @@
-"""The clauses of the contract. Each raises if a trial breaks it."""
+"""The checks of the plugin contract. Each raises an exception if the plugin fails it."""
 
 import io
 import pickle
@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import clone
 
 from eca_core.interfaces import Cost, Shape
-from eca_core.testing.trial import Trial
+from eca_core.testing.runs import CaseRun
 
 # As a share of the largest output. It allows for single precision.
 TOLERANCE = 1e-5
@@ -17,116 +17,116 @@ TOLERANCE = 1e-5
 NOISE = 1e-9
 
 
-class BreachError(Exception):
-    """What a check saw, in words."""
+class CheckFailedError(Exception):
+    """Describes what a check observed."""
 
 
 class Check(NamedTuple):
-    """A clause, and what to do about a breach.
+    """One check, with advice for a plugin that fails it.
 
     Attributes
     ----------
-    vital : bool
-        After a breach, the later checks of the same case would only repeat it.
+    blocking : bool
+        If it fails, the later checks of the same case are skipped, since they would fail too.
     once : bool
         It runs on the first case alone: the defaults, on the plain table.
     """
 
     name: str
-    run: Callable[[Trial], object]
-    mend: str
-    vital: bool = False
+    verify: Callable[[CaseRun], object]
+    advice: str
+    blocking: bool = False
     once: bool = False
 
 
-def _declarations(trial: Trial) -> None:
-    plugin, shape = trial.build(), Shape(len(trial.X), trial.X.shape[1], len(set(trial.y)))
+def _declarations(run: CaseRun) -> None:
+    plugin, shape = run.build(), Shape(len(run.X), run.X.shape[1], len(set(run.y)))
     cost = plugin.cost(shape)
     sound = isinstance(cost, Cost) and all(0 <= part < np.inf for part in cost)
     _expect(sound, f"cost gave {cost!r}")
-    if trial.member.kind == "transform":
+    if run.member.kind == "transform":
         _expect(isinstance(getattr(plugin, "out_of_sample", None), str), "out_of_sample is not set")
         most = plugin.max_components(shape)
         _expect(isinstance(most, int | np.integer), f"max_components gave {most!r}")
 
 
-def _cloning(trial: Trial) -> None:
-    plugin = trial.build()
+def _cloning(run: CaseRun) -> None:
+    plugin = run.build()
     clone(plugin)
-    for name, value in trial.params.items():
+    for name, value in run.params.items():
         kept = plugin.get_params()[name]
         _expect(repr(kept) == repr(value), f"{name} was given {value!r} and holds {kept!r}")
 
 
-def _running(trial: Trial) -> None:
-    _expect(isinstance(trial.fitted, type(trial.member.prototype)), "fit did not return the plugin")
-    _ = trial.output, trial.training_output
+def _running(run: CaseRun) -> None:
+    _expect(isinstance(run.fitted, type(run.member.prototype)), "fit did not return the plugin")
+    _ = run.output, run.training_output
 
 
-def _shapes(trial: Trial) -> None:
-    fitted, kind = trial.fitted, trial.member.kind
-    outputs = [("the output", trial.output, trial.new)]
-    outputs += [("the output for the training rows", trial.training_output, trial.X)]
+def _shapes(run: CaseRun) -> None:
+    fitted, kind = run.fitted, run.member.kind
+    outputs = [("the output", run.output, run.new)]
+    outputs += [("the output for the training rows", run.training_output, run.X)]
     for name, output, _ in outputs:
         is_matrix = isinstance(output, np.ndarray) and output.ndim == 2 and output.size > 0
         _expect(is_matrix, f"{name} is a {type(output).__name__} of shape {np.shape(output)}")
         _expect(output.dtype.kind in "biuf", f"{name} holds {output.dtype}")
-    width = trial.output.shape[1]
+    width = run.output.shape[1]
     if kind == "classifier":
-        width = len(set(trial.table.y))
+        width = len(set(run.table.y))
     elif kind == "transform":
         width = fitted.n_components_
-        outputs += [("embedding_", fitted.embedding_, trial.X)]
+        outputs += [("embedding_", fitted.embedding_, run.X)]
     for name, output, rows in outputs:
         shape = len(rows), width
         _expect(output.shape == shape, f"{name} has shape {output.shape}, not {shape}")
 
 
-def _finite(trial: Trial) -> None:
-    for output in trial.output, trial.training_output, getattr(trial.fitted, "embedding_", 0):
+def _finite(run: CaseRun) -> None:
+    for output in run.output, run.training_output, getattr(run.fitted, "embedding_", 0):
         _expect(np.isfinite(output).all(), "the output holds NaN or infinity")
 
 
-def _inputs(trial: Trial) -> None:
+def _inputs(run: CaseRun) -> None:
     for name, given, original in zip(
-        ("X", "y", "X"), (trial.X, trial.y, trial.new), trial.table[1:], strict=True
+        ("X", "y", "X"), (run.X, run.y, run.new), run.table[1:], strict=True
     ):
         _expect(np.array_equal(given, original), f"{name} was changed")
-    _ = trial.as_searched
+    _ = run.as_searched
 
 
-def _hyperparameters(trial: Trial) -> None:
-    after = trial.fitted.get_params()
-    for name, value in trial.build().get_params().items():
+def _hyperparameters(run: CaseRun) -> None:
+    after = run.fitted.get_params()
+    for name, value in run.build().get_params().items():
         is_plain = isinstance(value, int | float | str | None)
         changed = is_plain and repr(after[name]) != repr(value)
         _expect(not changed, f"fit changed {name} from {value!r} to {after[name]!r}")
 
 
-def _seeding(trial: Trial) -> None:
-    _expect(not trial.drew_globally, "fit used a global random generator")
-    _expect_same(trial.as_searched[1], trial.output, "two fits with the same seed")
+def _seeding(run: CaseRun) -> None:
+    _expect(not run.used_global_random, "fit used a global random generator")
+    _expect_same(run.as_searched[1], run.output, "two fits with the same seed")
 
 
-def _refitting(trial: Trial) -> None:
-    _, X, y, new = trial.table
-    used = trial.build().fit(3 * X[::2, ::-1] + 1, y[::2][::-1])
-    output = trial.apply(used.fit(X.copy(), y.copy()), new.copy())
-    _expect_same(output, trial.output, "a first fit and a fit after other data")
+def _refitting(run: CaseRun) -> None:
+    _, X, y, new = run.table
+    used = run.build().fit(3 * X[::2, ::-1] + 1, y[::2][::-1])
+    output = run.apply(used.fit(X.copy(), y.copy()), new.copy())
+    _expect_same(output, run.output, "a first fit and a fit after other data")
 
 
-def _fit_transform(trial: Trial) -> None:
-    _expect_same(trial.as_searched[0], trial.training_output, "fit_transform and fit, transform")
+def _fit_transform(run: CaseRun) -> None:
+    _expect_same(run.as_searched[0], run.training_output, "fit_transform and fit, transform")
 
 
-def _batches(trial: Trial) -> None:
-    for rows, whole in (trial.new, trial.output), (trial.X, trial.training_output):
+def _batches(run: CaseRun) -> None:
+    for rows, whole in (run.new, run.output), (run.X, run.training_output):
         for part in slice(0, 1), slice(-1, None), slice(None, None, -2):
-            output = trial.apply(trial.fitted, rows[part].copy())
+            output = run.apply(run.fitted, rows[part].copy())
             _expect_same(output, whole[part], "a row's results in two batches", scale=whole)
 
 
-def _pickling(trial: Trial) -> None:
+def _pickling(run: CaseRun) -> None:
     # Classes stay out of the pickle: a worker gets even those of a notebook, by value.
     classes: list[type] = []
 
@@ -142,32 +142,32 @@ def _pickling(trial: Trial) -> None:
             return classes[index]
 
     file = io.BytesIO()
-    Writer(file).dump(trial.fitted)
+    Writer(file).dump(run.fitted)
     restored = Reader(io.BytesIO(file.getvalue())).load()
-    _expect_same(trial.apply(restored, trial.new), trial.output, "the plugin and its pickled copy")
+    _expect_same(run.apply(restored, run.new), run.output, "the plugin and its pickled copy")
 
 
-def _probabilities(trial: Trial) -> None:
-    if trial.member.kind != "classifier":
+def _probabilities(run: CaseRun) -> None:
+    if run.member.kind != "classifier":
         return
-    odds, classes = trial.output, np.unique(trial.table.y)
+    odds, classes = run.output, np.unique(run.table.y)
     _expect(odds.min() >= 0, "a probability is negative")
     _expect(np.allclose(odds.sum(axis=1), 1, atol=TOLERANCE), "a row's do not sum to 1")
-    _expect(np.array_equal(trial.fitted.classes_, classes), "classes_ is not the sorted labels")
-    agree = np.array_equal(trial.fitted.predict(trial.new), classes[odds.argmax(axis=1)])
+    _expect(np.array_equal(run.fitted.classes_, classes), "classes_ is not the sorted labels")
+    agree = np.array_equal(run.fitted.predict(run.new), classes[odds.argmax(axis=1)])
     _expect(agree, "predict does not give the most probable label")
 
 
-def _direction(trial: Trial) -> None:
-    if trial.member.kind == "classifier":
-        classes = np.unique(trial.table.y)
-        accuracy = np.mean(classes[trial.training_output.argmax(axis=1)] == trial.table.y)
+def _direction(run: CaseRun) -> None:
+    if run.member.kind == "classifier":
+        classes = np.unique(run.table.y)
+        accuracy = np.mean(classes[run.training_output.argmax(axis=1)] == run.table.y)
         _expect(accuracy > 0.5 / len(classes), f"its accuracy, {accuracy:.0%}, is far below chance")
 
 
 def _expect(holds: object, otherwise: str) -> None:
     if not holds:
-        raise BreachError(otherwise)
+        raise CheckFailedError(otherwise)
 
 
 def _expect_same(first: Any, second: Any, what: str, scale: Any = None) -> None:
@@ -191,14 +191,14 @@ CHECKS = (
         "cloning",
         _cloning,
         "Let __init__ store each argument as it is, under its own name; convert it in `_fit`.",
-        vital=True,
+        blocking=True,
     ),
     Check(
         "running",
         _running,
         "Handle this case, as by capping a count at what the rows allow, or narrow `space`. If "
         "`n_components_` is too high for a transform, override `max_components(self, shape)`.",
-        vital=True,
+        blocking=True,
     ),
     Check(
         "shapes",
@@ -206,20 +206,20 @@ CHECKS = (
         "Return a real NumPy matrix with a row for each row given. A classifier gives a column "
         "for each class. A transform gives `n_components_` columns: pad with zeros, or lower it "
         "by overriding `max_components`.",
-        vital=True,
+        blocking=True,
     ),
     Check(
         "finite output",
         _finite,
         "Guard divisions, roots and logarithms against zero, or narrow `space`.",
-        vital=True,
+        blocking=True,
     ),
     Check(
         "unchanged inputs",
         _inputs,
         "Copy before you write: `X = X - mean`, not `X -= mean`. In a search, the arguments and "
         "the results of eca_core.numerics are read-only, because candidates share them.",
-        vital=True,
+        blocking=True,
     ),
     Check(
         "unchanged hyperparameters",
@@ -231,14 +231,14 @@ CHECKS = (
         _seeding,
         "Take `random_state=None` in __init__, and draw only from a generator that `_fit` makes "
         "of it: `np.random.default_rng(self.random_state)`.",
-        vital=True,
+        blocking=True,
     ),
     Check(
         "batch independence",
         _batches,
         "Treat each row on its own: compute means, scales and neighbours' data in `_fit`, and "
         "neither draw random numbers nor single out the training rows afterwards.",
-        vital=True,
+        blocking=True,
     ),
     Check(
         "fit_transform",

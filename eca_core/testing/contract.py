@@ -1,4 +1,4 @@
-"""Runs every check on every case, and words the failures."""
+"""Runs every check on every case, and describes the failures."""
 
 import traceback
 import warnings
@@ -12,8 +12,8 @@ from eca_core.arguments import in_one_line
 from eca_core.registry import Kind, resolve_portfolio
 from eca_core.registry.declared import BASES
 from eca_core.testing.cases import cases_for
-from eca_core.testing.checks import CHECKS, DECLARATIONS, BreachError, Check
-from eca_core.testing.trial import Trial
+from eca_core.testing.checks import CHECKS, DECLARATIONS, Check, CheckFailedError
+from eca_core.testing.runs import CaseRun
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def check_plugin(plugin: Any, *, samples: int = 3, random_state: int = 0) -> Non
     Raises
     ------
     AssertionError
-        With every failure, and what to mend.
+        Lists every failure, and how to fix it.
 
     Examples
     --------
@@ -91,13 +91,13 @@ def find_failures(plugin: Any, *, samples: int = 3, random_state: int = 0) -> li
         np.errstate(all="ignore"),
     ):
         for position, case in enumerate(cases):
-            trial = Trial(member, case)
+            run = CaseRun(member, case)
             for check in (check for check in CHECKS if position == 0 or not check.once):
                 try:
-                    check.run(trial)
+                    check.verify(run)
                 except (Exception, SystemExit) as error:
                     failures.setdefault(check.name, _failure(check, error, str(case), cls))
-                    if check.vital:
+                    if check.blocking:
                         break
     return list(failures.values())
 
@@ -117,11 +117,11 @@ def _kind_of(plugin: Any) -> Kind:
 
 
 def _failure(check: Check, error: BaseException, case: str, cls: type) -> Failure:
-    problem = str(error) if isinstance(error, BreachError) else in_one_line(error)
+    problem = str(error) if isinstance(error, CheckFailedError) else in_one_line(error)
     package = cls.__module__.partition(".")[0]
     places = [
         f" ({frame.f_code.co_filename}, line {line})"
         for frame, line in traceback.walk_tb(error.__traceback__)
         if frame.f_globals.get("__name__", "").partition(".")[0] == package
     ]
-    return Failure(check.name, problem + "".join(places[-1:]), case, check.mend)
+    return Failure(check.name, problem + "".join(places[-1:]), case, check.advice)

@@ -9,7 +9,7 @@ from eca_core.execution.pool import describe_error
 from eca_core.execution.worker import Job, Worker
 
 
-class Crew:
+class Supervisor:
     """Keeps `size` workers that have loaded a pickled context, and gives them jobs in order.
 
     Each worker has a thread that starts it, waits for its replies and watches it, so jobs go on
@@ -28,7 +28,9 @@ class Crew:
         self._workers = {slot: Worker(memory_limit, fork=True) for slot in forked}
         self._closed = False
         self._threads = [
-            threading.Thread(target=self._keep, args=(slot,), name=f"eca-slot-{slot}", daemon=True)
+            threading.Thread(
+                target=self._supervise, args=(slot,), name=f"eca-slot-{slot}", daemon=True
+            )
             for slot in range(size)
         ]
         for thread in self._threads:
@@ -49,10 +51,10 @@ class Crew:
         for thread in self._threads:
             thread.join()
 
-    def _keep(self, slot: int) -> None:
+    def _supervise(self, slot: int) -> None:
         job = None
         try:
-            worker = self._loaded(slot)
+            worker = self._ready_worker(slot)
             while not self._closed and (job := job or self._jobs.get()):
                 # A worker that died while idle is not the fault of the next job.
                 if worker.alive:
@@ -62,27 +64,27 @@ class Crew:
                             job.report(job, reply)
                     job = None
                 if not worker.alive and not self._closed:
-                    self._dismiss(slot)
-                    worker = self._loaded(slot)
+                    self._close_worker(slot)
+                    worker = self._ready_worker(slot)
         except Exception as error:
             cause = error if isinstance(error, _LoadError) else describe_error(error)
             failure = RuntimeError(f"A worker could not start, or load its data: {cause}")
         else:
             return
         finally:
-            self._dismiss(slot)
+            self._close_worker(slot)
         while not self._closed and (job := job or self._jobs.get()):
             job.report(job, failure)
             job = None
 
-    def _loaded(self, slot: int) -> Worker:
+    def _ready_worker(self, slot: int) -> Worker:
         worker = self._workers[slot] = self._workers.get(slot) or Worker(self._memory_limit)
         # `close` may have looked for workers just before this one was there.
         if not self._closed and (reply := worker.load(self._context)).status != "ok":
             raise _LoadError(reply.cause)
         return worker
 
-    def _dismiss(self, slot: int) -> None:
+    def _close_worker(self, slot: int) -> None:
         if worker := self._workers.pop(slot, None):
             worker.close()
 

@@ -16,21 +16,21 @@ SEED = 7
 CACHE_BYTES = 2**24
 
 
-class Trial:
-    """Fits when a check first asks, so that an exception is blamed on that check.
+class CaseRun:
+    """Fits the plugin when a check first needs it, so that an exception fails that check.
 
     Attributes
     ----------
     X, y, new : ndarray
         Writable copies of the table, which `fitted` and `output` are given.
-    drew_globally : bool
+    used_global_random : bool
         Whether `fitted` moved a global random generator.
     """
 
     def __init__(self, member: Member, case: Case) -> None:
         self.member, self.params, self.table = member, case.params, case.table
         self.X, self.y, self.new = self.table.X.copy(), self.table.y.copy(), self.table.new.copy()
-        self.drew_globally = False
+        self.used_global_random = False
 
     def build(self) -> Any:
         """A new plugin, made as a search makes it."""
@@ -47,7 +47,7 @@ class Trial:
         try:
             return self.build().fit(self.X, self.y)
         finally:
-            self.drew_globally = pickle.dumps(_global_states()) != pickle.dumps(before)
+            self.used_global_random = pickle.dumps(_global_states()) != pickle.dumps(before)
             random.setstate(before[0])
             np.random.set_state(before[1])  # noqa: NPY002
 
