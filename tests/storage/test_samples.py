@@ -1,5 +1,7 @@
-"""Files of format 1 must go on working. If one does not, mend the code and leave the file alone."""
+"""Stored files must keep working. If one does not, fix the code and leave the file alone."""
 
+import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +10,9 @@ import pytest
 
 from eca_core import load
 from eca_core.analysis import NestedEstimate, Study
-from eca_core.storage import RecipeClassifier, read_about
+from eca_core.storage import RecipeClassifier, read_about, read_state
+from tests.storage import sampled
+from tests.storage.stored_fields import fields_of
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
@@ -60,3 +64,51 @@ def test_the_estimate_opens():
     estimate = NestedEstimate.load(SAMPLES / "estimate-1.eca")
     assert "0.778 (95% interval 0.627 to 0.929)" in estimate.summary()
     assert (estimate.out_of_fold["label"] == estimate.out_of_fold["prediction"]).sum() == 35
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+@pytest.mark.parametrize(
+    ("name", "probabilities"),
+    [
+        ("kernels", [[0.99398, 0.0033, 0.00272], [0.015541, 0.960671, 0.023788]]),
+        ("wrapped", [[0.436944, 0.12389, 0.439166], [0.00868, 0.76438, 0.22694]]),
+    ],
+)
+def test_other_models_predict_as_they_did_and_can_be_saved_again(name, probabilities, tmp_path):
+    load(SAMPLES / f"model-1-{name}.eca").save(tmp_path / "again.eca")
+    for path in (SAMPLES / f"model-1-{name}.eca", tmp_path / "again.eca"):
+        model = load(path)
+        np.testing.assert_allclose(model.predict_proba(sampled.TABLE[:2]), probabilities, atol=1e-6)
+        assert model.best_config_["classifier"] in model.summary()
+
+
+def test_every_released_plugin_gives_the_output_that_it_gave():
+    """The file holds each plugin fitted, once for each categorical choice, with its output."""
+    state = read_state(SAMPLES / "plugins-1.eca", "plugins")
+    assert len({type(plugin) for plugin in state["plugins_"]}) == 62
+    for plugin, expected in zip(state["plugins_"], state["outputs_"], strict=True):
+        assert vars(plugin).keys() <= fields_of(type(plugin)), type(plugin)
+        output = (getattr(plugin, "predict_proba", None) or plugin.transform)(state["rows_"])
+        np.testing.assert_allclose(output, expected, rtol=1e-6, atol=1e-8, err_msg=repr(plugin))
+
+
+def resumed(sample, call, folder):
+    """The result of resuming an interrupted folder, whose finished runs must not be redone."""
+    shutil.copytree(SAMPLES / sample, folder, dirs_exist_ok=True)
+    result = call(folder)
+    for path in (SAMPLES / sample).glob("*-*.json"):
+        earlier, now = (json.loads(p.read_text()) for p in (path, folder / path.name))
+        assert earlier.items() <= now.items()
+    assert not list(folder.glob("unfinished/*/journal.jsonl"))
+    return result
+
+
+def test_the_folder_of_a_nested_estimate_resumes(tmp_path):
+    estimate = resumed("estimate-run-1", sampled.estimate, tmp_path)
+    assert (estimate.score, len(estimate.permuted_scores)) == (pytest.approx(0.5), 1)
+
+
+def test_the_folder_of_a_study_resumes(tmp_path):
+    study = resumed("study-run-1", sampled.study, tmp_path)
+    assert len(study.runs) == 5
+    assert study.table.loc["full", "test_score"] == pytest.approx(23 / 36)

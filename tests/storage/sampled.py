@@ -1,0 +1,29 @@
+"""The synthetic table and the calls that the samples were written with. They never change."""
+
+import numpy as np
+import pandas as pd
+
+from eca_core import ECAClassifier, nested_estimate, run_study
+
+CODES = np.arange(36) % 3
+LABELS = np.array(["ash", "beech", "oak"])[CODES]
+# Integer arithmetic, because a random generator's stream may change between versions of numpy.
+NOISE = (np.arange(1, 36 * 6 + 1).reshape(36, 6) ** 3 % 1009 - 504) / 256
+MATRIX = NOISE + 2 * np.eye(3, 6)[CODES]
+TABLE = pd.DataFrame(MATRIX, columns=list("abcdef")).assign(
+    bed=["north", "south", None, "east"] * 9
+)
+
+
+def search(run_dir):
+    small = {"transforms": "identity, pca", "classifiers": "knn, naive_bayes", "cv": 2}
+    return ECAClassifier(**small, max_evaluations=3, random_state=0, run_dir=run_dir)
+
+
+def estimate(run_dir):
+    return nested_estimate(search(run_dir), TABLE, LABELS, cv=3, permutations=1, verbose=False)
+
+
+def study(run_dir):
+    variants = {"full": 2, "no_transform": 2, "baseline_svm": 1}
+    return run_study(search(run_dir), TABLE, LABELS, variants=variants, verbose=False)
