@@ -9,11 +9,11 @@ from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
 from eca_core.analysis.experiment import Experiment, Rows, cpu_seconds
-from eca_core.analysis.ledger import Record
 from eca_core.analysis.variants import Baseline
 from eca_core.numerics import Floats
-from eca_core.search.folds import FoldPlan, make_folds
+from eca_core.search.journal.runs import Record
 from eca_core.tables import Encoding, TypeColumns
+from eca_core.targets.folds import FoldPlan, make_folds
 
 
 class _AsNumbers(TransformerMixin, BaseEstimator):

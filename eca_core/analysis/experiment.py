@@ -15,16 +15,16 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.metrics import check_scoring
 
-from eca_core.analysis.ledger import Ledger, Record
 from eca_core.estimator import ECAClassifier
 from eca_core.estimator.arguments import options_from
 from eca_core.numerics import Indices
-from eca_core.search.configuration import KINDS
-from eca_core.search.fingerprints import digest_of
-from eca_core.search.objective import Objective
+from eca_core.registry.hook import KINDS
+from eca_core.search.journal.fingerprints import digest_of
+from eca_core.search.journal.runs import Record, RunFolder
 from eca_core.storage.archive import library_versions
 from eca_core.tables import Table, as_table, check_groups, check_labels, take_rows
 from eca_core.tables.raw import column_names
+from eca_core.targets import Classes
 
 FAILURES = ("error", "timeout", "crash")
 
@@ -54,12 +54,11 @@ class Experiment:
         self.options = options_from(estimator.get_params(deep=False))
         table = as_table(X)
         self.rows = Rows(table, check_labels(y, len(table)), check_groups(groups, len(table)))
-        self.classes = np.unique(self.rows.y)
-        self.objective = Objective(estimator.scoring, self.rows.y, fine=False)
-        self._scorer = self.objective.scorer or check_scoring(scoring=self.objective.name)
-        self._ledger = Ledger(self.options.run_dir)
+        self.target = Classes(self.rows.y, self.rows.groups, estimator.scoring)
+        self._scorer = self.target.scorer or check_scoring(scoring=self.target.scoring)
+        self._folder = RunFolder(self.options.run_dir)
         seed = self.options.seed
-        self._seed = self._ledger.earlier_seed(secrets.randbits(31)) if seed is None else seed
+        self._seed = self._folder.earlier_seed(secrets.randbits(31)) if seed is None else seed
 
     def begin(self, kind: str, more: Mapping[str, str]) -> None:
         """Claim the `run_dir`, if any, for this kind of experiment with `more` fingerprints."""
@@ -72,7 +71,7 @@ class Experiment:
             "labels (y)": digest_of(self.rows.y),
             "groups": digest_of(self.rows.groups),
         } | {name: digest_of(settings[name]) for name in settings if name not in RUNTIME_SETTINGS}
-        self._ledger.begin(fingerprints | dict(more), self._seed)
+        self._folder.begin(fingerprints | dict(more), self._seed)
 
     def seed(self, number: int) -> int:
         """The seed of a repeat or a fold; that of the first is the user's."""
@@ -80,14 +79,14 @@ class Experiment:
 
     def run(self, runs: Mapping[str, Callable[[str], Record]], verbose: bool) -> list[Record]:
         """The record of each named run. Those not yet in the `run_dir` are done, given the name."""
-        records = {name: record for name in runs if (record := self._ledger.read(name))}
+        records = {name: record for name in runs if (record := self._folder.read(name))}
         waiting = [name for name in runs if name not in records]
         if verbose:
             print(self._forecast(len(waiting), len(records)), file=sys.stderr, flush=True)
         start = time.monotonic()
         for done, name in enumerate(waiting, 1):
             records[name] = record = runs[name](name)
-            self._ledger.write(name, record)
+            self._folder.write(name, record)
             if verbose:
                 left = (time.monotonic() - start) / done * (len(waiting) - done)
                 print(
@@ -104,7 +103,7 @@ class Experiment:
         self, name: str, train: Rows, test: Rows, seed: int, **params: Any
     ) -> tuple[Any, Record]:
         """The user's search, with `params` replaced, and what it found and cost."""
-        journal = self._ledger.journal(name)
+        journal = self._folder.journal(name)
         is_resumed = journal is not None and journal.exists()
         model = clone(self.estimator).set_params(**params, random_state=seed, run_dir=journal)
         cpu = cpu_seconds()
@@ -138,13 +137,13 @@ class Experiment:
         groups = self.rows.groups
         return {
             "preset": self.options.preset_name,
-            "scoring": self.objective.name,
+            "scoring": self.target.scoring,
             "seed": self._seed,
             "time_budget": self.options.time_budget,
             "max_evaluations": self.options.max_evaluations,
             "rows": len(self.rows.y),
             "features": self.rows.X.shape[1],
-            "classes": len(self.classes),
+            "classes": self.target.outputs,
             "groups": None if groups is None else int(groups.max()) + 1,
             "versions": library_versions(),
         }

@@ -12,15 +12,14 @@ from numpy.typing import ArrayLike
 
 from eca_core.analysis.experiment import Experiment, Rows, runs_table
 from eca_core.analysis.intervals import interval_of
-from eca_core.analysis.ledger import Record
 from eca_core.analysis.results import NestedEstimate
 from eca_core.analysis.statistics import permutation_p_value
 from eca_core.arguments import check_count
 from eca_core.estimator import ECAClassifier
-from eca_core.search.configuration import KINDS
-from eca_core.search.fingerprints import digest_of
-from eca_core.search.folds import Fold, FoldPlan, make_folds
-from eca_core.search.objective import over_all_classes
+from eca_core.registry.hook import KINDS
+from eca_core.search.journal.fingerprints import digest_of
+from eca_core.search.journal.runs import Record
+from eca_core.targets.folds import Fold, FoldPlan, make_folds
 
 
 def nested_estimate(
@@ -82,7 +81,7 @@ def nested_estimate(
     }
     # Stratified anew for each permutation: folds that suit only the true labels would favour them.
     folds = {prefix: _outer_folds(experiment, rows, cv) for prefix, rows in versions.items()}
-    experiment.objective.check(experiment.rows.y, folds["fold"], "outer fold")
+    experiment.target.check_scorer(folds["fold"], "outer fold")
     experiment.begin("estimate", {"outer folds": digest_of(folds["fold"])})
     runs = {
         f"{prefix}-{number}": partial(_run, experiment, rows, number, fold)
@@ -122,9 +121,7 @@ def _run(experiment: Experiment, rows: Rows, number: int, fold: Fold, name: str)
     model, record = experiment.search(name, train, test, experiment.seed(number))
     if rows is not experiment.rows:
         return record
-    probabilities = over_all_classes(
-        model.predict_proba(test.X), model.classes_, experiment.classes
-    )
+    probabilities = experiment.target.predict(model, test.X)
     details = {"features": model.best_config_["features"], "probabilities": probabilities.tolist()}
     return {"fold": number} | record | details
 
@@ -160,10 +157,10 @@ def _estimate(
                 "row": tested,
                 "fold": np.repeat(runs["fold"].to_numpy(), runs["test_rows"]),
                 "label": experiment.rows.y[tested],
-                "prediction": experiment.classes[probabilities.argmax(axis=1)],
+                "prediction": experiment.target.labels(probabilities),
             }
         ),
-        probabilities=pd.DataFrame(probabilities, columns=experiment.classes),
+        probabilities=pd.DataFrame(probabilities, columns=experiment.target.classes),
         features=_shares(features.most_common(), ["feature"], len(folds)),
         plugins=_shares(plugins, ["kind", "name"], len(folds)),
         p_value=permutation_p_value(score, chance) if chance else None,

@@ -11,13 +11,13 @@ from sklearn.model_selection import GroupShuffleSplit, train_test_split
 
 from eca_core.analysis.baselines import run_baseline
 from eca_core.analysis.experiment import Experiment, Rows, runs_table
-from eca_core.analysis.ledger import Record
 from eca_core.analysis.results import Study
 from eca_core.analysis.variants import VARIANTS, Baseline, check_variants
 from eca_core.arguments import check_count
 from eca_core.estimator import ECAClassifier
-from eca_core.search.folds import Fold
+from eca_core.search.journal.runs import Record
 from eca_core.tables import name_some
+from eca_core.targets.folds import Fold
 
 GROUP_DRAWS = 50
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import chain
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,13 @@ from typing import Any
 import joblib
 import numpy as np
 
+from eca_core.arguments import check_count
 from eca_core.evolution import StrategySettings
-from eca_core.registry import resolve_portfolio
-from eca_core.search.configuration import KINDS, Portfolio
+from eca_core.registry import Kind, resolve_portfolio
+from eca_core.search.configuration import Portfolio
 from eca_core.search.presets import PRESETS
 from eca_core.search.settings import Options, Preset, Switches
+from eca_core.search.space.slots import slots_for
 
 Arguments = Mapping[str, Any]
 
@@ -52,12 +55,9 @@ def options_from(arguments: Arguments) -> Options:
     )
 
 
-def portfolio_from(arguments: Arguments, preset: Preset) -> Portfolio:
-    return Portfolio(
-        member
-        for kind in KINDS
-        for member in resolve_portfolio(kind, arguments[f"{kind}s"], preset.group)
-    )
+def portfolio_from(choices: Mapping[Kind, Any], learner: Kind, preset: Preset) -> Portfolio:
+    members = (resolve_portfolio(kind, choice, preset.group) for kind, choice in choices.items())
+    return Portfolio(slots_for(learner), chain.from_iterable(members))
 
 
 def check_first_step(step: Any) -> Any:
@@ -105,11 +105,7 @@ def _seconds(arguments: Arguments, name: str) -> float | None:
 
 
 def _count(arguments: Arguments, name: str) -> int | None:
-    if (value := arguments[name]) is None:
-        return None
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-        raise ValueError(f"{name} must be a whole number from 1, or None, not {value!r}.")
-    return int(value)
+    return None if arguments[name] is None else check_count(name, arguments[name])
 
 
 def _memory_limit(limit: Any) -> Any:

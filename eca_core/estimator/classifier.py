@@ -2,14 +2,12 @@
 
 import copy
 import os
-import time
 import warnings
 from collections.abc import Iterable
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -19,13 +17,16 @@ from eca_core.estimator.arguments import check_first_step, options_from, portfol
 from eca_core.estimator.records import attributes_of
 from eca_core.estimator.summary import as_html, as_text
 from eca_core.evolution import StrategySettings
+from eca_core.model.ensemble import Ensemble
 from eca_core.numerics import Floats
+from eca_core.registry import Kind
 from eca_core.search import Switches
-from eca_core.search.configuration import KINDS
-from eca_core.search.run import Task, run_search
+from eca_core.search.budget.clock import Clock
+from eca_core.search.run import run_search
+from eca_core.search.settings import Request
 from eca_core.storage import read_model, write_model
-from eca_core.storage.recipe import blend
 from eca_core.tables import as_table, check_groups, check_labels
+from eca_core.targets import Classes
 
 
 class ECAClassifier(ClassifierMixin, BaseEstimator):
@@ -197,21 +198,20 @@ class ECAClassifier(ClassifierMixin, BaseEstimator):
         groups : array-like, optional
             Rows of one group, such as one subject, are never on both sides of a split.
         """
-        start, arguments = time.monotonic(), self.get_params(deep=False)
+        arguments = self.get_params(deep=False)
         options = options_from(arguments)
-        table = as_table(X)
-        task = Task(
-            table=table,
-            y=check_labels(y, len(table)),
-            groups=check_groups(groups, len(table)),
-            portfolio=portfolio_from(arguments, options.preset),
-            choices={kind: arguments[f"{kind}s"] for kind in KINDS},
-            first_step=check_first_step(self.first_step),
-            scoring=self.scoring,
-            cv=self.cv,
+        clock, table = Clock(options.time_budget), as_table(X)
+        target = Classes(
+            check_labels(y, len(table)), check_groups(groups, len(table)), self.scoring
         )
-        self.__dict__.update(attributes_of(run_search(task, options, start), options))
-        self.run_info_["seconds"] = time.monotonic() - start
+        kinds: tuple[Kind, ...] = ("preprocessor", "transform", target.learner)
+        choices = {kind: arguments[f"{kind}s"] for kind in kinds}
+        portfolio = portfolio_from(choices, target.learner, options.preset)
+        first_step = check_first_step(self.first_step)
+        request = Request(table, target, portfolio, choices, first_step, self.scoring, self.cv)
+        self.__dict__.update(attributes_of(run_search(request, options, clock), options))
+        self.classes_ = target.classes
+        self.run_info_["seconds"] = clock.elapsed
         if self.run_info_["stop_reason"] == "interrupted":
             warnings.warn(
                 "The search was interrupted; this is its best model so far.", stacklevel=2
@@ -221,14 +221,8 @@ class ECAClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each of `classes_`, for each row of `X`."""
         check_is_fitted(self)
-        with (
-            config_context(transform_output="default"),
-            threadpool_limits(workers_for(self.n_jobs)),
-        ):
-            rows = self.columns_.transform(X)
-            # Each member gets a copy, since a first step may work in place.
-            members = (own[1:].predict_proba(rows.copy()) for own in self.estimators_)
-            return blend(self.recipe_, members)
+        with threadpool_limits(workers_for(self.n_jobs)):
+            return Ensemble.of(Classes, self.estimators_, self.recipe_).predict(X)
 
     def predict(self, X: Any) -> np.ndarray:
         """The most probable label of each row of `X`."""

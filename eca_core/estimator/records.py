@@ -8,7 +8,7 @@ from sklearn.pipeline import Pipeline
 
 from eca_core.model.steps import feature_names
 from eca_core.search.configuration import Configuration, Portfolio
-from eca_core.search.run import Result
+from eca_core.search.finish import Result
 from eca_core.search.settings import Options
 from eca_core.search.trials import Trial
 from eca_core.storage.archive import library_versions
@@ -30,7 +30,6 @@ def attributes_of(result: Result, options: Options) -> dict[str, Any]:
     history = history.set_index("candidate")
     finished = history[history["baseline"] & (history["status"] == "ok")]
     return {
-        "classes_": problem.classes,
         "columns_": problem.columns,
         "best_config_": _config(winner.configuration, pipelines[winner], names, portfolio),
         "best_score_": winner.evaluation.score,
@@ -44,7 +43,7 @@ def attributes_of(result: Result, options: Options) -> dict[str, Any]:
                 "pipeline": portfolio.in_words(trial.configuration),
                 "score": trial.evaluation.score,
             }
-            for trial, weight in result.members.items()
+            for trial, weight in zip(result.members, result.blend.weights, strict=True)
         ),
         "folds_": problem.folds,
         "history_": history,
@@ -58,11 +57,11 @@ def attributes_of(result: Result, options: Options) -> dict[str, Any]:
         "recipe_": _recipe(result, pipelines, names),
         "run_info_": {
             "preset": options.preset_name,
-            "scoring": problem.objective.name,
+            "scoring": problem.target.scoring,
             "seed": problem.seed,
             "stop_reason": result.stop_reason,
             "winner": winner.number,
-            "rows": len(problem.y),
+            "rows": len(problem.target.y),
             "features": len(names),
             "folds": len(problem.folds),
             "versions": library_versions(),
@@ -73,18 +72,18 @@ def attributes_of(result: Result, options: Options) -> dict[str, Any]:
 def _history_row(trial: Trial, portfolio: Portfolio) -> dict[str, Any]:
     configuration, evaluation = trial.configuration, trial.evaluation
     params = {
-        f"{kind}__{name}": as_plain(value)
-        for kind, choice in configuration.choices()
-        for name, value in portfolio.params(kind, choice).items()
+        f"{slot}__{name}": as_plain(value)
+        for slot, choice in configuration.choices()
+        for name, value in portfolio.params(choice).items()
     }
-    if configuration.rescale:
-        params["rescale__mode"] = configuration.rescale
+    if configuration.get("rescale"):
+        params["rescale__mode"] = configuration.get("rescale")
     return {
         "candidate": trial.number,
-        "status": evaluation.status,
+        "status": evaluation.status.value,
         "score": evaluation.score,
         "fitness": evaluation.fitness,
-        **{kind: choice.name for kind, choice in configuration.choices()},
+        **{slot: choice.name for slot, choice in configuration.choices()},
         "n_features": configuration.subset.size,
         "ranking": configuration.subset.ranking,
         "n_components": params.pop("transform__n_components", None),
@@ -105,38 +104,37 @@ def _config(
         "features": names[pipeline["features"].columns_].tolist(),
         "ranking": configuration.subset.ranking,
     }
-    for kind, choice in configuration.choices():
-        params = portfolio.params(kind, choice)
-        config[kind] = choice.name
-        config[f"{kind}_params"] = {name: as_plain(value) for name, value in params.items()}
+    for slot, choice in configuration.choices():
+        params = portfolio.params(choice)
+        config[slot] = choice.name
+        config[f"{slot}_params"] = {name: as_plain(value) for name, value in params.items()}
     asked = config["transform_params"].pop("n_components", None)
     used = asked and getattr(pipeline["transform"], "n_components_", asked)
-    return config | {"n_components": as_plain(used), "rescale": configuration.rescale}
+    return config | {"n_components": as_plain(used), "rescale": configuration.get("rescale")}
 
 
 def _recipe(result: Result, pipelines: dict[Trial, Pipeline], names: np.ndarray) -> dict[str, Any]:
     problem, members = result.problem, []
-    for trial, weight in result.members.items():
+    blend = result.blend
+    for trial, weight, exponent in zip(result.members, blend.weights, blend.exponents, strict=True):
         config = _config(trial.configuration, pipelines[trial], names, problem.portfolio)
         config = completed(config, pipelines[trial])
         if len(config["features"]) == len(names):
             config["features"] = "all"
-        members.append({"weight": weight, "exponent": result.exponents[trial]} | config)
+        members.append({"weight": weight, "exponent": exponent} | config)
     return {
         "seed": problem.seed,
         "first_step": as_plain(problem.first_step),
         "members": members,
-        "floor": result.floor,
-        "exponent": result.exponent,
+        "floor": blend.floor,
+        "exponent": blend.exponent,
     }
 
 
 def _out_of_fold(result: Result) -> pd.DataFrame:
     problem, rows = result.problem, result.problem.validated
-    predicted = np.argmax(np.asarray(result.winner.evaluation.probabilities), axis=1)
-    return pd.DataFrame(
-        {"row": rows, "label": problem.y[rows], "prediction": problem.classes[predicted]}
-    )
+    predicted = problem.target.labels(np.asarray(result.winner.evaluation.predictions))
+    return pd.DataFrame({"row": rows, "label": problem.target.y[rows], "prediction": predicted})
 
 
 def _embedding(result: Result) -> pd.DataFrame | None:
@@ -146,5 +144,5 @@ def _embedding(result: Result) -> pd.DataFrame | None:
     rows = np.concatenate([train, validation])
     embedding = pd.DataFrame(result.plane, index=pd.Index(rows, name="row"), columns=["x", "y"])
     return embedding.assign(
-        label=result.problem.y[rows], held_out=np.arange(len(rows)) >= len(train)
+        label=result.problem.target.y[rows], held_out=np.arange(len(rows)) >= len(train)
     )

@@ -4,7 +4,7 @@ import html
 import textwrap
 from typing import Any
 
-from eca_core.search.configuration import KINDS, params_in_words
+from eca_core.search.configuration import params_in_words
 
 WIDTH = 96
 NAMES_SHOWN = 8
@@ -41,7 +41,7 @@ def _heading(model: Any) -> str:
 def _steps(model: Any) -> dict[str, str]:
     config = model.best_config_
     steps = {"features": _features(config, model.run_info_["features"])}
-    for kind in KINDS:
+    for kind in (key.removesuffix("_params") for key in config if key.endswith("_params")):
         params = params_in_words(config[f"{kind}_params"])
         steps[kind] = f"{config[kind]} ({params})" if params else config[kind]
     if dimensions := config["n_components"]:

@@ -1,4 +1,4 @@
-"""Presets, the way from genes to pipelines, cross-validation, the loop, ensemble and journal."""
+"""The search: its presets, its loop, and the sub-packages that the loop is built from."""
 
 from eca_core.search.settings import Switches
 

@@ -9,14 +9,24 @@ from eca_core.evolution import Boolean, Categorical, Variable
 from eca_core.numerics import Indices
 from eca_core.registry import Kind, Member
 
-KINDS: tuple[Kind, ...] = ("preprocessor", "transform", "classifier")
+
+class Slot(NamedTuple):
+    """A named place in a pipeline, filled by a plugin of this `kind`, or by a step of the core."""
+
+    name: str
+    kind: Kind | None = None
 
 
 class Choice(NamedTuple):
     """A member of a portfolio, and its hyperparameters as `to_code` gives them."""
 
+    kind: Kind
     name: str
     codes: tuple[tuple[str, Any], ...] = ()
+
+    @property
+    def member(self) -> tuple[Kind, str]:
+        return self.kind, self.name
 
 
 class Subset(NamedTuple):
@@ -34,52 +44,74 @@ class Subset(NamedTuple):
 
 
 class Configuration(NamedTuple):
-    """A whole pipeline. `rescale` is "columns", "whole" or None; see `Rescale`."""
+    """A whole pipeline: the name and the setting of each slot that it fills, in order.
 
-    subset: Subset
-    preprocessor: Choice
-    transform: Choice
-    classifier: Choice
-    rescale: str | None
+    The setting is a `Subset` for "features", a mode of `Rescale` for "rescale", and a `Choice`
+    for any slot that holds a plugin. The last one is the learner's.
+    """
 
-    def choices(self) -> Iterator[tuple[Kind, Choice]]:
-        return zip(KINDS, (self.preprocessor, self.transform, self.classifier), strict=True)
+    steps: tuple[tuple[str, Any], ...]
+
+    def get(self, slot: str) -> Any:
+        """The setting of a slot, or None if it is empty."""
+        return dict(self.steps).get(slot)
+
+    def choices(self) -> Iterator[tuple[str, Choice]]:
+        return (step for step in self.steps if isinstance(step[1], Choice))
 
     @property
-    def niche(self) -> tuple[str, str]:
-        """What configurations share that make much the same mistakes."""
-        return self.transform.name, self.classifier.name
+    def subset(self) -> Subset:
+        return self.get("features")
+
+    @property
+    def learner(self) -> Choice:
+        return self.steps[-1][1]
+
+    @property
+    def niche(self) -> tuple[str, ...]:
+        """What configurations have in common if they make much the same mistakes."""
+        return self.get("transform").name, self.learner.name
 
 
 class Portfolio:
-    """The plugins that a search chooses from, by kind and name."""
+    """The slots of a pipeline, and the plugins that a search fills them with, by kind and name."""
 
-    def __init__(self, members: Iterable[Member]) -> None:
-        self.members: dict[Kind, dict[str, Member]] = {kind: {} for kind in KINDS}
+    def __init__(self, slots: Iterable[Slot], members: Iterable[Member]) -> None:
+        self.slots = tuple(slots)
+        self.members: dict[Kind, dict[str, Member]] = {s.kind: {} for s in self.slots if s.kind}
         for member in members:
             self.members[member.kind][member.name] = member
 
     def __iter__(self) -> Iterator[Member]:
         return (member for members in self.members.values() for member in members.values())
 
-    def params(self, kind: Kind, choice: Choice) -> dict[str, Any]:
+    def __getitem__(self, choice: Choice) -> Member:
+        return self.members[choice.kind][choice.name]
+
+    def arrange(self, settings: Mapping[str, Any]) -> Configuration:
+        """The configuration with these settings by slot. A slot without one stays empty."""
+        filled = ((slot.name, settings.get(slot.name)) for slot in self.slots)
+        return Configuration(tuple(step for step in filled if step[1] is not None))
+
+    def params(self, choice: Choice) -> dict[str, Any]:
         """The hyperparameters of a choice, as its plugin takes them."""
-        space = self.members[kind][choice.name].space
+        space = self[choice].space
         return {name: from_code(space.get(name), code) for name, code in choice.codes}
 
-    def build(self, kind: Kind, choice: Choice, seed: int = 0) -> Any:
+    def build(self, choice: Choice, seed: int = 0) -> Any:
         """A new, unfitted plugin."""
-        member = self.members[kind][choice.name]
-        return member.build(**{"random_state": seed} | self.params(kind, choice))
+        return self[choice].build(**{"random_state": seed} | self.params(choice))
 
     def in_words(self, configuration: Configuration) -> str:
         """A configuration on one line."""
-        subset = configuration.subset
-        features = f"{subset.size} feature{'s' * (subset.size > 1)}"
-        steps = [f"best {features} by {subset.ranking}" if subset.ranking else features]
-        for kind, choice in configuration.choices():
-            params = params_in_words(self.params(kind, choice))
-            steps.append(f"{choice.name}({params})" if params else choice.name)
+        steps = []
+        for _, setting in configuration.steps:
+            if isinstance(setting, Subset):
+                count = f"{setting.size} feature{'s' * (setting.size > 1)}"
+                steps.append(f"best {count} by {setting.ranking}" if setting.ranking else count)
+            elif isinstance(setting, Choice):
+                params = params_in_words(self.params(setting))
+                steps.append(f"{setting.name}({params})" if params else setting.name)
         return " > ".join(steps)
 
 

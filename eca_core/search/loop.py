@@ -1,228 +1,164 @@
-"""The search itself: propose, evaluate in a pool, learn, until something says stop."""
+"""The loop of every search: ask for candidates, run them in a pool, and tell the results."""
 
 import math
-from collections.abc import Callable
-
-import numpy as np
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
 from eca_core.execution import Outcome, Pool
-from eca_core.search.bench import Bench
-from eca_core.search.clock import Clock, finite
-from eca_core.search.configuration import Configuration
-from eca_core.search.costs import Costs
-from eca_core.search.evaluation import Bar, Evaluation, evaluate
-from eca_core.search.genotype import Genotype
-from eca_core.search.journal import Journal
-from eca_core.search.problem import Problem
-from eca_core.search.proposals import Proposal, Proposer
-from eca_core.search.refits import Refits
-from eca_core.search.scheduler import Scheduler
-from eca_core.search.settings import Options
-from eca_core.search.survey import Survey
-from eca_core.search.trials import Trial, Trials
+from eca_core.search.budget.admission import Admission
+from eca_core.search.budget.clock import finite
+from eca_core.search.budget.refits import Refits
+from eca_core.search.budget.schedule import Schedule
+from eca_core.search.evaluation.discarding import DiscardingRule
+from eca_core.search.evaluation.tasks import evaluate
+from eca_core.search.journal.file import Journal
+from eca_core.search.space.proposals import Proposal, Proposer
+from eca_core.search.trials import Evaluation, Status, Trial, Trials
 
-# Without a clock, a candidate is proposed knowing all results but at most this many of the latest.
-WINDOW = 64
 POLL_SECONDS = 0.5
 
 
+@dataclass
 class Search:
-    """Runs candidates in a pool.
+    """Runs proposals until a limit or the stopping rule ends the search.
 
-    With a budget, each result is absorbed as it comes, and no worker waits. Without one, results
-    are absorbed in order and at fixed points, so the outcome does not depend on the number of
-    workers, and replaying a journal leads to the very same state.
+    A proposal is one task for the pool, and gives one trial for each of its configurations. It is
+    known by the number of its first trial.
     """
 
-    def __init__(
-        self,
-        problem: Problem,
-        survey: Survey,
-        options: Options,
-        pool: Pool,
-        clock: Clock,
-        journal: Journal,
-    ) -> None:
-        self._problem, self._options, self._pool = problem, options, pool
-        self._clock, self._journal = clock, journal
-        costs = Costs(problem, survey)
-        self.trials = Trials()
-        self._scheduler = Scheduler(clock, costs, self.trials, options, problem.seed)
-        self.refits = Refits(pool, clock, self._scheduler)
-        self._proposer = Proposer(
-            problem, Genotype(problem, survey, costs, options), options.preset
-        )
-        self._bench = Bench(problem.portfolio)
-        self._proposed = 0
-        self._running: dict[int, Proposal] = {}
-        self._finished: dict[int, tuple[Proposal, Trial]] = {}
-        self._known: dict[Configuration, Trial] = {}
-        self._journaled: set[int] = set()
-        self._untried = {(m.kind, m.name) for m in problem.portfolio if m.named}
-        self._bar: tuple[Trial | None, Bar | None] = None, None
-        self._stop_reason: str | None = None
-        self._too_dear = False
+    proposer: Proposer
+    admission: Admission
+    discarding: Callable[[], DiscardingRule | None]
+    schedule: Schedule
+    refits: Refits
+    pool: Pool
+    journal: Journal
+    trials: Trials
+    max_evaluations: float = math.inf
+    _asked: int = 0
+    _untold: dict[int, Proposal] = field(default_factory=dict)
+    _finished: dict[int, list[Trial]] = field(default_factory=dict)
 
     def run(self, report: Callable[[int, Trial | None], None]) -> str:
-        """Search, and `report` the number of candidates and the leader. Returns why it ended."""
+        """Search, and `report` the number of trials and the leader. Returns the stop reason."""
+        reason = None
         try:
-            self._resume()
-            while self._fill():
-                patience = self._scheduler.search_left + self._scheduler.grace
-                for outcome in self._pool.collect(min(POLL_SECONDS, max(patience, 0))):
-                    self._receive(outcome)
+            while True:
+                while self._tell_due() and reason is None and self._busy < max(self.pool.slots, 1):
+                    reason = self._stop_reason() or self._ask()
                 report(len(self.trials.all) + len(self._finished), self.trials.leader)
+                patience = self.schedule.search_left + self.schedule.grace
+                if not self._busy:
+                    break
+                for outcome in self.pool.collect(min(POLL_SECONDS, max(patience, 0))):
+                    self._receive(outcome)
                 if patience < 0:
-                    self._stop_reason = self._stop_reason or "time_budget"
                     break
         except KeyboardInterrupt:
-            self._stop_reason = "interrupted"
-        if self._running or self.refits.running:
-            self._pool.cancel()
-            self.refits.running.clear()
-        for number in sorted(self._finished):
-            self._absorb(number)
-        if self._stop_reason != "interrupted":
-            for number in list(self._running):
-                self._receive(Outcome(number, "timeout", None, "The time budget ran out", 0.0))
-        return self._stop_reason or "time_budget"
+            reason = "interrupted"
+        self._wind_up(reason)
+        return reason or "time_budget"
 
-    def _resume(self) -> None:
-        earlier = self._journal.take_trials()
-        if not any(trial.evaluation.status == "ok" for trial in earlier):
-            # Nothing worked, so this call may bring more time or memory, or a mended plugin.
-            earlier = []
-        self._clock.earlier = max((trial.elapsed for trial in earlier), default=0.0)
-        self._known = {trial.configuration: trial for trial in earlier}
-        self._journaled = {trial.number for trial in earlier}
-        if self._clock.timed:
-            self._adopt_known()
+    @property
+    def _busy(self) -> int:
+        return len(self._untold) - len(self._finished) + len(self.refits.running)
 
-    def _adopt_known(self) -> None:
-        """Take in the journal's trials that this search will not propose by itself."""
-        for trial in self._known.values():
-            proposal = self._proposer.adopt(trial.configuration, trial.origin)
-            trial.number = self._number(proposal)
-            self._finished[trial.number] = proposal, trial
-            while len(self.trials.all) in self._finished:
-                self._absorb(len(self.trials.all))
-        self._known, self._journaled = {}, set()
-
-    def _fill(self) -> bool:
-        """Give each free worker a candidate. Returns whether there is anything to wait for."""
-        while (
-            self._stop_reason is None
-            and len(self._running) + len(self.refits.running) < max(self._pool.slots, 1)
-            and self._caught_up()
-        ):
-            self._stop_reason = self._reason_to_stop()
-            if self._stop_reason is None and not self.refits.insure(self.trials.leader):
-                self._start_next()
-        return bool(self._running or self.refits.running)
-
-    def _caught_up(self) -> bool:
-        """Absorb just the results that the next proposal depends on, if they are there."""
-        if self._clock.timed:
-            return True
-        needed = max(self._proposed - WINDOW, self._proposed // 2)
-        if self._proposer.strategy.waiting:
-            needed = self._proposed
-        while len(self.trials.all) < needed:
-            if len(self.trials.all) not in self._finished:
-                return False
-            self._absorb(len(self.trials.all))
-        return True
-
-    def _reason_to_stop(self) -> str | None:
-        if self._proposed >= (self._options.max_evaluations or math.inf):
+    def _stop_reason(self) -> str | None:
+        if self._asked >= self.max_evaluations:
             return "max_evaluations"
-        if self._scheduler.search_left <= 0:
+        if self.schedule.search_left <= 0:
             return "time_budget"
-        if self._bench.hopeless:
+        if self.admission.failures.hopeless:
             return "failures"
-        return "converged" if self._proposer.strategy.converged else None
+        return "converged" if self.proposer.strategy.converged else None
 
-    def _start_next(self) -> None:
-        self._too_dear = False
-        proposal = self._proposer.propose(self._admits)
-        if proposal is None:
-            self._stop_reason = (
-                "time_budget" if self._too_dear and self._clock.timed else "exhausted"
-            )
-            return
-        if self._proposed in self._journaled and proposal.configuration not in self._known:
-            # The journal is from a timed search, or from another release or strategy.
-            self._proposer.strategy.withdraw(proposal.individual)
-            self._adopt_known()
-            return
-        number = self._number(proposal)
-        if trial := self._known.pop(proposal.configuration, None):
-            trial.number = number
-            self._finished[number] = proposal, trial
-            return
-        bar = None if proposal.origin == "baseline" else self._current_bar()
-        give_up, kill = self._scheduler.limits()
-        self._running[number] = proposal
-        self._pool.submit(
-            number, evaluate, proposal.configuration, bar, give_up, timeout=finite(kill)
-        )
-
-    def _number(self, proposal: Proposal) -> int:
-        self._untried -= {(kind, choice.name) for kind, choice in proposal.configuration.choices()}
-        self._proposed += 1
-        return self._proposed - 1
-
-    def _admits(self, configuration: Configuration, origin: str) -> bool:
-        if not self._bench.allows(configuration):
-            return False
-        owed = any((kind, c.name) in self._untried for kind, c in configuration.choices())
-        admitted = self._scheduler.admits(configuration, origin, owed)
-        self._too_dear |= not admitted
-        return admitted
-
-    def _current_bar(self) -> Bar | None:
-        leader = self.trials.leader
-        if leader is None or not self._options.switches.early_discarding:
+    def _ask(self) -> str | None:
+        """Start one task, or return the reason why there is none."""
+        if self.refits.start_early(self.trials.leader):
             return None
-        if self._bar[0] is not leader:
-            self._bar = leader, _bar(leader.evaluation, self._problem, self._options.preset.margin)
-        return self._bar[1]
+        proposal, replay = self.proposer.propose(self.admission.admits), self.journal.replay
+        if proposal is None:
+            return self.schedule.out_of_time if self.admission.too_costly else "exhausted"
+        if replay.diverges(self._asked, proposal.configurations[0]):
+            self.proposer.withdraw(proposal)
+            self._adopt(replay.take_rest())
+            return None
+        number, known = self._register(proposal), list(map(replay.take, proposal.configurations))
+        if all(known):
+            self._finished[number] = [
+                replace(t, number=n) for n, t in enumerate(known, number) if t
+            ]
+            return None
+        rule = None if proposal.origin == "baseline" else self.discarding()
+        give_up, kill = self.schedule.limits()
+        self.pool.submit(
+            number, evaluate, proposal.configurations, rule, give_up, timeout=finite(kill)
+        )
+        return None
+
+    def _register(self, proposal: Proposal) -> int:
+        number, self._asked = self._asked, self._asked + len(proposal.configurations)
+        self._untold[number] = proposal
+        self.admission.started(proposal.configurations[0])
+        return number
+
+    def _adopt(self, earlier: Sequence[Trial]) -> None:
+        """Take in trials of the journal that this search would not propose by itself."""
+        for trial in earlier:
+            number = self._register(self.proposer.adopt(trial.configuration, trial.origin))
+            self._finished[number] = [replace(trial, number=number)]
+            while self._untold and (first := next(iter(self._untold))) in self._finished:
+                self._tell(first)
 
     def _receive(self, outcome: Outcome) -> None:
         if self.refits.receive(outcome):
             return
-        proposal = self._running.pop(outcome.key)
-        evaluation = outcome.value or Evaluation(outcome.status, cause=outcome.cause)
-        if evaluation.status == "timeout" and self._scheduler.search_left <= 0:
-            evaluation.step = "budget"
-        trial = Trial(
-            outcome.key,
-            proposal.configuration,
-            proposal.origin,
-            proposal.individual.generation,
-            evaluation,
-            outcome.seconds,
-            self._clock.searched,
-        )
-        self._journal.append(trial)
-        self._finished[trial.number] = proposal, trial
-        if self._clock.timed:
-            self._absorb(trial.number)
+        (configurations, origin, individual), clock = self._untold[outcome.key], self.schedule.clock
+        out_of_time = outcome.status == "timeout" and self.schedule.search_left <= 0
+        evaluations = outcome.value or len(configurations) * [
+            Evaluation(
+                Status(outcome.status), cause=outcome.cause, step="budget" * out_of_time or None
+            )
+        ]
+        seconds = outcome.seconds / len(configurations)
+        self._finished[outcome.key] = trials = [
+            Trial(number, one, origin, individual.generation, evaluation, seconds, clock.searched)
+            for number, (one, evaluation) in enumerate(
+                zip(configurations, evaluations, strict=True), outcome.key
+            )
+        ]
+        self.journal.append(trials)
 
-    def _absorb(self, number: int) -> None:
-        proposal, trial = self._finished.pop(number)
-        self.trials.add(trial)
-        self._proposer.tell(proposal, trial.evaluation.fitness)
-        self._bench.note(trial.configuration, trial.evaluation)
-        self._scheduler.note(trial)
+    def _tell_due(self) -> bool:
+        """Tell the results that the next proposal depends on. Returns whether all were there."""
+        due = self.schedule.due(self._untold, self._finished, self._asked)
+        if self.schedule.waits_for_generations() and self.proposer.strategy.waiting:
+            due = list(self._untold)
+        for number in due:
+            if number not in self._finished:
+                return False
+            self._tell(number)
+        return True
 
+    def _tell(self, number: int) -> None:
+        trials = self._finished.pop(number)
+        best = min(trials, key=lambda trial: trial.rank)
+        for trial in trials:
+            self.trials.add(trial)
+        self.proposer.tell(self._untold.pop(number), best)
+        self.admission.failures.note(best.configuration, best.evaluation)
+        self.schedule.note(best)
 
-def _bar(leader: Evaluation, problem: Problem, margin: float | None) -> Bar:
-    folds = len(problem.folds)
-    if margin is None:
-        return Bar((leader.fitness,) * folds, (0.0,) * folds)
-    margins = margin / np.sqrt(np.cumsum([len(validation) for _, validation in problem.folds]))
-    if not problem.objective.fine:
-        # Such a score is coarser, or on a scale of its own; the leader's spread shows which.
-        margins = np.maximum(margins, np.std(leader.scores) / np.sqrt(np.arange(1, folds + 1)))
-    return Bar(tuple(leader.trace), tuple(margins.tolist()))
+    def _wind_up(self, reason: str | None) -> None:
+        """End the tasks that are still running, and tell every result."""
+        if self._busy:
+            self.pool.cancel()
+            self.refits.running.clear()
+        for number in [n for n in self._untold if n not in self._finished]:
+            if reason != "interrupted":
+                self._receive(Outcome(number, "timeout", None, "The time budget ran out", 0.0))
+        for number in sorted(self._finished):
+            self._tell(number)
+        if reason != "max_evaluations":
+            self._untold.clear()
+            self._adopt(self.journal.replay.take_rest())

@@ -3,7 +3,7 @@
 import sys
 from typing import Any, Self
 
-from eca_core.search.clock import Clock
+from eca_core.search.budget.clock import Clock
 from eca_core.search.settings import Options
 from eca_core.search.trials import Trial
 
@@ -25,7 +25,7 @@ class Progress:
         if self._options.verbose and self._live:
             from tqdm import tqdm
 
-            bounded = self._clock.timed or self._options.max_evaluations
+            bounded = self._options.time_budget or self._options.max_evaluations
             layout = "{percentage:3.0f}%|{bar:20}| {desc}" if bounded else "{desc}"
             self._bar = tqdm(desc="starting", total=1.0, bar_format=layout)
         return self

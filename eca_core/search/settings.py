@@ -6,6 +6,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from eca_core.evolution import StrategySettings
+from eca_core.search.configuration import Portfolio
+from eca_core.tables import Table
+from eca_core.targets import Target
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,16 +95,15 @@ class Preset:
     grid : int or None
         Into how many steps a range is cut, so that candidates can share fitted steps.
     fine_fitness : bool
-        See `Objective`.
-    margin : float or None
-        How far behind the leader on the same folds a candidate may be, times the root of the rows
-        seen. With None it is discarded as soon as it is below the best fitness.
+        See `Target.fitness`.
+    discarding, ensembling : str
+        The names of the rules that discard a candidate and that weigh the ensemble.
     class_weights : bool
         Hyperparameters called `class_weight` are searched, if the classes differ in size.
     validated_rows : int
         The folds are repeated while they then predict no more rows than this.
     sampled_rows : float or None
-        Times the root of the budget in seconds, the most rows that the folds are drawn on.
+        Cross-validation uses at most ``sampled_rows * sqrt(time_budget)`` rows.
     cache_bytes : int
         How much each worker keeps of fitted steps and distances, for other candidates to share.
     """
@@ -121,7 +123,8 @@ class Preset:
     rescales: tuple[str, ...] = ("columns",)
     grid: int | None = None
     fine_fitness: bool = False
-    margin: float | None = None
+    discarding: str = "below_best"
+    ensembling: str = "stacking"
     class_weights: bool = False
     validated_rows: int = 0
     sampled_rows: float | None = None
@@ -147,3 +150,16 @@ class Options:
     workers: int
     seed: int | None
     verbose: bool
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asks to have learned. `choices` are the portfolio's arguments, by kind."""
+
+    table: Table
+    target: Target
+    portfolio: Portfolio
+    choices: Mapping[Any, Any]
+    first_step: Any
+    scoring: Any
+    cv: Any

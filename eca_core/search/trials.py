@@ -1,22 +1,59 @@
 """The record of a search: every trial, and the predictions of the best."""
 
+import math
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
 
+from eca_core.numerics import Floats
 from eca_core.search.configuration import Configuration
-from eca_core.search.evaluation import Evaluation
 
-# The finalists are what an ensemble is chosen from.
 FINALISTS, FINALISTS_PER_NICHE = 100, 3
 FINALIST_BYTES = 200 * 2**20
 
 
-@dataclass(slots=True, eq=False)
-class Trial:
-    """One candidate. It took `seconds`, and ended `elapsed` seconds into the search.
+class Status(StrEnum):
+    OK = "ok"
+    DISCARDED = "discarded"
+    ERROR = "error"
+    TIMEOUT = "timeout"
+    CRASH = "crash"
 
-    An `insured` one was refitted while it led, and may yet become the model.
+
+@dataclass(frozen=True, slots=True)
+class Evaluation:
+    """The result of cross-validating one configuration.
+
+    Attributes
+    ----------
+    scores, trace : tuple of float
+        The score on each finished fold, and the fitness up to and including that fold.
+    score, fitness : float
+        NaN for a failure.
+    predictions : ndarray or None
+        Out of fold, fold after fold, calibrated by `exponent`. Only the status OK has them.
+    cause, step : str or None
+        Why it failed, and in which slot if that is known. The step "budget" is no plugin's fault.
+    step_seconds : mapping of str to float
+        The least time that each computed step took on a fold.
     """
+
+    status: Status = Status.OK
+    scores: tuple[float, ...] = ()
+    trace: tuple[float, ...] = ()
+    score: float = math.nan
+    fitness: float = math.nan
+    predictions: Floats | None = None
+    exponent: float = 1.0
+    cause: str | None = None
+    step: str | None = None
+    step_seconds: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Trial:
+    """One evaluated candidate. It took `seconds`, and ended `elapsed` seconds into the search."""
 
     number: int
     configuration: Configuration
@@ -25,16 +62,15 @@ class Trial:
     evaluation: Evaluation
     seconds: float
     elapsed: float
-    insured: bool = False
 
     @property
     def rank(self) -> tuple[float, int]:
-        """Sorts the fittest first; of equals, the earliest."""
+        """Sorts the fittest first, and of equals the earliest."""
         return -self.evaluation.fitness, self.number
 
 
 class Trials:
-    """All trials in order, of which only the finalists keep their out-of-fold probabilities."""
+    """All trials, without their predictions, and the finalists for the ensemble."""
 
     def __init__(self) -> None:
         self.all: list[Trial] = []
@@ -46,24 +82,19 @@ class Trials:
         return self.finalists[0] if self.finalists else None
 
     def add(self, trial: Trial) -> None:
-        self.all.append(trial)
-        trial.evaluation.trace = trial.evaluation.trace if trial.evaluation.status == "ok" else []
-        if (probabilities := trial.evaluation.probabilities) is None:
+        summary = replace(trial.evaluation, predictions=None, trace=())
+        self.all.append(replace(trial, evaluation=summary))
+        if (predictions := trial.evaluation.predictions) is None:
             return
         self.finalists.append(trial)
         self.finalists.sort(key=lambda finalist: finalist.rank)
         kin = [f for f in self.finalists if f.configuration.niche == trial.configuration.niche]
         if len(kin) > FINALISTS_PER_NICHE:
-            self._retire(kin[-1])
-        elif len(self.finalists) > min(FINALISTS, 2 + FINALIST_BYTES // probabilities.nbytes):
-            self._retire(self.finalists[-1])
+            self.finalists.remove(kin[-1])
+        elif len(self.finalists) > min(FINALISTS, 2 + FINALIST_BYTES // predictions.nbytes):
+            self.finalists.pop()
 
     def why_none_finished(self) -> str:
         causes = Counter(trial.evaluation.cause for trial in self.all)
         cause, count = causes.most_common(1)[0]
         return f"All {len(self.all)} candidates failed. The commonest cause, in {count}: {cause}"
-
-    def _retire(self, trial: Trial) -> None:
-        self.finalists.remove(trial)
-        if not trial.insured:
-            trial.evaluation.probabilities, trial.evaluation.trace = None, []

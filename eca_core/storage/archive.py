@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from eca_core.storage.atomic import replacing
+from eca_core.atomic import replacing
 from eca_core.storage.migrations import MIGRATIONS
 from eca_core.storage.names import Names, UnavailableError
 from eca_core.storage.serialization import Deserializer, Node, Serializer

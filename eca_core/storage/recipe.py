@@ -1,24 +1,27 @@
 """A model's recipe: its pipelines as plain data, from which it can be fitted again."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from eca_core.evolution import Categorical
-from eca_core.model.steps import Rescale, SelectFeatures, feature_names, seeded
+from eca_core.model.ensemble import Ensemble
 from eca_core.numerics import Floats
-from eca_core.registry import Kind, identify, resolve_portfolio
+from eca_core.registry import Kind, Member, identify, resolve_portfolio
 from eca_core.registry.member import paths_of
-from eca_core.search.calibration import sharpen
-from eca_core.search.configuration import KINDS
-from eca_core.search.ensemble import combine
-from eca_core.tables import MatchColumns, TypeColumns, as_table, check_labels, name_some
+from eca_core.search.configuration import Choice, Portfolio, Subset
+from eca_core.search.evaluation.chain import feature_names_of
+from eca_core.search.evaluation.problem import Problem
+from eca_core.search.evaluation.tasks import refit
+from eca_core.search.space.slots import slots_for
+from eca_core.tables import as_table, check_labels, name_some
+from eca_core.targets import Classes
 
 
 class RecipeClassifier(ClassifierMixin, BaseEstimator):
@@ -59,43 +62,40 @@ class RecipeClassifier(ClassifierMixin, BaseEstimator):
         if self.recipe["first_step"] is not None and self.first_step is None:
             raise ValueError(f"The recipe needs first_step={self.recipe['first_step']}.")
         table = as_table(X)
-        labels = check_labels(y, len(table))
-        head = self._head()
-        with config_context(transform_output="default"):
-            rows = head.fit_transform(table, labels)
-            tails = [self._tail(m, head).fit(rows, labels) for m in self.recipe["members"]]
-        self.estimators_ = [Pipeline(head.steps + tail.steps) for tail in tails]
-        self.classes_ = np.unique(labels)
+        target = Classes(check_labels(y, len(table)))
+        portfolio = Portfolio(slots_for(target.learner), ())
+        problem = Problem.of(
+            table, self.first_step, target, self.recipe["seed"], portfolio=portfolio
+        )
+        self.estimators_ = [self._refit(problem, member) for member in self.recipe["members"]]
+        self.classes_ = target.classes
         return self
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each of `classes_`, for each row of `X`."""
         check_is_fitted(self)
-        with config_context(transform_output="default"):
-            return blend(self.recipe, (member.predict_proba(X) for member in self.estimators_))
+        return Ensemble.of(Classes, self.estimators_, self.recipe).predict(X)
 
     def predict(self, X: Any) -> np.ndarray:
         """The most probable label of each row of `X`."""
         winners = self.predict_proba(X).argmax(axis=1)
         return self.classes_[winners]
 
-    def _head(self) -> Pipeline:
-        if self.first_step is None:
-            return Pipeline([("columns", TypeColumns())])
-        own = ("first_step", seeded(self.first_step, self.recipe["seed"]))
-        return Pipeline([("columns", MatchColumns()), own, ("types", TypeColumns())])
+    def _refit(self, problem: Problem, member: Mapping[str, Any]) -> Pipeline:
+        """Fit one member as a search would, from a portfolio that gains exactly its plugins."""
+        portfolio, subset = (
+            problem.portfolio,
+            _subset(member["features"], feature_names_of(problem)),
+        )
+        settings = {"features": subset, "rescale": member["rescale"]}
+        for slot, kind in portfolio.slots:
+            if kind:
+                plugin, params = member[slot], member[f"{slot}_params"]
+                settings[slot] = choice = Choice(kind, f"{plugin} {params}")
+                portfolio.members[kind][choice.name] = self._plugin(kind, plugin, params)
+        return refit(problem, portfolio.arrange(settings))
 
-    def _tail(self, member: Mapping[str, Any], head: Pipeline) -> Pipeline:
-        columns = _positions(member["features"], feature_names(head))
-        steps = [("features", SelectFeatures(columns, categorical=head[-1].categorical_))]
-        steps += [
-            (kind, self._plugin(kind, member[kind], member[f"{kind}_params"])) for kind in KINDS
-        ]
-        if member["rescale"]:
-            steps.insert(-1, ("rescale", Rescale(member["rescale"])))
-        return Pipeline(steps)
-
-    def _plugin(self, kind: Kind, name: str, params: Mapping[str, Any]) -> Any:
+    def _plugin(self, kind: Kind, name: str, params: Mapping[str, Any]) -> Member:
         try:
             (member,) = resolve_portfolio(kind, [(self.steps or {}).get(name, name)])
         except ValueError as error:
@@ -107,25 +107,18 @@ class RecipeClassifier(ClassifierMixin, BaseEstimator):
             if isinstance(variable, Categorical) and key in changes:
                 matches = (c for c in variable.choices if as_plain(c) == changes[key])
                 changes[key] = next(matches, changes[key])
-        return member.build(**changes)
+        return replace(member, prototype=member.build(**changes))
 
 
 def completed(config: Mapping[str, Any], pipeline: Pipeline) -> dict[str, Any]:
     """A `best_config_`, with the seeds and the hyperparameters that were not searched."""
     entries = dict(config)
-    for kind in KINDS:
-        entries[f"{kind}_params"] = config[f"{kind}_params"] | _hyperparameters(pipeline[kind])
-        if info := identify(type(pipeline[kind])):
-            entries[kind] = info.label  # A portfolio numbers a plugin that it holds twice.
+    for slot, plugin in pipeline.steps:
+        if f"{slot}_params" in config:
+            entries[f"{slot}_params"] = config[f"{slot}_params"] | _hyperparameters(plugin)
+            if info := identify(type(plugin)):
+                entries[slot] = info.label  # A portfolio numbers a plugin that it holds twice.
     return entries
-
-
-def blend(recipe: Mapping[str, Any], probabilities: Iterable[Floats]) -> Floats:
-    """The ensemble's probabilities, from those of each member."""
-    pairs = zip(recipe["members"], probabilities, strict=True)
-    calibrated = (sharpen(own, member["exponent"]) for member, own in pairs)
-    weights = (member["weight"] for member in recipe["members"])
-    return sharpen(combine(calibrated, weights, recipe["floor"]), recipe["exponent"])
 
 
 def as_plain(value: Any) -> Any:
@@ -150,10 +143,10 @@ def _has_estimator(value: Any) -> bool:
     return hasattr(value, "get_params")
 
 
-def _positions(features: str | list[str], names: np.ndarray) -> list[int] | None:
+def _subset(features: str | list[str], names: np.ndarray) -> Subset:
     if isinstance(features, str):
-        return None
-    position = {name: number for number, name in enumerate(names)}
-    if missing := [name for name in features if name not in position]:
+        return Subset(len(names))
+    known, wanted = set(names), set(features)
+    if missing := [name for name in features if name not in known]:
         raise ValueError(f"The recipe needs features that X does not give: {name_some(missing)}.")
-    return [position[name] for name in features]
+    return Subset(len(wanted), np.packbits([name in wanted for name in names]).tobytes())

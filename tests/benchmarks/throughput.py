@@ -8,7 +8,6 @@ Pipeline is made of the same plugins, so the ratio is that of the search's own h
 """
 
 import argparse
-import math
 import time
 import warnings
 from dataclasses import replace
@@ -22,7 +21,7 @@ from threadpoolctl import threadpool_limits
 
 from eca_core import ECAClassifier
 from eca_core.estimator import classifier
-from eca_core.search.evaluation import evaluate, refit
+from eca_core.search.evaluation.tasks import evaluate, refit
 
 
 def proposals(X, y, count):
@@ -47,7 +46,7 @@ def compare(X, y, count):
     problem, configurations = proposals(X, y, count)
     pipelines = [refit(problem, configuration) for configuration in configurations]
     fresh = replace(problem)
-    ours, our_scores = timed(lambda c: evaluate(fresh, c, None, math.inf).scores, configurations)
+    ours, our_scores = timed(lambda c: evaluate(fresh, [c])[0].scores, configurations)
     theirs, scores = timed(lambda p: cross_val_score(p, X, y, cv=problem.folds), pipelines)
     same = np.isclose(our_scores, scores).all(axis=1).sum()
     figures = (

@@ -6,9 +6,10 @@ import warnings
 import pytest
 
 from eca_core.registry import resolve_portfolio
-from eca_core.search.bench import Bench
-from eca_core.search.configuration import Choice, Configuration, Portfolio, Subset
-from eca_core.search.evaluation import Evaluation
+from eca_core.search.budget.failures import Failures
+from eca_core.search.configuration import Choice, Configuration, Portfolio
+from eca_core.search.space.slots import slots_for
+from eca_core.search.trials import Evaluation, Status
 from tests.execution.tasks import MIB, workers_of
 from tests.faults.plugins import Centroid, Exits, Hangs, Hoards, Raises, Segfaults
 from tests.faults.searches import TIMEOUT, X, search, y
@@ -39,7 +40,7 @@ def test_each_fault_is_recorded_with_its_cause_and_the_search_goes_on():
     assert workers_of() == before
 
 
-def test_a_plugin_that_keeps_failing_is_benched_with_one_warning():
+def test_a_plugin_that_keeps_failing_is_excluded_with_one_warning():
     with pytest.warns(UserWarning, match="'Raises' keeps failing.*ArithmeticError") as caught:
         history = search(classifiers=[Centroid, Raises], max_evaluations=120).fit(X, y).history_
     assert len(caught) == 1
@@ -53,33 +54,37 @@ def test_a_search_in_which_everything_fails_ends_early_with_the_cause():
 
 
 class TestBlame:
-    CRASH = Evaluation("crash", cause="SIGSEGV")
+    CRASH = Evaluation(Status.CRASH, cause="SIGSEGV")
 
     @pytest.fixture
-    def bench(self):
+    def failures(self):
         chosen = {"preprocessor": "l2", "transform": "identity,pca", "classifier": "knn,svm_rbf"}
-        return Bench(Portfolio(m for kind in chosen for m in resolve_portfolio(kind, chosen[kind])))
+        members = (m for kind in chosen for m in resolve_portfolio(kind, chosen[kind]))
+        return Failures(Portfolio(slots_for("classifier"), members))
 
     @staticmethod
     def pipeline(transform, classifier):
-        return Configuration(Subset(1), Choice("l2"), Choice(transform), Choice(classifier), None)
+        names = {"preprocessor": "l2", "transform": transform, "classifier": classifier}
+        return Configuration(tuple((kind, Choice(kind, name)) for kind, name in names.items()))
 
-    def test_a_crash_is_put_down_to_the_plugin_that_has_never_worked(self, bench):
-        bench.note(self.pipeline("identity", "knn"), Evaluation())
-        bench.note(self.pipeline("pca", "knn"), self.CRASH)
+    def test_a_crash_is_put_down_to_the_plugin_that_has_never_worked(self, failures):
+        failures.note(self.pipeline("identity", "knn"), Evaluation())
+        failures.note(self.pipeline("pca", "knn"), self.CRASH)
         with pytest.warns(UserWarning, match="transform 'pca'.*SIGSEGV"):
-            bench.note(self.pipeline("pca", "knn"), self.CRASH)
-        assert bench.allows(self.pipeline("identity", "knn"))
-        assert not bench.allows(self.pipeline("pca", "svm_rbf"))
+            failures.note(self.pipeline("pca", "knn"), self.CRASH)
+        assert failures.allows(self.pipeline("identity", "knn"))
+        assert not failures.allows(self.pipeline("pca", "svm_rbf"))
 
-    def test_a_plugin_that_mostly_works_stays(self, bench):
+    def test_a_plugin_that_mostly_works_stays(self, failures):
         with warnings.catch_warnings(action="error"):
             for evaluation in ([Evaluation()] * 3 + [self.CRASH]) * 10:
-                bench.note(self.pipeline("pca", "knn"), evaluation)
-        assert bench.allows(self.pipeline("pca", "knn"))
+                failures.note(self.pipeline("pca", "knn"), evaluation)
+        assert failures.allows(self.pipeline("pca", "knn"))
 
-    def test_the_end_of_the_budget_is_no_plugins_fault(self, bench):
+    def test_the_end_of_the_budget_is_no_plugins_fault(self, failures):
         for _ in range(40):
-            bench.note(self.pipeline("pca", "knn"), Evaluation("timeout", cause="", step="budget"))
-        assert bench.allows(self.pipeline("pca", "knn"))
-        assert not bench.hopeless
+            failures.note(
+                self.pipeline("pca", "knn"), Evaluation(Status.TIMEOUT, cause="", step="budget")
+            )
+        assert failures.allows(self.pipeline("pca", "knn"))
+        assert not failures.hopeless

@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from eca_core import Categorical, Real
-from eca_core.search.fingerprints import stable_text
+from eca_core.search.journal.fingerprints import stable_text
 
 
 class Weighted:

@@ -12,8 +12,8 @@ from sklearn.model_selection import KFold
 from sklearn.preprocessing import StandardScaler
 
 from eca_core import Categorical, ECAClassifier, Real, StrategySettings, Switches
-from eca_core.search import run
 from eca_core.search.presets import PRESETS
+from eca_core.targets import Classes
 from tests.execution.tasks import ROOT
 from tests.faults.plugins import Centroid
 from tests.faults.searches import X, assert_kept, assert_same, entries, search, y
@@ -162,10 +162,10 @@ class TestALaterRelease:
     def test_keeps_the_folds_and_the_work_of_a_preset_that_it_retuned(
         self, unbroken, journal, tmp_path, monkeypatch
     ):
-        earlier, make_folds = entries(tmp_path), run.make_folds
+        earlier, draw = entries(tmp_path), Classes.draw_folds
         strategy = StrategySettings(first_population=5, offspring=7, patience=None)
         monkeypatch.setitem(PRESETS, "auto", replace(PRESETS["auto"], strategy=strategy, grid=7))
-        monkeypatch.setattr(run, "make_folds", lambda *arguments: make_folds(*arguments)[::-1])
+        monkeypatch.setattr(Classes, "draw_folds", lambda *arguments: draw(*arguments)[::-1])
         for limit in (70, 80, 90):
             model = search(run_dir=tmp_path, max_evaluations=limit).fit(X, y)
             assert_kept(earlier, model)

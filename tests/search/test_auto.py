@@ -9,9 +9,9 @@ from scipy.stats import norm
 from sklearn.metrics import log_loss
 
 from eca_core import ECAClassifier
-from eca_core.search import scheduler
-from eca_core.search.ensemble import combine
+from eca_core.search.budget import schedule
 from eca_core.search.presets import PRESETS
+from eca_core.targets.calibration import combine
 from tests.search.problems import QUICK, blobs, quick
 
 X, y = blobs()
@@ -41,7 +41,7 @@ def test_a_costly_plugin_that_the_user_names_gets_a_turn():
 
 
 def test_without_a_clock_the_first_candidate_runs_however_dear(monkeypatch):
-    monkeypatch.setattr(scheduler, "NOMINAL_BUDGET", 1e-9)
+    monkeypatch.setattr(schedule, "NOMINAL_BUDGET", 1e-9)
     assert (
         quick(classifiers="svm", transforms="linear", preprocessors="all").fit(X, y).best_score_
         > 0.7

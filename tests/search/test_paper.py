@@ -6,7 +6,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.inspection import permutation_importance as held_out_importance
 
 from eca_core import StrategySettings, Switches
-from eca_core.search.survey import permutation_importance
+from eca_core.search.space.prior import permutation_importance
 from tests.search.problems import blobs, quick
 
 SMALL = StrategySettings(survivors=4, offspring=10, first_population=20)

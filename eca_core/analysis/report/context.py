@@ -21,7 +21,7 @@ from eca_core.analysis.statistics import corrected_paired_test, holm, welch_test
 from eca_core.analysis.variants import REFERENCE, VARIANTS, Baseline
 from eca_core.estimator import ECAClassifier
 from eca_core.model.ranking import RANKINGS
-from eca_core.search.configuration import KINDS
+from eca_core.registry.hook import KINDS
 
 MOST_MISTAKES, MOST_CAUSES = 8, 20
 

@@ -14,7 +14,7 @@ from eca_core.analysis.report.filters import FILTERS
 from eca_core.analysis.report.svg import draw
 from eca_core.analysis.results import NestedEstimate, Study
 from eca_core.estimator import ECAClassifier, load
-from eca_core.search.configuration import KINDS
+from eca_core.registry.hook import KINDS
 from eca_core.storage import read_about, replacing
 
 FilePath = str | os.PathLike[str]

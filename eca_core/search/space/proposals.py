@@ -1,6 +1,5 @@
 """Decides what to evaluate next."""
 
-import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -10,9 +9,10 @@ import numpy as np
 
 from eca_core.evolution import EvolutionStrategy, Individual
 from eca_core.search.configuration import Configuration
-from eca_core.search.genotype import Genotype
-from eca_core.search.problem import Problem
+from eca_core.search.evaluation.problem import Problem
 from eca_core.search.settings import Preset, Starter
+from eca_core.search.space.genotype import Genotype
+from eca_core.search.trials import Trial
 
 # After so many offspring that cannot be used, random individuals are tried; then none is left.
 BREEDING_TRIES, RANDOM_TRIES = 30, 300
@@ -22,7 +22,7 @@ LARGEST_GENERATION = 200
 class Proposal(NamedTuple):
     """`origin` is "baseline", "starter", "named", "random" or "offspring"."""
 
-    configuration: Configuration
+    configurations: tuple[Configuration, ...]
     origin: str
     individual: Individual
 
@@ -49,21 +49,24 @@ class Proposer:
             exact = origin not in ("random", "offspring")
             configuration = self._genotype.decode(individual.values, exact)
             if configuration not in self._seen and admits(configuration, origin):
-                return self._accept(Proposal(configuration, origin, individual))
+                return self._accept(Proposal((configuration,), origin, individual))
             self.strategy.withdraw(individual)
         return None
 
     def adopt(self, configuration: Configuration, origin: str) -> Proposal:
         """Take in a configuration that an earlier run proposed."""
         values = self._genotype.fresh(self._rng) | self._genotype.encode(configuration)
-        return self._accept(Proposal(configuration, origin, self.strategy.ask(values)))
+        return self._accept(Proposal((configuration,), origin, self.strategy.ask(values)))
 
-    def tell(self, proposal: Proposal, fitness: float) -> None:
-        fitness = -math.inf if math.isnan(fitness) else fitness
-        self.strategy.tell(proposal.individual, fitness, proposal.configuration.niche)
+    def tell(self, proposal: Proposal, best: Trial) -> None:
+        """Report the fittest trial of a proposal."""
+        self.strategy.tell(proposal.individual, best.evaluation.fitness, best.configuration.niche)
+
+    def withdraw(self, proposal: Proposal) -> None:
+        self.strategy.withdraw(proposal.individual)
 
     def _accept(self, proposal: Proposal) -> Proposal:
-        self._seen.add(proposal.configuration)
+        self._seen.update(proposal.configurations)
         self._random_left -= 1
         return proposal
 

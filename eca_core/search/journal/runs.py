@@ -8,7 +8,8 @@ from typing import Any
 
 from filelock import FileLock
 
-from eca_core.storage import replacing
+from eca_core.atomic import replacing
+from eca_core.search.journal.fingerprints import check_unchanged
 
 VERSION = 1
 SETTINGS = "settings"
@@ -17,7 +18,7 @@ UNFINISHED = "unfinished"
 Record = dict[str, Any]
 
 
-class Ledger:
+class RunFolder:
     """Keeps records by name. Without a folder it keeps nothing.
 
     Files are written whole, so processes that do different runs may share a folder.
@@ -44,13 +45,12 @@ class Ledger:
                 f"{self._folder} has a {SETTINGS}.json of another program or a later release. "
                 "Choose another run_dir, or upgrade eca-automl."
             )
-        now = {**fingerprints, "seed": seed}
-        for name, earlier in (settings["fingerprints"] | {"seed": settings["seed"]}).items():
-            if now.get(name, earlier) != earlier:
-                raise ValueError(
-                    f"{self._folder} holds runs that differ in their {name}. Repeat that call to "
-                    "resume them, or choose another run_dir."
-                )
+        earlier = settings["fingerprints"] | {"seed": settings["seed"]}
+        check_unchanged(
+            earlier,
+            {**fingerprints, "seed": seed},
+            f"{self._folder} holds runs that differ in their",
+        )
 
     def journal(self, name: str) -> Path | None:
         """The `run_dir` of a run's search, which lasts until its record is written."""

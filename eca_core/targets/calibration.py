@@ -3,6 +3,8 @@
 Guo, Pleiss, Sun and Weinberger (2017). On calibration of modern neural networks. ICML.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from eca_core.numerics import Floats, Indices
@@ -17,12 +19,20 @@ def sharpen(probabilities: Floats, exponent: float) -> Floats:
     return odds / odds.sum(axis=1, keepdims=True)
 
 
+def combine(predictions: Iterable[Floats], weights: Iterable[float], floor: float) -> Floats:
+    """The weighted geometric mean of the members' probabilities, each raised by `floor`."""
+    product = 1.0
+    for probabilities, weight in zip(predictions, weights, strict=True):
+        product = product * (probabilities + floor / probabilities.shape[1]) ** weight
+    return product / np.sum(product, axis=1, keepdims=True)
+
+
 def brier_by_exponent(
-    probabilities: Floats, codes: Indices, weights: Floats, doubt: float
+    probabilities: Floats, codes: Indices, weights: Floats, smoothing: float
 ) -> Floats:
     """The weighted sum of the rows' Brier losses, from 0 to 1 each, at each of `EXPONENTS`.
 
-    `doubt` is the share of each label that is spread over all classes. Without it, a classifier
+    `smoothing` is the share of each label that is spread over all classes. Without it, a classifier
     that made no mistake on a few rows would be made certain.
     """
     log_odds = _log_odds(probabilities).T.astype(np.float32)
@@ -31,7 +41,7 @@ def brier_by_exponent(
     totals = odds.sum(axis=1)
     squares = np.einsum("ecr,ecr->er", odds, odds) / totals**2
     right = odds[:, codes, np.arange(len(codes))] / totals
-    return ((squares + 1) / 2 - (1 - doubt) * right - doubt / len(log_odds)) @ weights
+    return ((squares + 1) / 2 - (1 - smoothing) * right - smoothing / len(log_odds)) @ weights
 
 
 def _log_odds(probabilities: Floats) -> Floats:

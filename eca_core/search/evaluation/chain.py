@@ -12,12 +12,11 @@ from sklearn import config_context
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from eca_core.model.steps import Rescale, SelectFeatures
+from eca_core.model.steps import Rescale, SelectFeatures, feature_names
 from eca_core.numerics import Floats
 from eca_core.numerics.sharing import frozen
-from eca_core.search.configuration import Configuration
-from eca_core.search.objective import over_all_classes
-from eca_core.search.problem import Problem
+from eca_core.search.configuration import Choice, Configuration, Subset
+from eca_core.search.evaluation.problem import Problem
 from eca_core.tables import TypeColumns, take_rows
 
 # These see the user's table, which may hold anything; later steps must give finite matrices.
@@ -39,8 +38,8 @@ def fitting(problem: Problem) -> Iterator[None]:
 class Chain:
     """The steps of a pipeline, as far as they are fitted on one fold.
 
-    The search and the refit both go through here, and `pipeline` holds the very steps that were
-    fitted, so what is scored is what the user gets.
+    The search, the refit and a recipe all go through here, and `pipeline` holds the very steps
+    that were fitted, so what is scored is what the user gets.
 
     Attributes
     ----------
@@ -71,49 +70,47 @@ class Chain:
         return self._steps[-1][1]
 
     def represent(self, configuration: Configuration) -> None:
-        """Fit every step before the classifier."""
-        problem, subset = self._problem, configuration.subset
-        categorical = self.type_columns().categorical_
-        size = subset.size if subset.ranking else None
-        self._add(
-            "features",
-            subset,
-            lambda: SelectFeatures(subset.columns(), subset.ranking, size, categorical),
-        )
-        for kind, choice in list(configuration.choices())[:-1]:
-            self._add(kind, choice, partial(problem.portfolio.build, kind, choice, problem.seed))
-        if configuration.rescale:
-            self._add("rescale", configuration.rescale, partial(Rescale, configuration.rescale))
+        """Fit every step before the learner."""
+        problem, categorical = self._problem, self.type_columns().categorical_
+        for slot, setting in configuration.steps[:-1]:
+            self._add(slot, setting, partial(self._build, setting, categorical))
         if self._fold is not None and not problem.holistic:
             train, validation = problem.folds[self._fold]
             self.train, self.validation = self.train[train], self.train[validation]
-            self._labels = problem.y[train]
+            self._labels = problem.target.y[train]
 
-    def classify(self, configuration: Configuration) -> Floats:
-        """Fit the classifier. Returns the validation rows' probabilities over all classes."""
-        problem, start = self._problem, time.perf_counter()
-        self.step = "classifier"
-        classifier = problem.portfolio.build("classifier", configuration.classifier, problem.seed)
-        classifier.fit(self.train, self._labels)
-        self._steps.append((self.step, classifier))
-        probabilities = _checked(classifier.predict_proba(self.validation), self.validation)
-        if probabilities.shape[1] != len(classifier.classes_):
-            raise ValueError("The classifier did not give one column for each class.")
+    def fit(self, configuration: Configuration) -> Floats:
+        """Fit every step. Returns the predictions for the validation rows."""
+        self.represent(configuration)
+        self.step, choice = configuration.steps[-1]
+        start, learner = time.perf_counter(), self._build(choice)
+        learner.fit(self.train, self._labels)
+        self._steps.append((self.step, learner))
+        predictions = self._problem.target.predict(learner, self.validation)
         self.seconds[self.step] = time.perf_counter() - start
-        return over_all_classes(probabilities, classifier.classes_, problem.classes)
+        return _checked(predictions, self.validation)
 
     def pipeline(self) -> Pipeline:
         return Pipeline(list(self._steps))
+
+    def _build(self, setting: Choice | Subset | str, categorical: tuple[int, ...] = ()) -> Any:
+        """The unfitted step for a slot's setting."""
+        if isinstance(setting, Choice):
+            return self._problem.portfolio.build(setting, self._problem.seed)
+        if isinstance(setting, Subset):
+            size = setting.size if setting.ranking else None
+            return SelectFeatures(setting.columns(), setting.ranking, size, categorical)
+        return Rescale(setting)
 
     def _enter(self, fold: int | None) -> None:
         problem = self._problem
 
         def split() -> tuple[Any, Any, np.ndarray]:
             # With nothing held out, a few rows still prove that the fitted steps can be applied.
-            everything = np.arange(len(problem.y)), np.arange(min(2, len(problem.y)))
+            everything = np.arange(len(problem.target.y)), np.arange(min(2, len(problem.target.y)))
             train, validation = everything if fold is None else problem.folds[fold]
             parts = take_rows(problem.rows, train), take_rows(problem.rows, validation)
-            labels = frozen(problem.y[train])
+            labels = frozen(problem.target.y[train])
             return *(frozen(parts) if problem.first_step is None else parts), labels
 
         self._prefix: tuple[Hashable, ...] = (fold,)
@@ -121,7 +118,7 @@ class Chain:
 
     def _add(self, name: str, key: Hashable, make: Callable[[], Any]) -> None:
         self.step = name
-        self._prefix += (key,)
+        self._prefix += (name, key)
         step, self.train, self.validation = self._problem.cache.get(
             self._prefix, partial(self._fit, make)
         )
@@ -142,6 +139,14 @@ class Chain:
         self.seconds[self.step] = time.perf_counter() - start
         parts = train, validation
         return step, *(parts if self.step == "first_step" else frozen(parts))
+
+
+def feature_names_of(problem: Problem, fold: int | None = None) -> np.ndarray:
+    """The names of the table's columns, or of what the user's first step makes of them."""
+    with fitting(problem):
+        chain = Chain(problem, fold)
+        chain.type_columns()
+        return feature_names(chain.pipeline())
 
 
 def _checked(output: Any, given: Floats) -> Floats:

@@ -14,37 +14,43 @@ from dataclasses import asdict, fields, is_dataclass
 from functools import partial
 from numbers import Integral, Number
 from types import CodeType, FunctionType, MethodType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from eca_core.search.folds import Fold
-from eca_core.search.settings import Options
+from eca_core.search.settings import Options, Request
 from eca_core.tables import Table
-
-if TYPE_CHECKING:
-    from eca_core.search.run import Task
+from eca_core.targets.folds import Fold
 
 
 def fingerprints(
-    task: "Task", options: Options, folds: Sequence[Fold], seed: int
+    request: Request, options: Options, folds: Sequence[Fold], seed: int
 ) -> dict[str, str]:
     """By the name that a user would know it by. A cause comes before its effects."""
-    own_folds = isinstance(task.cv, Integral | None)
+    own_folds = isinstance(request.cv, Integral | None)
     return {
-        "data (X)": digest_of(_cells(task.table)),
-        "data (the labels, y)": digest_of(task.y),
-        "groups": digest_of(task.groups),
+        "data (X)": digest_of(_cells(request.table)),
+        "data (the labels, y)": digest_of(request.target.y),
+        "groups": digest_of(request.target.groups),
         "seed (random_state)": str(seed),
         "preset": options.preset_name,
-        "folds (cv)": digest_of(task.cv if own_folds else folds),
-        "scorer (scoring)": digest_of(task.scoring or "accuracy"),
-        "first_step": digest_of(task.first_step),
+        "folds (cv)": digest_of(request.cv if own_folds else folds),
+        "scorer (scoring)": digest_of(request.scoring or "accuracy"),
+        "first_step": digest_of(request.first_step),
         "max_features": str(options.max_features),
         "switches": ",".join(name for name, on in asdict(options.switches).items() if not on),
-        **{f"portfolio ({kind}s)": digest_of(choice) for kind, choice in task.choices.items()},
+        **{f"portfolio ({kind}s)": digest_of(choice) for kind, choice in request.choices.items()},
     }
+
+
+def check_unchanged(earlier: Mapping[str, Any], now: Mapping[str, Any], differs: str) -> None:
+    """Refuse to resume if a fingerprint that both calls have is different, as `differs` puts it."""
+    for name, fingerprint in earlier.items():
+        if now.get(name, fingerprint) != fingerprint:
+            raise ValueError(
+                f"{differs} {name}. Repeat that call to resume, or choose another run_dir."
+            )
 
 
 def stable_text(thing: Any) -> str:

@@ -1,39 +1,36 @@
 """Fits the chosen candidates on all rows, within the budget."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from sklearn.pipeline import Pipeline
 
 from eca_core.execution import Outcome, Pool
-from eca_core.search.clock import Clock, finite
-from eca_core.search.evaluation import refit
-from eca_core.search.scheduler import Scheduler
+from eca_core.search.budget.clock import finite
+from eca_core.search.budget.schedule import Schedule
+from eca_core.search.evaluation.tasks import refit
 from eca_core.search.trials import Trial
-
-# The share of a timed search that goes into keeping a fitted leader at hand.
-INSURANCE_SHARE = 0.01
 
 
 class Refits:
     """The fitted pipelines so far, and the causes of the refits that failed."""
 
-    def __init__(self, pool: Pool, clock: Clock, scheduler: Scheduler) -> None:
-        self._pool, self._clock, self._scheduler = pool, clock, scheduler
+    def __init__(self, pool: Pool, schedule: Schedule) -> None:
+        self._pool, self._clock, self._schedule = pool, schedule.clock, schedule
         self.fitted: dict[Trial, Pipeline] = {}
         self.failed: dict[Trial, str | None] = {}
         self.running: set[Trial] = set()
         self._spent = 0.0
 
-    def insure(self, leader: Trial | None) -> bool:
-        """Start to refit the leader if that is cheap, so that a late mishap leaves a model."""
-        if not self._clock.timed or leader is None or self.running or self._tried(leader):
+    def start_early(self, leader: Trial | None) -> bool:
+        """Start to refit the leader if that is cheap, so that a late failure leaves a model."""
+        if leader is None or self.running or self._tried(leader):
             return False
-        seconds = self._scheduler.refit_seconds(leader)
-        if self.fitted and self._spent + seconds > INSURANCE_SHARE * self._clock.elapsed:
+        seconds = self._schedule.refit_seconds(leader)
+        if not self._schedule.affords_early_refit(self._spent + seconds if self.fitted else 0):
             return False
-        leader.insured = True
-        self._submit(leader, max(self._scheduler.limits()[1], 3 * seconds))
+        self._submit(leader, max(self._schedule.limits()[1], 3 * seconds))
         self.fitted = dict(list(self.fitted.items())[-1:])
         return True
 
@@ -57,7 +54,7 @@ class Refits:
             while (waiting or self.running) and (left := end - self._clock.elapsed) > 0:
                 while waiting and len(self.running) < max(self._pool.slots, 1):
                     trial = waiting.popleft()
-                    if all_ or self._scheduler.refit_seconds(trial) <= left:
+                    if all_ or self._schedule.refit_seconds(trial) <= left:
                         self._submit(trial, timeout)
                 for outcome in self._pool.collect(finite(left)) if self.running else ():
                     self.receive(outcome)
@@ -72,3 +69,14 @@ class Refits:
     def _submit(self, trial: Trial, timeout: float) -> None:
         self.running.add(trial)
         self._pool.submit(trial, refit, trial.configuration, timeout=finite(timeout))
+
+
+def call(
+    pool: Pool, patience: float, timeout: float, function: Callable[..., Any], *args: Any
+) -> Outcome:
+    """Run one task in the pool, and wait up to `patience` seconds for it."""
+    pool.submit("call", function, *args, timeout=finite(timeout))
+    if outcomes := pool.collect(finite(patience)):
+        return outcomes[0]
+    pool.cancel()
+    return Outcome("call", "timeout", None, "The time budget ran out", 0.0)

@@ -3,7 +3,7 @@
 import json
 import warnings
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from io import FileIO
@@ -13,10 +13,12 @@ from typing import Any, Self
 from filelock import FileLock, Timeout
 
 from eca_core.search.configuration import Portfolio
-from eca_core.search.entries import Obsolete, entry_of, pack_rows, trial_of, unpack_rows
-from eca_core.search.folds import Fold
-from eca_core.search.problem import Problem
+from eca_core.search.evaluation.problem import Problem
+from eca_core.search.journal.entries import Obsolete, entry_of, pack_rows, trial_of, unpack_rows
+from eca_core.search.journal.fingerprints import check_unchanged
+from eca_core.search.journal.replay import Replay
 from eca_core.search.trials import Trial
+from eca_core.targets.folds import Fold
 
 FORMAT, VERSION = "eca-journal", 1
 FILE_NAME = "journal.jsonl"
@@ -29,16 +31,18 @@ class Journal:
     ----------
     seed, folds : int and list of folds, or None in a new folder
         What the run began with. It goes on with them, whatever this call would have drawn.
+    replay : Replay
+        The trials of earlier calls.
     """
 
     def __init__(self, folder: Path | None) -> None:
         self.seed: int | None = None
         self.folds: list[Fold] | None = None
+        self.replay = Replay(())
         self._folder = folder
         self._path = (folder or Path()) / FILE_NAME
         self._fingerprints: dict[str, str] = {}
-        self._portfolio = Portfolio(())
-        self._trials: list[Trial] = []
+        self._portfolio = Portfolio((), ())
         self._file: FileIO | None = None
         self._resources = ExitStack()
 
@@ -65,14 +69,11 @@ class Journal:
 
     def begin(self, problem: Problem, fingerprints: Mapping[str, str]) -> None:
         """Write the header, or check that the search is the one that wrote it and read on."""
-        for name, earlier in self._fingerprints.items():
-            if fingerprints.get(name, earlier) != earlier:
-                raise ValueError(
-                    f"{self._folder} holds a search that differs in its {name}. Repeat that "
-                    "call to resume it, or choose another run_dir."
-                )
+        check_unchanged(
+            self._fingerprints, fingerprints, f"{self._folder} holds a search that differs in its"
+        )
         self._portfolio = problem.portfolio
-        self._read_trials()
+        self.replay = Replay(self._read_trials())
         if self.folds is None:
             self._write(
                 {
@@ -85,13 +86,8 @@ class Journal:
                 }
             )
 
-    def take_trials(self) -> list[Trial]:
-        """Hand over the trials of earlier calls."""
-        trials, self._trials = self._trials, []
-        return trials
-
-    def append(self, trial: Trial) -> None:
-        if self._file is not None:
+    def append(self, trials: Iterable[Trial]) -> None:
+        for trial in trials if self._file else ():
             self._write(entry_of(trial, self._portfolio))
 
     def _whole_lines(self) -> Iterator[bytes]:
@@ -114,14 +110,14 @@ class Journal:
             self.seed, self._fingerprints = int(header["seed"]), dict(header["fingerprints"])
             self.folds = [(unpack_rows(a), unpack_rows(b)) for a, b in header["folds"]]
 
-    def _read_trials(self) -> None:
-        length, missing = 0, []
+    def _read_trials(self) -> list[Trial]:
+        length, trials, missing = 0, [], []
         for number, line in enumerate(self._whole_lines(), 1):
             length += len(line)
             try:
                 with self._reading(number):
                     if number > 1:
-                        self._trials.append(trial_of(json.loads(line), self._portfolio))
+                        trials.append(trial_of(json.loads(line), self._portfolio))
             except Obsolete as error:
                 missing.append(str(error))
         if self._file is not None:
@@ -132,6 +128,7 @@ class Journal:
                 f"longer has {', '.join(sorted(set(missing)))}.",
                 stacklevel=2,
             )
+        return trials
 
     @contextmanager
     def _reading(self, number: int) -> Iterator[None]:

@@ -2,29 +2,29 @@
 
 import math
 import time
+from collections.abc import Callable
 
 # The promise is the budget plus 5% and a second, for budgets from 5 seconds; this stays inside it.
 OVERTIME_SHARE, OVERTIME_SECONDS, SHORTEST_PROMISE = 0.04, 0.6, 5.0
 
 
 class Clock:
-    """Counts from `start`. Without a budget, all time left is infinite.
+    """Counts seconds on `now` from its creation. Without a budget, the time left is infinite.
 
     Attributes
     ----------
     earlier : float
-        What earlier calls with the same run folder spent on searching.
+        The time that earlier calls with the same run folder spent on searching.
     """
 
-    def __init__(self, budget: float | None, start: float) -> None:
-        self.timed = budget is not None
+    def __init__(self, budget: float | None, now: Callable[[], float] = time.monotonic) -> None:
         self.budget = math.inf if budget is None else budget
         self.earlier = 0.0
-        self._start = start
+        self._now, self._start = now, now()
 
     @property
     def elapsed(self) -> float:
-        return time.monotonic() - self._start
+        return self._now() - self._start
 
     @property
     def searched(self) -> float:
@@ -37,7 +37,7 @@ class Clock:
 
     @property
     def overtime_left(self) -> float:
-        """Until the last moment, which is used only to have a model at all, or the winner's."""
+        """Until the last moment, which only a first model or the winner's refit may use."""
         last = max(self.budget, SHORTEST_PROMISE) * (1 + OVERTIME_SHARE) + OVERTIME_SECONDS
         return last - self.elapsed
 

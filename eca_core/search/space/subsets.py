@@ -10,7 +10,7 @@ from eca_core.evolution import Boolean, Categorical, Integer, Variable
 from eca_core.numerics import Floats
 from eca_core.search.configuration import Subset
 from eca_core.search.settings import Options
-from eca_core.search.survey import Survey
+from eca_core.search.space.prior import Features
 
 LEAST_CHANCE = 0.25
 # Sizes of ranked subsets lie this many to a doubling, so that candidates share them.
@@ -20,16 +20,16 @@ SIZES_PER_OCTAVE = 3
 class SubsetGenes:
     """Maps genes to a subset that is never empty and never above `max_features`."""
 
-    def __init__(self, survey: Survey, options: Options) -> None:
-        self.features = survey.features
+    def __init__(self, features: Features, options: Options) -> None:
+        self.features = features.count
         self.most = min(self.features, options.max_features or self.features)
         self._any_density = options.preset.any_density
-        self._chances = _chances(survey)
+        self._chances = _chances(features)
         ways = dict(options.preset.subsets) if options.switches.feature_selection else {"all": 1}
-        self._binding = survey.exceeds(options.max_features)
+        self._binding = features.exceeds(options.max_features)
         if self._binding:
             ways.pop("all", None)
-        if not survey.steady and ways.pop("mask", 0) and not ways:
+        if not features.stable and ways.pop("mask", 0) and not ways:
             warnings.warn(
                 "first_step gives other features in each fold, so no mask can name them. "
                 "They are ranked by ANOVA instead.",
@@ -92,9 +92,9 @@ class SubsetGenes:
         return np.isin(np.arange(self.features), kept)
 
 
-def _chances(survey: Survey) -> Floats:
+def _chances(features: Features) -> Floats:
     """Each feature's chance to start in a mask."""
-    if survey.importance is None or not np.ptp(survey.importance):
-        return np.full(survey.features, 0.5)
-    merit = (survey.importance - survey.importance.min()) / np.ptp(survey.importance)
+    if features.importance is None or not np.ptp(features.importance):
+        return np.full(features.count, 0.5)
+    merit = (features.importance - features.importance.min()) / np.ptp(features.importance)
     return np.minimum(1, LEAST_CHANCE + (1 - LEAST_CHANCE) * merit)

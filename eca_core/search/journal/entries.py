@@ -12,15 +12,14 @@ from eca_core.evolution import Categorical
 from eca_core.model.ranking import RANKINGS
 from eca_core.numerics import Indices
 from eca_core.registry import Member
-from eca_core.search.configuration import KINDS, Choice, Configuration, Portfolio, Subset
-from eca_core.search.evaluation import Evaluation
-from eca_core.search.fingerprints import stable_text
-from eca_core.search.trials import Trial
+from eca_core.search.configuration import Choice, Portfolio, Subset
+from eca_core.search.journal.fingerprints import stable_text
+from eca_core.search.trials import Evaluation, Status, Trial
 
 Entry = dict[str, Any]
 
 OF_TRIAL = ("number", "origin", "generation", "seconds", "elapsed")
-OF_EVALUATION = ("status", "scores", "trace", "exponent", "cause", "step", "step_seconds")
+OF_EVALUATION = ("exponent", "cause", "step", "step_seconds")
 
 
 class Obsolete(Exception):
@@ -29,15 +28,18 @@ class Obsolete(Exception):
 
 def entry_of(trial: Trial, portfolio: Portfolio) -> Entry:
     configuration, evaluation = trial.configuration, trial.evaluation
-    subset, probabilities = configuration.subset, evaluation.probabilities
+    subset, probabilities = configuration.subset, evaluation.predictions
     return {
         **{name: getattr(trial, name) for name in OF_TRIAL},
         "subset": [subset.size, subset.mask and _text(subset.mask), subset.ranking],
         **{
-            kind: [choice.name, _values(choice, portfolio.members[kind][choice.name])]
-            for kind, choice in configuration.choices()
+            slot: [choice.name, _values(choice, portfolio[choice])]
+            for slot, choice in configuration.choices()
         },
-        "rescale": configuration.rescale,
+        "rescale": configuration.get("rescale"),
+        "status": evaluation.status,
+        "scores": evaluation.scores,
+        "trace": evaluation.trace,
         **{name: getattr(evaluation, name) for name in OF_EVALUATION},
         "fitness": None if math.isnan(evaluation.fitness) else evaluation.fitness,
         "probabilities": None
@@ -52,18 +54,25 @@ def trial_of(entry: Entry, portfolio: Portfolio) -> Trial:
     if ranking is not None and ranking not in RANKINGS:
         raise Obsolete(f"the ranking {ranking}")
     subset = Subset(size, mask and base64.b64decode(mask), ranking)
-    preprocessor, transform, classifier = (
-        _choice(portfolio.members[kind], *entry[kind]) for kind in KINDS
-    )
-    evaluation = Evaluation(**{name: entry[name] for name in OF_EVALUATION})
-    if entry["fitness"] is not None:
-        evaluation.fitness = entry["fitness"]
+    settings = {"features": subset, "rescale": entry["rescale"]}
+    for slot, kind in portfolio.slots:
+        if kind and slot in entry:
+            settings[slot] = _choice(portfolio.members[kind], *entry[slot])
+    predictions, scores, failed = None, entry["scores"], entry["fitness"] is None
     if entry["probabilities"] is not None:
         rows, text = entry["probabilities"]
-        evaluation.probabilities = np.frombuffer(base64.b64decode(text), "<f4").reshape(rows, -1)
+        predictions = np.frombuffer(base64.b64decode(text), "<f4").reshape(rows, -1)
     return Trial(
-        configuration=Configuration(subset, preprocessor, transform, classifier, entry["rescale"]),
-        evaluation=evaluation,
+        configuration=portfolio.arrange(settings),
+        evaluation=Evaluation(
+            Status(entry["status"]),
+            tuple(scores),
+            tuple(entry["trace"]),
+            math.nan if failed else math.fsum(scores) / len(scores),
+            math.nan if failed else entry["fitness"],
+            predictions,
+            **{name: entry[name] for name in OF_EVALUATION},
+        ),
         **{name: entry[name] for name in OF_TRIAL},
     )
 
@@ -101,7 +110,7 @@ def _choice(members: Mapping[str, Member], name: str, values: Entry) -> Choice:
             codes[parameter] = categories.index(value)
         else:
             raise Obsolete(f"{parameter}={value} of {name}")
-    return Choice(name, tuple(codes.items()))
+    return Choice(member.kind, name, tuple(codes.items()))
 
 
 def _category(value: Any) -> Any:

@@ -7,41 +7,40 @@ from typing import Any
 
 import numpy as np
 
-from eca_core.model.steps import feature_names
 from eca_core.numerics import Floats, Indices
-from eca_core.search.folds import sample_rows
-from eca_core.search.pipelines import Chain, fitting
-from eca_core.search.problem import Problem
+from eca_core.search.evaluation.chain import Chain, feature_names_of, fitting
+from eca_core.search.evaluation.problem import Problem
 from eca_core.tables import Encoding
+from eca_core.targets.folds import sample_rows
 
 TREES = 20
 MOST_ROWS = 2000
 
 
 @dataclass(frozen=True)
-class Survey:
-    """The number of `features`, that of their `encoded` columns, and the prior, if asked for.
+class Features:
+    """The `count` of features, that of their `encoded` columns, and their importance if asked for.
 
-    `steady` is whether every fold has the same features, which a first step may not give.
+    `stable` is whether every fold has the same features, which a first step may not give.
     """
 
-    features: int
+    count: int
     encoded: int
     importance: Floats | None
-    steady: bool = True
+    stable: bool = True
 
     def exceeds(self, limit: int | None) -> bool:
         """Whether a fold, or the whole table, may have more features than `limit`."""
-        return limit is not None and (limit < self.features or not self.steady)
+        return limit is not None and (limit < self.count or not self.stable)
 
 
-def survey(problem: Problem, prior_seconds: float | None) -> Survey:
+def inspect_features(problem: Problem, prior_seconds: float | None) -> Features:
     """Look at all rows, or at the first fold's training rows if a first step must be fitted.
 
     The prior may take about `prior_seconds`; with None, there is none.
     """
     fold = None if problem.first_step is None or not problem.holistic else 0
-    rows = np.arange(len(problem.y)) if fold is None else problem.folds[fold][0]
+    rows = np.arange(len(problem.target.y)) if fold is None else problem.folds[fold][0]
     with fitting(problem):
         chain = Chain(problem, fold)
         categorical = chain.type_columns().categorical_
@@ -49,28 +48,23 @@ def survey(problem: Problem, prior_seconds: float | None) -> Survey:
         importance: Any = None
         if prior_seconds is not None:
             rng = np.random.default_rng(problem.seed)
-            sample = sample_rows(problem.codes[rows], None, MOST_ROWS, 2, rng)
+            sample = sample_rows(problem.target.strata[rows], None, MOST_ROWS, 2, rng)
             rows = rows[sample]
             by_column = permutation_importance(
                 encoding(chain.train[sample]),
-                problem.codes[rows],
-                rows if problem.groups is None else problem.groups[rows],
+                problem.target.strata[rows],
+                rows if problem.target.groups is None else problem.target.groups[rows],
                 rng,
                 prior_seconds,
             )
             importance = np.bincount(encoding.source, by_column, chain.train.shape[1])
-        steady = fold is None or _is_steady(problem)
-    return Survey(chain.train.shape[1], len(encoding.source), importance, steady)
+        stable = fold is None or _is_stable(problem)
+    return Features(chain.train.shape[1], len(encoding.source), importance, stable)
 
 
-def _is_steady(problem: Problem) -> bool:
-    def names(fold: int | None) -> list[str]:
-        chain = Chain(problem, fold)
-        chain.type_columns()
-        return feature_names(chain.pipeline()).tolist()
-
-    first, others = names(0), range(1, len(problem.folds)) or [None]
-    return all(names(fold) == first for fold in others)
+def _is_stable(problem: Problem) -> bool:
+    first, others = feature_names_of(problem, 0), range(1, len(problem.folds)) or [None]
+    return all(np.array_equal(feature_names_of(problem, fold), first) for fold in others)
 
 
 def permutation_importance(

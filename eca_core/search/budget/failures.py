@@ -1,11 +1,11 @@
-"""Sets aside plugins that keep failing."""
+"""Excludes plugins that keep failing from the rest of a search."""
 
 import warnings
 from collections import Counter
 
 from eca_core.registry import Kind
 from eca_core.search.configuration import Configuration, Portfolio
-from eca_core.search.evaluation import Evaluation
+from eca_core.search.trials import Evaluation, Status
 
 # An exception is one strike. A hang or a crash costs a worker too, and is three.
 STRIKES, HARD_FAULT = 6, 3
@@ -13,8 +13,8 @@ STRIKES, HARD_FAULT = 6, 3
 LAST_STRIKES = 30
 
 
-class Bench:
-    """A plugin is benched once it has `STRIKES` strikes, and more of them than successes.
+class Failures:
+    """A plugin is excluded once it has `STRIKES` strikes, and more of them than successes.
 
     Attributes
     ----------
@@ -25,42 +25,44 @@ class Bench:
     def __init__(self, portfolio: Portfolio) -> None:
         self.hopeless = False
         self._portfolio = portfolio
-        self._playing = {kind: set(members) for kind, members in portfolio.members.items()}
+        self._allowed = {kind: set(members) for kind, members in portfolio.members.items()}
         self._strikes: Counter[tuple[str, str]] = Counter()
         self._successes: Counter[tuple[str, str]] = Counter()
 
     def allows(self, configuration: Configuration) -> bool:
-        return all(choice.name in self._playing[kind] for kind, choice in configuration.choices())
+        return all(
+            choice.name in self._allowed[choice.kind] for _, choice in configuration.choices()
+        )
 
     def note(self, configuration: Configuration, evaluation: Evaluation) -> None:
-        members = [(kind, choice.name) for kind, choice in configuration.choices()]
+        members = {slot: choice.member for slot, choice in configuration.choices()}
         if evaluation.cause is None:
-            self._successes.update(members)
+            self._successes.update(members.values())
             return
         if evaluation.step == "budget":
             return
         if evaluation.step is None:
-            kind, name = min(reversed(members), key=self._standing)
-        elif blamed := [member for member in members if member[0] == evaluation.step]:
-            kind, name = blamed[0]
+            kind, name = min(reversed(members.values()), key=self._track_record)
+        elif evaluation.step in members:
+            kind, name = members[evaluation.step]
         else:
             self._strikes["", evaluation.step] += 1
             self.hopeless = not self._successes and self._strikes.total() >= LAST_STRIKES
             return
-        self._strikes[kind, name] += 1 if evaluation.status == "error" else HARD_FAULT
+        self._strikes[kind, name] += 1 if evaluation.status is Status.ERROR else HARD_FAULT
         strikes, successes = self._strikes[kind, name], self._successes[kind, name]
-        if self._playing[kind] == {name}:
+        if self._allowed[kind] == {name}:
             self.hopeless = not self._successes and strikes >= LAST_STRIKES
-        elif name in self._playing[kind] and strikes >= STRIKES and strikes > successes:
-            self._playing[kind].remove(name)
+        elif name in self._allowed[kind] and strikes >= STRIKES and strikes > successes:
+            self._allowed[kind].remove(name)
             warnings.warn(
                 f"The {kind} {name!r} keeps failing, so the search goes on without it. "
                 f"The last cause: {evaluation.cause}",
                 stacklevel=2,
             )
 
-    def _standing(self, member: tuple[Kind, str]) -> tuple[int, bool, bool]:
+    def _track_record(self, member: tuple[Kind, str]) -> tuple[int, bool, bool]:
         """A dead worker cannot say which step it was in; the least proven plugin is blamed."""
         kind, name = member
         named = self._portfolio.members[kind][name].named
-        return self._successes[member], self._playing[kind] == {name}, not named
+        return self._successes[member], self._allowed[kind] == {name}, not named

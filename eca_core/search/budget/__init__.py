@@ -1,0 +1,1 @@
+"""How time is spent: the clock, cost estimates, admission, refits and failing plugins."""

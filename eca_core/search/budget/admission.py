@@ -1,0 +1,83 @@
+"""Decides whether a proposed candidate is worth starting."""
+
+import math
+import statistics
+from collections import deque
+
+import numpy as np
+
+from eca_core.search.budget.failures import Failures
+from eca_core.search.budget.schedule import REFIT_SAFETY, Schedule
+from eca_core.search.configuration import Configuration
+from eca_core.search.evaluation.problem import Problem
+from eca_core.search.settings import Preset
+from eca_core.search.trials import Trial, Trials
+
+# The largest shares of the budget for a starting pipeline, and for a plugin's imports.
+STARTER_SHARE, STARTUP_SHARE = 0.2, 0.005
+# A candidate whose refit takes more than this share would end the search by taking the lead.
+REFIT_SHARE = 0.5
+# A plugin that declares more memory than this is skipped, unless the user names it.
+MOST_BYTES = 1.2e9
+# A candidate's time is compared with the median of this many before it.
+RECENT = 50
+
+
+class Admission:
+    """Skips candidates that are too slow or too large, or that use a plugin that keeps failing.
+
+    Attributes
+    ----------
+    too_costly : bool
+        Whether a candidate has been skipped for its cost since the last one was started.
+    """
+
+    def __init__(
+        self, problem: Problem, preset: Preset, schedule: Schedule, trials: Trials
+    ) -> None:
+        self.failures = Failures(problem.portfolio)
+        self.too_costly = False
+        self._preset, self._schedule, self._trials = preset, schedule, trials
+        self._untried = {(m.kind, m.name) for m in problem.portfolio if m.named}
+        self._recent: deque[float] = deque(maxlen=RECENT)
+        self._rng = np.random.default_rng([problem.seed, 1])
+
+    def admits(self, configuration: Configuration, origin: str) -> bool:
+        if not self.failures.allows(configuration):
+            return False
+        # Always admit the first candidate of a plugin that the user asked for.
+        if any(choice.member in self._untried for _, choice in configuration.choices()):
+            return True
+        affordable = self._affordable(configuration, origin, self._trials.leader)
+        self.too_costly |= not affordable
+        return affordable
+
+    def started(self, configuration: Configuration) -> None:
+        self._untried -= {choice.member for _, choice in configuration.choices()}
+        self.too_costly = False
+
+    def _affordable(self, configuration: Configuration, origin: str, leader: Trial | None) -> bool:
+        preset, schedule, costs = self._preset, self._schedule, self._schedule.costs
+        cost, budget = costs.evaluation(configuration), schedule.budget
+        if leader is None:
+            return cost.seconds + cost.startup <= schedule.search_left
+        if cost.memory > MOST_BYTES or math.isinf(budget):
+            return cost.memory <= MOST_BYTES
+        if cost.startup > budget * (STARTUP_SHARE if preset.thrift else preset.cost_share):
+            return False
+        bred = origin in ("random", "offspring")
+        if bred and not self._wins_lottery(cost.seconds):
+            return False
+        share = preset.cost_share if bred else STARTER_SHARE
+        if cost.seconds > max(share * budget, 1.5 * costs.evaluation(leader.configuration).seconds):
+            return False
+        refit = REFIT_SAFETY * costs.refit(configuration)
+        if refit > max(REFIT_SHARE * budget, schedule.reserve):
+            return False
+        return cost.seconds + max(refit - schedule.reserve, 0) <= schedule.search_left
+
+    def _wins_lottery(self, seconds: float) -> bool:
+        """The slower a candidate is than the usual one, the lower is its chance."""
+        self._recent.append(seconds)
+        chance = (statistics.median(self._recent) / seconds) ** self._preset.thrift
+        return self._rng.random() < chance

@@ -1,0 +1,1 @@
+"""Which candidates predict together, and with what weights."""

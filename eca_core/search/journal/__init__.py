@@ -1,0 +1,1 @@
+"""Run folders: what is written to them, and how a search or a series of them resumes."""
