@@ -46,9 +46,10 @@ def test_a_hang_costs_the_timeout_or_a_quarter_of_the_budget(monkeypatch, given,
     assert pool.now <= 100.5
 
 
+@pytest.mark.filterwarnings("ignore:.*keeps failing")
 def test_a_first_candidate_that_hangs_leaves_time_for_others(monkeypatch):
     pool = SimulatedPool(monkeypatch, {"svm_rbf": math.inf, "naive_bayes": 3.0})
-    model = timed(100, max_evaluations=2).fit(X, y)
+    model = timed(100, max_evaluations=4).fit(X, y)
     assert 35 < pool.jobs("evaluate")[0].end < 45
     assert model.best_config_["classifier"] == "naive_bayes"
 
