@@ -8,13 +8,13 @@ import gc
 import os
 import sys
 import threading
-import warnings
 from multiprocessing.context import Process
 from typing import Any
 
 import psutil
 
 from eca_core.execution.threads import ONE_THREAD, one_thread
+from eca_core.global_state import ignoring_warnings
 
 
 def can_fork(memory_limit: int | None) -> bool:
@@ -41,7 +41,7 @@ class Fork(Process):
         from multiprocessing.popen_fork import Popen
 
         # Python warns of any thread, the idle ones of BLAS included.
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        with ignoring_warnings(DeprecationWarning):
             return Popen(process)
 
     def run(self) -> None:

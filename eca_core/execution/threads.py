@@ -1,15 +1,17 @@
 """Keeps a task to one thread."""
 
 import sys
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import lru_cache
+from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
 from joblib import parallel_config
-from threadpoolctl import ThreadpoolController
+
+from eca_core.global_state import LOCK, limiting_threads
 
 # The environment of a new process. torch follows the variables of OpenMP and MKL.
 ONE_THREAD = dict.fromkeys(
@@ -31,11 +33,12 @@ OWN_THREAD_SETTINGS = ("numba", "torch")
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """Limit the libraries in this process, and give the user's settings back afterwards."""
+    """Limit the libraries in this process, and restore the user's settings afterwards."""
     with ExitStack() as restore:
         restore.enter_context(parallel_config("sequential"))
         limiter = restore.enter_context(_Limiter(restore))
-        limiter.limit(sys.modules[name] for name in OWN_THREAD_SETTINGS if sys.modules.get(name))
+        # `import_module` waits if another thread is halfway through the import.
+        limiter.limit(import_module(name) for name in OWN_THREAD_SETTINGS if sys.modules.get(name))
         yield
 
 
@@ -44,14 +47,17 @@ class _Limiter:
 
     def __init__(self, restore: ExitStack) -> None:
         self._restore = restore
+        self._thread = threading.get_ident()
 
     def __enter__(self) -> "_Limiter":
-        # A new list, since another thread may be walking the old one.
-        sys.meta_path = [self, *sys.meta_path]
+        # A new list, since another thread may be iterating over the old one.
+        with LOCK:
+            sys.meta_path = [self, *sys.meta_path]
         return self
 
     def __exit__(self, *_: object) -> None:
-        sys.meta_path = [finder for finder in sys.meta_path if finder is not self]
+        with LOCK:
+            sys.meta_path = [finder for finder in sys.meta_path if finder is not self]
 
     def limit(self, libraries: Iterable[ModuleType]) -> None:
         for library in libraries:
@@ -59,12 +65,14 @@ class _Limiter:
                 self._restore.callback(library.set_num_threads, threads)
                 library.set_num_threads(1)
         # Last, since asking one of those for its threads can load another copy of OpenMP.
-        self._restore.enter_context(_thread_pools(len(sys.modules)).limit(limits=1))
+        self._restore.enter_context(limiting_threads(1))
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name not in OWN_THREAD_SETTINGS or (spec := PathFinder.find_spec(name, path)) is None:
+        if name not in OWN_THREAD_SETTINGS or threading.get_ident() != self._thread:
+            return None
+        if (spec := PathFinder.find_spec(name, path)) is None:
             return None
         loader: Any = spec.loader
 
@@ -75,9 +83,3 @@ class _Limiter:
 
         loader.exec_module = import_and_limit
         return spec
-
-
-@lru_cache(maxsize=1)
-def _thread_pools(modules: int) -> ThreadpoolController:
-    """The scan for libraries takes milliseconds, so it is repeated only after an import."""
-    return ThreadpoolController()

@@ -1,7 +1,6 @@
 """Runs every check on every case, and describes the failures."""
 
 import traceback
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 from sklearn import config_context
 
 from eca_core.arguments import in_one_line
+from eca_core.global_state import ignoring_warnings
 from eca_core.registry import Kind, resolve_portfolio
 from eca_core.registry.declared import BASES
 from eca_core.testing.cases import cases_for
@@ -87,7 +87,7 @@ def find_failures(plugin: Any, *, samples: int = 3, random_state: int = 0) -> li
     cases = cases_for(member, samples, np.random.default_rng(random_state))
     with (
         config_context(transform_output="default"),
-        warnings.catch_warnings(action="ignore"),
+        ignoring_warnings(),
         np.errstate(all="ignore"),
     ):
         for position, case in enumerate(cases):

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limits
 
-from eca_core.execution import describe_error, open_pool, threads
+from eca_core import global_state
+from eca_core.execution import describe_error, open_pool
 from tests.execution import tasks
 from tests.execution.tasks import gather, run
 
@@ -80,7 +81,7 @@ def test_in_process_libraries_are_scanned_only_after_an_import(in_process, monke
     scans = []
     run(in_process, tasks.echo)
     monkeypatch.setattr(
-        threads, "ThreadpoolController", lambda: scans.append(1) or ThreadpoolController()
+        global_state, "ThreadpoolController", lambda: scans.append(1) or ThreadpoolController()
     )
     monkeypatch.setitem(sys.modules, "newly_imported", sys)
     for _ in range(3):
