@@ -18,7 +18,9 @@ from eca_core.execution.messages import Reply, TaskPickler, unpack_context
 from eca_core.execution.pool import describe_error
 
 # Terminals and job schedulers send these to every process. Only the parent reacts to them.
-PARENT_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+PARENT_SIGNALS = [
+    number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")
+]
 PR_SET_PDEATHSIG = 1
 
 

@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from eca_core.execution.forking import can_fork, depends_on_lost_threads
 from eca_core.execution.memory import MemoryLimit, automatic_limit, total_memory
 from eca_core.execution.remote import RemotePool
 from eca_core.execution.supervisor import Supervisor
-from eca_core.execution.worker import Job
+from eca_core.execution.worker import Job, Worker
 
 
 class LocalPool(RemotePool):
@@ -15,7 +16,8 @@ class LocalPool(RemotePool):
         super().__init__(context)
         if memory_limit == "auto":
             memory_limit = automatic_limit(total_memory(), workers, len(self._context))
-        self._supervisor = Supervisor(self._context, workers, memory_limit, fork)
+        forks = start_forks(workers, memory_limit, self._packages) if fork else []
+        self._supervisor = Supervisor(self._context, workers, memory_limit, forks)
 
     @property
     def slots(self) -> int:
@@ -27,3 +29,12 @@ class LocalPool(RemotePool):
 
     def _dispatch(self, job: Job) -> None:
         self._supervisor.submit(job)
+
+
+def start_forks(count: int, memory_limit: int | None, packages: set[str]) -> list[Worker]:
+    """Forked workers, or none if the code of `packages` might not work in a fork."""
+    forks = [Worker(memory_limit, fork=True) for _ in range(count if can_fork(memory_limit) else 0)]
+    if forks and depends_on_lost_threads(packages):
+        while forks:
+            forks.pop().close()
+    return forks

@@ -17,8 +17,9 @@ COPIES_OF_CONTEXT = 4
 
 
 def automatic_limit(total: int, workers: int, context_bytes: int) -> int:
-    """The bytes for each of `workers` that share `total`."""
-    return max(int(WORKERS_SHARE * total / workers), FLOOR + COPIES_OF_CONTEXT * context_bytes)
+    """The bytes for each of `workers` that share `total`; always less than the machine has."""
+    wanted = max(WORKERS_SHARE * total / workers, FLOOR + COPIES_OF_CONTEXT * context_bytes)
+    return int(min(wanted, WORKERS_SHARE * total_memory()))
 
 
 def total_memory(root: Path = Path("/")) -> int:

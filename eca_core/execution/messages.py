@@ -3,6 +3,7 @@
 import io
 import pickle
 from collections.abc import Sequence
+from types import FunctionType
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -40,13 +41,13 @@ class TaskPickler:
         return _Unpickler(io.BytesIO(data), self._definitions).load()
 
 
-def pack_context(context: Any) -> tuple[bytes, TaskPickler]:
-    """The pickled context, and the pickler for messages to workers that have loaded it."""
+def pack_context(context: Any) -> tuple[bytes, TaskPickler, set[str]]:
+    """The pickled context, the pickler for later messages, and the packages whose code it uses."""
     file = io.BytesIO()
     pickler = _RecordingPickler(file)
     # The list is complete by the time that the pickler reaches it.
     pickler.dump((context, pickler.definitions))
-    return file.getvalue(), TaskPickler(pickler.definitions)
+    return file.getvalue(), TaskPickler(pickler.definitions), pickler.packages
 
 
 def unpack_context(data: bytes) -> tuple[Any, TaskPickler]:
@@ -59,8 +60,11 @@ class _RecordingPickler(cloudpickle.Pickler):
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file)
         self.definitions: list[Any] = []
+        self.packages: set[str] = set()
 
     def reducer_override(self, obj: Any) -> Any:
+        if isinstance(obj, type | FunctionType):
+            self.packages.add(str(obj.__module__).partition(".")[0])
         by_value = super().reducer_override(obj)
         if by_value is not NotImplemented:
             self.definitions.append(obj)

@@ -20,7 +20,7 @@ class RemotePool(Pool):
 
     def __init__(self, context: Any) -> None:
         try:
-            self._context, self._pickler = pack_context(context)
+            self._context, self._pickler, self._packages = pack_context(context)
         except Exception as error:
             raise TypeError(
                 "The data, plugins and scorer go to worker processes, so they must be picklable: "

@@ -2,9 +2,9 @@
 
 import atexit
 import threading
+from collections.abc import Sequence
 from queue import SimpleQueue
 
-from eca_core.execution.forking import can_fork
 from eca_core.execution.pool import describe_error
 from eca_core.execution.worker import Job, Worker
 
@@ -13,19 +13,18 @@ class Supervisor:
     """Keeps `size` workers that have loaded a pickled context, and gives them jobs in order.
 
     Each worker has a thread that starts it, waits for its replies and watches it, so jobs go on
-    and limits hold while the caller is busy.
+    and limits hold while the caller is busy. Forks must be made before these threads exist, so
+    the caller passes them as `started`.
     """
 
     def __init__(
-        self, context: bytes, size: int, memory_limit: int | None, fork: bool = False
+        self, context: bytes, size: int, memory_limit: int | None, started: Sequence[Worker] = ()
     ) -> None:
         self.size = size
         self._context = context
         self._memory_limit = memory_limit
         self._jobs: SimpleQueue[Job | None] = SimpleQueue()
-        # The first workers are forked now, while the threads below do not yet run.
-        forked = range(size if fork and can_fork(memory_limit) else 0)
-        self._workers = {slot: Worker(memory_limit, fork=True) for slot in forked}
+        self._workers = dict(enumerate(started))
         self._closed = False
         self._threads = [
             threading.Thread(

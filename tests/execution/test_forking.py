@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from eca_core.execution import open_pool
 from eca_core.execution.forking import can_fork
 from tests.execution import tasks
+from tests.execution.processes import output_of, script
 from tests.execution.tasks import MIB, PATIENCE, run
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
@@ -64,3 +65,57 @@ def test_there_is_no_copy_of_a_large_or_busy_process(monkeypatch):
     assert not can_fork(20 * MIB)
     monkeypatch.setattr(threading, "enumerate", lambda: [threading.Thread(daemon=False)])
     assert not can_fork(None)
+
+
+PROLOGUE = """
+        import os
+        from eca_core.execution import open_pool
+
+        def run(context, task):
+            pool = open_pool(context, workers=1, isolated=True, memory_limit=None, hurried=True)
+            with pool:
+                pool.submit(0, lambda context: (task(context), hasattr(os, "marked")), timeout=60)
+                (outcome,) = pool.collect()
+                print(outcome.cause or outcome.value)
+
+        os.marked = True
+"""
+
+
+def test_numba_compiles_in_a_fork_unless_its_threads_have_started(tmp_path):
+    pytest.importorskip("numba")
+    source = """
+        import numba
+
+        def compiled(_):
+            return numba.njit(lambda x: x + 1)(1), numba.get_num_threads()
+
+        run(None, compiled)
+        numba.get_num_threads()
+        from eca_core.execution.forking import can_fork
+        print(can_fork(None))
+    """
+    # By default numba takes one thread for each core.
+    source = "        import os; os.sched_getaffinity = lambda _: {0, 1}" + source
+    with script(tmp_path, PROLOGUE + source) as process:
+        assert output_of(process).splitlines() == ["((2, 1), True)", "False"]
+
+
+def test_a_users_code_that_may_need_a_thread_gets_a_new_process(tmp_path):
+    source = """
+        import threading, time
+        import numpy as np, pandas as pd
+        from threadpoolctl import threadpool_limits
+
+        def mine():
+            return 1
+
+        threadpool_limits(2)
+        np.ones((500, 500)) @ np.ones((500, 500)), pd.Series(["text"])
+        run(mine, lambda function: function())
+        threading.Thread(target=time.sleep, args=(1000,), daemon=True).start()
+        run(np.ones(1), len)
+        run(mine, lambda function: function())
+    """
+    with script(tmp_path, PROLOGUE + source) as process:
+        assert output_of(process).splitlines() == ["(1, True)", "(1, True)", "(1, False)"]

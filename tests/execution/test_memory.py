@@ -1,16 +1,31 @@
 import psutil
 import pytest
 
+from eca_core.execution import memory
 from eca_core.execution.memory import automatic_limit, total_memory
 
 GIB = 2**30
 
 
-def test_workers_share_the_machine():
+@pytest.fixture
+def machine(monkeypatch):
+    return lambda size: monkeypatch.setattr(memory, "total_memory", lambda: size)
+
+
+@pytest.mark.parametrize("workers", [1, 8])
+@pytest.mark.parametrize("data", [0, GIB // 2])
+def test_the_limit_stays_within_a_small_container(machine, workers, data):
+    machine(GIB)
+    assert automatic_limit(GIB, workers, data) == 0.75 * GIB
+
+
+def test_workers_share_the_machine(machine):
+    machine(64 * GIB)
     assert automatic_limit(64 * GIB, 4, 1000) == 12 * GIB
 
 
-def test_many_workers_still_get_room_for_their_libraries_and_data():
+def test_many_workers_still_get_room_for_their_libraries_and_data(machine):
+    machine(8 * GIB)
     assert automatic_limit(8 * GIB, 64, 0) == 2 * GIB
     assert automatic_limit(8 * GIB, 64, GIB) == 6 * GIB
 

@@ -239,7 +239,9 @@ def test_classes_of_a_script_come_back_as_themselves_and_untouched(tmp_path):
         assert output_of(process) == "True True changed"
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["SIGINT", "SIGTERM"])
+@pytest.mark.parametrize(
+    "number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP], ids=signal.strsignal
+)
 def test_a_worker_ignores_the_signals_of_its_parent_from_its_birth(number):
     others = tasks.workers_of()
     with isolated() as pool:
