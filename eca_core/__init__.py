@@ -17,7 +17,14 @@ if TYPE_CHECKING:
         Real,
         StrategySettings,
     )
-    from eca_core.interfaces import Classifier, Cost, FeatureTransform, Preprocessor, Shape
+    from eca_core.interfaces import (
+        Classifier,
+        Cost,
+        FeatureTransform,
+        Preprocessor,
+        Regressor,
+        Shape,
+    )
     from eca_core.registry import get_plugin
     from eca_core.search import Switches
 
@@ -32,6 +39,7 @@ __all__ = [
     "Integer",
     "Preprocessor",
     "Real",
+    "Regressor",
     "Shape",
     "StrategySettings",
     "Switches",

@@ -1,4 +1,4 @@
-"""The three kinds of plugin, and the out-of-sample extensions that any transform may reuse."""
+"""The four kinds of plugin, and the out-of-sample extensions that any transform may reuse."""
 
 from eca_core.arguments import check_count
 from eca_core.interfaces.classifier import Classifier
@@ -11,9 +11,11 @@ from eca_core.interfaces.extensions import (
     Triangulation,
 )
 from eca_core.interfaces.kernels import GaussianKernel, LaplacianKernel, PolynomialKernel
+from eca_core.interfaces.learner import Learner
 from eca_core.interfaces.mixture import Analyzers, MixtureModel
 from eca_core.interfaces.plugin import Cost, Plugin, Shape
 from eca_core.interfaces.preprocessor import Preprocessor
+from eca_core.interfaces.regressor import Regressor
 from eca_core.interfaces.transformers import FeatureTransform
 
 __all__ = [
@@ -25,6 +27,7 @@ __all__ = [
     "GaussianKernel",
     "KernelExpansion",
     "LaplacianKernel",
+    "Learner",
     "MixtureModel",
     "NeighborWeights",
     "Nystrom",
@@ -32,6 +35,7 @@ __all__ = [
     "PolynomialKernel",
     "Preprocessor",
     "Projection",
+    "Regressor",
     "Shape",
     "Triangulation",
     "check_count",

@@ -1,21 +1,22 @@
 """The kind of plugin that turns rows into labels."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 
-from eca_core.interfaces.plugin import Plugin
+from eca_core.interfaces.learner import Learner
 from eca_core.numerics import Floats, Indices
 
 
-class Classifier(ClassifierMixin, Plugin):
+class Classifier(ClassifierMixin, Learner):
     """Base class of classifiers.
 
-    Write `_fit` and `_scores`. Labels, input checks, and probabilities that agree with `predict`
-    are seen to here.
+    Write `_fit` and `_scores`. This class encodes the labels, checks the input, and turns the
+    scores into probabilities that agree with `predict`.
 
     Attributes
     ----------
@@ -31,7 +32,7 @@ class Classifier(ClassifierMixin, Plugin):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from the rows of `X` and their labels `y`."""
         rows = self._training_rows(X)
-        self.classes_, codes = self._labels(y, len(rows))
+        codes = self._targets(y, len(rows))
         if len(self.classes_) > 1:
             self._fit(rows, codes)
         return self
@@ -39,15 +40,7 @@ class Classifier(ClassifierMixin, Plugin):
     def predict_proba(self, X: ArrayLike) -> Floats:
         """The probability of each of `classes_`, for each row of `X`."""
         rows = self._new_rows(X)
-        if len(self.classes_) == 1:
-            return np.ones((len(rows), 1))
-        scores = np.asarray(self._scores(rows), dtype=np.float64)
-        if self.probabilistic:
-            return scores
-        if scores.ndim == 1:
-            scores = np.column_stack([np.zeros_like(scores), scores])
-        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+        return self._predictions(lambda: self._scores(rows), (len(rows),))
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The most probable label of each row of `X`."""
@@ -67,3 +60,18 @@ class Classifier(ClassifierMixin, Plugin):
 
         With two classes, a vector of decision values for the second will do.
         """
+
+    def _targets(self, y: ArrayLike, rows: int) -> Indices:
+        self.classes_, codes = self._labels(y, rows)
+        return codes
+
+    def _predictions(self, outputs: Callable[[], Floats], shape: tuple[int, ...]) -> Floats:
+        if len(self.classes_) == 1:
+            return np.ones((*shape, 1))
+        scores = np.asarray(outputs(), dtype=np.float64)
+        if self.probabilistic:
+            return scores
+        if scores.ndim == len(shape):
+            scores = np.stack([np.zeros_like(scores), scores], axis=-1)
+        odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
+        return odds / odds.sum(axis=-1, keepdims=True)

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,8 @@ from sklearn.utils import Tags
 
 from eca_core.arguments import check_count
 from eca_core.interfaces.plugin import Plugin, Shape
-from eca_core.numerics import Floats, Indices
+from eca_core.interfaces.regressor import check_amounts
+from eca_core.numerics import Floats
 
 
 class FeatureTransform(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Plugin):
@@ -31,6 +32,9 @@ class FeatureTransform(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Plugin
         Declares how rows that were not seen in training are embedded, such as "projection".
     supervised : bool
         Declares that `_fit` needs the labels.
+    targets : tuple of {"classification", "regression"}
+        Declares the kinds of label that a supervised transform takes. One that takes both has the
+        constructor argument `task`, which a search sets to the kind of its labels.
     rescale : bool
         Declares that a search should rescale the output, as it does by default.
     n_components_ : int
@@ -42,6 +46,7 @@ class FeatureTransform(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Plugin
 
     out_of_sample: ClassVar[str]
     supervised: ClassVar[bool] = False
+    targets: ClassVar[tuple[str, ...]] = ("classification",)
     rescale: ClassVar[bool] = True
 
     extension_: Callable[[Floats], Floats]
@@ -71,12 +76,13 @@ class FeatureTransform(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Plugin
         return self._transform(self._new_rows(X))
 
     @abstractmethod
-    def _fit(self, X: Floats, y: Indices | None) -> Floats | None:
+    def _fit(self, X: Floats, y: Any) -> Floats | None:
         """Learn an embedding in `n_components_` dimensions.
 
-        `X` is a finite float matrix of at least two rows, which must not be changed. `y` holds
-        class indices from 0 if the transform is supervised, and is None otherwise. Return the
-        method's own coordinates of the rows, or None if those are what `_transform` gives.
+        `X` is a finite float matrix of at least two rows, which must not be changed. `y` is None
+        unless the transform is supervised. Then it holds class indices from 0, or floats if the
+        task is regression. Return the method's own coordinates of the rows, or None if those are
+        what `_transform` gives.
         """
 
     def _transform(self, X: Floats) -> Floats:
@@ -86,13 +92,25 @@ class FeatureTransform(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Plugin
     def _learn(self, X: Floats, y: ArrayLike | None) -> bool:
         if len(X) < 2:
             raise ValueError(f"{type(self).__name__} needs at least two rows, and got 1 sample.")
-        codes = self._labels(y, len(X))[1] if self.supervised else None
+        labels, classes = self._supervision(y, len(X))
         wanted = check_count("n_components", getattr(self, "n_components", X.shape[1]))
-        shape = Shape(*X.shape) if codes is None else Shape(len(X), X.shape[1], codes.max() + 1)
+        shape = Shape(len(X), X.shape[1], classes)
         self.n_components_ = int(max(1, min(wanted, self.max_components(shape))))
-        own = self._fit(X, codes)
+        own = self._fit(X, labels)
         self.embedding_ = np.asarray(self._transform(X) if own is None else own)
         return own is not None
+
+    def _supervision(self, y: ArrayLike | None, rows: int) -> tuple[np.ndarray | None, int]:
+        """The labels in the form that `_fit` takes, and the `classes` of the data's `Shape`."""
+        if not self.supervised:
+            return None, 2
+        task = getattr(self, "task", self.targets[0]) if len(self.targets) > 1 else self.targets[0]
+        if task not in self.targets:
+            raise ValueError(f"task must be one of {self.targets}, not {task!r}.")
+        if task == "regression":
+            return check_amounts(self, y, rows), 1
+        classes, codes = self._labels(y, rows)
+        return codes, len(classes)
 
     @property
     def _n_features_out(self) -> int:
