@@ -1,4 +1,4 @@
-"""Checks of what comes with the rows: their labels and their groups."""
+"""Checks of what comes with the rows: their labels or amounts, and their groups."""
 
 import warnings
 from typing import Any
@@ -8,18 +8,18 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 from sklearn.exceptions import DataConversionWarning
 
-from eca_core.numerics import Indices
+from eca_core.numerics import Floats, Indices
+from eca_core.tables.cells import as_number
 from eca_core.tables.limits import MAX_CLASSES
 from eca_core.tables.messages import name_row, name_some
 
 # In a table smaller than this, classes of one row do not show that the target is a quantity.
 _ROWS_TO_JUDGE = 20
+_USE_REGRESSION = "To predict an amount, use ECARegressor, or --task regression."
 
 
 def check_labels(y: Any, rows: int) -> np.ndarray:
     """The labels as a vector that can be sorted, if they are classes and each row has one."""
-    if y is None:
-        raise ValueError("ECAClassifier requires y to be passed, but the target y is None.")
     labels = _one_for_each_row(y, rows, "y", "label")
     if labels.dtype.kind == "c":
         raise ValueError("Complex data not supported: the labels in y must be classes.")
@@ -29,11 +29,38 @@ def check_labels(y: Any, rows: int) -> np.ndarray:
             row = int(fractional.argmax())
             raise ValueError(
                 f"Unknown label type: the target is continuous, with {labels[row]} in "
-                f"{name_row(y, row)}. Cut it into classes or, if these are classes, give them "
-                "as text."
+                f"{name_row(y, row)}. {_USE_REGRESSION} If these are classes, give them as text "
+                "(--categorical)."
             )
     _check_classes(*_count(labels, y))
     return labels
+
+
+def check_amounts(y: Any, rows: int) -> Floats:
+    """The target as floats, if each row has a finite number and they are not all equal."""
+    given = _one_for_each_row(y, rows, "y", "target value")
+    if given.dtype.kind == "c":
+        raise ValueError("Complex data not supported: the target y must hold real numbers.")
+    numbers = given if given.dtype.kind in "biuf" else [as_number(cell) for cell in given]
+    amounts = np.array(numbers, dtype=np.float64)
+    if not (finite := np.isfinite(amounts)).all():
+        row = int(finite.argmin())
+        advice = (
+            "Correct the cell, or drop the row."
+            if finite.any()
+            else "To predict classes, use ECAClassifier, or --task classification."
+        )
+        raise ValueError(
+            f"The target must be a finite number, but is {name_some(given[[row]].tolist())} in "
+            f"{name_row(y, row)}. {advice}"
+        )
+    if amounts.min() == amounts.max():
+        where = "the only row (1 sample)" if rows == 1 else "every row"
+        raise ValueError(
+            f"The target is constant: it is {amounts[0]:g} in {where}, so there is nothing to "
+            "learn. Give rows with different amounts."
+        )
+    return amounts
 
 
 def check_groups(groups: Any, rows: int) -> Indices | None:
@@ -44,6 +71,8 @@ def check_groups(groups: Any, rows: int) -> Indices | None:
 
 
 def _one_for_each_row(given: Any, rows: int, argument: str, noun: str) -> np.ndarray:
+    if given is None:
+        raise ValueError("The search requires y to be passed, but the target y is None.")
     # One piece of text in a list would turn all its numbers, and NaN, into text.
     vector = np.asarray(given, dtype=object if isinstance(given, list | tuple) else None)
     if vector.ndim == 2 and vector.shape[1] == 1:
@@ -96,10 +125,10 @@ def _check_classes(classes: np.ndarray, counts: np.ndarray) -> None:
     if rows > _ROWS_TO_JUDGE and alone > rows / 2:
         raise ValueError(
             f"The target looks continuous, or like an ID: {alone:,} of the {rows:,} rows have a "
-            "label that no other row has. Cut it into classes, or choose another column."
+            f"label that no other row has. {_USE_REGRESSION} Otherwise choose another column."
         )
     if len(classes) > MAX_CLASSES:
         raise ValueError(
             f"The target has {len(classes):,} classes; the limit is {MAX_CLASSES:,}. Merge rare "
-            "classes or, if it is continuous, cut it into a few."
+            f"classes. {_USE_REGRESSION}"
         )
