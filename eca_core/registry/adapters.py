@@ -11,7 +11,7 @@ from scipy.sparse import issparse
 from sklearn.base import clone
 from sklearn.utils import get_tags
 
-from eca_core.interfaces import Classifier, FeatureTransform, Plugin, Preprocessor, Shape
+from eca_core.interfaces import Classifier, FeatureTransform, Plugin, Preprocessor, Regressor, Shape
 from eca_core.numerics import Floats, Indices
 from eca_core.registry.hook import Kind
 
@@ -54,6 +54,11 @@ class TransformAdapter(Adapter, FeatureTransform):
 
     out_of_sample = "its own transform"
     supervised = True
+    targets = ("classification", "regression")
+
+    def __init__(self, estimator: Any, task: str = "classification") -> None:
+        self.estimator = estimator
+        self.task = task
 
     def max_components(self, shape: Shape) -> int:
         """The number of features; what it gives is known after fitting, as `n_components_`."""
@@ -71,8 +76,8 @@ class TransformAdapter(Adapter, FeatureTransform):
 class SizedTransformAdapter(TransformAdapter):
     """A scikit-learn transformer that takes `n_components`, or nests one, as a transform."""
 
-    def __init__(self, estimator: Any, n_components: int = 2) -> None:
-        self.estimator = estimator
+    def __init__(self, estimator: Any, n_components: int = 2, task: str = "classification") -> None:
+        super().__init__(estimator, task)
         self.n_components = n_components
 
     def max_components(self, shape: Shape) -> int:
@@ -122,6 +127,17 @@ class ClassifierAdapter(Adapter, Classifier):
         return np.exp(values - values.max(axis=1, keepdims=True))
 
 
+class RegressorAdapter(Adapter, Regressor):
+    """A scikit-learn regressor as a plugin."""
+
+    def _fit(self, X: Floats, y: Floats) -> None:
+        self.estimator_ = clone(self.estimator)
+        self.estimator_.fit(X.copy(), y.copy())
+
+    def _predict(self, X: Floats) -> Floats:
+        return np.ravel(self.estimator_.predict(X.copy()))
+
+
 def dimension_of(estimator: Any) -> tuple[str, Any]:
     """The path of an estimator's `n_components`, or of the last nested one, and whose it is.
 
@@ -134,16 +150,19 @@ def dimension_of(estimator: Any) -> tuple[str, Any]:
     return (nested[-1], parameters[nested[-1].rpartition("__")[0]]) if nested else ("", None)
 
 
-def adapt(kind: Kind, estimator: Any, settings: set[str]) -> Plugin:
+def adapt(kind: Kind, estimator: Any, settings: set[str], task: str) -> Plugin:
     """Wrap an estimator, of whose hyperparameters the user fixes or varies `settings`."""
     name = type(estimator).__name__
-    needed = "predict" if kind == "classifier" else "transform"
+    learners = {"classifier": ClassifierAdapter, "regressor": RegressorAdapter}
+    needed = "predict" if kind in learners else "transform"
     if not (hasattr(estimator, "fit") and hasattr(estimator, needed)):
         raise TypeError(f"{name} cannot be a {kind}: it needs the methods fit and {needed}.")
-    if kind == "classifier":
-        if (other := _type_of(estimator)) not in (None, "classifier"):
-            raise TypeError(f"{name} is a {other}; give a classifier.")
-        return ClassifierAdapter(estimator)
+    if kind in learners:
+        if (other := _type_of(estimator)) not in (None, kind):
+            raise TypeError(f"{name} is a {other}; give a {kind}.")
+        return learners[kind](estimator)
+    if task == "regression" and _type_of(estimator) == "classifier":
+        raise TypeError(f"{name} learns from classes, so it cannot be a {kind} for regression.")
     if kind == "preprocessor":
         return PreprocessorAdapter(estimator)
     path, owner = dimension_of(estimator)

@@ -14,7 +14,7 @@ from sklearn.base import clone
 from eca_core.arguments import in_one_line, suggest
 from eca_core.registry.declared import BASES, check_base, check_space
 from eca_core.registry.discovery import BUNDLED, Package, installed_packages
-from eca_core.registry.hook import KINDS, Declaration, Kind, check_kind
+from eca_core.registry.hook import PLUGIN_KINDS, Declaration, Kind, check_kind
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class PluginInfo:
 
     Attributes
     ----------
-    kind : {"preprocessor", "transform", "classifier", "package"}
+    kind : {"preprocessor", "transform", "classifier", "regressor", "package"}
         "package" stands for a package that failed before it could declare its plugins.
     name : str
         As declared.
@@ -138,7 +138,7 @@ def get_plugin(kind: Kind, name: str) -> Any:
 
     Parameters
     ----------
-    kind : {"preprocessor", "transform", "classifier"}
+    kind : {"preprocessor", "transform", "classifier", "regressor"}
     name : str
         Its name, or ``distribution:name`` to pick among packages that claim the same.
 
@@ -162,7 +162,7 @@ def list_plugins(name: str | None = None) -> list[PluginInfo]:
         Give only the plugins, of any kind and package, that have this name or
         ``distribution:name``. It is an error if there is none.
     """
-    declared = [offer for kind in KINDS for offer in offers(kind)]
+    declared = [offer for kind in PLUGIN_KINDS for offer in offers(kind)]
     if name is not None:
         if found := [offer.load() for offer in declared if offer.is_named(name)]:
             return found

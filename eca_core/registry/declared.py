@@ -5,14 +5,26 @@ from typing import Any
 
 from eca_core.arguments import suggest
 from eca_core.evolution import Boolean, Variable
-from eca_core.interfaces import Classifier, FeatureTransform, Plugin, Preprocessor
+from eca_core.interfaces import Classifier, FeatureTransform, Plugin, Preprocessor, Regressor
 from eca_core.registry.hook import Kind
 
 BASES: dict[Kind, type[Plugin]] = {
     "preprocessor": Preprocessor,
     "transform": FeatureTransform,
     "classifier": Classifier,
+    "regressor": Regressor,
 }
+TASKS = ("classification", "regression")
+
+
+def tasks_of(plugin: Any) -> tuple[str, ...]:
+    """The kinds of target that a plugin, or its class, can be used for."""
+    cls = plugin if isinstance(plugin, type) else type(plugin)
+    if issubclass(cls, FeatureTransform) and plugin.supervised:
+        return plugin.targets
+    if issubclass(cls, Classifier | Regressor):
+        return ("classification",) if issubclass(cls, Classifier) else ("regression",)
+    return TASKS
 
 
 def check_space(estimator: Any) -> None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from eca_core.arguments import suggest
 from eca_core.evolution import Categorical, Integer, Real, Variable
-from eca_core.registry.hook import KINDS
+from eca_core.registry.hook import PLUGIN_KINDS
 
 FILE_VERSION = 1
 
@@ -77,13 +77,13 @@ def spell(variable: Variable) -> str:
 
 
 def read_portfolio(path: str | PathLike[str]) -> dict[str, list[str]]:
-    """Read a portfolio file, as keyword arguments of `ECAClassifier`.
+    """Read a portfolio file, as keyword arguments of `ECAClassifier` or `ECARegressor`.
 
     Parameters
     ----------
     path : str or path
-        A TOML file with ``version = 1`` and any of the lists ``preprocessors``, ``transforms``
-        and ``classifiers``.
+        A TOML file with ``version = 1`` and any of the lists ``preprocessors``, ``transforms``,
+        ``classifiers`` and ``regressors``.
     """
     try:
         return _choices(tomllib.loads(Path(path).read_text(encoding="utf-8-sig")))
@@ -100,7 +100,7 @@ def _choices(content: dict[str, Any]) -> dict[str, list[str]]:
         )
     if type(version) is not int or version != FILE_VERSION:
         raise ValueError(f"its first line must be `version = {FILE_VERSION}`.")
-    keys, choices = [f"{kind}s" for kind in KINDS], {}
+    keys, choices = [f"{kind}s" for kind in PLUGIN_KINDS], {}
     for key, value in content.items():
         if key not in keys:
             raise ValueError(f"{key!r} is no key of a portfolio. {suggest(key, keys)}")

@@ -12,8 +12,10 @@ from eca_core.arguments import suggest
 # A package states the version that it was written for in a variable of this name, beside its hook.
 PLUGIN_API = 1
 
-Kind = Literal["preprocessor", "transform", "classifier"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
+Kind = Literal["preprocessor", "transform", "classifier", "regressor"]
+PLUGIN_KINDS: tuple[Kind, ...] = get_args(Kind)
+# The kinds that a pipeline for classification consists of.
+KINDS = PLUGIN_KINDS[:3]
 # No plugin may be called by the name of a group that the presets rely on.
 GROUPS = ("all", "default", "paper")
 
@@ -26,7 +28,7 @@ class Declaration:
 
     Parameters
     ----------
-    kind : {"preprocessor", "transform", "classifier"}
+    kind : {"preprocessor", "transform", "classifier", "regressor"}
     name : str
         What users call it: lower-case letters, digits and underscores.
     target : str
@@ -84,5 +86,6 @@ class Hooks:
 
 
 def check_kind(kind: str) -> None:
-    if kind not in KINDS:
-        raise ValueError(f"There is no kind of plugin called {kind!r}. {suggest(kind, KINDS)}")
+    if kind not in PLUGIN_KINDS:
+        hint = suggest(kind, PLUGIN_KINDS)
+        raise ValueError(f"There is no kind of plugin called {kind!r}. {hint}")

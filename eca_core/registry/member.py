@@ -12,7 +12,7 @@ from sklearn.base import clone
 
 from eca_core.arguments import suggest
 from eca_core.evolution import Integer, Variable
-from eca_core.interfaces import Plugin
+from eca_core.interfaces import FeatureTransform, Plugin
 from eca_core.registry.adapters import (
     Adapter,
     SizedTransformAdapter,
@@ -21,7 +21,7 @@ from eca_core.registry.adapters import (
     is_default,
 )
 from eca_core.registry.catalog import PluginInfo
-from eca_core.registry.declared import check_base, check_space
+from eca_core.registry.declared import check_base, check_space, tasks_of
 from eca_core.registry.hook import Kind
 from eca_core.registry.settings import interpret, nearest
 
@@ -32,10 +32,10 @@ class Member:
 
     Attributes
     ----------
-    kind : {"preprocessor", "transform", "classifier"}
+    kind : {"preprocessor", "transform", "classifier", "regressor"}
     name : str
         Unique in its portfolio.
-    prototype : Preprocessor, FeatureTransform or Classifier
+    prototype : Preprocessor, FeatureTransform, Classifier or Regressor
         Unfitted, with the fixed values applied, and the others inside `space`.
     space : dict of str to variable
         What a search may vary. A transform has `n_components` here only if the user limited it.
@@ -100,13 +100,19 @@ def paths_of(plugin: Any) -> dict[str, str]:
 
 
 def make_member(
-    kind: Kind, source: Any, settings: Mapping[str, Any], info: PluginInfo | None, named: bool
+    kind: Kind,
+    source: Any,
+    settings: Mapping[str, Any],
+    info: PluginInfo | None,
+    named: bool,
+    task: str,
 ) -> Member:
     """The member for a class or an instance, which is the installed plugin `info` or none."""
     estimator = _instance(kind, source)
     cls = type(estimator)
     name = info.label if info else cls.__name__
-    plugin = estimator if isinstance(estimator, Plugin) else adapt(kind, estimator, set(settings))
+    is_plugin = isinstance(estimator, Plugin)
+    plugin = estimator if is_plugin else adapt(kind, estimator, set(settings), task)
     declared = dict(getattr(estimator, "space", {}))
     # What the user has set on an instance is a fixed value.
     space = {k: v for k, v in declared.items() if source is cls or not _is_set(estimator, k)}
@@ -132,6 +138,8 @@ def make_member(
             space[key], value = value, nearest(value, values[paths[key]])
         plugin.set_params(**{paths[key]: value})
 
+    if isinstance(plugin, FeatureTransform):
+        _set_task(plugin, name, task)
     origin = (info.distribution, info.version) if info else _origin(cls.__module__.split(".")[0])
     return Member(kind, name, plugin, space, *origin, named)
 
@@ -148,6 +156,16 @@ def _instance(kind: Kind, source: Any) -> Any:
         check_base(kind, type(estimator))
     check_space(estimator)
     return estimator
+
+
+def _set_task(transform: FeatureTransform, name: str, task: str) -> None:
+    if task not in tasks_of(transform):
+        raise ValueError(
+            f"The transform {name} learns from the labels, and is for "
+            f"{' or '.join(transform.targets)} only. Leave it out of a search for {task}."
+        )
+    if transform.supervised and len(transform.targets) > 1:
+        transform.set_params(task=task)
 
 
 def _is_set(estimator: Any, path: str) -> bool:

@@ -17,6 +17,7 @@ from eca_core.registry.catalog import (
     require,
     unknown_name,
 )
+from eca_core.registry.declared import tasks_of
 from eca_core.registry.grammar import parse_choice, parse_item
 from eca_core.registry.groups import members_of, plugins_named
 from eca_core.registry.hook import GROUPS, Kind
@@ -34,17 +35,22 @@ class _Request:
     info: PluginInfo | None
 
 
-def resolve_portfolio(kind: Kind, choice: Any, default: Any = "default") -> tuple[Member, ...]:
+def resolve_portfolio(
+    kind: Kind, choice: Any, default: Any = "default", task: str = "classification"
+) -> tuple[Member, ...]:
     """The members that a choice stands for.
 
     Parameters
     ----------
-    kind : {"preprocessor", "transform", "classifier"}
+    kind : {"preprocessor", "transform", "classifier", "regressor"}
     choice : item, list of items or None
         An item is a name, a group, a family, one of those after "-" to leave it out, a class, an
         instance, or a pair of an item and a dict from hyperparameters to variables or values.
     default : item or list of items, default="default"
         What None stands for, and what a list of nothing but exclusions starts from.
+    task : {"classification", "regression"}, default="classification"
+        Supervised transforms are set up for this kind of target. One that does not take it is left
+        out of its groups, and is an error if the user chose it by name.
     """
     declared = offers(kind)
     items = list(_items(choice)) if choice is not None else []
@@ -87,7 +93,7 @@ def resolve_portfolio(kind: Kind, choice: Any, default: Any = "default") -> tupl
             require(request.info)
     taken = {request.info.label for request in single if request.info}
     requests = [(request, False) for label, request in grouped.items() if label not in taken]
-    members = _members(kind, requests + [(request, by_user) for request in single])
+    members = _members(kind, requests + [(request, by_user) for request in single], task)
     if any(thing in ("all", "default") for thing, _ in items if isinstance(thing, str)):
         for fault in package_errors():
             warnings.warn(fault, stacklevel=2)
@@ -133,16 +139,22 @@ def _join(
             raise ValueError(f"Nothing in {word!r} has {key!r}. {suggest(key, known)}")
 
 
-def _members(kind: Kind, requests: list[tuple[_Request, bool]]) -> tuple[Member, ...]:
+def _suits(request: _Request, task: str) -> bool:
+    return not (request.info and request.info.cls) or task in tasks_of(request.source)
+
+
+def _members(kind: Kind, requests: list[tuple[_Request, bool]], task: str) -> tuple[Member, ...]:
     members: dict[str, Member] = {}
     plain: set[int] = set()
     left_out: dict[str, list[str]] = {}
     for request, named in requests:
+        if kind == "transform" and not named and not _suits(request, task):
+            continue
         if request.info and request.info.reason:
             left_out.setdefault(request.info.reason, []).append(request.info.label)
         elif request.settings or id(request.source) not in plain:
             plain |= set() if request.settings else {id(request.source)}
-            member = make_member(kind, request.source, request.settings, request.info, named)
+            member = make_member(kind, request.source, request.settings, request.info, named, task)
             names = (member.name if n == 1 else f"{member.name}_{n}" for n in count(1))
             name = next(name for name in names if name not in members)
             members[name] = replace(member, name=name)

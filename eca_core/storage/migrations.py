@@ -41,4 +41,8 @@ MIGRATIONS: list[Migration] = [
         ("classifier svm_linear", "classifier svm_rbf", "classifier svm_poly"),
         add={"kernel_": lambda old: old["kernel_"][0], "rows_": lambda old: old["kernel_"][1]},
     ),
+    Migration(
+        ("eca_core.TransformAdapter", "eca_core.SizedTransformAdapter"),
+        add={"task": "classification"},
+    ),
 ]
