@@ -13,6 +13,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from eca_core.evolution import Variable
 from eca_core.numerics import Floats, Indices, shared
 
+STRUCTURES = ("table", "ordered", "counts", "image")
+
 
 class Shape(NamedTuple):
     """The size of a training set.
@@ -56,10 +58,14 @@ class Plugin(BaseEstimator, ABC):
         The constructor's arguments that a search may vary, and over what.
     family : str
         A word by which a portfolio can choose this plugin with its relatives.
+    structures : tuple of str
+        The structures of columns that it suits, of "table", "ordered", "counts" and "image". A
+        search gives it no time on others. By default it suits all four.
     """
 
     space: ClassVar[Mapping[str, Variable]] = {}
     family: ClassVar[str] = "other"
+    structures: ClassVar[tuple[str, ...]] = STRUCTURES
 
     def cost(self, shape: Shape) -> Cost:
         """The rough cost on data of this shape. The default is that of one decomposition."""

@@ -1,7 +1,7 @@
 """The kind of plugin that rescales or reshapes rows without the labels."""
 
 from abc import abstractmethod
-from typing import Self
+from typing import ClassVar, Self
 
 from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin
@@ -14,7 +14,30 @@ class Preprocessor(TransformerMixin, Plugin):
     """Base class of the steps that rescale or reshape features without using the labels.
 
     Write `_fit` and `_transform`. Both receive a finite float matrix, which they must not change.
+
+    Attributes
+    ----------
+    pretreatment : bool
+        Declares that it may run before feature selection, on the whole block of structured
+        columns. If it only selects columns, it should also have scikit-learn's `get_support`.
+    output_structure : str or None
+        The structure of its output. None, the default, means that of its input.
+    stateless : bool
+        Declares that it learns nothing from the rows but their width, so that a search may compute
+        it once for all folds.
+    local : bool
+        Declares that it combines neighbouring columns. As a pretreatment, it is then applied
+        separately to each stretch between gaps in the wavelengths.
+    width_parameter : str or None
+        The constructor's argument that, in a pretreatment, is set to the width of the image (1 for
+        other structures) unless the user has given it a value.
     """
+
+    pretreatment: ClassVar[bool] = False
+    output_structure: ClassVar[str | None] = None
+    stateless: ClassVar[bool] = False
+    local: ClassVar[bool] = False
+    width_parameter: ClassVar[str | None] = None
 
     def cost(self, shape: Shape) -> Cost:
         """The rough cost on data of this shape. The default is that of a few passes over it."""

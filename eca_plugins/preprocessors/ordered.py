@@ -12,7 +12,8 @@ from eca_plugins.preprocessors.values import Standardize
 
 __all__ = ["Gradients"]
 
-# A grid has at least this many lines, and the correlation of columns climbs back by this much.
+# Columns form a grid if it has this many lines, and their correlation recovers by this much at a
+# lag of one line.
 FEWEST_LINES, LEAST_RISE = 4, 0.15
 # A line of no more cells than this holds channels, such as x and y, which are not neighbours.
 MOST_CHANNELS = 4
@@ -22,7 +23,7 @@ SAMPLED_ROWS = 200
 class Gradients(Preprocessor):
     """Pooled, rectified gradients, for a row that is a spectrum, a series or an image.
 
-    The row is laid out as a grid. Along each axis its rises and its falls are taken apart,
+    The row is laid out as a grid. Along each axis, positive and negative slopes are separated,
     averaged over a Gaussian window, and compressed by a power. So an offset changes nothing, and a
     small shift or a change of contrast changes little.
 
@@ -53,6 +54,10 @@ class Gradients(Preprocessor):
     """
 
     family = "ordered"
+    structures = ("ordered", "image")
+    pretreatment = local = True
+    output_structure = "table"
+    width_parameter = "width"
     space = {"pooling": Real(0.7, 4.0, log=True), "power": Real(0.2, 1.0, log=True)}
 
     def __init__(self, pooling: float = 1.5, power: float = 0.5, width: int | None = None) -> None:

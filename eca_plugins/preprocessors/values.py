@@ -1,7 +1,7 @@
 """Steps that rescale or reshape features without the labels.
 
 Those that treat each column on its own turn one that is constant on the training rows into zero,
-for every row: it tells nothing.
+for every row, because it carries no information.
 """
 
 import numpy as np
@@ -23,7 +23,7 @@ __all__ = [
     "Whiten",
 ]
 
-# Below this share of the values' size, their spread is rounding error.
+# A spread below this share of the values' magnitude is only rounding error.
 ROUNDING = 1e-15
 MAX_KNOTS = 128
 
@@ -69,6 +69,7 @@ class L2(Preprocessor):
     """Scaling of each row to unit Euclidean length."""
 
     family = "rowwise"
+    pretreatment = stateless = True
 
     def _fit(self, X: Floats) -> None:
         """Each row supplies its own length."""
@@ -87,6 +88,7 @@ class SNV(Preprocessor):
     """
 
     family = "rowwise"
+    pretreatment = stateless = True
 
     def _fit(self, X: Floats) -> None:
         """Each row supplies its own mean and variance."""
@@ -104,8 +106,8 @@ class Whiten(Preprocessor):
     Parameters
     ----------
     shrinkage : float, default=1e-3
-        Added to the variance along each axis, as a share of their mean, so that the faintest
-        axes are not blown up.
+        Added to the variance along each axis, as a share of their mean, so that axes with
+        very little variance are not magnified.
 
     Notes
     -----

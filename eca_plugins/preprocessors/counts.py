@@ -1,0 +1,125 @@
+"""Pretreatments for counts and compositions, in which a row's total is largely an artefact.
+
+Those that need counts treat a negative value as zero.
+"""
+
+import numpy as np
+from scipy.stats import rankdata
+
+from eca_core import Categorical
+from eca_core.interfaces import Cost, Preprocessor, Shape
+from eca_core.numerics import Floats
+from eca_plugins._arguments import check_positive
+
+__all__ = ["CLR", "Hellinger", "LogCPM", "Presence", "RowRanks"]
+
+
+class _CountPretreatment(Preprocessor):
+    family = "counts"
+    structures: tuple[str, ...] = ("counts",)  # type: ignore[misc]
+    pretreatment = stateless = True
+    output_structure = "table"
+
+    def cost(self, shape: Shape) -> Cost:
+        cells = shape.rows * shape.features
+        return Cost(1e-4 + 1e-8 * cells, 24 * cells)
+
+    def _fit(self, X: Floats) -> None:
+        """Each row supplies all that is needed."""
+
+
+class LogCPM(_CountPretreatment):
+    """Library-size normalisation to counts per million, followed by a logarithm.
+
+    Each value becomes ``log2(prior + 1e6 * x / total)``, where `total` is the sum of its row.
+
+    Parameters
+    ----------
+    prior : float, default=1.0
+        Counts per million that are added before the logarithm. A larger value gives rare features
+        less weight.
+
+    Notes
+    -----
+    The paper adds half a count before it divides by the total. Adding the prior afterwards gives
+    every zero the same value, and gives shares the same result as the counts that they came from.
+
+    References
+    ----------
+    Law, Chen, Shi and Smyth (2014). voom: precision weights unlock linear model analysis tools for
+    RNA-seq read counts. Genome Biology 15.
+    """
+
+    space = {"prior": Categorical([1.0, 100.0, 10_000.0])}
+
+    def __init__(self, prior: float = 1.0) -> None:
+        self.prior = prior
+
+    def _fit(self, X: Floats) -> None:
+        check_positive(self, "prior")
+
+    def _transform(self, X: Floats) -> Floats:
+        return np.log2(self.prior + 1e6 * _shares(X))
+
+
+class CLR(_CountPretreatment):
+    """Centred log-ratio: the logarithm of each value over the geometric mean of its row.
+
+    A zero is first replaced by half of the smallest positive value in its row.
+
+    References
+    ----------
+    Aitchison (1982). The statistical analysis of compositional data. Journal of the Royal
+    Statistical Society B 44(2).
+    """
+
+    def _transform(self, X: Floats) -> Floats:
+        smallest = np.where(X > 0, X, np.inf).min(axis=1, keepdims=True)
+        smallest[np.isinf(smallest)] = 1.0
+        logarithms = np.log(np.maximum(X, smallest)) - np.log(2) * (X <= 0)
+        return logarithms - logarithms.mean(axis=1, keepdims=True)
+
+
+class Hellinger(_CountPretreatment):
+    """Hellinger transformation: the square root of each value's share of its row.
+
+    References
+    ----------
+    Legendre and Gallagher (2001). Ecologically meaningful transformations for ordination of
+    species data. Oecologia 129(2).
+    """
+
+    def _transform(self, X: Floats) -> Floats:
+        return np.sqrt(_shares(X))
+
+
+class RowRanks(_CountPretreatment):
+    """Ranks within each row, as shares of its length; equal values share their mean rank.
+
+    No increasing distortion of a row changes the result, so it also suits wide tables whose
+    columns share a unit, such as gene expression.
+    """
+
+    structures = ("table", "counts")
+
+    def cost(self, shape: Shape) -> Cost:
+        cells = shape.rows * shape.features
+        return Cost(3e-4 + 1e-7 * cells, 64 * cells)
+
+    def _transform(self, X: Floats) -> Floats:
+        return rankdata(X, axis=1) / X.shape[1]
+
+
+class Presence(_CountPretreatment):
+    """Presence or absence: 1 for a positive value, and 0 for any other."""
+
+    def _transform(self, X: Floats) -> Floats:
+        return (X > 0).astype(float)
+
+
+def _shares(X: Floats) -> Floats:
+    """Each value over the sum of its row. A row of zeros stays zero."""
+    counts = np.maximum(X, 0)
+    totals = counts.sum(axis=1, keepdims=True)
+    counts /= np.where(totals > 0, totals, 1.0)
+    return counts

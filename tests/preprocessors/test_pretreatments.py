@@ -1,0 +1,35 @@
+"""What every bundled pretreatment must do, beyond the contract of all plugins."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from eca_core.registry import list_plugins
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+PRETREATMENTS = {
+    info.name: info.cls
+    for info in list_plugins()
+    if info.distribution == "eca-automl" and getattr(info.cls, "pretreatment", False)
+}
+
+
+@pytest.mark.parametrize("name", [name for name, cls in PRETREATMENTS.items() if cls.stateless])
+def test_a_stateless_one_learns_nothing_from_the_rows(name):
+    first, second, new = np.random.default_rng(0).lognormal(size=(3, 4, 30))
+    outputs = [PRETREATMENTS[name]().fit(rows).transform(new) for rows in (first, second[:1])]
+    assert_array_equal(*outputs)
+
+
+@pytest.mark.parametrize("name", PRETREATMENTS)
+def test_awkward_rows_give_finite_output(name):
+    rng = np.random.default_rng(0)
+    for columns in (1, 2, 3, 10, 33):
+        ramp, noise = np.arange(columns, dtype=float), rng.normal(size=columns)
+        rows = np.array(
+            [0 * ramp, ramp**0, ramp, ramp == 1, -1 * (ramp == 1), 1e-30 * noise, 1e30 * noise]
+        )
+        for training in rows[:1], rows:
+            output = PRETREATMENTS[name]().fit(training).transform(rows)
+            assert output.size and np.isfinite(output).all()
