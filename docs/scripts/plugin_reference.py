@@ -12,7 +12,6 @@ from pkgutil import resolve_name
 
 from eca_core.interfaces import Shape
 from eca_core.registry import describe
-from eca_core.registry.groups import PAPER
 from eca_plugins import declare_plugins
 
 PAGE = Path(__file__).parents[1] / "plugins.md"
@@ -58,7 +57,7 @@ def reference(kind):
 def marks(declaration, plugin):
     applies = {
         " S": getattr(plugin, "supervised", False),
-        " +": declaration.name not in PAPER[declaration.kind].split(),
+        " +": "paper" not in declaration.groups,
         " E": declaration.requires,
     }
     return "".join(mark for mark, holds in applies.items() if holds)
