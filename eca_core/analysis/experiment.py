@@ -21,7 +21,7 @@ from eca_core.numerics import Indices
 from eca_core.registry.hook import KINDS
 from eca_core.search.journal.fingerprints import digest_of
 from eca_core.search.journal.runs import Record, RunFolder
-from eca_core.storage.archive import library_versions
+from eca_core.storage.packages import library_versions
 from eca_core.tables import Table, as_table, check_groups, check_labels, take_rows
 from eca_core.tables.raw import column_names
 from eca_core.targets import Classes

@@ -11,7 +11,7 @@ from eca_core.search.configuration import Configuration, Portfolio
 from eca_core.search.finish import Result
 from eca_core.search.settings import Options
 from eca_core.search.trials import Trial
-from eca_core.storage.archive import library_versions
+from eca_core.storage.packages import library_versions
 from eca_core.storage.recipe import as_plain, completed
 
 

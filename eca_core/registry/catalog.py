@@ -4,7 +4,8 @@ import inspect
 import re
 import warnings
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pkgutil import resolve_name
 from typing import Any, Literal, NamedTuple
@@ -35,6 +36,8 @@ class PluginInfo:
         Why it is unavailable.
     cls : type or None
         Its class, if that could be imported.
+    requires : mapping of str to str
+        As declared: the optional modules that it needs, each with its package.
     """
 
     kind: Kind | Literal["package"]
@@ -44,6 +47,7 @@ class PluginInfo:
     version: str
     reason: str | None = None
     cls: Any = None
+    requires: Mapping[str, str] = field(default_factory=dict, compare=False)
 
     @property
     def available(self) -> bool:
@@ -84,7 +88,9 @@ class Offer(NamedTuple):
         if missing := [pip for module, pip in declared.requires.items() if not _exists(module)]:
             reason = f"needs `pip install {' '.join(missing)}`"
         origin = package.distribution, package.version
-        return PluginInfo(declared.kind, declared.name, self.label, *origin, reason, cls)
+        return PluginInfo(
+            declared.kind, declared.name, self.label, *origin, reason, cls, declared.requires
+        )
 
 
 def offers(kind: Kind) -> list[Offer]:

@@ -140,7 +140,9 @@ def make_member(
 
     if isinstance(plugin, FeatureTransform):
         _set_task(plugin, name, task)
-    origin = (info.distribution, info.version) if info else _origin(cls.__module__.split(".")[0])
+    origin = (
+        (info.distribution, info.version) if info else distribution_of(cls.__module__.split(".")[0])
+    )
     return Member(kind, name, plugin, space, *origin, named)
 
 
@@ -181,11 +183,12 @@ def _dimensions(given: Any) -> Integer:
 
 
 @functools.cache
-def _origin(package: str) -> tuple[str | None, str | None]:
-    """The distribution that installed a top-level package, and its version."""
+def distribution_of(package: str) -> tuple[str | None, str | None]:
+    """The distribution that installed a top-level module, and its version."""
     # packages_distributions() would parse every list of files, which takes a second with torch.
     for distribution in distributions():
-        if f"\n{package}/__init__.py," in f"\n{distribution.read_text('RECORD')}":
+        files = f"\n{distribution.read_text('RECORD')}"
+        if f"\n{package}/__init__.py," in files or f"\n{package}.py," in files:
             return distribution.name, distribution.version
     return None, None
 

@@ -2,13 +2,11 @@
 
 import json
 import os
-import platform
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +15,13 @@ import numpy as np
 from eca_core.atomic import replacing
 from eca_core.storage.migrations import MIGRATIONS
 from eca_core.storage.names import Names, UnavailableError
+from eca_core.storage.packages import versions_for
 from eca_core.storage.serialization import Deserializer, Node, Serializer
+from eca_core.storage.training_rows import holds_training_rows
 from eca_core.storage.versioning import migrations_of
 
 FORMAT = 2
 ABOUT = "about.json"
-PACKAGES = ("eca-automl", "numpy", "pandas", "scikit-learn", "scipy")
 
 # A zip archive has the name of its first member here, even when its end is cut off.
 FIRST_NAME_OFFSET = 30
@@ -37,9 +36,13 @@ class NotStored:
     description: str
 
 
-def write_model(path: FilePath, state: Mapping[str, Any]) -> None:
-    """Write an estimator's parameters and fitted attributes; see `write_state`."""
-    about = {name: state.get(f"{name}_") for name in ("best_config", "recipe")}
+def write_model(path: FilePath, state: Mapping[str, Any], task: str = "classification") -> None:
+    """Write an estimator's parameters and fitted attributes; see `write_state`.
+
+    `read_about` gives `task` back, which tells a classifier from a regressor.
+    """
+    about = {"task": task, "holds_training_rows": holds_training_rows(state)}
+    about |= {name: state.get(f"{name}_") for name in ("best_config", "recipe")}
     write_state(path, "model", state, about)
 
 
@@ -85,7 +88,7 @@ def write_state(
         **about,
         "parameters": descriptions,
         "plugins": [name for name in serializer.names if "kind" in name],
-        "versions": library_versions(),
+        "versions": versions_for(serializer.definitions),
     }
     body = {"names": serializer.names, "objects": serializer.objects, "values": values}
     with (
@@ -102,7 +105,8 @@ def write_state(
 def read_about(path: FilePath) -> dict[str, Any]:
     """What a file says of itself: kind, recipe, parameters, plugins and package versions.
 
-    This needs no plugin and no trust.
+    For a model, "task" is "classification" or "regression", and "holds_training_rows" says whether
+    the file may hold rows of the training table. This needs no plugin and no trust.
     """
     with Path(path).open("rb") as file:
         if not file.read(100).startswith(ABOUT.encode(), FIRST_NAME_OFFSET):
@@ -115,6 +119,9 @@ def read_about(path: FilePath) -> dict[str, Any]:
             f"{path} has the newer format {about['format']}, and this version of ECA reads up to "
             f"{FORMAT}. Upgrade eca-automl."
         )
+    if about.get("kind") == "model":
+        # Format 1 knew only classifiers, and stored each transform's output for the training rows.
+        return {"task": "classification", "holds_training_rows": True} | about
     return about
 
 
@@ -217,7 +224,3 @@ def _reporting_damage(path: FilePath) -> Iterator[None]:
         raise ValueError(
             f"{path} is damaged ({type(error).__name__}: {error}). Copy or save it again."
         ) from error
-
-
-def library_versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {name: version(name) for name in PACKAGES}

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from eca_core.interfaces import Plugin
 from eca_core.registry import get_plugin, identify, list_plugins
 from eca_core.registry.discovery import BUNDLED
 from eca_core.storage.versioning import Migration, current_name, migrations_of
@@ -36,7 +37,7 @@ SCIKIT_LEARN_FUNCTIONS = {"feature_selection", "metrics"}
 VALUES = {
     "builtins": {
         *("bool", "complex", "dict", "float", "frozenset", "int", "list", "object", "range"),
-        *("set", "slice", "str"),
+        *("bytearray", "set", "slice", "str"),
     },
     "collections": {"OrderedDict", "defaultdict"},
     "datetime": {"date", "datetime", "time", "timedelta", "timezone"},
@@ -114,6 +115,7 @@ class Names:
         self._stored_names: list[str] = []
         self._found: dict[int, Any] = {}
         self._plugin_packages: set[str] = set()
+        self._declared: set[str] = set()
         self._trusted_indices: set[int] = set()
         self.missing: list[str] = []
         self.untrusted: list[str] = []
@@ -125,6 +127,10 @@ class Names:
         numbered = [(i, name) for i, name in current if name is not None]
         # Plugins come first: loading one brings in the records of its package.
         self._found = {i: self._plugin(name) for i, name in numbered if "kind" in name}
+        # So does a plugin class that the caller trusts.
+        for _, name in numbered:
+            if "kind" not in name and isinstance(cls := self._given(name), type):
+                self._admit(cls)
         self._found |= {i: self._other(i, name) for i, name in numbered if "kind" not in name}
 
     def __getitem__(self, index: int) -> Any:
@@ -139,7 +145,7 @@ class Names:
         return migrations_of(self._stored_names[index], bases, self._pending)
 
     def is_trusted(self, index: int) -> bool:
-        """Whether the caller listed this name as trusted."""
+        """Whether the caller trusts this name, or a plugin declares it."""
         return index in self._trusted_indices
 
     def may_call(self, index: int) -> bool:
@@ -170,24 +176,46 @@ class Names:
                     f"({why})."
                 )
                 return None
-        self._plugin_packages.add(cls.__module__.partition(".")[0])
+        self._admit(cls)
         return cls
+
+    def _admit(self, cls: type) -> None:
+        """Allow the records of a plugin's package, and the outside classes that it declares."""
+        if issubclass(cls, Plugin):
+            self._plugin_packages.add(cls.__module__.partition(".")[0])
+            self._declared.update(getattr(cls, "stores", ()))
+
+    def _given(self, name: Name) -> Any:
+        """The thing named, if the caller trusts it or a plugin declares it, and it is there."""
+        # The module may differ: a class often moves from a notebook to a file.
+        if given := [t for t in self._trusted_things if _qualified_name(t) == name["name"]]:
+            return _prefer(given, name)
+        if f"{name['module']}.{name['name']}" in self._trusted_names:
+            return _import(name)
+        # A plugin may use the public name, "lightgbm.Booster" for "lightgbm.basic.Booster".
+        found = (_import({"module": m, "name": name["name"]}) for m in self._declaring(name))
+        return _prefer(list(dict.fromkeys(filter(None, found))), name)
+
+    def _declaring(self, name: Name) -> list[str]:
+        """The modules in which plugins declare a class of this name and package."""
+        package = name["module"].partition(".")[0]
+        places = (dotted.rpartition(".") for dotted in self._declared)
+        return [
+            m for m, _, last in places if (m.partition(".")[0], last) == (package, name["name"])
+        ]
 
     def _other(self, index: int, name: Name) -> Any:
         if (thing := self._allowed(name)) is not None:
             return thing
         dotted = f"{name['module']}.{name['name']}"
-        # The module may differ: a class often moves from a notebook to a file.
-        given = [t for t in self._trusted_things if _qualified_name(t) == name["name"]]
-        if not given and dotted not in self._trusted_names:
-            self.untrusted.append(dotted)
-            return None
-        thing = _prefer(given, name) if given else _import(name)
-        if thing is None:
+        if (thing := self._given(name)) is not None:
+            self._trusted_indices.add(index)
+        elif dotted in self._trusted_names or self._declaring(name):
             self.missing.append(
                 f"{dotted} cannot be imported: install or define it, or pass it itself as trusted."
             )
-        self._trusted_indices.add(index)
+        else:
+            self.untrusted.append(dotted)
         return thing
 
     def _allowed(self, name: Name) -> Any:
@@ -237,6 +265,9 @@ def _import(name: Name) -> Any:
 
 def _loaded(package: str, name: Name) -> list[Any]:
     """What the imported modules of a package define under this name; so modules may move."""
+    recorded = getattr(sys.modules.get(name["module"]), "__dict__", {}).get(name["name"])
+    if getattr(recorded, "__module__", None) == name["module"]:
+        return [recorded] if f"{name['module']}.".startswith(f"{package}.") else []
     things = (
         (path, vars(module).get(name["name"]))
         for path, module in sys.modules.copy().items()

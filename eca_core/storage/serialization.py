@@ -7,12 +7,14 @@ Arrays and instances lie in one table that nodes point into, so what was shared 
 import hashlib
 import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
-from eca_core.storage.names import Name, Names, name_of
+from eca_core.interfaces import FeatureTransform
+from eca_core.storage.names import Name, Names, UnavailableError, name_of
+from eca_core.storage.training_rows import without_embedding
 from eca_core.storage.value_types import VALUE_TYPES
 
 Node = Any
@@ -38,6 +40,11 @@ class Serializer:
         self._name_indices: dict[Any, int] = {}
         # Keeps each value alive, so that its id cannot be reused.
         self._seen: dict[int, tuple[Node, Any]] = {}
+
+    @property
+    def definitions(self) -> list[Any]:
+        """The classes and functions that `names` stands for."""
+        return list(self._name_indices)
 
     def serialize(self, value: Any) -> Node:
         """The node of a value."""
@@ -79,6 +86,8 @@ class Serializer:
 
     def _instance(self, value: Any) -> Node:
         """Gets the state as `copy` does. Only the class itself may construct the instance."""
+        if isinstance(value, FeatureTransform):
+            value = without_embedding(value)
         reduced: list[Any] = [*value.__reduce_ex__(4), None, None, None]
         factory, arguments, state, items, pairs = reduced[:5]
         factory_name = getattr(factory, "__name__", "")
@@ -135,6 +144,21 @@ class Deserializer:
         if not self._names.is_trusted(index):
             _check_inert(cls, instance, state)
         return _filled(instance, state, *content)
+
+
+def round_trip(value: Any, trusted: Iterable[Any]) -> Any:
+    """What a file would give back for a value. Raises ValueError if the file would not open."""
+    serializer, names = Serializer(), Names(trusted, ())
+    node = serializer.serialize(value)
+    arrays = serializer.arrays
+    names.resolve(serializer.names)
+    try:
+        return Deserializer(
+            names, serializer.objects, lambda key: np.copy(arrays[key])
+        ).deserialize(node)
+    except UnavailableError:
+        untrusted = f"It holds {', '.join(sorted(names.untrusted))}, which a file may not name."
+        raise ValueError(" ".join(names.missing) or untrusted) from None
 
 
 def _check_inert(cls: type, instance: Any, state: Any) -> None:

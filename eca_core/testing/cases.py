@@ -18,12 +18,14 @@ NEW_ROWS = 9
 DIMENSIONS = Integer(1, 40, log=True)
 # Text, and first seen out of order, so that a class index cannot pass for a label.
 LABELS = np.array(["oak", "ash", "elm"])
+# Far from zero, so that a regressor that forgets its intercept is noticed.
+MEAN_AMOUNT = 50.0
 
 Params = dict[str, Any]
 
 
 class Table(NamedTuple):
-    """Read-only training rows with their labels, and rows that training does not see."""
+    """Read-only training rows with their labels or amounts, and rows that training does not see."""
 
     name: str
     X: Floats
@@ -36,24 +38,36 @@ class Case(NamedTuple):
 
     table: Table
     params: Params
+    task: str
 
     def __str__(self) -> str:
         settings = ", ".join(f"{name}={value!r}" for name, value in self.params.items())
         rows, features = self.table.X.shape
-        return f"{settings or 'the defaults'}, on {self.table.name} ({rows} x {features})"
+        where = f"{self.table.name} ({rows} x {features})"
+        if self.task == "regression":
+            where += ", with amounts as the target"
+        return f"{settings or 'the defaults'}, on {where}"
 
 
-def cases_for(member: Member, samples: int, rng: np.random.Generator) -> Iterator[Case]:
+def cases_for(member: Member, task: str, samples: int, rng: np.random.Generator) -> Iterator[Case]:
     """The whole space on a plain table, then its middle and its extremes on awkward ones."""
     space = dict(member.space)
     if member.takes("n_components"):
         space.setdefault("n_components", DIMENSIONS)
-    plain, *awkward = _tables(rng)
+    tables = _tables(rng)
+    if task == "regression":
+        tables = [table._replace(y=_amounts(table.X)) for table in tables]
+        tables.append(
+            tables[0]._replace(name="a constant target", y=np.full(len(tables[0].y), 3.0))
+        )
+    if tuple(member.prototype.structures) == ("counts",):
+        tables = [table._replace(X=_counts(table.X), new=_counts(table.new)) for table in tables]
+    plain, *awkward = (Table(name, *frozen(tuple(arrays))) for name, *arrays in tables)
     corners = _corners(space, rng) if space else []
     inside = [{name: v.at(rng.random()) for name, v in space.items()} for _ in range(samples)]
-    yield from (Case(plain, params) for params in [{}, *corners, *filter(None, inside)])
+    yield from (Case(plain, params, task) for params in [{}, *corners, *filter(None, inside)])
     for table, params in product(awkward, [{}, *corners[:1], *corners[-1:]]):
-        yield Case(table, params)
+        yield Case(table, params, task)
 
 
 def _corners(space: Mapping[str, Variable], rng: np.random.Generator) -> list[Params]:
@@ -77,7 +91,17 @@ def _tables(rng: np.random.Generator) -> list[Table]:
         "a single feature": _clusters(rng, rows=15, features=1, classes=3),
         "repeated rows and columns, a constant column and a class of one row": (X, y, new),
     }
-    return [Table(name, *frozen(arrays)) for name, arrays in tables.items()]
+    return [Table(name, *arrays) for name, arrays in tables.items()]
+
+
+def _amounts(X: Floats) -> Floats:
+    """Mostly linear in the first feature. Repeated rows differ, as repeated measurements do."""
+    return MEAN_AMOUNT + 2 * X[:, 0] + np.sin(X[:, -1]) + 0.3 * np.cos(np.arange(len(X)))
+
+
+def _counts(X: Floats) -> Floats:
+    """Whole numbers, of which about a third are zero."""
+    return np.round(3 * np.maximum(X, 0) ** 2)
 
 
 def _clusters(

@@ -1,6 +1,7 @@
 """Runs every check on every case, and describes the failures."""
 
 import traceback
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,9 +11,10 @@ from sklearn import config_context
 from eca_core.arguments import in_one_line
 from eca_core.global_state import ignoring_warnings
 from eca_core.registry import Kind, resolve_portfolio
-from eca_core.registry.declared import BASES
+from eca_core.registry.declared import BASES, tasks_of
 from eca_core.testing.cases import cases_for
-from eca_core.testing.checks import CHECKS, DECLARATIONS, Check, CheckFailedError
+from eca_core.testing.checks import CHECKS, DECLARATIONS, Check
+from eca_core.testing.properties import CheckFailedError, check_declarations
 from eca_core.testing.runs import CaseRun
 
 
@@ -38,7 +40,7 @@ class Failure:
     mend: str
 
     def __str__(self) -> str:
-        return f"{self.check}: {self.problem}\n  With: {self.case}\n  Mend: {self.mend}"
+        return f"{self.check}: {self.problem}\n  With: {self.case}\n  Fix: {self.mend}"
 
 
 def check_plugin(plugin: Any, *, samples: int = 3, random_state: int = 0) -> None:
@@ -65,7 +67,7 @@ def find_failures(plugin: Any, *, samples: int = 3, random_state: int = 0) -> li
 
     Parameters
     ----------
-    plugin : class or instance of Preprocessor, FeatureTransform or Classifier
+    plugin : class or instance of Preprocessor, FeatureTransform, Classifier or Regressor
         What is set on an instance stays fixed, as in a portfolio.
     samples : int, default=3
         How many points to draw from inside the space.
@@ -79,27 +81,32 @@ def find_failures(plugin: Any, *, samples: int = 3, random_state: int = 0) -> li
     """
     kind, cls = _kind_of(plugin), _class_of(plugin)
     try:
-        (member,) = resolve_portfolio(kind, [plugin])
+        check_declarations(cls() if plugin is cls else plugin)
+        # A plugin that never sees the target needs only one kind of it.
+        tasks = tasks_of(plugin) if getattr(plugin, "supervised", False) else tasks_of(plugin)[:1]
+        members = {task: resolve_portfolio(kind, [plugin], task=task)[0] for task in tasks}
     except (Exception, SystemExit) as error:
         return [_failure(DECLARATIONS, error, "the defaults", cls)]
 
     failures: dict[str, Failure] = {}
-    cases = cases_for(member, samples, np.random.default_rng(random_state))
-    with (
-        config_context(transform_output="default"),
-        ignoring_warnings(),
-        np.errstate(all="ignore"),
-    ):
-        for position, case in enumerate(cases):
-            run = CaseRun(member, case)
-            for check in (check for check in CHECKS if position == 0 or not check.once):
-                try:
-                    check.verify(run)
-                except (Exception, SystemExit) as error:
-                    failures.setdefault(check.name, _failure(check, error, str(case), cls))
-                    if check.blocking:
-                        break
+    with config_context(transform_output="default"), ignoring_warnings(), np.errstate(all="ignore"):
+        for task, member in members.items():
+            cases = cases_for(member, task, samples, np.random.default_rng(random_state))
+            for position, case in enumerate(cases):
+                for check, problem in _errors(CaseRun(member, case), is_first=position == 0):
+                    failures.setdefault(check.name, _failure(check, problem, str(case), cls))
     return list(failures.values())
+
+
+def _errors(run: CaseRun, is_first: bool) -> Iterator[tuple[Check, BaseException]]:
+    for check in CHECKS:
+        try:
+            if is_first or not check.once:
+                check.verify(run)
+        except (Exception, SystemExit) as error:
+            yield check, error
+            if check.blocking:
+                return
 
 
 def _class_of(plugin: Any) -> type:
@@ -111,8 +118,8 @@ def _kind_of(plugin: Any) -> Kind:
         if issubclass(_class_of(plugin), base):
             return kind
     raise TypeError(
-        f"{plugin!r} is no plugin. Give a subclass of Preprocessor, FeatureTransform or "
-        "Classifier, or an instance of one; get_plugin(kind, name) finds an installed one."
+        f"{plugin!r} is no plugin. Give a subclass of Preprocessor, FeatureTransform, Classifier "
+        "or Regressor, or an instance of one; get_plugin(kind, name) finds an installed one."
     )
 
 

@@ -14,6 +14,7 @@ from eca_core.testing.cases import Case
 
 SEED = 7
 CACHE_BYTES = 2**24
+PREDICTING = {"classifier": "predict_proba", "regressor": "predict"}
 
 
 class CaseRun:
@@ -30,16 +31,15 @@ class CaseRun:
     def __init__(self, member: Member, case: Case) -> None:
         self.member, self.params, self.table = member, case.params, case.table
         self.X, self.y, self.new = self.table.X.copy(), self.table.y.copy(), self.table.new.copy()
-        self.used_global_random = False
+        self.task, self.used_global_random = case.task, False
 
-    def build(self) -> Any:
+    def build(self, **changes: Any) -> Any:
         """A new plugin, made as a search makes it."""
-        return self.member.build(random_state=SEED, **self.params)
+        return self.member.build(random_state=SEED, **self.params | changes)
 
     def apply(self, plugin: Any, rows: Floats) -> Any:
         """What a search asks of a fitted plugin."""
-        is_classifier = self.member.kind == "classifier"
-        return plugin.predict_proba(rows) if is_classifier else plugin.transform(rows)
+        return getattr(plugin, PREDICTING.get(self.member.kind, "transform"))(rows)
 
     @cached_property
     def fitted(self) -> Any:
@@ -66,8 +66,8 @@ class CaseRun:
         """The outputs for training and new rows of a second fit, on read-only, shared arrays."""
         plugin, (_, X, y, new) = self.build(), self.table
         with Cache(CACHE_BYTES).active():
-            if self.member.kind == "classifier":
-                training = plugin.fit(X, y).predict_proba(X)
+            if self.member.kind in PREDICTING:
+                training = self.apply(plugin.fit(X, y), X)
             else:
                 training = plugin.fit_transform(X, y)
             return np.array(training), self.apply(plugin, new)

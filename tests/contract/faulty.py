@@ -1,10 +1,11 @@
-"""Three sound plugins, and descendants that each have one fault."""
+"""Four sound plugins, and descendants that each have one fault."""
 
 import random
+from fractions import Fraction
 
 import numpy as np
 
-from eca_core import Classifier, Cost, FeatureTransform, Integer, Preprocessor, Real
+from eca_core import Classifier, Cost, FeatureTransform, Integer, Preprocessor, Real, Regressor
 from eca_core.numerics import squared_distances
 
 FAULTS = {}
@@ -52,6 +53,25 @@ class Centroids(Classifier):
 
     def _scores(self, X):
         return -squared_distances(X, self.means_)
+
+
+class ShrunkenSlopes(Regressor):
+    path = "alpha"
+    space = {"alpha": Real(1, 100)}
+
+    def __init__(self, alpha=10.0):
+        self.alpha = alpha
+
+    def _fit(self, X, y):
+        self.center_, self.mean_ = X.mean(axis=0), y.mean()
+        rows = X - self.center_
+        self.slopes_ = np.linalg.solve(rows.T @ rows + self.alpha * np.eye(X.shape[1]), y @ rows)
+
+    def _predict(self, X):
+        return self.mean_ + (X - self.center_) @ self.slopes_
+
+    def _path(self, X, y, X_new, values):
+        return [self.set_params(alpha=alpha).fit(X, y).predict(X_new) for alpha in values]
 
 
 @breaks("declarations")
@@ -244,3 +264,81 @@ class PredictsByAnotherRule(Centroids):
 class ScoresByDistance(Centroids):
     def _scores(self, X):
         return -super()._scores(X)
+
+
+@breaks("direction")
+class ForgetsItsIntercept(ShrunkenSlopes):
+    def _predict(self, X):
+        return (X - self.center_) @ self.slopes_
+
+
+@breaks("finite output")
+class DividesByTheSpreadOfAmounts(ShrunkenSlopes):
+    def _fit(self, X, y):
+        super()._fit(X, (y - y.mean()) / y.std() * y.std() + y.mean())
+
+
+@breaks("path")
+class SortsItsPath(ShrunkenSlopes):
+    def _path(self, X, y, X_new, values):
+        return super()._path(X, y, X_new, sorted(values))
+
+
+@breaks("path")
+class FitsAllFoldsAtOnce(ShrunkenSlopes):
+    def cross_validate_path(self, X, y, folds, values):
+        return [self.predict_path(X, y, X[held], values) for _, held in folds]
+
+
+@breaks("declarations")
+class MisspeltPath(ShrunkenSlopes):
+    path = "alhpa"
+
+
+@breaks("declarations")
+class UnknownStructure(Center):
+    structures = ("spectrum",)
+
+
+@breaks("declarations")
+class CannotBeToldItsTask(RandomAxes):
+    supervised = True
+    targets = ("classification", "regression")
+
+
+@breaks("running")
+class CountsItsAmounts(RandomAxes):
+    supervised = True
+    targets = ("classification", "regression")
+    space = {}
+
+    def __init__(self, n_components=2, task="classification"):
+        super().__init__(n_components, random_state=0)
+        self.task = task
+
+    def _fit(self, X, y):
+        self.sizes_ = np.bincount(y)
+        super()._fit(X, y)
+
+
+@breaks("stateless")
+class LearnsItsMean(Center):
+    stateless = True
+
+
+@breaks("saving")
+class HoldsAnOutsideClass(Center):
+    def _fit(self, X):
+        self.share_ = Fraction(1, 3)
+        super()._fit(X)
+
+
+class DeclaresItsOutsideClass(HoldsAnOutsideClass):
+    stores = ("fractions.Fraction",)
+
+
+class RootsOfCounts(Center):
+    structures = ("counts",)
+
+    def _transform(self, X):
+        return np.sqrt(X)

@@ -10,7 +10,17 @@ from eca_core.testing.checks import CHECKS
 from tests.contract import faulty
 
 
-@pytest.mark.parametrize("plugin", [faulty.Center, faulty.RandomAxes, faulty.Centroids])
+@pytest.mark.parametrize(
+    "plugin",
+    [
+        faulty.Center,
+        faulty.RandomAxes,
+        faulty.Centroids,
+        faulty.ShrunkenSlopes,
+        faulty.DeclaresItsOutsideClass,
+        faulty.RootsOfCounts,
+    ],
+)
 def test_a_sound_plugin_passes(plugin):
     assert find_failures(plugin) == []
 
@@ -24,14 +34,14 @@ def test_every_check_has_a_faulty_plugin():
     assert set(faulty.FAULTS.values()) == {check.name for check in CHECKS}
 
 
-def test_a_failure_gives_the_cause_its_line_the_case_and_the_mend():
+def test_a_failure_gives_the_cause_its_line_the_case_and_the_fix():
     with pytest.raises(AssertionError) as caught:
         check_plugin(faulty.FailsInOneCorner)
-    title, _, problem, case, mend = str(caught.value).splitlines()
+    title, _, problem, case, fix = str(caught.value).splitlines()
     assert title == "FailsInOneCorner breaks the contract."
     assert problem.startswith(f"running: ValueError: Singular. ({faulty.__file__}, line ")
     assert case.startswith("  With: scale=0.0, shift=1000, n_components=1, on ")
-    assert "narrow `space`" in mend
+    assert "narrow `space`" in fix
 
 
 def test_what_is_set_on_an_instance_is_not_varied():

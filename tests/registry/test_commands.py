@@ -90,7 +90,7 @@ def test_check_says_what_to_mend_and_goes_on_to_the_next(install):
     assert result.exit_code == 1
     assert "first (eca-bad 1.2) breaks the contract" in result.stdout
     assert "shapes: the output has shape (9, 99), not (9, 2)" in result.stdout
-    assert "Mend: " in result.stdout
+    assert "Fix: " in result.stdout
     assert rows(result.stdout)[-1].endswith("keeps the contract.")
 
 

@@ -1,6 +1,7 @@
 """Trust, and files that cannot be written or opened."""
 
 import json
+import os
 import pickle
 import sys
 import zipfile
@@ -13,7 +14,7 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.preprocessing import FunctionTransformer
 
 from eca_core.registry import get_plugin
-from eca_core.storage import read_about, read_model, write_model, write_state
+from eca_core.storage import read_about, read_model, replacing, write_model, write_state
 
 
 class Mine(BaseEstimator):
@@ -214,3 +215,21 @@ def test_a_file_that_is_no_model_is_named(path):
     write_state(path, "estimate", {}, {})
     with pytest.raises(ValueError, match="holds no model: its kind is 'estimate'"):
         read_model(path)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such permissions")
+@pytest.mark.parametrize("mode", [0o600, 0o664, 0o440], ids=oct)
+def test_overwriting_keeps_the_permissions(path, mode):
+    write_model(path, {"score_": 0.8})
+    (plain := path.with_name("plain")).touch()
+    assert path.stat().st_mode == plain.stat().st_mode
+    path.chmod(mode)
+    with replacing(path) as file:
+        assert os.fstat(file.fileno()).st_mode & 0o777 == mode
+        file.write(b"new")
+    assert (path.stat().st_mode & 0o777, path.read_bytes()) == (mode, b"new")
+
+
+def test_a_file_says_what_its_model_predicts(path):
+    write_model(path, {}, task="regression")
+    assert read_about(path)["task"] == "regression"

@@ -3,11 +3,12 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin, is_regressor
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_iris
 from sklearn.decomposition import PCA
@@ -19,8 +20,10 @@ from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
 from eca_core import Categorical, ECAClassifier, Real, StrategySettings, Switches, load
 from eca_core.registry import list_plugins
-from eca_core.storage import RecipeClassifier, read_about, write_model
+from eca_core.storage import RecipeClassifier, holds_training_rows, read_about, write_model
+from eca_core.storage.serialization import Serializer
 from tests.registry.conftest import install  # noqa: F401
+from tests.storage.stored_fields import fields_of, stored_classes
 
 X, y = (part[::3] for part in load_iris(return_X_y=True))
 LABELS = np.array(["setosa", "versicolor", "virginica"])[y]
@@ -164,8 +167,46 @@ def test_a_loaded_model_can_search_again(path):
 BUNDLED = [p for p in list_plugins() if p.distribution == "eca-automl" and p.name != "umap"]
 
 
-def test_every_bundled_plugin_works_in_a_new_process_without_the_extras(path):
-    fitted = [info.cls().fit(X, y) for info in BUNDLED if not info.reason]
+@pytest.fixture(scope="module")
+def fitted():
+    plugins = [info.cls(**shorter(info.cls)) for info in BUNDLED if not info.reason]
+    return [plugin.fit(X, X[:, 0] + y if is_regressor(plugin) else y) for plugin in plugins]
+
+
+def shorter(cls):
+    return dict.fromkeys({"n_estimators", "n_epochs"} & cls().get_params().keys(), 3)
+
+
+def output_of(plugin, rows):
+    method = next(m for m in ("predict_proba", "predict", "transform") if hasattr(plugin, m))
+    return getattr(plugin, method)(rows)
+
+
+def is_made_of_rows(array):
+    """Whether it has a row for each training row, and the table can be recovered from those."""
+    if array.ndim != 2 or len(array) != len(X) or not X.shape[1] <= array.shape[1] < len(X) / 2:
+        return False
+    design = np.column_stack([array, np.ones(len(X))])
+    return np.allclose(design @ np.linalg.lstsq(design, X)[0], X, atol=1e-4)
+
+
+def test_a_bundled_plugin_is_said_to_hold_rows_exactly_if_it_does(fitted):
+    """A plugin that fails this must keep its training rows in a field called `rows_` or `rows`."""
+    for plugin in fitted:
+        serializer = Serializer()
+        serializer.serialize(plugin)
+        holds = any(map(is_made_of_rows, serializer.arrays.values()))
+        assert holds_training_rows(plugin) == holds, plugin
+
+
+def test_every_class_that_a_bundled_plugin_stores_is_guarded(fitted):
+    serializer = Serializer()
+    serializer.serialize(fitted)
+    assert set(serializer.definitions) <= set(stored_classes().values())
+    assert [p for p in fitted if not vars(p).keys() <= fields_of(type(p))] == []
+
+
+def test_every_bundled_plugin_works_in_a_new_process_without_the_extras(fitted, path):
     write_model(path, {"plugins_": fitted, "rows_": X + 0.05})
     script = (
         "import json, sys\n"
@@ -174,12 +215,14 @@ def test_every_bundled_plugin_works_in_a_new_process_without_the_extras(path):
         "PathFinder.find_spec = lambda name, *a: None if name == 'torch' else find(name, *a)\n"
         "from eca_core.storage import read_model\n"
         "state = read_model(sys.argv[1])\n"
-        "methods = [getattr(p, 'predict_proba', None) or p.transform for p in state['plugins_']]\n"
+        "names = 'predict_proba', 'predict', 'transform'\n"
+        "plugins = state['plugins_']\n"
+        "methods = [next(getattr(p, n) for n in names if hasattr(p, n)) for p in plugins]\n"
         "print(json.dumps([method(state['rows_']).tolist() for method in methods]))\n"
     )
     printed = subprocess.check_output([sys.executable, "-c", script, path])
     for plugin, output in zip(fitted, json.loads(printed), strict=True):
-        expected = (getattr(plugin, "predict_proba", None) or plugin.transform)(X + 0.05)
+        expected = output_of(plugin, X + 0.05)
         np.testing.assert_allclose(output, expected, atol=1e-9, err_msg=repr(plugin))
 
 
@@ -191,3 +234,25 @@ def test_an_installed_plugin_needs_no_trust_and_is_named_once_it_is_gone(install
     sys.path.remove(str(folder))
     with pytest.raises(ValueError, match=r"plugin 'first' of eca-stranger 1\.2 is missing"):
         load(path)
+
+
+def test_a_plugin_declares_its_outside_classes_and_the_file_names_their_packages(install, path):  # noqa: F811
+    plugins = """
+    from packaging.specifiers import Specifier
+
+    def keep(self, X, y):
+        self.outside_ = Specifier(">1")
+
+    First._fit = keep
+    """
+    install("eca-stranger", plugins=plugins, requires={"click": "click>=8"})
+    model = search(transforms="first", max_evaluations=2).fit(X, y)
+    model.save(path)
+    with pytest.raises(ValueError, match=r"trusted=\['packaging.specifiers.Specifier'\]"):
+        load(path)
+    cls = type(model.best_pipeline_["transform"])
+    cls.stores = ("packaging.specifiers.Specifier",)
+    assert load(path).best_pipeline_["transform"].outside_.contains("2")
+    versions = read_about(path)["versions"]
+    assert versions["eca-stranger"] == "1.2"
+    assert (versions["click"], versions["packaging"]) == (version("click"), version("packaging"))

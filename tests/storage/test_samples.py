@@ -43,6 +43,8 @@ def test_the_model_predicts_as_it_did():
     assert list(model.predict(ROWS)) == LABELS
     assert len(model.history_) == 25
     assert "0.800" in model.summary()
+    about = read_about(SAMPLES / "model-1.eca")
+    assert (about["task"], about["holds_training_rows"]) == ("classification", True)
 
 
 def test_the_recipe_can_be_fitted():
