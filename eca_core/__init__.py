@@ -25,6 +25,7 @@ if TYPE_CHECKING:
         Regressor,
         Shape,
     )
+    from eca_core.reading import read_table
     from eca_core.registry import get_plugin
     from eca_core.search import Switches
 
@@ -46,11 +47,12 @@ __all__ = [
     "get_plugin",
     "load",
     "nested_estimate",
+    "read_table",
     "run_study",
     "write_report",
 ]
 
-_LAYERS = ("evolution", "interfaces", "registry", "search", "estimator", "analysis")
+_LAYERS = ("evolution", "interfaces", "registry", "search", "estimator", "reading", "analysis")
 
 
 def __getattr__(name: str) -> Any:

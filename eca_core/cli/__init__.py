@@ -1,5 +1,6 @@
 """The `eca` command. `eca NAME` is the click command NAME in the module `commands.NAME`."""
 
+import functools
 import sys
 import warnings
 from importlib import import_module
@@ -43,8 +44,10 @@ class _Commands(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
+        # A command may run many searches on one table, which would all give the same warnings.
+        warn_once = functools.cache(functools.partial(_say, "Warning"))
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: _say("Warning", message)
+            warnings.showwarning = lambda message, *_, **__: warn_once(str(message))
             try:
                 return super().invoke(ctx)
             except (click.Abort, click.exceptions.Exit, BrokenPipeError):

@@ -25,7 +25,7 @@ from eca_core.search.budget.clock import Clock
 from eca_core.search.run import run_search
 from eca_core.search.settings import Request
 from eca_core.storage import read_model, write_model
-from eca_core.tables import as_table, check_groups, check_labels
+from eca_core.tables import as_table, check_groups, check_labels, warn_of_suspect_data
 from eca_core.targets import Classes
 
 
@@ -138,6 +138,7 @@ class ECAClassifier(ClassifierMixin, BaseEstimator):
     estimators_: list[Any]
     recipe_: dict[str, Any]
     run_info_: dict[str, Any]
+    selected_features_: list[str]
 
     def __init__(
         self,
@@ -209,7 +210,9 @@ class ECAClassifier(ClassifierMixin, BaseEstimator):
         portfolio = portfolio_from(choices, target.learner, options.preset)
         first_step = check_first_step(self.first_step)
         request = Request(table, target, portfolio, choices, first_step, self.scoring, self.cv)
+        warn_of_suspect_data(table, target.y, target.groups)
         self.__dict__.update(attributes_of(run_search(request, options, clock), options))
+        self.columns_.require(self.selected_features_)
         self.classes_ = target.classes
         self.run_info_["seconds"] = clock.elapsed
         if self.run_info_["stop_reason"] == "interrupted":

@@ -58,7 +58,7 @@ class SelectFeatures(TransformerMixin, BaseEstimator):
         elif self.columns is not None:
             self.columns_ = self.columns_[np.asarray(self.columns)]
         kept = np.flatnonzero(np.isin(self.columns_, self.categorical)) if self.categorical else ()
-        self.encoding_ = Encoding.learn(self._selected(X), tuple(map(int, kept)))
+        self.encoding_ = Encoding.learn(self._selected(X), tuple(map(int, kept)), y)
         return self
 
     def transform(self, X: Floats) -> Floats:
@@ -71,7 +71,7 @@ class SelectFeatures(TransformerMixin, BaseEstimator):
 @shared
 def _best_first(X: Floats, y: np.ndarray, categorical: tuple[int, ...], ranking: str) -> Indices:
     """The columns in order of merit; a category counts as the best of its encodings."""
-    encoding = Encoding.learn(X, categorical)
+    encoding = Encoding.learn(X, categorical, y)
     merit = np.full(X.shape[1], -np.inf)
     scores = RANKINGS[ranking](encoding(X), np.unique(y, return_inverse=True)[1])
     np.maximum.at(merit, encoding.source, scores)

@@ -1,1 +1,13 @@
-"""From a text file, a workbook or a Parquet file to a DataFrame."""
+"""From a text file, a workbook or a Parquet file to a DataFrame with a row for each sample.
+
+Libraries do what any program needs: CleverCSV finds the separator, the `csv` module and pandas give
+the cells, Arrow turns them into numbers and pandas into dates. Our part is to find the table among
+a file's rows, from the names that it must hold.
+"""
+
+from eca_core.reading.files import Reading
+from eca_core.reading.layout import Layout
+from eca_core.reading.samples import Roles, read_samples
+from eca_core.reading.table import read_for_model, read_table
+
+__all__ = ["Layout", "Reading", "Roles", "read_for_model", "read_samples", "read_table"]

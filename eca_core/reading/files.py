@@ -1,36 +1,65 @@
-"""A file as a DataFrame with one row for each sample."""
+"""A file of any kind as a DataFrame with one row for each sample."""
 
-from collections.abc import Callable, Collection
+import re
+from functools import partial
 from pathlib import Path
-from textwrap import shorten
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from eca_core.arguments import suggest
-from eca_core.reading.grid import ROW_NAMES, read_grid
-from eca_core.reading.layout import Layout
-from eca_core.reading.values import UnclearColumn, as_numbers, read_text, read_values
-from eca_core.tables import check_size, distinct_names
+from eca_core.reading import parquet
+from eca_core.reading.cells import Cells
+from eca_core.reading.grid import Grid, read_grid
+from eca_core.reading.layout import Expected, Layout
+from eca_core.reading.numbers import find_numbers
+from eca_core.reading.selection import ROW_NAMES, Selection, select_from_columns, select_from_rows
+from eca_core.reading.values import UnclearColumn, read_values
+from eca_core.tables.origin import Origin, with_origin
 
-_PARQUET = {".parquet", ".pq"}
+_WITH_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 
 
-def read_table(
-    path: Path, layout: Layout, is_text: Callable[[str], bool], ignore: Collection[str] = ()
-) -> pd.DataFrame:
-    """The table in a file, without the columns to `ignore`.
+class Reading(NamedTuple):
+    """A table, and `notes` on how it was read. The first says what kind of file it was.
 
-    Columns for which `is_text` holds are left as they are written. The index has the samples' names
-    if the file gives them outside any named column, and otherwise their row numbers in the file.
+    The index has the samples' names if the file gives them outside any named column, and otherwise
+    their row numbers in the file.
     """
+
+    table: pd.DataFrame
+    path: Path
+    notes: list[str]
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether there is nothing to say but the kind of file."""
+        return len(self.notes) == 1
+
+    def describe(self) -> str:
+        return f"Read {self.path} as {'; '.join(self.notes)}."
+
+
+def read_file(path: Path, layout: Layout, expected: Expected) -> Reading:
+    """Read the expected columns of a file. The table's `attrs` say how they were spelled."""
     try:
-        if path.suffix.lower() in _PARQUET:
-            return _read_parquet(path, layout, ignore)
-        return _read_cells(path, layout, is_text, ignore)
+        if path.suffix.lower() in parquet.SUFFIXES:
+            table, chosen = parquet.read_parquet(path, layout, expected)
+            origin, notes = Origin(), ["Parquet"]
+        else:
+            grid = read_grid(path, layout, expected)
+            table, chosen, origin = _read_cells(path, grid, expected)
+            layout, notes = grid.layout, grid.notes
     except ValueError as error:
         kind = UnclearColumn if isinstance(error, UnclearColumn) else ValueError
         raise kind(f"Cannot read {path}: {error}") from error
+    origin |= Origin(
+        missing=list(layout.missing),
+        samples_in_columns=layout.samples_in_columns,
+        feature_names=layout.feature_names,
+        repeated=chosen.repeated,
+    )
+    return Reading(with_origin(table, origin), path, notes + _describe(origin))
 
 
 def row_names(table: pd.DataFrame) -> pd.Series | None:
@@ -38,59 +67,49 @@ def row_names(table: pd.DataFrame) -> pd.Series | None:
     return table.index.to_series() if table.index.name == ROW_NAMES else None
 
 
-def require_column(name: str, names: Collection[str], flag: str, owner: object) -> None:
-    """Refuse a flag that names no column, offering the nearest."""
-    if name not in names:
-        hint = shorten(suggest(name, names), 200, placeholder=" and more.")
-        raise ValueError(f"{owner} has no column {name!r} for {flag}. {hint}")
-
-
 def _read_cells(
-    path: Path, layout: Layout, is_text: Callable[[str], bool], ignore: Collection[str]
-) -> pd.DataFrame:
-    names, rows, cells = read_grid(path, layout)
-    names = distinct_names(names)
-    wanted = _wanted_rows(names, rows, layout, ignore)
-    if not wanted.all():
-        rows, cells = rows[wanted], cells[wanted]
-    kept = {name: position for position, name in enumerate(names) if name not in ignore}
-    columns = {name: read_text(cells[:, at]) for name, at in kept.items() if is_text(name)}
-    others = {name: position for name, position in kept.items() if name not in columns}
-    # Wide tables are all numbers, and one conversion is far faster than one for each column.
-    numbers = as_numbers(cells[:, list(others.values())], layout)
-    if numbers is None:
-        columns |= {n: read_values(cells[:, at], n, rows, layout) for n, at in others.items()}
-        return pd.DataFrame(columns, index=rows)[list(kept)]
-    parts = [pd.DataFrame(columns), pd.DataFrame(numbers, columns=list(others))]
-    return pd.concat(parts, axis="columns").set_axis(rows)[list(kept)]
-
-
-def _read_parquet(path: Path, layout: Layout, ignore: Collection[str]) -> pd.DataFrame:
-    from pyarrow.parquet import read_metadata
-
-    stated = read_metadata(path)
-    shape = stated.num_rows, stated.num_columns
-    check_size(*(shape[::-1] if layout.samples_in_columns else shape))
-    table = pd.read_parquet(path)
-    if any(table.index.names) or table.index.dtype.kind == "O":
-        table = table.reset_index(names=[name or "" for name in table.index.names])
-    table.index = pd.RangeIndex(1, len(table) + 1)
+    path: Path, grid: Grid, expected: Expected
+) -> tuple[pd.DataFrame, Selection, Origin]:
+    header, numbers, cells, layout, _ = grid
     if layout.samples_in_columns:
-        table = table.set_index(table.columns[0]).T.rename_axis(ROW_NAMES)
-    elif "" in table.columns:
-        table = table.set_index("").rename_axis(ROW_NAMES)
-    table.columns = pd.Index(distinct_names(str(name).strip() for name in table.columns))
-    wanted = _wanted_rows(table.columns.tolist(), table.index, layout, ignore)
-    table = table.loc[wanted, ~table.columns.isin(list(ignore))].infer_objects()
-    marks = [*layout.missing, *layout.missing_numbers]
-    return table.mask(table.isin(marks)) if marks else table
+        annotations = partial(_find_annotations, cells, layout)
+        chosen = select_from_columns(path, header, cells.column, annotations, layout, expected)
+        cells = cells.take(chosen.columns, chosen.samples, transpose=True)
+    elif layout.feature_names is not None:
+        raise ValueError("--feature-names needs --samples-in-columns.")
+    else:
+        chosen = select_from_rows(header, numbers, cells.column, expected)
+        cells = cells.take(chosen.samples, chosen.columns)
+    table, origin = read_values(cells, chosen.names, chosen.index, layout, expected)
+    if origin["decimal"] == ",":
+        table.columns = _with_decimal_points(chosen.names, set(expected.names))
+    return table, chosen, origin
 
 
-def _wanted_rows(
-    names: list[str], rows: pd.Index, layout: Layout, ignore: Collection[str]
-) -> np.ndarray:
-    """With samples in columns, a column of the file that is to be ignored has become a row."""
-    were_columns = rows.tolist() if layout.samples_in_columns else []
-    for name in ignore:
-        require_column(name, [*names, *were_columns], "--ignore", "it")
-    return ~rows.isin(list(ignore)) if were_columns else np.ones(len(rows), dtype=bool)
+def _find_annotations(cells: Cells, layout: Layout) -> np.ndarray:
+    """The columns that mostly have words in the rows where others have numbers."""
+    is_number = find_numbers(cells)
+    is_word = ~is_number & ~cells.are_in(layout.missing_marks)
+    measured = is_number[:, 1:].any(axis=1)
+    return is_word[measured].sum(axis=0) > is_number[measured].sum(axis=0)
+
+
+def _with_decimal_points(names: list[str], fixed: set[str]) -> pd.Index:
+    """The names, with wavelengths such as 400,5 as a file with decimal points has them."""
+    return pd.Index(
+        name.replace(",", ".")
+        if _WITH_DECIMAL_COMMA.fullmatch(name) and name not in fixed
+        else name
+        for name in names
+    )
+
+
+def _describe(origin: Origin) -> list[str]:
+    facts = {
+        "samples in columns": origin["samples_in_columns"],
+        "decimal commas": origin.get("decimal") == ",",
+        f"digits grouped by {origin.get('thousands')!r}": origin.get("thousands"),
+        "dates with the day first": origin.get("date_order") == "dmy",
+        "dates with the month first": origin.get("date_order") == "mdy",
+    }
+    return [note for note, holds in facts.items() if holds]

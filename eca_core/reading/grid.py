@@ -1,184 +1,155 @@
-"""A text file or a workbook as a rectangle of text, with the names of its rows and columns."""
+"""The table in a text file or a workbook, as a header over a rectangle of text."""
 
-import csv
-import gzip
-import warnings
-import zipfile
-import zlib
-from collections.abc import Iterator
-from itertools import chain, compress, islice
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-from numpy.dtypes import StringDType
+import pyarrow as pa
 
-from eca_core.reading.layout import Layout
-from eca_core.tables import check_size, name_some
+from eca_core.numerics import Indices
+from eca_core.reading import workbooks
+from eca_core.reading.cells import Cells, as_text_array
+from eca_core.reading.header import find_header
+from eca_core.reading.layout import Expected, Layout
+from eca_core.reading.margins import count_footer_rows, count_unit_rows
+from eca_core.reading.rows import Row, Sheet, take_top, typical_rows
+from eca_core.reading.text import open_text
+from eca_core.tables import check_size, name_some, warn_of_data
+from eca_core.tables.names import match_names
 
-ROW_NAMES = "id"
-
-_WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
-_TABBED = {".tsv", ".tab", ".txt"}
-_SEPARATORS = {"\t": "tab", ";": "';'", "|": "'|'", ",": "','"}
+# Python's strings take far more memory than Arrow's, so only a block of rows is held as such.
 _CELLS_AT_ONCE = 100_000
-_ROWS_TO_SEEK_HEADER = 50
+_MARGIN_ROWS = 30
 
 
 class Grid(NamedTuple):
-    """Samples in rows. `rows` holds their numbers in the file or, if called ROW_NAMES, names."""
+    """A file's table, without blank rows and columns, and with its rows' numbers in the file.
 
-    names: list[str]
-    rows: pd.Index
-    cells: np.ndarray
+    `layout` is the user's, with the orientation that was found. `notes` say what else was found.
+    """
 
-
-class _Row(NamedTuple):
-    number: int
-    cells: list[str]
-
-    @property
-    def filled(self) -> int:
-        return sum(map(bool, map(str.strip, self.cells)))
+    header: list[str]
+    numbers: Indices
+    cells: Cells
+    layout: Layout
+    notes: list[str]
 
 
-def read_grid(path: Path, layout: Layout) -> Grid:
-    """The cells under the header, without blank rows, blank columns or surrounding spaces."""
-    read = _workbook_rows if path.suffix.lower() in _WORKBOOKS else _text_rows
-    rows = (row for row in read(path, layout) if any(map(str.strip, row.cells)))
-    top = list(islice(rows, _ROWS_TO_SEEK_HEADER))
-    if len(top) < 2:
-        raise ValueError("it has no rows under a header.")
-    _check_separator(top, layout)
-    _check_header(top, layout)
-    names = [name.strip() for name in top[0].cells]
-    if all(len(row.cells) == len(names) + 1 for row in top[1:]) and top[1].cells[-1].strip():
-        warnings.warn(
+def read_grid(path: Path, layout: Layout, expected: Expected) -> Grid:
+    """Find the table in a file, and leave out what stands above and below it."""
+    names = (expected.samples or ()) if layout.samples_in_columns else expected.names
+    open_sheet = workbooks.open_workbook if path.suffix.lower() in workbooks.SUFFIXES else open_text
+    with open_sheet(path, layout, names) as sheet:
+        if len(top := take_top(sheet.rows)) > 1:
+            if _has_samples_in_columns_as_usual(top, expected):
+                layout, names = replace(layout, samples_in_columns=True), ()
+            top = top[0 if layout.header_row else find_header(top, names)[0] :]
+        if len(top) < 2:
+            raise ValueError("it has no rows under a header.")
+        header, body = top[0], top[1:]
+        notes = [sheet.description, *[f"header in row {header.number}"] * (header.number > 1)]
+        titles = _column_names(path, header, body, sheet, notes)
+        units = count_unit_rows(body[:_MARGIN_ROWS], layout)
+        _warn_of_rows_left_out(path, body[:units], "to hold units")
+        rows = chain(body[units:], sheet.rows)
+        numbers, text = _stack(path, rows, len(titles), layout, set(expected.names))
+
+    stored = np.zeros((len(numbers), len(titles)), dtype=bool)
+    if sheet.stored_numbers is not None:
+        stored = sheet.stored_numbers[numbers - 1]
+    cells = Cells(text, stored)
+    used = _used_columns(titles, cells, header.number, layout)
+    kept = cells.take(np.arange(len(numbers)), used)
+    return Grid([titles[position] for position in used], numbers, kept, layout, notes)
+
+
+def _has_samples_in_columns_as_usual(top: list[Row], expected: Expected) -> bool:
+    """Whether the training file had, and this file's header holds none of the model's features."""
+    if not expected.usual.get("samples_in_columns"):
+        return False
+    return not match_names(expected.features or (), top[find_header(top, ())[0]].cells)
+
+
+def _column_names(
+    path: Path, header: Row, body: list[Row], sheet: Sheet, notes: list[str]
+) -> list[str]:
+    names = as_text_array([header.cells]).to_pylist()
+    typical = typical_rows(body)
+    if len(typical[0].cells) != len(names) + 1 or not any(r.cells[-1].strip() for r in typical):
+        return names
+    notes.append("row names in the first column, which the header lacks")
+    if sheet.separator == ",":  # An unquoted decimal comma would look the same.
+        warn_of_data(
             f"The header of {path} is one cell short, as R writes it, so the first column is "
-            "taken for the names of the rows.",
-            stacklevel=2,
+            "taken for the names of the rows."
         )
-        names.insert(0, "")
-    numbers, cells = _stack(chain(top[1:], rows), len(names), layout)
-
-    used = np.array([bool(name) for name in names]) | (cells != "").any(axis=0)
-    if unnamed := [int(p) + 1 for p in np.flatnonzero(used)[1:] if not names[p]]:
-        raise ValueError(
-            f"row {top[0].number} gives column {unnamed[0]} no name. Give it one or, if the names "
-            f"are further down, pass {layout.flags}header-row."
-        )
-    if not used.all():
-        names, cells = list(compress(names, used)), cells[:, used]
-    if layout.samples_in_columns:
-        return Grid(cells[:, 0].tolist(), pd.Index(names[1:], name=ROW_NAMES), cells[:, 1:].T)
-    if not names[0]:
-        return Grid(names[1:], pd.Index(cells[:, 0].tolist(), name=ROW_NAMES), cells[:, 1:])
-    return Grid(names, pd.Index(numbers), cells)
+    return ["", *names]
 
 
-def _text_rows(path: Path, layout: Layout) -> Iterator[_Row]:
-    is_packed = path.suffix.lower() == ".gz"
-    suffix = (path.with_suffix("") if is_packed else path).suffix.lower()
-    separator = layout.separator or ("\t" if suffix in _TABBED else ",")
-    number = layout.header_row
-    try:
-        with (gzip.open if is_packed else open)(
-            path, "rt", encoding=layout.encoding, newline=""
-        ) as file:
-            lines = islice(file, layout.header_row - 1, None)
-            reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-            for cells in reader:
-                yield _Row(number, cells)
-                number = layout.header_row + reader.line_num
-    except UnicodeError:
-        raise ValueError(
-            f"it is not {layout.encoding.removesuffix('-sig')} text. Pass {layout.flags}encoding: "
-            "Excel writes cp1252 as 'CSV' and utf-16 as 'Unicode text'. A workbook's name must "
-            "end in .xlsx, a Parquet file's in .parquet and a gzip file's in .gz."
-        ) from None
-    except csv.Error as error:
-        raise ValueError(
-            f"a quote in row {number} does not end with its cell ({error}). Correct the cell, or "
-            f"check {layout.flags}separator."
-        ) from None
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise ValueError(f"it is damaged, or no gzip file ({error}).") from None
-
-
-def _workbook_rows(path: Path, layout: Layout) -> Iterator[_Row]:
-    try:
-        with pd.ExcelFile(path) as book:
-            sheets = book.sheet_names
-            if layout.sheet in (None, *sheets):
-                sheet = pd.read_excel(
-                    book, layout.sheet or 0, header=None, dtype=object, na_filter=False
-                )
-    except (KeyError, SyntaxError, ValueError, zipfile.BadZipFile, zlib.error) as error:
-        raise ValueError(f"it is damaged, or no workbook ({error}).") from None
-    if layout.sheet not in (None, *sheets):
-        raise ValueError(f"it has no sheet {layout.sheet!r}, only {name_some(sheets)}.")
-    if layout.sheet is None and len(sheets) > 1:
-        warnings.warn(
-            f"Of the sheets of {path}, the first is read: {name_some(sheets)}. To choose, pass "
-            f"{layout.flags}sheet.",
-            stacklevel=2,
-        )
-    for number, cells in enumerate(sheet.to_numpy().tolist(), 1):
-        if number >= layout.header_row:
-            yield _Row(number, [_as_text(cell, layout) for cell in cells])
-
-
-def _as_text(cell: Any, layout: Layout) -> str:
-    if isinstance(cell, float):
-        return "" if np.isnan(cell) else repr(cell).replace(".", layout.decimal)
-    return str(cell)
-
-
-def _check_separator(top: list[_Row], layout: Layout) -> None:
-    """Explain rows that the default separator has not taken apart."""
-    if layout.separator is not None:
-        return
-    header, lines = top[0], ["".join(row.cells) for row in top]
-    for mark, spelling in _SEPARATORS.items():
-        in_header = header.filled == 1 or lines[0].count(mark) >= header.filled
-        if in_header and 2 * sum(mark in line for line in lines) > len(lines):
-            raise ValueError(
-                f"its rows do not split into columns. If {spelling} separates them, pass "
-                f"{layout.flags}separator {spelling}."
-            )
-
-
-def _check_header(top: list[_Row], layout: Layout) -> None:
-    """Explain a first row that is too empty to be the header of the rows under it."""
-    header, most = top[0], max(row.filled for row in top)
-    # The column of row names needs no name.
-    named = header.filled + (not header.cells[0].strip())
-    if 2 * named <= most:
-        full = next(row for row in top if row.filled >= max(2, most - 1))
-        raise ValueError(
-            f"row {header.number} has {header.filled} cell(s) and row {full.number} has "
-            f"{full.filled}. If the column names are there, under a title, pass "
-            f"{layout.flags}header-row {full.number}; if not, check {layout.flags}separator."
-        )
-
-
-def _stack(rows: Iterator[_Row], width: int, layout: Layout) -> tuple[list[int], np.ndarray]:
-    """The rows' numbers and cells, a block at a time: Python's strings take far more memory."""
+def _stack(
+    path: Path, rows: Iterator[Row], width: int, layout: Layout, names: Collection[str]
+) -> tuple[Indices, pa.Array]:
+    """The numbers and the cells of the rows that are neither comments nor the footer."""
     numbers: list[int] = []
     blocks = []
-    while block := list(islice(rows, _CELLS_AT_ONCE // width + 1)):
-        for number, cells in block:
-            if len(cells) < width or any(map(str.strip, cells[width:])):
-                raise ValueError(
-                    f"row {number} has {len(cells)} cell(s), but the header has {width}. Correct "
-                    f"or remove that row, or check {layout.flags}separator and "
-                    f"{layout.flags}header-row."
-                )
-            numbers.append(number)
+
+    def store(block: list[Row]) -> None:
+        numbers.extend(row.number for row in block)
         shape = len(numbers), width
         check_size(*(shape[::-1] if layout.samples_in_columns else shape))
-        blocks.append(
-            np.strings.strip(np.array([row.cells[:width] for row in block], StringDType()))
+        blocks.append(as_text_array([_cut_to_width(row, width, layout) for row in block]))
+
+    rows = (row for row in rows if not (row.is_comment and _is_narrow(row, width)))
+    last: list[Row] = []
+    while block := list(islice(rows, _CELLS_AT_ONCE // width + 1)):
+        last += block
+        store(last[:-_MARGIN_ROWS])
+        last = last[-_MARGIN_ROWS:]
+    end = len(last) - count_footer_rows(last, width, layout, names)
+    store(last[:end])
+    _warn_of_rows_left_out(path, last[end:], "for a footer or totals")
+    if not numbers:
+        raise ValueError("it has no rows under a header.")
+    return np.array(numbers), pa.concat_arrays(blocks)
+
+
+def _is_narrow(row: Row, width: int) -> bool:
+    return len(row.cells) < width or (width > 1 and row.filled == 1)
+
+
+def _cut_to_width(row: Row, width: int, layout: Layout) -> list[str]:
+    if len(row.cells) == width:
+        return row.cells
+    if len(row.cells) < width or any(map(str.strip, row.cells[width:])):
+        raise ValueError(
+            f"row {row.number} has {len(row.cells)} cell(s), but the header has {width}. Correct "
+            f"or remove that row, or check {layout.flags}separator and {layout.flags}header-row."
         )
-    return numbers, np.concatenate(blocks)
+    return row.cells[:width]
+
+
+def _used_columns(names: list[str], cells: Cells, header_row: int, layout: Layout) -> Indices:
+    """The columns that have a name or a cell. Only the first of them may lack a name."""
+    is_used = np.array([bool(name) for name in names])
+    nameless = np.flatnonzero(~is_used)
+    is_used[nameless] = ~cells.take(np.arange(cells.shape[0]), nameless).are_in([""]).all(axis=0)
+    used = np.flatnonzero(is_used)
+    if len(unnamed := np.intersect1d(used[1:], nameless)):
+        raise ValueError(
+            f"row {header_row} gives column {unnamed[0] + 1} no name. Give it one or, if the names "
+            f"are in another row, pass {layout.flags}header-row."
+        )
+    return used
+
+
+def _warn_of_rows_left_out(path: Path, rows: list[Row], reason: str) -> None:
+    if rows:
+        first, last = rows[0].number, rows[-1].number
+        subject = (
+            f"Row {first} of {path} is" if first == last else f"Rows {first}-{last} of {path} are"
+        )
+        cells = name_some(filter(None, rows[0].first_cells), 4)
+        warn_of_data(f"{subject} taken {reason}, and left out: {cells}.")

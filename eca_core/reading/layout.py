@@ -1,38 +1,104 @@
-"""How a file of rows is written."""
+"""What is known of a file before it is read: the user's flags, and what we look for in it."""
 
-from dataclasses import dataclass
-from functools import cached_property
+import codecs
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from textwrap import shorten
 
-import pandas as pd
+from eca_core.arguments import check_count, suggest
+from eca_core.tables.names import match_names
+from eca_core.tables.origin import MISSING_MARKS, Origin
 
-MISSING = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", "?")
+DECIMAL_MARKS = (".", ",")
+DATE_ORDERS = ("dmy", "mdy")
 
 
 @dataclass(frozen=True)
 class Layout:
-    """How a table is written. `flags` starts the names of the flags, for messages."""
+    """How a table is written. Whatever is None is found from the file.
+
+    `flags` starts the names of the flags in messages, since a sample sheet has its own.
+    """
 
     separator: str | None = None
     encoding: str = "utf-8-sig"
-    header_row: int = 1
+    header_row: int | None = None
     sheet: str | None = None
     samples_in_columns: bool = False
-    decimal: str = "."
+    feature_names: str | None = None
+    decimal: str | None = None
     thousands: str | None = None
+    date_order: str | None = None
     missing: tuple[str, ...] = ()
     flags: str = "--"
 
     def __post_init__(self) -> None:
-        if self.decimal == self.thousands:
+        if self.header_row is not None:
+            check_count("header_row", self.header_row)
+        for name, choices in ("decimal", DECIMAL_MARKS), ("date_order", DATE_ORDERS):
+            if (value := getattr(self, name)) not in (None, *choices):
+                raise ValueError(f"{name} must be {choices[0]!r} or {choices[1]!r}, not {value!r}.")
+        if self.decimal and self.decimal == self.thousands:
             raise ValueError(f"--decimal and --thousands are both {self.decimal!r}; change one.")
 
     @property
     def missing_marks(self) -> tuple[str, ...]:
         """Every text that stands for a missing value."""
-        return "", *MISSING, *self.missing
+        return "", *MISSING_MARKS, *self.missing
 
-    @cached_property
-    def missing_numbers(self) -> list[float]:
-        """The marks that are numbers, which a file may spell otherwise: -999 as -999.0."""
-        marks = pd.Series([mark.replace(self.decimal, ".") for mark in self.missing])
-        return pd.to_numeric(marks, errors="coerce").dropna().tolist()
+
+@dataclass(frozen=True)
+class Expected:
+    """What the caller knows of a table's content.
+
+    Parameters
+    ----------
+    names : sequence of str
+        Columns that it may have. They show which row is the header, and get these spellings.
+    is_text : callable
+        Tells by its name whether a column is to be left as it is written.
+    ignore : collection of str
+        Columns to leave out.
+    features : sequence of str, optional
+        Those of `names` that a model reads. They must be there, and no other column is parsed.
+    id_column : str, optional
+        One of `names` that is kept beside the `features`, if it is there.
+    samples : collection of str, optional
+        The IDs in a sample sheet. With samples in columns, no other column is parsed.
+    usual : dict
+        How a model's training file was read, which settles what this file leaves open.
+    """
+
+    names: Sequence[str] = ()
+    is_text: Callable[[str], bool] = lambda name: False
+    ignore: Collection[str] = ()
+    features: Sequence[str] | None = None
+    id_column: str | None = None
+    samples: Collection[str] | None = None
+    usual: Origin = field(default_factory=Origin)
+
+
+def as_character(text: str) -> str:
+    """The character that a flag's value stands for."""
+    character = "\t" if text in ("tab", r"\t") else text
+    if len(character) != 1:
+        raise ValueError(f"give one character or 'tab', not {text!r}.")
+    return character
+
+
+def as_encoding(text: str) -> str:
+    """The codec that a flag's value stands for. That of UTF-8 skips a byte-order mark."""
+    try:
+        name = codecs.lookup(text).name
+        "".encode(name)  # Some codecs, such as base64, are not for text.
+    except LookupError:
+        raise ValueError(f"{text!r} is no encoding; cp1252 and utf-16 are common ones.") from None
+    return "utf-8-sig" if name == "utf-8" else name
+
+
+def find_column(name: str, names: Collection[str], flag: str, owner: object) -> int:
+    """The position of the column that a flag names. If there is none, the error offers one."""
+    if matches := match_names([name], list(names)):
+        return matches[name]
+    hint = shorten(suggest(name, names), 200, placeholder=" and more.")
+    raise ValueError(f"{owner} has no column {name!r} for {flag}. {hint}")

@@ -1,86 +1,125 @@
-"""From a column of text to numbers or Booleans, or to a message if it could be read two ways."""
+"""Gives each column of cells its type, or a message if a cell could be read in two ways."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.dtypes import StringDType
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from eca_core.reading.layout import Layout
+from eca_core.reading.cells import Cells
+from eca_core.reading.dates import find_date_order, is_date, read_dates
+from eca_core.reading.layout import Expected, Layout
+from eca_core.reading.numbers import Numbers, possible_readings, read_numbers
+from eca_core.reading.workbooks import UNSAVED_FORMULA
 from eca_core.tables import name_some
+from eca_core.tables.origin import Origin
 
-# Digits with the marks of numbers, money, shares and dates: a quantity, however it is spelled.
+# Digits with the marks of numbers, money and shares: a quantity, however it is spelled.
 _QUANTITY = re.compile(r"[-+−($€£¥<>\s]*[.,]?\d[\d.,/'’\s]*([eE][-+]?\d+)?[-%$€£¥)\s]*")
-_DATE = re.compile(r"\d{1,4}([./])\d{1,2}\1\d{1,4}")
 # Fewer whole numbers than this, beside words, are categories, as in 0, 1, 2 and "3 or more".
 _FEWEST_QUANTITIES = 10
-_SPELLINGS = {
-    "--decimal '.'": Layout(),
-    "--decimal ','": Layout(decimal=","),
-    "--thousands ','": Layout(thousands=","),
-    "--decimal ',' --thousands '.'": Layout(decimal=",", thousands="."),
-    "--thousands ' '": Layout(thousands=" "),
-    "--decimal ',' --thousands ' '": Layout(decimal=",", thousands=" "),
-    '--thousands "\'"': Layout(thousands="'"),
-}
 
 
 class UnclearColumn(ValueError):
-    """A column of quantities has a cell that is no number as the layout spells them."""
+    """A column of quantities or dates has a cell that is neither."""
 
 
-def read_text(cells: np.ndarray) -> Any:
-    """The column as it is written; only an empty cell is missing."""
-    return pd.array(np.where(cells == "", None, cells.astype(object)), dtype="str")  # type: ignore[call-overload]
+@dataclass(frozen=True)
+class _Column:
+    """A column that is not all numbers. `cells` are null where they are missing."""
+
+    name: str
+    cells: pa.Array
+    rows: pd.Index
+    layout: Layout
+
+    def place_of(self, row: int) -> str:
+        label = self.rows[[row]].tolist()[0]
+        if self.layout.samples_in_columns:
+            return f"row {self.name!r}, column {label!r}"
+        return f"column {self.name!r}, row {label!r}"
+
+    def unclear(self, text: str, problem: str) -> UnclearColumn:
+        row = pc.index(self.cells, text).as_py()
+        return UnclearColumn(f"{name_some([text])} in {self.place_of(row)} {problem}")
 
 
-def read_values(cells: np.ndarray, name: str, rows: pd.Index, layout: Layout) -> Any:
-    """The column as numbers or Booleans if all its cells are, and as text if they are words."""
-    if (numbers := as_numbers(cells, layout)) is not None:
-        return numbers
-    missing = _are_missing(cells, layout)
-    distinct = list(dict.fromkeys(cells[~missing].tolist()))
+def read_values(
+    cells: Cells, names: Sequence[str], rows: pd.Index, layout: Layout, expected: Expected
+) -> tuple[pd.DataFrame, Origin]:
+    """The cells as numbers, Booleans, dates or text, and the spellings that were found.
+
+    In a column that is expected to be text, only an empty cell is missing.
+    """
+    is_text = np.array([expected.is_text(name) for name in names], dtype=bool)
+    typed = np.flatnonzero(~is_text)
+    numbers = read_numbers(cells.take(np.arange(len(rows)), typed), layout, expected.usual)
+    is_numeric = ~numbers.is_other.any(axis=0)
+    numeric = typed[is_numeric]
+    others = np.setdiff1d(np.arange(len(names)), numeric)
+
+    values: dict[int, Any] = {}
+    dated: dict[int, _Column] = {}
+    for position, text in zip(others.tolist(), cells.columns(others), strict=True):
+        marks = pa.array([""] if is_text[position] else layout.missing_marks, text.type)
+        column = _Column(
+            names[position], pc.if_else(pc.is_in(text, marks), None, text), rows, layout
+        )
+        distinct = column.cells.drop_null().unique().to_pylist()
+        _refuse_unsaved_formulas(column, distinct)
+        if is_text[position]:
+            values[position] = column.cells.to_pandas()
+        elif _are_dates(distinct):
+            dated[position] = column
+        else:
+            values[position] = _read_words(column, distinct, numbers, typed.searchsorted(position))
+    dates = (text for column in dated.values() for text in column.cells.drop_null().to_pylist())
+    order = find_date_order(dict.fromkeys(dates), layout, expected.usual)
+    values |= {position: _read_dates(column, order) for position, column in dated.items()}
+
+    block = numbers.values if is_numeric.all() else numbers.values[:, is_numeric]
+    table = pd.DataFrame(block, columns=numeric, copy=False)
+    if values:
+        table = pd.concat([table, pd.DataFrame(values)], axis="columns").sort_index(axis="columns")
+    table.index, table.columns = rows, pd.Index(names)
+    return table, Origin(decimal=numbers.decimal, thousands=numbers.thousands, date_order=order)
+
+
+def _refuse_unsaved_formulas(column: _Column, distinct: list[str]) -> None:
+    if UNSAVED_FORMULA in distinct:
+        place = column.place_of(pc.index(column.cells, UNSAVED_FORMULA).as_py())
+        raise ValueError(
+            f"the formula in {place} has no stored value, since no spreadsheet program has "
+            "computed it. Open the workbook in one and save it, or leave the column out."
+        )
+
+
+def _are_dates(distinct: list[str]) -> bool:
+    # Most columns of words show it in their first few.
+    return any(map(is_date, distinct[:20])) and 3 * sum(map(is_date, distinct)) >= 2 * len(distinct)
+
+
+def _read_dates(column: _Column, order: str | None) -> pd.Series:
+    codes, distinct = pd.factorize(column.cells.to_pandas())
+    dates = read_dates([text if is_date(text) else "" for text in distinct], order)
+    if dates.hasnans:
+        text = distinct[dates.isna().argmax()]
+        advice = "Correct it, or check --date-order." if is_date(text) else _advise(text, column)
+        raise column.unclear(text, f"is not a date like the others. {advice}")
+    return pd.Series(dates.take(codes, allow_fill=True, fill_value=pd.NaT))
+
+
+def _read_words(column: _Column, distinct: list[str], numbers: Numbers, position: Any) -> pd.Series:
     if {text.lower() for text in distinct} <= {"true", "false"}:
-        return pd.arrays.BooleanArray(np.strings.lower(cells) == "true", missing)
-    if not _are_quantities(distinct):
-        return read_text(np.where(missing, "", cells))
-    odd = next(text for text in distinct if _as_number(text, layout) is None)
-    row = rows.tolist()[int(np.argmax(cells == odd))]
-    place = f"row {name!r}, column" if layout.samples_in_columns else f"column {name!r}, row"
-    raise UnclearColumn(
-        f"{name_some([odd])} in {place} {row!r} is no plain number. {_mend(odd, layout)}"
-    )
-
-
-def as_numbers(cells: np.ndarray, layout: Layout) -> np.ndarray | None:
-    """The cells as floats, if each is missing or a number with the layout's marks."""
-    cells = np.where(_are_missing(cells, layout), "nan", cells)
-    if layout.thousands:
-        mark = r"\s" if layout.thousands.isspace() else re.escape(layout.thousands)
-        group = re.compile(rf"(?<=\d){mark}(?=\d{{3}}(?!\d))")
-        cells = np.vectorize(group.sub, [object])("", cells.astype(object)).astype(cells.dtype)
-    # Python would read the plate well "1_2" as twelve; beside decimal commas, "1.234" is unclear.
-    for foreign in "_" if layout.decimal == "." else "_.":
-        if (np.strings.find(cells, foreign) >= 0).any():
-            return None
-    if layout.decimal != ".":
-        cells = np.strings.replace(cells, layout.decimal, ".")
-    try:
-        numbers = cells.astype(np.float64)
-    except ValueError:
-        return None
-    numbers[np.isin(numbers, layout.missing_numbers)] = np.nan
-    return numbers
-
-
-def _as_number(text: str, layout: Layout) -> float | None:
-    numbers = as_numbers(np.array([text], StringDType()), layout)
-    return None if numbers is None else numbers.item()
-
-
-def _are_missing(cells: np.ndarray, layout: Layout) -> np.ndarray:
-    return (cells[..., np.newaxis] == np.array(layout.missing_marks, cells.dtype)).any(axis=-1)
+        return pc.equal(pc.utf8_lower(column.cells), "true").to_pandas().astype("boolean")
+    if _are_quantities(distinct):
+        text = column.cells[int(numbers.is_other[:, position].argmax())].as_py()
+        raise column.unclear(text, f"is no plain number. {_advise(text, column)}")
+    return column.cells.to_pandas()
 
 
 def _are_quantities(distinct: list[str]) -> bool:
@@ -90,19 +129,21 @@ def _are_quantities(distinct: list[str]) -> bool:
     return not words or (len(quantities) >= 2 * words and not are_codes)
 
 
-def _mend(text: str, layout: Layout) -> str:
-    readings: dict[float, str] = {}
-    for flags, spelling in _SPELLINGS.items():
-        if (number := _as_number(text, spelling)) is not None:
-            readings.setdefault(number, flags)
-    if readings:
-        return " ".join(f"For {number:.12g}, pass {flags}." for number, flags in readings.items())
-    if _DATE.fullmatch(text):
-        return "Write dates as 2024-12-31."
-    if _QUANTITY.fullmatch(text):
+def _advise(text: str, column: _Column) -> str:
+    readings = possible_readings(text)
+    if len(set(readings.values())) == 2:
+        grouping = "," if "," in text else "."
+        decimal, grouped = readings.pop(grouping), readings.popitem()[1]
+        return (
+            f"For {decimal:.12g}, pass --decimal {grouping!r}. "
+            f"For {grouped:.12g}, pass --thousands {grouping!r}."
+        )
+    if readings and not text.isdigit():
+        return f"It needs --decimal {next(iter(readings))!r}, which must then suit all numbers."
+    if _QUANTITY.fullmatch(text) and not readings:
         return "Save the numbers without units or formatting."
-    stray = "name that column in --ignore" if layout.samples_in_columns else "remove that row"
+    is_wide = column.layout.samples_in_columns
     return (
-        f"If it marks a missing value, pass --missing {name_some([text])}; "
-        f"if it belongs to no sample, {stray}."
+        f"If it marks a missing value, pass --missing {name_some([text])}; if it belongs to no "
+        f"sample, {'name that column in --ignore' if is_wide else 'remove that row'}."
     )

@@ -92,7 +92,7 @@ def _inspect(problem: Problem, options: Options, pool: Pool, clock: Clock) -> Fe
         if problem.first_step is None:
             warnings.warn(f"The search goes on without its prior: {outcome.cause}", stacklevel=2)
     if problem.first_step is None:
-        encoding = Encoding.learn(problem.rows, problem.columns.categorical_)
+        encoding = Encoding.learn(problem.rows, problem.columns.categorical_, problem.target.y)
         return Features(problem.rows.shape[1], len(encoding.source), None)
     outcome = inspect(options.candidate_timeout or math.inf, None)
     if outcome.status != "ok":

@@ -33,6 +33,22 @@ def _kernel_ridge_model(old: dict[str, Any]) -> Any:
     return KernelExpansion(rows, kernel, coefficients, np.zeros(coefficients.shape[1]))
 
 
+def _columns_that_know_the_model(old: dict[str, Any]) -> Any:
+    """The column step, told which features are read and what `eca fit` had noted of the file."""
+    columns, info = old["columns_"], old["run_info_"]
+    columns.require(old["selected_features_"])
+    if "missing" in info:
+        columns.origin_ = {"missing": list(info["missing"]), "id_column": info["id_column"]}
+    return columns
+
+
+def _missing_shares(old: dict[str, Any]) -> Any:
+    """Only the columns that were wholly missing were recorded."""
+    if not old.get("empty_"):
+        return None
+    return np.isin(np.arange(old["n_features_in_"]), old["empty_"]).astype(np.float32)
+
+
 MIGRATIONS: list[Migration] = [
     # Append new migrations below, one for each change.
     Migration("eca_plugins.Kernel", replace=_unbound_kernel),
@@ -45,4 +61,9 @@ MIGRATIONS: list[Migration] = [
         ("eca_core.TransformAdapter", "eca_core.SizedTransformAdapter"),
         add={"task": "classification"},
     ),
+    Migration(
+        ("eca_core.TypeColumns", "eca_core.MatchColumns"),
+        add={"origin_": lambda old: {}, "needed_": None, "missing_shares_": _missing_shares},
+    ),
+    Migration("model", add={"columns_": _columns_that_know_the_model}),
 ]

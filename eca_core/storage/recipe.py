@@ -68,6 +68,7 @@ class RecipeClassifier(ClassifierMixin, BaseEstimator):
             table, self.first_step, target, self.recipe["seed"], portfolio=portfolio
         )
         self.estimators_ = [self._refit(problem, member) for member in self.recipe["members"]]
+        problem.columns.require(problem.columns.names_)
         self.classes_ = target.classes
         return self
 

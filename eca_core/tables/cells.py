@@ -83,11 +83,10 @@ def are_categories(values: Collection[Any]) -> bool:
     return not (are_numbers(values) or are_times(values))
 
 
-def spoiler(values: Collection[Any]) -> Any:
-    """A cell that is no number, if these categories look like numbers with units or slips."""
-    categories = set(map(as_category, values))
-    numbers = sum(bool(_STARTS_AS_NUMBER.match(category)) for category in categories)
-    if numbers < max(_FEWEST_QUANTITIES, 2 * (len(categories) - numbers)):
+def find_non_number(values: Collection[str]) -> str | None:
+    """A cell that is no number, if these categories look like numbers with units or typos."""
+    numbers = sum(bool(_STARTS_AS_NUMBER.match(category)) for category in values)
+    if numbers < max(_FEWEST_QUANTITIES, 2 * (len(values) - numbers)):
         return None
     read = (
         as_seconds

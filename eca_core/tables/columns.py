@@ -1,16 +1,12 @@
-"""The steps that remember a table's columns at `fit`, and find them again in other tables."""
+"""The step that gives each column a type at `fit`, and turns tables into float matrices."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
-from eca_core.numerics import Floats
+from eca_core.numerics import Floats, Indices
 from eca_core.tables.cells import (
     are_categories,
     are_times,
@@ -18,98 +14,19 @@ from eca_core.tables.cells import (
     as_number,
     as_seconds,
     is_one_value,
-    spoiler,
 )
 from eca_core.tables.extraction import Column, are_numeric, as_floats, read_columns
-from eca_core.tables.messages import name_row, name_some
-from eca_core.tables.raw import Table, as_table, column_dtypes, column_names, take_columns
+from eca_core.tables.matching import ColumnStep
+from eca_core.tables.messages import name_row, name_some, warn_of_data
+from eca_core.tables.origin import MISSING_MARKS, missing_numbers
+from eca_core.tables.raw import Table, column_dtypes, take_columns
 
 
-class _ColumnStep(TransformerMixin, BaseEstimator):
-    @property
-    def feature_names_in_(self) -> np.ndarray:
-        """The names of the columns, if `fit` was given a DataFrame."""
-        if not self.named_:
-            raise AttributeError("feature_names_in_ exists only after fitting on a DataFrame.")
-        return self.get_feature_names_out()
-
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """The names of the columns that `transform` gives."""
-        check_is_fitted(self)
-        unnamed = input_features is None or self.named_
-        return np.array(self.names_ if unnamed else input_features, dtype=object)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.sparse = True
-        return tags
-
-    def _note(self, X: Any) -> Table:
-        table = as_table(X)
-        self.n_features_in_ = table.shape[1]
-        self.names_ = column_names(table)
-        self.named_ = isinstance(table, pd.DataFrame)
-        return table
-
-    def _match(self, X: Any) -> Table:
-        check_is_fitted(self)
-        table = as_table(X)
-        if self.named_ and isinstance(table, pd.DataFrame):
-            found = {name: position for position, name in enumerate(column_names(table))}
-            if missing := [name for name in self.names_ if name not in found]:
-                others = name_some(sorted(found.keys() - set(self.names_)))
-                raise ValueError(
-                    f"The table lacks columns that the model was fitted on: {name_some(missing)}."
-                    + (f" It has these others: {others}." if others else "")
-                )
-            return take_columns(table, np.array([found[name] for name in self.names_]))
-        if table.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"X has {table.shape[1]} features, but ECAClassifier is expecting "
-                f"{self.n_features_in_} features as input."
-            )
-        return table
-
-
-class MatchColumns(_ColumnStep):
-    """Gives a table the columns that were seen at `fit`, in that order, and leaves cells alone.
-
-    Columns are matched by name between DataFrames, and others are dropped. If either table is an
-    array, they are matched by position.
-
-    Attributes
-    ----------
-    names_ : list of str
-        A different name for each column; "x0", "x1" and so on for an array.
-    text_ : tuple of str
-        The names of the columns that held text, which a file's reader should leave as text.
-    """
-
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Note the columns of `X`; `y` is ignored."""
-        table = self._note(X)
-        columns = read_columns(table, np.flatnonzero(~are_numeric(table)))
-        self.text_ = tuple(self.names_[column.position] for column in columns if column.has_text())
-        labels = table.columns.tolist() if isinstance(table, pd.DataFrame) else []
-        self.labels_ = [
-            label if isinstance(label, str | int | float | tuple) else str(label)
-            for label in labels
-        ]
-        return self
-
-    def transform(self, X: Any) -> Table:
-        """The columns seen at `fit`, as a DataFrame if they came in one then, or else an array."""
-        table = self._match(X)
-        if not self.named_:
-            return np.array(table)  # A copy, since the user's step may work in place.
-        frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table).infer_objects()
-        return frame.set_axis(pd.Index(self.labels_), axis="columns")
-
-
-class TypeColumns(_ColumnStep):
+class TypeColumns(ColumnStep):
     """Turns a table into a float matrix in which NaN is missing and categories are codes.
 
-    Columns are matched as by `MatchColumns`. A category that was not seen at `fit` is missing.
+    Columns are matched as by `MatchColumns`. A category that was not seen at `fit` is missing, and
+    so is every cell of a column that the model does not read.
 
     Parameters
     ----------
@@ -119,8 +36,8 @@ class TypeColumns(_ColumnStep):
 
     Attributes
     ----------
-    names_ : list of str
-        A different name for each column; "x0", "x1" and so on for an array.
+    names_, origin_, needed_, missing_shares_
+        As in `ColumnStep`.
     categorical_ : tuple of int
         The positions of the columns of categories, ascending.
     categories_ : tuple of tuple of str
@@ -150,7 +67,7 @@ class TypeColumns(_ColumnStep):
             *(() if declared is None else declared),
         }
         others = list(read_columns(table, sorted(positions)))
-        chosen = self._find_categorical(table, others) if declared is None else set(declared)
+        chosen = _find_categorical(table, others) if declared is None else set(declared)
         columns = [column for column in others if column.position in chosen]
         self.times_ = tuple(
             column.position
@@ -163,45 +80,46 @@ class TypeColumns(_ColumnStep):
         )
         self.text_ = tuple(self.names_[column.position] for column in columns if column.has_text())
         self.empty_: tuple[int, ...] = ()
-        matrix = self._matrix(table)
-        self.empty_ = tuple(np.flatnonzero(np.isnan(matrix).all(axis=0)).tolist())
+        matrix = self._matrix(table, np.arange(table.shape[1]))
+        missing = np.isnan(matrix)
+        self.empty_ = tuple(np.flatnonzero(missing.all(axis=0)).tolist())
+        self._note_missing(missing)
         return matrix
 
     def transform(self, X: Any) -> Floats:
         """The columns seen at `fit`, as a C-ordered matrix, which may be `X` itself."""
-        return self._matrix(self._match(X))
+        table, positions = self._match(X)
+        matrix = self._matrix(table, positions)
+        if self.needed_ is not None:
+            self._warn_of_missing(np.isnan(matrix), table, positions)
+        if len(positions) == self.n_features_in_:
+            return matrix
+        whole = np.full((len(matrix), self.n_features_in_), np.nan)
+        whole[:, positions] = matrix
+        return whole
 
-    def _find_categorical(self, table: Table, columns: list[Column]) -> set[int]:
-        dtypes = column_dtypes(table)
-        typed = {column.position for column in columns if _is_categorical(dtypes[column.position])}
-        found = [c for c in columns if c.position not in typed and are_categories(c.values)]
-        spoilt = {self.names_[c.position]: cell for c in found if (cell := spoiler(c.values))}
-        if spoilt:
-            warnings.warn(
-                f"These columns are read as categories, not as numbers: {name_some(spoilt)}. They "
-                f"hold cells such as {name_some(spoilt.values())}. Correct those or mark them as "
-                "missing, or else declare the columns categorical.",
-                stacklevel=3,
-            )
-        return typed | {column.position for column in found}
-
-    def _matrix(self, table: Table) -> Floats:
-        numeric = are_numeric(table)
-        numeric[[*self.categorical_, *self.times_]] = False
-        if numeric.all():
+    def _matrix(self, table: Table, positions: Indices) -> Floats:
+        """The cells of `table`, whose columns had these `positions` at `fit`."""
+        quantities = ~np.isin(positions, [*self.categorical_, *self.times_])
+        plain = are_numeric(table) & quantities
+        if plain.all():
             matrix = np.ascontiguousarray(as_floats(table))
         else:
             matrix = np.empty(table.shape)
-            matrix[:, numeric] = as_floats(take_columns(table, np.flatnonzero(numeric)))
+            matrix[:, plain] = as_floats(take_columns(table, np.flatnonzero(plain)))
             categories = dict(zip(self.categorical_, self.categories_, strict=True))
-            for column in read_columns(table, np.flatnonzero(~numeric)):
-                known = categories.get(column.position)
-                matrix[:, column.position] = self._read(table, column, known)
+            for column in read_columns(table, np.flatnonzero(~plain)):
+                position = int(positions[column.position])
+                matrix[:, column.position] = self._read(
+                    table, column._replace(position=position), categories.get(position)
+                )
+        if marks := self.origin_.get("missing"):
+            matrix = np.where(np.isin(matrix, missing_numbers(marks)) & quantities, np.nan, matrix)
         if (infinite := np.isinf(matrix)).any():
-            row, position = divmod(int(infinite.argmax()), matrix.shape[1])
+            row, at = divmod(int(infinite.argmax()), matrix.shape[1])
             raise ValueError(
-                f"Column {self.names_[position]!r} holds an infinity in {name_row(table, row)}. "
-                "Replace it with a number, or mark it as missing."
+                f"Column {self.names_[positions[at]]!r} holds an infinity in "
+                f"{name_row(table, row)}. Replace it with a number, or mark it as missing."
             )
         return matrix
 
@@ -217,10 +135,13 @@ class TypeColumns(_ColumnStep):
                     "number or a date."
                 )
         if categories is not None:
-            codes = {category: code for code, category in enumerate(categories)}
-            return column.spread([codes.get(as_category(value)) for value in column.values])
-        is_time = column.position in self.times_
-        numbers = list(map(as_seconds if is_time else as_number, column.values))
+            return self._codes(column, categories)
+        is_time, marks = column.position in self.times_, self._missing_marks()
+        read = as_seconds if is_time else as_number
+        numbers = [
+            np.nan if isinstance(value, str) and value.strip() in marks else read(value)
+            for value in column.values
+        ]
         if None in numbers and column.position not in self.empty_:
             raise ValueError(
                 f"{cell(numbers.index(None))}, but held {'dates' if is_time else 'numbers'} at "
@@ -228,6 +149,29 @@ class TypeColumns(_ColumnStep):
             )
         return column.spread(numbers)
 
+    def _codes(self, column: Column, categories: Sequence[str]) -> Floats:
+        codes = {category: code for code, category in enumerate(categories)}
+        found = [as_category(value) for value in column.values]
+        unseen = set(found).difference(codes, self._missing_marks())
+        if unseen and self.needed_ is not None:
+            warn_of_data(
+                f"Column {self.names_[column.position]!r} has categories that were not seen at "
+                f"fit, and that count as missing: {name_some(sorted(unseen))}."
+            )
+        return column.spread([codes.get(category) for category in found])
 
-def _is_categorical(dtype: Any) -> bool:
+    def _missing_marks(self) -> set[str]:
+        return {*MISSING_MARKS, *self.origin_.get("missing", ())}
+
+
+def is_declared_categorical(dtype: Any) -> bool:
     return isinstance(dtype, pd.CategoricalDtype) or str(dtype).startswith("dictionary")
+
+
+def _find_categorical(table: Table, columns: list[Column]) -> set[int]:
+    dtypes = column_dtypes(table)
+    return {
+        column.position
+        for column in columns
+        if is_declared_categorical(dtypes[column.position]) or are_categories(column.values)
+    }

@@ -1,97 +1,190 @@
-"""Warnings of columns that probably should not be features, and of labels that are slips."""
+"""Warnings about a training table: IDs, leaked targets, copies of rows and misread columns.
+
+Every check first screens the columns on a few rows, so that very wide tables stay cheap.
+"""
 
 import math
 import re
-import unicodedata
-import warnings
 
 import numpy as np
 import pandas as pd
+from scipy.stats import rankdata
 
 from eca_core.numerics import Floats, Indices
-from eca_core.tables.columns import TypeColumns
-from eca_core.tables.messages import name_some
+from eca_core.tables.cells import find_non_number
+from eca_core.tables.columns import TypeColumns, is_declared_categorical
+from eca_core.tables.copies import warn_of_identical_rows
+from eca_core.tables.matching import warn_of_repeated_names
+from eca_core.tables.messages import name_some, warn_of_data
+from eca_core.tables.raw import Table, column_dtypes
 
 _FEWEST_ROWS = 10
 _MOST_ROWS = 2_000
+_SCREENING_ROWS = 12
 _FALSE_ALARM_RATE = 1e-3
 # More columns than this that look like counters are ranks, or sorted measurements.
 _MOST_COUNTERS = 3
+# A rank correlation with the target that no independent measurement reaches.
+_LEAKING_CORRELATION = 0.9995
 _ID_NAME = re.compile(r"(?i:(^|[\W_])id$)|[a-z]I[Dd]$")
 
 
-def warn_of_suspect_columns(X: pd.DataFrame, y: pd.Series) -> None:
-    """Warn of columns that look like IDs, and of those that give the label away."""
-    rows = len(X)
-    if rows < _FEWEST_ROWS:
-        return
-    sample = np.sort(np.random.default_rng(0).permutation(rows)[:_MOST_ROWS])
+def warn_of_suspect_data(
+    table: Table, y: np.ndarray, groups: Indices | None = None, *, amounts: bool = False
+) -> None:
+    """Give a `DataWarning` for each thing in a training table that would make a score mislead.
+
+    Parameters
+    ----------
+    table : DataFrame or ndarray
+    y : ndarray
+        The checked labels or, with `amounts`, the continuous target.
+    groups : ndarray of int, optional
+        As `check_groups` gives them.
+    """
     types = TypeColumns()
-    with warnings.catch_warnings(action="ignore"):  # The search gives these warnings itself.
-        matrix = types.fit_transform(X.iloc[sample])
-    is_text, is_time = (np.isin(range(X.shape[1]), at) for at in (types.categorical_, types.times_))
-    if len(ids := X.columns[_are_ids(matrix, is_text, X.columns, rows) & ~is_time]):
-        warnings.warn(
-            f"These columns look like IDs, and are used as features: {name_some(ids)}. Unless "
-            "they are measurements, name them in --id, --group or --ignore.",
-            stacklevel=2,
+    try:
+        matrix = types.fit_transform(table)
+    except (TypeError, ValueError):
+        return  # The search refuses these cells, unless the user's first step can read them.
+    if repeated := types.origin_.get("repeated"):
+        warn_of_repeated_names(repeated, types.names_)
+    _warn_of_numbers_read_as_categories(table, types)
+    if _is_constant(matrix):
+        warn_of_data(
+            "Every column is constant or empty, so no model can do better than a guess. Check "
+            "that the table was read as you meant it."
         )
-    labels = pd.factorize(y.iloc[sample])[0]
-    if len(leaks := X.columns[_give_label_away(matrix, is_text, labels)]):
-        warnings.warn(
-            f"These columns give the label away: {name_some(leaks)}. Unless they are known "
-            "before the label is, name them in --ignore, or a subject's in --group.",
-            stacklevel=2,
+    elif len(matrix) >= _FEWEST_ROWS:
+        warn_of_identical_rows(matrix, groups)
+        _warn_of_ids_and_leaks(matrix, types, y, amounts)
+
+
+def _warn_of_numbers_read_as_categories(table: Table, types: TypeColumns) -> None:
+    dtypes = column_dtypes(table) if types.categorical_ else []
+    cells = {
+        types.names_[position]: cell
+        for position, categories in zip(types.categorical_, types.categories_, strict=True)
+        if not is_declared_categorical(dtypes[position]) and (cell := find_non_number(categories))
+    }
+    if cells:
+        warn_of_data(
+            f"These columns are read as categories, not as numbers: {name_some(cells)}. They hold "
+            f"cells such as {name_some(cells.values())}. Correct those or mark them as missing, "
+            "or else declare the columns categorical."
         )
 
 
-def warn_of_similar_labels(column: pd.Series) -> None:
-    """Warn of labels or groups that differ so little that they are probably meant as one."""
-    spellings = pd.Series(column.unique()).astype(str)
-    plain = spellings.map(lambda text: unicodedata.normalize("NFKC", text).casefold())
-    twins = spellings[plain.str.replace(r"\.0*$", "", regex=True).duplicated(keep=False)]
-    if len(twins):
-        warnings.warn(
-            f"These values of {column.name!r} are kept apart, though they nearly agree: "
-            f"{name_some(sorted(twins, key=str.casefold))}. If they are meant as one, spell them "
-            "alike.",
-            stacklevel=2,
-        )
+def _is_constant(matrix: Floats) -> bool:
+    return all(np.array_equal(row, matrix[0], equal_nan=True) for row in matrix[1:])
 
 
-def _are_ids(matrix: Floats, is_text: np.ndarray, names: pd.Index, rows: int) -> np.ndarray:
-    """Text that hardly repeats, whole numbers that count the rows, and codes called "ID"."""
-    whole = (matrix == np.round(matrix)).all(axis=0)
-    distinct = 1 + (np.diff(np.sort(matrix, axis=0), axis=0) > 0).sum(axis=0)
-    ascending = (np.diff(matrix, axis=0) > 0).all(axis=0)
-    counters = whole & (distinct == len(matrix)) & (ascending | (np.ptp(matrix, axis=0) < rows))
-    named = np.array([bool(_ID_NAME.search(name)) for name in names])
-    return (
-        (is_text & (distinct >= 0.9 * len(matrix)))
-        | (counters & (counters.sum() <= _MOST_COUNTERS))
-        | (named & (whole | is_text))
+def _warn_of_ids_and_leaks(
+    matrix: Floats, types: TypeColumns, y: np.ndarray, amounts: bool
+) -> None:
+    rows, columns = matrix.shape
+    if rows > _MOST_ROWS:
+        sample = np.sort(np.random.default_rng(0).choice(rows, _MOST_ROWS, replace=False))
+        matrix, y = matrix[sample], y[sample]
+    is_text, is_time = (
+        np.isin(np.arange(columns), at) for at in (types.categorical_, types.times_)
     )
 
+    def name_columns(found: np.ndarray) -> str:
+        return name_some(types.names_[position] for position in np.flatnonzero(found))
 
-def _give_label_away(matrix: Floats, is_text: np.ndarray, labels: Indices) -> np.ndarray:
+    if ids := name_columns(_are_ids(matrix, is_text, types.names_, rows) & ~is_time):
+        warn_of_data(
+            f"These columns look like IDs, and are used as features: {ids}. Unless they are "
+            "measurements, drop them, or name them in --id, --group or --ignore."
+        )
+    if amounts:
+        leaking = _follow_amounts(matrix, y) & ~is_text
+    else:
+        leaking = _determine_labels(matrix, is_text, pd.factorize(y)[0])
+    if leaks := name_columns(leaking):
+        warn_of_data(
+            f"These columns give the {'target' if amounts else 'label'} away: {leaks}. Unless they "
+            "are known before it is, drop them (--ignore), or make a subject's column the groups."
+        )
+
+
+def _are_ids(matrix: Floats, is_text: np.ndarray, names: list[str], rows: int) -> np.ndarray:
+    """Text that hardly repeats, whole numbers that count the rows, and codes called "ID"."""
+    top = matrix[:_SCREENING_ROWS]
+    is_whole = (top == np.round(top)).all(axis=0)
+    is_named = np.array(
+        [name[-2:].lower() == "id" and bool(_ID_NAME.search(name)) for name in names]
+    )
+    could_count = (_count_distinct(top) == len(top)) & (_ascend(top) | (np.ptp(top, axis=0) < rows))
+    screened = np.flatnonzero(is_text | (is_whole & (is_named | could_count)))
+
+    cells, is_text, is_named = matrix[:, screened], is_text[screened], is_named[screened]
+    is_whole, distinct = (cells == np.round(cells)).all(axis=0), _count_distinct(cells)
+    counters = is_whole & (distinct == len(cells))
+    counters &= _ascend(cells) | (np.ptp(cells, axis=0) < rows)
+    found = np.zeros(len(names), dtype=bool)
+    found[screened] = (
+        (is_text & (distinct >= 0.9 * len(cells)))
+        | (counters & (counters.sum() <= _MOST_COUNTERS))
+        | (is_named & (is_whole | is_text))
+    )
+    return found
+
+
+def _count_distinct(cells: Floats) -> np.ndarray:
+    return 1 + (np.diff(np.sort(cells, axis=0), axis=0) > 0).sum(axis=0)
+
+
+def _ascend(cells: Floats) -> np.ndarray:
+    return (np.diff(cells, axis=0) > 0).all(axis=0)
+
+
+def _determine_labels(matrix: Floats, is_text: np.ndarray, labels: Indices) -> np.ndarray:
     """Columns that tell the label in every row, where chance cannot explain that."""
-    counts = np.bincount(labels)
+    counts, found = np.bincount(labels), np.zeros_like(is_text)
     if len(counts) == 1:
-        return np.zeros_like(is_text)
-    cells = np.nan_to_num(matrix, nan=np.inf)  # That a cell is missing may be what tells.
+        return found
     log_rate = math.log(_FALSE_ALARM_RATE / matrix.shape[1])
 
-    by_class = pd.DataFrame(cells).groupby(labels)
-    low, high = np.sort(by_class.min(), axis=0), np.sort(by_class.max(), axis=0)
     # Of all orders of the rows, this share has each class in one run.
-    log_luck = sum(math.lgamma(n + 1) for n in (len(counts), *counts)) - math.lgamma(len(cells) + 1)
-    apart = (high[:-1] < low[1:]).all(axis=0) & ~is_text & (log_luck < log_rate)
-    # Where several measurements keep the classes apart, the task is simply an easy one.
-    found = apart & ((low == high).all(axis=0) | (apart.sum() == 1))
+    log_chance = sum(math.lgamma(n + 1) for n in (len(counts), *counts))
+    if log_chance - math.lgamma(len(labels) + 1) < log_rate:
+        few = np.concatenate([np.flatnonzero(labels == k)[: _SCREENING_ROWS // 2] for k in (0, 1)])
+        screened = np.flatnonzero(_compare_classes(matrix[few], labels[few])[0] & ~is_text)
+        apart, is_code = _compare_classes(matrix[:, screened], labels)
+        # Where several measurements keep the classes apart, the task is simply an easy one.
+        found[screened] = apart & (is_code | (apart.sum() == 1))
 
     for position in np.flatnonzero(is_text):
-        _, first, codes = np.unique(cells[:, position], return_index=True, return_inverse=True)
-        # Each row after the first of its category agrees by luck at most as often as this.
-        log_luck = (len(cells) - len(first)) * math.log(counts.max() / len(cells))
-        found[position] = log_luck < log_rate and np.array_equal(labels[first][codes], labels)
+        _, first, codes = np.unique(matrix[:, position], return_index=True, return_inverse=True)
+        # Each row after the first of its category agrees by chance at most as often as this.
+        log_chance = (len(labels) - len(first)) * math.log(counts.max() / len(labels))
+        found[position] = log_chance < log_rate and np.array_equal(labels[first][codes], labels)
+    return found
+
+
+def _compare_classes(matrix: Floats, labels: Indices) -> tuple[np.ndarray, np.ndarray]:
+    """For each column, whether the classes' ranges are disjoint, and whether each is one value."""
+    cells = np.where(np.isnan(matrix), np.inf, matrix)  # That a cell is missing may be what tells.
+    classes = [cells[labels == label] for label in np.unique(labels)]
+    low = np.sort([rows.min(axis=0) for rows in classes], axis=0)
+    high = np.sort([rows.max(axis=0) for rows in classes], axis=0)
+    return (high[:-1] < low[1:]).all(axis=0), (low == high).all(axis=0)
+
+
+def _follow_amounts(matrix: Floats, y: Floats) -> np.ndarray:
+    """Columns that put the rows into the order of the target, as a copy in other units does."""
+    found = np.zeros(matrix.shape[1], dtype=bool)
+    values, first = np.unique(y, return_index=True)
+    # By chance, a column orders n distinct amounts in 2 of n! cases.
+    if math.lgamma(len(values) + 1) < math.log(2 * len(found) / _FALSE_ALARM_RATE):
+        return found
+    steps = np.diff(matrix[first[:: max(1, len(first) // _SCREENING_ROWS)]], axis=0)
+    screened = np.flatnonzero((steps > 0).any(axis=0) != (steps < 0).any(axis=0))
+    ranks, target = (rankdata(part, axis=0) - (len(y) + 1) / 2 for part in (matrix[:, screened], y))
+    lengths = np.linalg.norm(ranks, axis=0) * np.linalg.norm(target)
+    follows = np.abs(target @ ranks) >= _LEAKING_CORRELATION * lengths
+    # Where many measurements follow the target, the task is simply an easy one.
+    found[screened] = follows & (follows.sum() <= _MOST_COUNTERS)
     return found

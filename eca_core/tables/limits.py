@@ -19,10 +19,10 @@ def check_size(rows: int, columns: int, *, sparse: bool = False) -> None:
             f"{8 * cells / 1e9:,.1f} GB when made dense; the limit is {MAX_SPARSE_CELLS:,} cells. "
             "Drop its rarest columns, or reduce it with TruncatedSVD first."
         )
-    for count, limit, unit, mend in (
+    for count, limit, unit, advice in (
         (rows, MAX_ROWS, "rows", "Give fewer rows at a time."),
         (columns, MAX_COLUMNS, "columns", "Drop the columns that vary least."),
         (cells, MAX_CELLS, "cells", "Give fewer rows or columns."),
     ):
         if count > limit:
-            raise ValueError(f"The table has {count:,} {unit}; the limit is {limit:,}. {mend}")
+            raise ValueError(f"The table has {count:,} {unit}; the limit is {limit:,}. {advice}")

@@ -1,9 +1,19 @@
-"""How messages refer to rows and names."""
+"""Warnings about data, and how messages refer to rows and names."""
 
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
+
+
+class DataWarning(UserWarning):
+    """A table can be used, but probably does not hold what its owner believes."""
+
+
+def warn_of_data(message: str) -> None:
+    """Give a `DataWarning`."""
+    warnings.warn(message, DataWarning, stacklevel=3)
 
 
 def name_row(data: Any, position: int) -> str:

@@ -1,7 +1,5 @@
 """Tables before their columns are typed: a DataFrame, or an array of two dimensions."""
 
-from collections import Counter
-from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from eca_core.tables.limits import check_size
+from eca_core.tables.names import distinct_names
 
 Table: TypeAlias = pd.DataFrame | np.ndarray
 
@@ -55,22 +54,6 @@ def column_names(table: Table) -> list[str]:
     if not isinstance(table, pd.DataFrame):
         return [f"x{position}" for position in range(table.shape[1])]
     return distinct_names(table.columns.tolist())
-
-
-def distinct_names(labels: Iterable[Any]) -> list[str]:
-    """The labels as text, with repeats of "a" as "a.1", "a.2", as in `read_csv`."""
-    names = [str(label) for label in labels]
-    taken = set(names)
-    if len(taken) < len(names):
-        repeats: Counter[str] = Counter()
-        for position, name in enumerate(names):
-            if repeats[name]:
-                while f"{name}.{repeats[name]}" in taken:
-                    repeats[name] += 1
-                names[position] = f"{name}.{repeats[name]}"
-                taken.add(names[position])
-            repeats[name] += 1
-    return names
 
 
 def _as_array(X: Any) -> Table:

@@ -20,10 +20,8 @@ import pandas as pd
 from sklearn.dummy import DummyClassifier
 from threadpoolctl import threadpool_limits
 
-from eca_core import ECAClassifier, load
-from eca_core.reading.files import read_table
-from eca_core.reading.layout import Layout
-from eca_core.tables.diagnostics import warn_of_suspect_columns
+from eca_core import ECAClassifier, load, read_table
+from eca_core.tables import warn_of_suspect_data
 
 STAGES = ("Read CSV", "Check columns", "Search", "Save and load", "Predict")
 GROWTHS = ((1, 1), (10, 1), (1, 10), (10, 10))
@@ -52,8 +50,8 @@ def stages(rows, columns, evaluations, folder):
         random_state=0,
     )
     return (
-        lambda: read_table(table_file, Layout(), is_text=lambda name: False),
-        lambda: warn_of_suspect_columns(X, y),
+        lambda: read_table(table_file),
+        lambda: warn_of_suspect_data(X, y.to_numpy()),
         lambda: model.fit(X, y),
         lambda: (model.save(model_file), load(model_file)),
         lambda: model.predict_proba(X),

@@ -1,21 +1,25 @@
 """`eca fit`: its flags, its output, its warnings and its signals."""
 
+import errno
+import os
+import re
 import shlex
 import signal
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
-import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 from eca_core import ECAClassifier, load
+from eca_core.analysis import NestedEstimate
+from eca_core.cli import main
 from tests.cli.commands import QUICK, fit, predict, refusal, run, study, succeed
 
 TABLE = study(40)
 SICK = (TABLE["class"] == "sick").to_numpy()
-NOISE = np.random.default_rng(1).normal(size=len(TABLE))
 ROLES = "table.csv --target class --id sample"
 
 
@@ -62,37 +66,18 @@ def test_groups_ids_and_ignored_columns_are_no_features():
         assert set(TABLE["site"][train]).isdisjoint(TABLE["site"][validation])
 
 
-@pytest.mark.parametrize(
-    ("name", "column", "warning"),
-    [
-        ("name", [f"P{row}" for row in range(40)], "look like IDs"),
-        ("row", NOISE.argsort(), "look like IDs"),
-        ("record", 1000 + 7 * np.arange(40), "look like IDs"),
-        ("patient_id", np.arange(40) // 4, "look like IDs"),
-        ("code", SICK * 3, "give the label away"),
-        ("ward", np.where(SICK, np.where(NOISE > 0, "A", "B"), "C"), "give the label away"),
-        ("dose", np.where(SICK, NOISE, np.nan), "give the label away"),
-        ("bill", SICK + NOISE / 100, "give the label away"),
-        ("mass", [f"{number:.2f} kg" for number in NOISE], "read as categories"),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_a_suspect_column_gets_one_warning(name, column, warning):
-    TABLE.assign(**{name: column}).to_csv("table.csv", index=False)
-    (line,) = (line for line in fit(ROLES).stderr.splitlines() if warning in line)
-    assert line.startswith("Warning: ")
-    assert f": {name!r}." in line
+def test_a_warning_about_the_data_is_one_line_even_in_a_nested_estimate():
+    TABLE.assign(code=SICK * 3).to_csv("table.csv", index=False)
+    (line,) = fit(f"{ROLES} --nested --outer-folds 2").stderr.splitlines()
+    assert line.startswith("Warning: These columns give the label away: 'code'.")
 
 
-def test_ordinary_columns_get_no_warning():
-    ordinary = {
-        "fluid": (NOISE * 1000).round(),
-        "day": np.datetime64("2024-01-01") + np.arange(40),
-        "length": 9 * SICK + NOISE,
-        "width": 9 * SICK - NOISE,
-    }
-    TABLE.assign(**ordinary).to_csv("table.csv", index=False)
-    assert fit(ROLES).stderr == ""
+def test_the_first_line_says_how_the_file_was_read():
+    Path("table.csv").write_text("Study 7\n" + TABLE.to_csv(index=False, sep=";", decimal=","))
+    assert succeed(f"fit {ROLES} {QUICK}").stderr.splitlines()[:2] == [
+        "Read table.csv as text with semicolons; header in row 2; decimal commas.",
+        "Read 40 rows, 4 features (text in 'site') and 2 classes: sick (20), well (20).",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -101,8 +86,8 @@ def test_ordinary_columns_get_no_warning():
         ("absent.csv --target class", "'absent.csv' does not exist"),
         ("sklearn:beer", "sklearn:wine"),
         ("table.csv", "--target"),
-        ("table.csv --target Class", "Did you mean 'class'?"),
-        ("table.csv --target weight", "continuous"),
+        ("table.csv --target clas", "Did you mean 'class'?"),
+        ("table.csv --target weight", "ECARegressor, or --task regression"),
         ("table.csv --target sample", "like an ID"),
         (f"{ROLES} --group class", "cannot be --group"),
         (f"{ROLES} --group ward", "no column 'ward' for --group"),
@@ -137,18 +122,26 @@ def test_no_input_is_overwritten_under_any_name():
         assert Path(out).read_text() == TABLE.to_csv(index=False)
 
 
-@pytest.mark.parametrize("limit", ["--max-evaluations 1000000", "--time-budget 600"])
-def test_sigterm_ends_the_search_and_the_model_is_written(limit):
+@pytest.mark.parametrize(
+    ("limit", "stop"),
+    [("--max-evaluations 1000000", signal.SIGTERM), ("--time-budget 600", signal.SIGHUP)],
+)
+def test_a_stop_signal_ends_the_search_and_the_model_is_written(limit, stop):
     portfolio = "--transforms identity --classifiers naive_bayes,knn"
     arguments = shlex.split(f"fit {ROLES} {portfolio} {limit} --out model.eca")
     command = [sys.executable, "-m", "eca_core.cli", *arguments]
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True
     ) as eca:
         try:
             assert any("best accuracy" in line for line in eca.stderr)
-            eca.send_signal(signal.SIGTERM)
-            summary, _ = eca.communicate(timeout=300)
+            if stop == signal.SIGHUP:  # The terminal has gone, and the whole job is told.
+                eca.stderr.close()
+                os.killpg(eca.pid, stop)
+            else:
+                eca.send_signal(stop)
+            summary = eca.stdout.read()
+            eca.wait(timeout=300)
         finally:
             eca.kill()
     assert eca.returncode == 0
@@ -170,3 +163,37 @@ def test_a_second_sigterm_does_not_cost_the_model(monkeypatch):
     fit(ROLES)
     assert load("model.eca").classes_.tolist() == ["sick", "well"]
     assert signal.getsignal(signal.SIGTERM) == before
+
+
+def test_a_failed_save_costs_neither_the_model_nor_its_summary(monkeypatch, tmp_path):
+    save = ECAClassifier.save
+
+    def save_unless_full(model, path):
+        if path == Path("model.eca"):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        save(model, path)
+
+    monkeypatch.setattr(ECAClassifier, "save", save_unless_full)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    result = run(f"fit {ROLES} {QUICK} --quiet --out model.eca")
+    assert result.exit_code == 1
+    assert result.stdout.startswith("The best pipeline")
+    rescued = re.search(r"No space left on device. It was saved in (.+) instead", result.stderr)
+    assert len(load(rescued[1]).predict(TABLE)) == len(TABLE)
+
+
+def test_closed_pipes_cost_neither_the_model_nor_the_estimate():
+    arguments = f"fit {ROLES} {QUICK} --out a.eca --nested --outer-folds 2 --nested-out b.eca"
+    reading_end, writing_end = os.pipe()
+    os.close(reading_end)
+    with (
+        os.fdopen(writing_end, "w") as out,
+        os.fdopen(os.dup(writing_end), "w") as err,
+        redirect_stdout(out),
+        redirect_stderr(err),
+        pytest.raises(SystemExit) as stopped,
+    ):
+        main(shlex.split(arguments))
+    assert not stopped.value.code
+    assert load("a.eca").classes_.tolist() == ["sick", "well"]
+    assert 0 <= NestedEstimate.load("b.eca").score <= 1

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 
-from eca_core import ECAClassifier, load
+from eca_core import ECAClassifier, load, read_table
 from tests.cli.commands import fit, predict, refusal, study, succeed
 
 pytestmark = pytest.mark.usefixtures("scratch")
@@ -69,10 +69,64 @@ def test_text_stays_text_in_rows_where_it_looks_like_numbers():
     assert predict("new.csv")["prediction"].tolist() == ["well", "sick"]
 
 
-def test_marks_of_missing_values_are_remembered_from_fit():
-    model = fit_on(TABLE.fillna(-999), "--id sample --missing -999")
+@pytest.mark.parametrize("mark", ["-999", "n.d."])
+def test_marks_of_missing_values_are_remembered_by_the_command_and_by_python(mark):
+    marked = TABLE.astype(object).fillna(mark)
+    model = fit_on(marked, f"--id sample --missing {mark}")
+    expected = model.predict_proba(TABLE)
+    assert_allclose(predict("table.csv --probabilities")[SHARES].astype(float), expected)
+    assert_allclose(model.predict_proba(pd.read_csv("table.csv")), expected)
+
+
+def test_a_model_from_python_remembers_how_read_table_read_its_file():
+    TABLE.fillna(-1).to_csv("table.csv", index=False)
+    model = fit_in_python(read_table("table.csv", id="sample", missing=-1, ignore="class"))
     result = predict("table.csv --probabilities")
+    assert result["sample"].tolist() == TABLE["sample"].tolist()
     assert_allclose(result[SHARES].astype(float), model.predict_proba(TABLE))
+
+
+def test_grouped_digits_and_the_order_of_dates_are_remembered_unless_the_file_shows_others():
+    cells = 7001 + 3000 * SICK + 37 * (np.arange(24) % 9)
+    table = pd.DataFrame(
+        {"cells": cells, "day": pd.Timestamp("2024-04-03"), "class": TABLE["class"]}
+    )
+    written = table.assign(cells=[f"{n:,}".replace(",", ".") for n in cells], day="03/04/2024")
+    model = fit_on(written, "--decimal , --thousands . --date-order dmy")
+    expected = model.predict_proba(table)
+    table.astype({"cells": float}).to_csv("clean.csv", index=False)
+    for name in "table.csv", "clean.csv":
+        assert_allclose(predict(f"{name} --probabilities")[SHARES].astype(float), expected)
+        assert_allclose(model.predict_proba(read_table(name, model=model)), expected)
+    with pytest.warns(UserWarning, match=r"1\.234 meant 1234.*model=model"):
+        model.predict(read_table("table.csv", date_order="dmy"))
+
+
+def test_equal_numbers_are_equal_headers():
+    spectra = TABLE[["größe", "weight", "class"]].set_axis(
+        [1500.0, 1499.5, "class"], axis="columns"
+    )
+    model = fit_on(spectra, "")
+    spectra.to_excel("new.xlsx", index=False)
+    assert predict("new.xlsx")["prediction"].tolist() == model.predict(spectra).tolist()
+
+
+def test_a_file_needs_only_the_columns_that_the_model_reads():
+    model = fit_on(TABLE, "--id sample --max-features 1")
+    (feature,) = model.selected_features_
+    TABLE[["sample", feature]].to_csv("few.csv", index=False)
+    others = dict.fromkeys(set(model.feature_names_in_) - {feature}, "5 %")
+    TABLE.assign(**others).to_csv("spoiled.csv", index=False)
+    for name in "few.csv", "spoiled.csv":
+        assert predict(name)["prediction"].tolist() == model.predict(TABLE).tolist()
+
+
+def test_empty_columns_and_rows_are_named():
+    fit_on(TABLE)
+    TABLE.assign(weight=np.nan).to_csv("column.csv", index=False)
+    assert "they are empty: 'weight'" in succeed("predict model.eca column.csv").stderr
+    Path("row.csv").write_text(TABLE.to_csv(index=False) + "024,,,,,\n")
+    assert "mean nothing: '024'" in succeed("predict model.eca row.csv").stderr
 
 
 def test_a_model_from_python_finds_its_names_and_categories():
@@ -134,13 +188,11 @@ def test_out_takes_what_standard_output_would():
 
 def test_a_mistake_is_one_line():
     fit_on(TABLE)
-    TABLE.rename(columns={"weight": "Weight"}).to_csv("renamed.csv", index=False)
+    TABLE.rename(columns={"weight": "mass"}).to_csv("renamed.csv", index=False)
     TABLE.assign(weight="heavy").to_csv("words.csv", index=False)
-    TABLE.to_csv("commas.tsv", sep="\t", decimal=",", index=False)
     for arguments, cause in {
-        "model.eca renamed.csv": "fitted on: 'weight'. It has these others: 'Weight'",
-        "model.eca words.csv": "'weight' holds 'heavy' in row 2",
-        "model.eca commas.tsv": "--decimal ','",
+        "model.eca renamed.csv": "fitted on: 'weight'. It has these others: 'class', 'mass'",
+        "model.eca words.csv": "'weight' holds 'heavy' in row '000'",
         "model.eca table.csv --id name": "no column 'name' for --id",
         "model.eca table.csv --out table.csv": "is an input",
         "model.eca table.csv --out model.eca": "is an input",

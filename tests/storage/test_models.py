@@ -112,7 +112,7 @@ def case(request, tmp_path_factory):
     return model, path, rows, needs
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:These columns give the label away")
 def test_a_model_comes_back_whole(case):
     model, path, rows, _ = case
     loaded = load(path)

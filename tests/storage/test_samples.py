@@ -36,7 +36,7 @@ PROBABILITIES = [
 ]
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:Column 'colour' has categories that were not seen")
 def test_the_model_predicts_as_it_did():
     model = load(SAMPLES / "model-1.eca")
     np.testing.assert_allclose(model.predict_proba(ROWS), PROBABILITIES, atol=1e-6)

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats import chi2_contingency
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import OneHotEncoder
 
@@ -35,6 +36,29 @@ def test_only_the_commonest_categories_get_a_column():
     codes = np.repeat(np.arange(40.0), np.arange(1, 41))[:, np.newaxis]
     encoded = Encoding.learn(codes, [0])(np.arange(40.0)[:, np.newaxis])
     assert_array_equal(encoded, np.eye(40)[:, 8:])
+
+
+@given(st.integers(3, 30), st.integers(0, 30))
+def test_a_missing_cell_gets_an_indicator_if_chi_squared_says_so(of_first, of_second):
+    y, missing = np.repeat([0, 1], 31), np.arange(31) < [[of_first], [of_second]]
+    column = np.where(missing.ravel(), np.nan, 1.0)[:, np.newaxis]
+    counts = [[of_first, 31 - of_first], [of_second, 31 - of_second]]
+    is_informative = chi2_contingency(counts, correction=False).pvalue <= 0.05
+    oracle = SimpleImputer(strategy="median", add_indicator=is_informative)
+    assert_array_equal(Encoding.learn(column, (), y)(column), oracle.fit_transform(column))
+
+
+def test_random_gaps_do_not_widen_a_wide_table_and_amounts_count_as_a_target():
+    rng = np.random.default_rng(0)
+    amounts, matrix = rng.normal(size=60), rng.normal(size=(60, 2000))
+    matrix[rng.random(matrix.shape) < 0.3] = np.nan
+    matrix[:, 0] = rng.integers(2, size=60)
+    matrix[:, 1] = np.where(amounts < 0, np.nan, 1)
+    for y in amounts, amounts < 0:
+        encoding = Encoding.learn(matrix, [0], y)
+        assert encoding.source[:5].tolist() == [0, 0, 1, 1, 2]
+        assert len(encoding.source) <= 2003
+        assert_array_equal(encoding(matrix)[:, 3], amounts < 0)
 
 
 @given(arrays(object, (5, 2), elements=CELLS))

@@ -14,6 +14,9 @@ from sklearn.compose import make_column_transformer
 
 from eca_core import ECAClassifier, load
 
+# These tables are so small and plain that many of them look suspect.
+pytestmark = pytest.mark.filterwarnings("ignore::eca_core.tables.DataWarning")
+
 ROWS = 30
 Y = np.arange(ROWS) % 2
 X = np.random.default_rng(0).integers(0, 5, (ROWS, 3)) + np.outer(Y, [9, 0, 0])

@@ -13,6 +13,7 @@ from eca_core.cli.options.common import OUTPUT_FILE
 from eca_core.cli.options.search import SearchFlags, search_options
 from eca_core.cli.options.source import Source, source_options
 from eca_core.cli.output import check_output
+from eca_core.cli.survival import rescuing, surviving_closed_output
 
 
 def _draw(result: Study, path: Path) -> None:
@@ -51,6 +52,7 @@ WRITERS: dict[str, Callable[[Study, Path], Any]] = {
     "the study itself (.eca). Repeatable.",
 )
 @search_options
+@surviving_closed_output()
 def study(
     source: Source,
     search: SearchFlags,
@@ -73,12 +75,15 @@ def study(
             raise ValueError(f"Cannot draw {path}: name a variant to compare with {REFERENCE!r}.")
         check_output(path, [*source.files, search.portfolio])
     result = analysis.run_study(
-        search.classifier().set_params(verbose=0),
-        *source.read(),
+        search.estimator().set_params(verbose=0),
+        *source.read(quiet=search.quiet),
         variants=chosen,
         repeats=repeats,
         verbose=not search.quiet,
     )
-    click.echo(result.summary())
-    for path in out:
-        WRITERS[path.suffix.lower()](result, path)
+    try:
+        with rescuing(result.save, "study"):
+            for path in out:
+                WRITERS[path.suffix.lower()](result, path)
+    finally:
+        click.echo(result.summary())

@@ -8,7 +8,7 @@ import click
 import pandas as pd
 
 from eca_core.cli.options.common import INPUT_FILE
-from eca_core.reading.files import require_column
+from eca_core.reading.layout import find_column
 
 DATASET_TARGET = "target"
 
@@ -35,6 +35,5 @@ def load_dataset(name: str, ignore: Collection[str] = ()) -> pd.DataFrame:
 
     data = getattr(datasets, f"load_{name.removeprefix(_PREFIX)}")(as_frame=True)
     table = data.data.assign(**{DATASET_TARGET: data.target_names[data.target]})
-    for column in ignore:
-        require_column(column, table.columns, "--ignore", name)
-    return table.drop(columns=list(ignore))
+    ignored = [find_column(column, table.columns, "--ignore", name) for column in ignore]
+    return table.drop(columns=table.columns[ignored])

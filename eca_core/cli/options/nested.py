@@ -12,6 +12,7 @@ from eca_core import analysis
 from eca_core.cli.options.common import OUTPUT_FILE, bundle
 from eca_core.cli.options.source import Samples
 from eca_core.cli.output import check_output
+from eca_core.cli.survival import rescuing
 
 if TYPE_CHECKING:
     from eca_core.estimator import ECAClassifier
@@ -51,9 +52,12 @@ class NestedFlags:
             permutations=self.permutations or 0,
             verbose=bool(model.verbose),
         )
-        click.echo(f"\n{estimate.summary()}")
-        if self.out is not None:
-            estimate.save(self.out)
+        try:
+            if self.out is not None:
+                with rescuing(estimate.save, "estimate"):
+                    estimate.save(self.out)
+        finally:
+            click.echo(f"\n{estimate.summary()}")
 
 
 nested_options = bundle(

@@ -40,7 +40,7 @@ class SearchFlags:
     run_dir: Path | None
     quiet: bool
 
-    def classifier(self) -> "ECAClassifier":
+    def estimator(self) -> "ECAClassifier":
         """The estimator that the flags describe. A Dask client stays open till the command ends."""
         from eca_core.estimator import ECAClassifier
 

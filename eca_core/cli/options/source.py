@@ -1,21 +1,18 @@
 """The flags that name a labelled table, and the features, labels and groups that they give."""
 
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import click
-import numpy as np
 import pandas as pd
 
 from eca_core.cli.options.common import INPUT_FILE, bundle
 from eca_core.cli.options.datasets import DATASET_TARGET, TABLE, load_dataset
-from eca_core.cli.options.layout import Layout, labels_layout_options, layout_options
-from eca_core.reading.files import read_table, require_column, row_names
-from eca_core.reading.values import UnclearColumn, as_numbers
-from eca_core.tables import as_category, check_labels, name_row, name_some
-from eca_core.tables.diagnostics import warn_of_similar_labels, warn_of_suspect_columns
+from eca_core.cli.options.layout import labels_layout_options, layout_options
+from eca_core.reading import Layout, Roles, read_samples
+from eca_core.reading.samples import assign_roles
+from eca_core.tables import check_amounts, check_labels, name_row, name_some
 
 _CLASSES_SHOWN = 10
 
@@ -26,20 +23,6 @@ class Samples(NamedTuple):
     X: pd.DataFrame
     y: pd.Series
     groups: pd.Series | None
-
-    def describe(self) -> str:
-        """What was read, so that a misreading shows before the search has run."""
-        text = [name for name, dtype in self.X.dtypes.items() if dtype.kind == "O"]
-        counts = self.y.value_counts().sort_index()
-        sizes = [f"{label} ({rows:,})" for label, rows in counts.iloc[:_CLASSES_SHOWN].items()]
-        return (
-            f"Read {len(self.X):,} rows"
-            + ("" if self.groups is None else f" in {self.groups.nunique():,} groups")
-            + f", {self.X.shape[1]:,} feature{'s' * (self.X.shape[1] > 1)}"
-            + (f" (text in {name_some(text)})" if text else "")
-            + f" and {len(counts):,} classes: {', '.join(sizes)}"
-            + (" and more." if len(counts) > _CLASSES_SHOWN else ".")
-        )
 
 
 @dataclass(frozen=True)
@@ -61,140 +44,71 @@ class Source:
         """The files that are read, for `check_output`."""
         return [path for path in (self.table, self.labels) if isinstance(path, Path)]
 
-    def read(self) -> Samples:
-        """Read the table and the sample sheet, and take the features apart from the rest."""
+    def read(self, amounts: bool = False, quiet: bool = True) -> Samples:
+        """Read the table and the sample sheet, and take the features apart from the rest.
+
+        Unless `quiet`, say what was read, so that a misreading shows before the search has run.
+        """
         target = self.target or (None if isinstance(self.table, Path) else DATASET_TARGET)
         if target is None:
             raise click.UsageError("Missing option '--target': name the column of labels.")
-        if target in (self.group, self.id_column):
-            raise click.UsageError(f"{target!r} is the target, so it cannot be --group or --id.")
-        roles = [name for name in (target, self.group, self.id_column) if name is not None]
-        table = self._read_table(roles)
-        if self.labels is None:
-            notes = table
-            if self.id_column is not None and not self.layout.samples_in_columns:
-                require_column(self.id_column, table.columns, "--id", self.table)
+        roles = Roles(target, self.group, self.id_column, self.ignore, self.categorical, amounts)
+        if isinstance(self.table, Path):
+            reading = read_samples(self.table, roles, self.layout, self.labels, self.labels_layout)
+            table = reading.table
+            if not quiet:
+                click.echo(reading.describe(), err=True)
+        elif self.labels is not None:
+            raise click.UsageError(f"{self.table} has no IDs to join --labels by.")
         else:
-            table, notes = self._join(table, self.labels)
-        require_column(target, notes.columns, "--target", self.labels or self.table)
-        groups = None
-        if self.group is not None:
-            known = [*notes.columns, *table.columns]
-            require_column(self.group, known, "--group", self.labels or self.table)
-            groups = self._complete((notes if self.group in notes else table)[self.group], "group")
-        X, y = self._features(table, roles), self._labels(self._complete(notes[target], "label"))
-        check_labels(y, len(y))
-        warn_of_suspect_columns(X, y)
-        return Samples(X, y, groups)
+            table = load_dataset(self.table, [n for n in self.ignore if n not in roles.named])
+            table = assign_roles(table, roles, self.layout, self.table)
 
-    def _read_table(self, roles: list[str]) -> pd.DataFrame:
-        ignore = [name for name in self.ignore if name not in roles]
-        if not isinstance(self.table, Path):
-            return load_dataset(self.table, ignore)
-        text = {*roles, *self.categorical}
-        try:
-            return read_table(self.table, self.layout, text.__contains__, ignore)
-        except UnclearColumn as error:
-            raise ValueError(
-                f"{error} If these are not quantities, see --categorical and --ignore."
-            ) from error
-
-    def _complete(self, column: pd.Series, noun: str) -> pd.Series:
-        """The labels or the groups, if every row has one."""
-        marks = () if column.name in self.categorical else self.layout.missing_marks
-        if (missing := column.isna() | column.isin(marks)).any():
-            row = int(missing.argmax())
-            cell = column.iloc[row]
-            raise ValueError(
-                f"The {noun} is missing in {name_row(column, row)}. Give every row a {noun}, or "
-                "remove the rows that have none."
-                + (
-                    ""
-                    if pd.isna(cell)
-                    else f" If {cell!r} is one, pass --categorical {column.name!r}."
-                )
-            )
-        if column.dtype.kind == "O":
-            # Text that looks the same is the same, and is spelled as it first was.
-            column = column.groupby(column.map(as_category).to_numpy()).transform("first")
-            warn_of_similar_labels(column)
-        return column
-
-    def _features(self, table: pd.DataFrame, roles: list[str]) -> pd.DataFrame:
-        features = table.drop(columns=roles, errors="ignore")
-        if features.columns.empty:
+        X = table.drop(columns=roles.named, errors="ignore")
+        if X.columns.empty:
             raise ValueError(f"{self.table} has no column left to learn from.")
-        for name in self.categorical:
-            if name not in roles:
-                require_column(name, features.columns, "--categorical", self.table)
-                features[name] = features[name].astype("category")
-        return features
-
-    def _labels(self, labels: pd.Series) -> pd.Series:
-        """Text becomes whole numbers only where those are written back in the same way."""
-        if labels.name in self.categorical:
-            return labels.astype(str)
-        if labels.dtype.kind != "O":
-            return labels
-        text = labels.astype(str)
-        if text.str.fullmatch(r"0|-?[1-9][0-9]{0,17}").all():
-            return text.astype(np.int64)
-        numbers = as_numbers(np.array(text.tolist(), np.dtypes.StringDType()), self.layout)
-        if numbers is not None and (fractional := numbers != np.round(numbers)).any():
-            row = int(fractional.argmax())
-            raise ValueError(
-                f"The target is continuous, with {text.iloc[row]} in {name_row(text, row)}. Cut it "
-                f"into classes or, if these are classes, pass --categorical {labels.name!r}."
-            )
-        return text
-
-    def _join(self, table: pd.DataFrame, path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The rows of the table that the sample sheet has, and the sheet's row for each."""
-        sheet = read_table(path, self.labels_layout, lambda name: True)
-        if self.id_column is None and row_names(sheet) is None and row_names(table) is not None:
-            listed = _as_ids(sheet.iloc[:, 0], path)
-        else:
-            listed = self._ids(sheet, path)
-        ids = self._ids(table, self.table)
-        if listed.has_duplicates:
-            repeated = name_some(listed[listed.duplicated()].unique())
-            raise ValueError(f"{path} lists these IDs more than once: {repeated}. Keep one row.")
-        known = ids.isin(listed)
-        if not known.any():
-            raise ValueError(
-                f"No ID matches: {self.table} has {name_some(ids, 3)}, and {path} has "
-                f"{name_some(listed, 3)}. Check --id and --samples-in-columns."
-            )
-        for strays, where, other in (
-            (ids[~known], self.table, path),
-            (listed[~listed.isin(ids)], path, self.table),
-        ):
-            if len(strays):
-                warnings.warn(
-                    f"These IDs of {where} are not in {other}, and are left out: "
-                    f"{name_some(strays.unique(), 20)}.",
-                    stacklevel=2,
-                )
-        notes = sheet.set_axis(listed).loc[ids[known]]
-        return table[known].set_axis(notes.index), notes
-
-    def _ids(self, table: pd.DataFrame, owner: object) -> pd.Index:
-        names = row_names(table)
-        if names is not None and self.id_column not in table:
-            return _as_ids(names, owner)
-        if self.id_column is None:
-            raise click.UsageError(
-                "--labels needs --id, the column of IDs that both files have, or else "
-                "--samples-in-columns."
-            )
-        require_column(self.id_column, table.columns, "--id", owner)
-        return _as_ids(table[self.id_column], owner)
+        groups = None if self.group is None else _complete(table[self.group], "group")
+        y = table[target] if amounts else _complete(table[target], "label")
+        (check_amounts if amounts else check_labels)(y, len(y))
+        samples = Samples(X, y, groups)
+        if not quiet:
+            click.echo(_describe(samples, amounts), err=True)
+        return samples
 
 
-def _as_ids(column: pd.Series, owner: object) -> pd.Index:
-    if column.isna().any():
-        raise ValueError(f"{owner} has no ID in {name_row(column, int(column.isna().argmax()))}.")
-    return pd.Index([as_category(cell) for cell in column])
+def _complete(column: pd.Series, noun: str) -> pd.Series:
+    """The labels or the groups, if every row has one."""
+    if (missing := column.isna()).any():
+        raise ValueError(
+            f"The {noun} is missing in {name_row(column, int(missing.argmax()))}. Give every row a "
+            f"{noun}, or remove the rows that have none. If text such as 'NA' is a {noun}, pass "
+            f"--categorical {column.name!r}."
+        )
+    return column
+
+
+def _describe(samples: Samples, amounts: bool) -> str:
+    X, y, groups = samples
+    text = [name for name, dtype in X.dtypes.items() if dtype.kind == "O"]
+    return (
+        f"Read {len(X):,} rows"
+        + ("" if groups is None else f" in {groups.nunique():,} groups")
+        + f", {X.shape[1]:,} feature{'s' * (X.shape[1] > 1)}"
+        + (f" (text in {name_some(text)})" if text else "")
+        + f" and {_describe_amounts(y) if amounts else _describe_classes(y)}."
+    )
+
+
+def _describe_amounts(y: pd.Series) -> str:
+    amounts = check_amounts(y, len(y))
+    return f"a target from {amounts.min():g} to {amounts.max():g}"
+
+
+def _describe_classes(y: pd.Series) -> str:
+    counts = y.value_counts().sort_index()
+    sizes = [f"{label} ({rows:,})" for label, rows in counts.iloc[:_CLASSES_SHOWN].items()]
+    more = " and more" if len(counts) > _CLASSES_SHOWN else ""
+    return f"{len(counts):,} classes: {', '.join(sizes)}{more}"
 
 
 source_options = bundle(

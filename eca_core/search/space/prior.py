@@ -44,7 +44,7 @@ def inspect_features(problem: Problem, prior_seconds: float | None) -> Features:
     with fitting(problem):
         chain = Chain(problem, fold)
         categorical = chain.type_columns().categorical_
-        encoding = Encoding.learn(chain.train, categorical)
+        encoding = Encoding.learn(chain.train, categorical, problem.target.y[rows])
         importance: Any = None
         if prior_seconds is not None:
             rng = np.random.default_rng(problem.seed)

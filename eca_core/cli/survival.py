@@ -1,0 +1,107 @@
+"""Keeps a search's result through stop signals, a closed terminal or pipe, and a failed save."""
+
+import errno
+import os
+import signal
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from pathlib import Path
+from typing import Any, TextIO
+
+_STOP_SIGNALS = [
+    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
+]
+
+
+@contextmanager
+def interrupted_by_stop_signals() -> Iterator[None]:
+    """Make SIGTERM and SIGHUP act as Ctrl-C does."""
+
+    def interrupt(*_: object) -> None:
+        # `timeout`, schedulers and shells send their signal twice; the second must do no harm.
+        for number in _STOP_SIGNALS[1:]:
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    with _handling_stop_signals(interrupt):
+        yield
+
+
+@contextmanager
+def ignoring_stop_signals() -> Iterator[None]:
+    with _handling_stop_signals(signal.SIG_IGN):
+        yield
+
+
+@contextmanager
+def surviving_closed_output() -> Iterator[None]:
+    """Go on without output if nobody reads it any more, as after `| head` or a lost connection."""
+    with redirect_stdout(_OptionalOutput(sys.stdout)), redirect_stderr(_OptionalOutput(sys.stderr)):  # type: ignore[type-var]
+        yield
+
+
+@contextmanager
+def rescuing(save: Callable[[Path], object], what: str) -> Iterator[None]:
+    """If writing a result fails, `save` it in the temporary folder, and say so in the error."""
+    try:
+        with ignoring_stop_signals():
+            yield
+    except (OSError, ValueError) as error:
+        with ignoring_stop_signals():
+            outcome = _rescue(save)
+        raise OSError(f"The {what} could not be written: {error}. {outcome}") from error
+
+
+def _rescue(save: Callable[[Path], object]) -> str:
+    try:
+        path = Path(tempfile.mkdtemp(prefix="eca-"), "rescued.eca")
+        save(path)
+    except (OSError, ValueError):
+        return "Nor could it be saved in the temporary folder."
+    return f"It was saved in {path} instead."
+
+
+@contextmanager
+def _handling_stop_signals(handler: Any) -> Iterator[None]:
+    before = {number: signal.getsignal(number) for number in _STOP_SIGNALS}
+    try:
+        for number, previous in before.items():
+            # Under `nohup`, SIGHUP is ignored, and must stay so.
+            if number.name != "SIGHUP" or previous != signal.SIG_IGN:
+                signal.signal(number, handler)
+        yield
+    finally:
+        for number, previous in before.items():
+            signal.signal(number, previous)
+
+
+class _OptionalOutput:
+    """A stream that discards its text once the other end has gone."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        with self._discarding_if_closed():
+            self._stream.write(text)
+        return len(text)
+
+    def flush(self) -> None:
+        with self._discarding_if_closed():
+            self._stream.flush()
+
+    @contextmanager
+    def _discarding_if_closed(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            if error.errno not in (errno.EPIPE, errno.EIO):
+                raise
+            # Text is still buffered, and would fail again when Python exits.
+            with Path(os.devnull).open("wb") as nowhere:
+                os.dup2(nowhere.fileno(), self._stream.fileno())

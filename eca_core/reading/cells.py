@@ -1,0 +1,70 @@
+"""A rectangle of text, in one Arrow array, so that the work on it is not done column by column."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from eca_core.numerics import Indices
+
+# White space, and the invisible characters that exports leave around a value.
+_PADDING = " \t\r\n\0\u00a0\u202f\u3000\u200b\ufeff"
+
+
+def as_text_array(rows: list[list[str]]) -> pa.Array:
+    """The cells of rows of one length, row after row, without the space around them."""
+    return pc.utf8_trim(pa.array(rows, pa.large_list(pa.large_string())).flatten(), _PADDING)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Cells row after row, and a matrix that marks those which a workbook stored as numbers."""
+
+    text: pa.Array
+    is_stored_number: np.ndarray
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.is_stored_number.shape
+
+    def take(self, rows: Indices, columns: Indices, transpose: bool = False) -> Self:
+        """The cells at these positions, which ascend."""
+        if (len(rows), len(columns)) == self.shape and not transpose:
+            return self
+        at = np.add.outer(rows * self.shape[1], columns)
+        at = np.ascontiguousarray(at.T) if transpose else at
+        return type(self)(self.text.take(at.ravel()), self.is_stored_number.ravel()[at])
+
+    def columns(self, positions: Indices) -> Iterator[pa.Array]:
+        rows = self.shape[0]
+        text = self.take(np.arange(rows), positions, transpose=True).text
+        return (text.slice(start, rows) for start in range(0, len(text), rows))
+
+    def column(self, position: int) -> list[str]:
+        return next(self.columns(np.array([position]))).to_pylist()
+
+    def cell(self, row: int, column: int) -> str:
+        return self.text[int(row * self.shape[1] + column)].as_py()
+
+    def where(self, mask: np.ndarray) -> pa.Array:
+        """The cells that a matrix marks, row after row."""
+        return self.text if mask.all() else self.text.filter(mask.ravel())
+
+    def are_in(self, texts: Collection[str]) -> np.ndarray:
+        return self._as_matrix(pc.is_in(self.text, pa.array(list(texts), pa.large_string())))
+
+    def contain(self, character: str) -> np.ndarray:
+        return self._as_matrix(pc.match_substring(self.text, character))
+
+    def match(self, pattern: str, among: np.ndarray) -> np.ndarray:
+        """Which of the cells that `among` marks match a regular expression."""
+        matches = np.zeros(self.shape, dtype=bool)
+        found = pc.match_substring_regex(self.where(among), pattern)
+        matches[among] = found.to_numpy(zero_copy_only=False)
+        return matches
+
+    def _as_matrix(self, flags: pa.Array) -> np.ndarray:
+        return flags.to_numpy(zero_copy_only=False).reshape(self.shape)

@@ -1,0 +1,59 @@
+"""Finds the header among a file's first rows, under any title, comments or export details."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from eca_core.reading.rows import Row, typical_rows
+from eca_core.tables.names import name_key
+
+# A name may stand in the export details and in the header. Text in more rows than that is data.
+_MOST_MENTIONS = 2
+
+
+def find_header(top: Sequence[Row], names: Collection[str]) -> tuple[int, int]:
+    """The position of the header in `top`, and how many of `names` it holds.
+
+    It is the row that holds the most names. Without any, it is found by the shape of the rows.
+    """
+    typical = typical_rows(top)
+    width = max(row.filled for row in typical)
+    first = min(_first_filled(row) for row in typical)
+    # The first column needs no name, since it may hold the names of the rows.
+    named = [row.filled + (not "".join(row.cells[first : first + 1]).strip()) for row in top]
+    wide = [
+        position
+        for position, row in enumerate(top)
+        if 2 * named[position] > width and (named[position] >= width - 1 or not row.is_comment)
+    ]
+    found = _count_names([top[position] for position in wide], names)
+    if max(found) > 0:
+        best = max(range(len(wide)), key=lambda at: (found[at], named[wide[at]] >= width))
+        return wide[best], found[best]
+
+    length = len(typical[0].cells)
+    data = next((at for at in wide if len(top[at].cells) == length and top[at].has_numbers), 0)
+    complete = [at for at in wide if at < data and width <= named[at] <= width + 1]
+    return min(complete, key=lambda at: _unlike_header(top[at]), default=wide[0]), 0
+
+
+def _first_filled(row: Row) -> int:
+    return next(position for position, cell in enumerate(row.cells) if cell.strip())
+
+
+def _count_names(rows: list[Row], names: Collection[str]) -> list[int]:
+    if not names:
+        return [0] * len(rows)
+    keys = set(map(name_key, names))
+    plain = {name.casefold() for name in names}
+    held = []
+    for row in rows:
+        # Keys are slow to make, so in a wide row the later cells may differ in case alone.
+        alike = plain.intersection(map(str.casefold, map(str.strip, row.cells)))
+        held.append(keys.intersection(map(name_key, {*row.first_cells, *alike})))
+    mentions = Counter(name for found in held for name in found)
+    return [sum(mentions[name] <= _MOST_MENTIONS for name in found) for found in held]
+
+
+def _unlike_header(row: Row) -> tuple[bool, bool]:
+    """Whether it is a comment, and whether it repeats itself as headings of groups do."""
+    return row.is_comment, 2 * len(set(row.first_cells)) <= row.filled

@@ -1,0 +1,127 @@
+"""Turns cells into numbers, with the decimal mark that the file itself shows."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from eca_core.numerics import Floats
+from eca_core.reading.cells import Cells, as_text_array
+from eca_core.reading.layout import Layout
+from eca_core.tables.origin import Origin, missing_numbers
+
+_OTHER_MARK = {".": ",", ",": "."}
+_OTHER_GROUPING = r"'’\p{Zs}"
+
+
+class Numbers(NamedTuple):
+    """Cells as numbers.
+
+    Attributes
+    ----------
+    values : ndarray
+        NaN where a cell is missing or no number.
+    is_missing : ndarray of bool
+    is_other : ndarray of bool
+        The cells that are neither missing nor, beyond doubt, a number.
+    decimal : str
+    thousands : str or None
+        The mark that groups digits, if the user gave one or the file has points or commas for it.
+    """
+
+    values: Floats
+    is_missing: np.ndarray
+    is_other: np.ndarray
+    decimal: str
+    thousands: str | None
+
+
+def read_numbers(cells: Cells, layout: Layout, usual: Origin) -> Numbers:
+    """Read all cells with one decimal mark: the user's, or else that which most of them need."""
+    is_missing = cells.are_in(layout.missing_marks)
+    written = ~is_missing & ~cells.is_stored_number
+    has_comma = cells.contain(",") & written
+    decimal = layout.decimal or _OTHER_MARK.get(layout.thousands or "")
+    if decimal is None:
+        decimal, is_number = _find_decimal(cells, written, has_comma, layout, usual)
+    else:
+        is_number = cells.match(_pattern(decimal, layout.thousands), written)
+
+    thousands = layout.thousands
+    if thousands is None and (decimal == "," or (has_comma & is_number).any()):
+        has = {",": has_comma, ".": cells.contain(".")}
+        is_grouped = has[_OTHER_MARK[decimal]] & is_number
+        is_number &= ~_may_be_typos(is_grouped, has[decimal] & (is_number | cells.is_stored_number))
+        thousands = _OTHER_MARK[decimal] if (is_grouped & is_number).any() else None
+
+    values = np.full(cells.shape, np.nan)
+    values[is_number] = _cast(cells.where(is_number), decimal, thousands)
+    if (stored := cells.is_stored_number & ~is_missing).any():
+        values[stored] = _cast(cells.where(stored), ".", None)
+    if layout.missing:
+        values[np.isin(values, missing_numbers(layout.missing))] = np.nan
+    return Numbers(values, is_missing, written & ~is_number, decimal, thousands)
+
+
+def find_numbers(cells: Cells) -> np.ndarray:
+    """Which cells are numbers with either decimal mark."""
+    return cells.match(f"{_pattern('.')}|{_pattern(',')}", np.ones(cells.shape, dtype=bool))
+
+
+def possible_readings(text: str) -> dict[str, float]:
+    """The number in one cell under each decimal mark that allows one."""
+    cell = as_text_array([[text]])
+    return {
+        decimal: _cast(cell, decimal, thousands).item()
+        for decimal, thousands in _OTHER_MARK.items()
+        if pc.match_substring_regex(cell, _pattern(decimal))[0].as_py()
+    }
+
+
+def _pattern(decimal: str, thousands: str | None = None) -> str:
+    grouping = _OTHER_MARK[decimal] + _OTHER_GROUPING + re.escape((thousands or "").strip())
+    whole = rf"(\d+|[1-9]\d{{0,2}}([{grouping}]\d{{3}})+)"
+    digits = rf"({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+−]?\d+)?"
+    return rf"^[-+−]?({digits}|(?i:inf|infinity|nan))$"
+
+
+def _find_decimal(
+    cells: Cells, written: np.ndarray, has_comma: np.ndarray, layout: Layout, usual: Origin
+) -> tuple[str, np.ndarray]:
+    """The decimal mark, and the cells that are numbers with it."""
+    point, comma = (_pattern(decimal, layout.thousands) for decimal in ".,")
+    with_point, with_comma = cells.match(point, written), cells.match(comma, has_comma)
+    if not with_comma.any() and usual.get("thousands") != ".":
+        return ".", with_point
+    with_comma |= cells.match(comma, written & ~has_comma)
+
+    # A number in a column of words is no evidence.
+    counts = 2 * (with_point | with_comma).sum(axis=0) > written.sum(axis=0)
+    for_point = np.count_nonzero(with_point & ~with_comma & counts)
+    for_comma = np.count_nonzero(with_comma & ~with_point & counts)
+    if for_point or for_comma:
+        return (",", with_comma) if for_comma > for_point else (".", with_point)
+    # Every number has two readings, as 1,234 has, or the same in both, as 12 has.
+    doubtful = with_point & has_comma & counts
+    if usual.get("thousands") == "." or (usual.get("decimal") == "," and doubtful.any()):
+        return ",", with_comma
+    return ".", with_point if usual.get("thousands") == "," else with_point & ~doubtful
+
+
+def _may_be_typos(is_grouped: np.ndarray, has_decimals: np.ndarray) -> np.ndarray:
+    """Cells such as 1,234 among 1.25 and 2.5, in a column where none is like 1,234.5."""
+    return is_grouped & has_decimals.any(axis=0) & ~(is_grouped & has_decimals).any(axis=0)
+
+
+def _cast(text: pa.Array, decimal: str, thousands: str | None) -> Floats:
+    if thousands:
+        text = pc.replace_substring(text, thousands, "")
+    if decimal == ",":
+        text = pc.replace_substring(pc.replace_substring(text, ".", ""), ",", ".")
+    try:
+        return pc.cast(text, pa.float64()).to_numpy()
+    except pa.ArrowInvalid:  # Few files need these slower replacements.
+        text = pc.replace_substring_regex(text, f"[+,{_OTHER_GROUPING}]", "")
+        return pc.cast(pc.replace_substring(text, "−", "-"), pa.float64()).to_numpy()

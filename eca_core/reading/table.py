@@ -1,0 +1,159 @@
+"""`read_table`, which gives Python the command line's reader."""
+
+import os
+import sys
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from eca_core.reading.files import Reading, read_file
+from eca_core.reading.layout import Expected, Layout, as_character, as_encoding
+from eca_core.reading.samples import Roles, read_samples
+from eca_core.reading.selection import ROW_NAMES
+from eca_core.tables import ColumnStep, MatchColumns
+from eca_core.tables.origin import Origin, origin_of, with_origin
+
+
+def read_table(
+    path: str | os.PathLike[str],
+    *,
+    target: str | None = None,
+    group: str | None = None,
+    id: str | None = None,
+    ignore: str | Iterable[str] = (),
+    categorical: str | Iterable[str] = (),
+    labels: str | os.PathLike[str] | None = None,
+    model: Any = None,
+    samples_in_columns: bool = False,
+    feature_names: str | None = None,
+    missing: str | float | Iterable[str | float] = (),
+    decimal: str | None = None,
+    thousands: str | None = None,
+    date_order: str | None = None,
+    separator: str | None = None,
+    encoding: str = "utf-8",
+    header_row: int | None = None,
+    sheet: str | None = None,
+    labels_separator: str | None = None,
+    labels_encoding: str = "utf-8",
+    labels_header_row: int | None = None,
+    labels_sheet: str | None = None,
+    verbose: bool = False,
+) -> pd.DataFrame:
+    """Read a text file, a workbook or a Parquet file as `eca fit` and `eca predict` do.
+
+    The separator, the header, the sheet, the decimal mark and the spelling of dates are found from
+    the file. The keywords are the command line's flags, and messages name them as flags:
+    ``--header-row 3`` is ``header_row=3``. A model that is fitted on the table remembers how it was
+    read.
+
+    Parameters
+    ----------
+    path : path
+        Text may be compressed with gzip, bzip2, xz or zip.
+    target, group : str, optional
+        The columns of labels and of groups. They show which row is the header, and stay in the
+        table.
+    id : str, optional
+        The column that names the rows. It becomes the index.
+    ignore : str or list of str, optional
+        Columns to leave out.
+    categorical : str or list of str, optional
+        Columns whose cells are categories, as they are written.
+    labels : path, optional
+        A sample sheet, from which `target` and `group` are joined to the table by ID.
+    model : ECAClassifier or ECARegressor, optional
+        Read just the columns that this fitted model needs, as its training file was read.
+    samples_in_columns : bool, default=False
+        Whether each column of the file is a sample, and each row a feature.
+    feature_names : str, optional
+        The column that then names the features; by default the first.
+    missing : str, number or list of those, optional
+        What marks a missing value, besides "NA" and the like.
+    decimal : {".", ","}, optional
+    thousands : str, optional
+        The character that groups digits.
+    date_order : {"dmy", "mdy"}, optional
+        Whether the day or the month comes first in a date such as 03/04/2024.
+    separator : str, optional
+        The character between cells.
+    encoding : str, default="utf-8"
+    header_row : int, optional
+        The number of the row with the columns' names, from 1.
+    sheet : str, optional
+        The name of the worksheet.
+    labels_separator, labels_encoding, labels_header_row, labels_sheet
+        The same four, for the sample sheet.
+    verbose : bool, default=False
+        Whether to say in one line, on standard error, how the file was read.
+
+    Returns
+    -------
+    DataFrame
+        A row for each sample, with floats, Booleans, dates and text.
+    """
+    layout = replace(
+        _layout("--", separator, encoding, header_row, sheet),
+        samples_in_columns=samples_in_columns,
+        feature_names=feature_names,
+        decimal=decimal,
+        thousands=thousands and as_character(thousands),
+        date_order=date_order,
+        missing=_as_texts(missing),
+    )
+    if model is None:
+        roles = Roles(target, group, id, _as_texts(ignore), _as_texts(categorical))
+        of_sheet = labels_separator, labels_encoding, labels_header_row, labels_sheet
+        sample_sheet = None if labels is None else Path(labels)
+        reading = read_samples(
+            Path(path), roles, layout, sample_sheet, _layout("--labels-", *of_sheet)
+        )
+    elif target or group or categorical or labels:
+        raise ValueError("With model, only its features are read. Read the labels in another call.")
+    else:
+        check_is_fitted(model)
+        id = id or model.columns_.origin_.get("id_column")
+        reading = read_for_model(Path(path), layout, model.columns_, id, _as_texts(ignore))
+    if verbose:
+        print(reading.describe(), file=sys.stderr)
+    table = reading.table
+    if id is not None and id in table:
+        return table.set_index(id, drop=model is None or id not in model.columns_.needed_names())
+    return table if table.index.name == ROW_NAMES else table.reset_index(drop=True)
+
+
+def read_for_model(
+    path: Path, layout: Layout, columns: ColumnStep, id_column: str | None, ignore: Collection[str]
+) -> Reading:
+    """The IDs and the columns that a model needs, with the names and types that they had at fit."""
+    usual = columns.origin_
+    layout = replace(layout, missing=(*layout.missing, *usual.get("missing", ())))
+    ids = [] if id_column is None else [id_column]
+    expected = Expected(ids, lambda name: name == id_column, ignore, usual=usual)
+    if columns.named_:
+        text = {*columns.text_, *(name for name in ids if name not in columns.names_)}
+        names, features = list(dict.fromkeys([*columns.names_, *ids])), columns.needed_names()
+        expected = Expected(names, text.__contains__, ignore, features, id_column, usual=usual)
+    reading = read_file(path, layout, expected)
+    table = reading.table
+    if isinstance(columns, MatchColumns):
+        # Our encoder takes an unseen "NA" for missing; the user's first step would not.
+        words = table.filter(columns.text_)
+        table[words.columns] = words.mask(words.isin(layout.missing_marks))
+    return reading._replace(table=with_origin(table, origin_of(table) | Origin(for_model=True)))
+
+
+def _layout(
+    flags: str, separator: str | None, encoding: str, header_row: int | None, sheet: str | None
+) -> Layout:
+    separator = separator and as_character(separator)
+    return Layout(separator, as_encoding(encoding), header_row, sheet, flags=flags)
+
+
+def _as_texts(given: Any) -> tuple[str, ...]:
+    is_one = isinstance(given, str) or not isinstance(given, Iterable)
+    return tuple(map(str, [given] if is_one else given))

@@ -1,0 +1,118 @@
+"""The rows of a text file, which may be compressed.
+
+The cells come from the `csv` module and not from `pandas.read_csv`, which pads a short row in
+silence, and whose time grows faster than the width.
+"""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from clevercsv import Detector
+
+from eca_core.reading.layout import Layout
+from eca_core.reading.rows import Row, Sheet, without_blanks
+from eca_core.tables import check_size, name_some
+from eca_core.tables.names import match_names
+
+_SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars", " ": "spaces"}
+_NO_SEPARATOR = "\x1f"
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_EXCEL_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]*', re.IGNORECASE)
+_GEO_METADATA = re.compile(r"![Ss](eries|ample)_")
+
+_TOP_LINES = 1_000
+_TOP_CHARACTERS = 1_000_000
+_SAMPLED_LINES = 20
+_SAMPLED_CHARACTERS = 1_000
+# MaxQuant writes lists of IDs that are longer than the `csv` module's default limit.
+_LONGEST_CELL = 100_000_000
+
+
+@contextmanager
+def open_text(path: Path, layout: Layout, names: Collection[str]) -> Iterator[Sheet]:
+    """The file's rows, read as they are asked for. Its header may hold some of `names`."""
+    with ExitStack() as stack:
+        stack.callback(csv.field_size_limit, csv.field_size_limit(_LONGEST_CELL))
+        try:
+            file = io.TextIOWrapper(_unpack(path, stack), layout.encoding, newline="")
+            lines = ("" if _GEO_METADATA.match(line) else line for line in file)
+            top = _top_lines(islice(lines, (layout.header_row or 1) - 1, None))
+            separator = layout.separator
+            if top and (stated := _EXCEL_SEPARATOR.fullmatch(top[0])):
+                separator, top[0] = separator or stated[1], ""
+            separator = separator or _find_separator(top, names)
+            rows = without_blanks(_split(chain(top, lines), separator, layout))
+            kind = "one column" if separator == _NO_SEPARATOR else repr(separator)
+            yield Sheet(rows, f"text with {_SEPARATORS.get(separator, kind)}", separator)
+        except UnicodeError:
+            raise ValueError(
+                f"it is not {layout.encoding.removesuffix('-sig')} text. Pass "
+                f"{layout.flags}encoding: Excel writes cp1252 as 'CSV' and utf-16 as 'Unicode "
+                "text'. A workbook's name must end in .xlsx, a Parquet file's in .parquet and a "
+                "gzip file's in .gz."
+            ) from None
+        except (EOFError, OSError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
+            if getattr(error, "errno", None):  # The system failed, and not the decompression.
+                raise
+            raise ValueError(f"it is damaged, or no {path.suffix} file ({error}).") from None
+
+
+def _unpack(path: Path, stack: ExitStack) -> Any:
+    if path.suffix.lower() != ".zip":
+        return stack.enter_context(_OPENERS.get(path.suffix.lower(), open)(path, "rb"))
+    archive = stack.enter_context(zipfile.ZipFile(path))
+    # macOS adds hidden files to every archive.
+    files = [n for n in archive.namelist() if not n.endswith("/") and Path(n).name[0] != "."]
+    if len(files) != 1:
+        raise ValueError(f"it holds {name_some(files) or 'nothing'}, not one table. Unpack it.")
+    return stack.enter_context(archive.open(files[0]))
+
+
+def _top_lines(lines: Iterator[str]) -> list[str]:
+    top: list[str] = []
+    characters = 0
+    for line in lines:
+        top.append(line)
+        characters += len(line)
+        if len(top) == _TOP_LINES or characters >= _TOP_CHARACTERS:
+            break
+    return top
+
+
+def _find_separator(top: list[str], names: Collection[str]) -> str:
+    lines = [line[:_SAMPLED_CHARACTERS].rstrip("\r\n") for line in top if line.strip()]
+    # In a table of one column, a decimal comma or a space would pass for a separator.
+    if not lines or match_names([lines[0].strip('" ')], list(names)):
+        return _NO_SEPARATOR
+    # The last lines are the furthest from any title.
+    sample = "\n".join(lines[-_SAMPLED_LINES:])
+    dialect = Detector().detect(sample, delimiters=list(_SEPARATORS))
+    return "," if dialect is None else dialect.delimiter or _NO_SEPARATOR
+
+
+def _split(lines: Iterable[str], separator: str, layout: Layout) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    first = number = layout.header_row or 1
+    widest = 0
+    try:
+        for cells in reader:
+            if len(cells) > widest and not layout.samples_in_columns:
+                check_size(1, widest := len(cells))
+            yield Row(number, cells)
+            number = first + reader.line_num
+    except csv.Error as error:
+        raise ValueError(
+            f"a quote in row {number} does not end with its cell ({error}). Correct the cell, or "
+            f"check {layout.flags}separator."
+        ) from None

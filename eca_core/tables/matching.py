@@ -1,0 +1,203 @@
+"""Remembers a table's columns at `fit`, and finds them again in other tables."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from eca_core.numerics import Indices
+from eca_core.tables.extraction import are_numeric, read_columns
+from eca_core.tables.messages import name_some, warn_of_data
+from eca_core.tables.names import match_names, require_features
+from eca_core.tables.origin import Origin, missing_numbers, origin_of
+from eca_core.tables.raw import Table, as_table, column_names, take_columns
+
+# An empty row or column is reported if the training rows make it less likely than this.
+_SURPRISING = 0.01
+
+
+class ColumnStep(TransformerMixin, BaseEstimator):
+    """The base of a pipeline's first step, which knows the user's columns.
+
+    Attributes
+    ----------
+    names_ : list of str
+        A different name for each column; "x0", "x1" and so on for an array.
+    origin_ : dict
+        How the training table was read, if it came from `read_table`.
+    needed_ : ndarray of int or None
+        The positions of the columns that the model reads, once `require` has named them.
+    missing_shares_ : ndarray or None
+        The share of each column's cells that were missing, if any were.
+    """
+
+    text_: tuple[str, ...]
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        """The names of the columns, if `fit` was given a DataFrame."""
+        if not self.named_:
+            raise AttributeError("feature_names_in_ exists only after fitting on a DataFrame.")
+        return self.get_feature_names_out()
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The names of the columns that `transform` gives."""
+        check_is_fitted(self)
+        unnamed = input_features is None or self.named_
+        return np.array(self.names_ if unnamed else input_features, dtype=object)
+
+    def require(self, features: Iterable[str]) -> None:
+        """Name the features that the finished model reads.
+
+        From now on, a DataFrame may lack the others, and `transform` warns of new rows that would
+        get a doubtful answer. It does not while the search scores folds of the training table.
+        """
+        wanted = set(features)
+        self.needed_: Indices | None = np.flatnonzero([name in wanted for name in self.names_])
+
+    def needed_names(self) -> list[str]:
+        """The names of the columns that a new table must have."""
+        return self.names_ if self.needed_ is None else [self.names_[at] for at in self.needed_]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+    def _note(self, X: Any) -> Table:
+        table = as_table(X)
+        self.n_features_in_ = table.shape[1]
+        self.names_ = column_names(table)
+        self.named_ = isinstance(table, pd.DataFrame)
+        self.origin_ = origin_of(table)
+        self.needed_ = None
+        return table
+
+    def _note_missing(self, missing: np.ndarray) -> None:
+        self.missing_shares_ = missing.mean(axis=0, dtype=np.float32) if missing.any() else None
+
+    def _match(self, X: Any) -> tuple[Table, Indices]:
+        """The needed columns of `X`, and the positions that they had at `fit`."""
+        check_is_fitted(self)
+        table = as_table(X)
+        positions = np.arange(self.n_features_in_) if self.needed_ is None else self.needed_
+        if not (self.named_ and isinstance(table, pd.DataFrame)):
+            self._check_match_by_position(table)
+            return take_columns(table, positions), positions
+        if self.needed_ is not None:
+            self._warn_of_origin(origin_of(table))
+        if (found := column_names(table)) == self.names_:
+            return take_columns(table, positions), positions
+        matches, needed = match_names(self.names_, found), self.needed_names()
+        require_features(needed, matches, found)
+        return take_columns(table, np.array([matches[name] for name in needed])), positions
+
+    def _check_match_by_position(self, table: Table) -> None:
+        if table.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {table.shape[1]} features, but ECA is expecting {self.n_features_in_} "
+                "features as input."
+            )
+        is_named = isinstance(table, pd.DataFrame)
+        if self.needed_ is None or not (is_named or self.named_):
+            return
+        names = column_names(table) if is_named else self.names_
+        if any(name not in (str(at), f"x{at}") for at, name in enumerate(names)):
+            unnamed = "The model was fitted without" if is_named else "The table has no"
+            warn_of_data(f"{unnamed} column names, so the columns are matched by position.")
+
+    def _warn_of_origin(self, origin: Origin) -> None:
+        repeated = [*self.origin_.get("repeated", ()), *origin.get("repeated", ())]
+        if repeated:
+            warn_of_repeated_names(repeated, self.needed_names())
+        is_unadvised = origin.get("decimal") == "." and not origin.get("for_model")
+        if is_unadvised and self.origin_.get("thousands") == ".":
+            warn_of_data(
+                "In the training file, 1.234 meant 1234, but this table was read with decimal "
+                "points. To read a file as at fit, use read_table(path, model=model)."
+            )
+
+    def _warn_of_missing(self, missing: np.ndarray, table: Table, positions: Indices) -> None:
+        """Warn of empty columns and rows, unless the training table had as many gaps."""
+        if not missing.any():
+            return
+        shares = np.zeros(len(positions))
+        if self.missing_shares_ is not None:
+            shares += self.missing_shares_[positions]
+        empty_rows = np.flatnonzero(missing.all(axis=1) & (shares.prod() < _SURPRISING))
+        empty_columns = positions[missing.all(axis=0) & (shares ** len(missing) < _SURPRISING)]
+        if len(empty_rows):
+            rows = table.index[empty_rows] if isinstance(table, pd.DataFrame) else empty_rows
+            warn_of_data(
+                "These rows are empty in every column that the model reads, so their predictions "
+                f"mean nothing: {name_some(rows.tolist())}. Fill them in, or drop them."
+            )
+        if len(empty_columns):
+            warn_of_data(
+                "The model reads these columns, but they are empty: "
+                f"{name_some(self.names_[at] for at in empty_columns)}. Their cells are imputed, "
+                "so the predictions may be wrong."
+            )
+
+
+class MatchColumns(ColumnStep):
+    """Gives a table the columns that were seen at `fit`, in that order, for the user's first step.
+
+    Between DataFrames, columns are matched by name, and others are dropped. Letter case, spacing
+    and the spelling of a number do not count. If either table is an array, columns are matched by
+    position.
+
+    Attributes
+    ----------
+    names_, origin_, needed_, missing_shares_
+        As in `ColumnStep`.
+    text_ : tuple of str
+        The names of the columns that held text, which a file's reader should leave as text.
+    """
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Note the columns of `X`; `y` is ignored."""
+        table = self._note(X)
+        columns = read_columns(table, np.flatnonzero(~are_numeric(table)))
+        self.text_ = tuple(self.names_[column.position] for column in columns if column.has_text())
+        labels = table.columns.tolist() if isinstance(table, pd.DataFrame) else []
+        self.labels_ = [
+            label if isinstance(label, str | int | float | tuple) else str(label)
+            for label in labels
+        ]
+        self._note_missing(np.asarray(pd.isna(table)))
+        return self
+
+    def require(self, features: Iterable[str]) -> None:
+        """The features are the first step's outputs, and it may read any column, so all stay."""
+        super().require(self.names_)
+
+    def transform(self, X: Any) -> Table:
+        """The columns seen at `fit`, as a DataFrame if they came in one then, or else an array."""
+        table, positions = self._match(X)
+        # The array is a copy, since the user's step may work in place.
+        table = self._as_frame(table) if self.named_ else np.array(table)
+        if self.needed_ is not None:
+            self._warn_of_missing(np.asarray(pd.isna(table)), table, positions)
+        return table
+
+    def _as_frame(self, table: Table) -> pd.DataFrame:
+        frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table).infer_objects()
+        if marks := self.origin_.get("missing"):
+            frame = frame.mask(frame.isin([*marks, *missing_numbers(marks)]))
+        return frame.set_axis(pd.Index(self.labels_), axis="columns")
+
+
+def warn_of_repeated_names(repeated: Iterable[str], names: Iterable[str]) -> None:
+    """Warn if any of `names` is one of the `repeated`, or was numbered after one."""
+    stems = {stem for name in names for stem in (name, name.rpartition(".")[0] or name)}
+    if affected := sorted(stems.intersection(repeated)):
+        warn_of_data(
+            f"Several features share each of these names: {name_some(affected)}. They are matched "
+            "by position, so a table in another order gets wrong answers. Give each its own name "
+            "or, with samples in columns, choose other names with --feature-names."
+        )

@@ -1,0 +1,116 @@
+"""Files with samples in columns, as the programs of genomics and proteomics write them."""
+
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from eca_core import read_table
+from eca_core.tables import DataWarning
+from tests.cli.commands import fit, predict, succeed
+from tests.reading.files import write
+
+SAMPLES = [f"GSM{number}" for number in range(11, 23)]
+CONDITION = ["mock", "treated"] * 6
+COUNTS = pd.DataFrame(
+    np.random.default_rng(0).poisson(40, (5, 12)), [f"G{row}" for row in range(5)], SAMPLES
+)
+COUNTS.iloc[:2, 1::2] += 60
+WIDE = "--samples-in-columns --labels sheet.csv --target condition"
+
+
+@pytest.fixture(autouse=True)
+def sheet(scratch):
+    pd.DataFrame({"run": SAMPLES, "condition": CONDITION})[::-1].to_csv("sheet.csv", index=False)
+
+
+def tabbed(label, before=None, after=None, **settings):
+    columns = [pd.DataFrame(before, COUNTS.index), COUNTS, pd.DataFrame(after, COUNTS.index)]
+    return pd.concat(columns, axis="columns").to_csv(sep="\t", index_label=label, **settings)
+
+
+def read(name, **keywords):
+    return read_table(
+        name, samples_in_columns=True, labels="sheet.csv", target="condition", **keywords
+    )
+
+
+def assert_is_the_experiment(table):
+    assert table.index.tolist() == SAMPLES
+    assert table.pop("condition").tolist() == CONDITION
+    assert table.columns.tolist() == COUNTS.index.tolist()
+    assert_array_equal(table, COUNTS.T)
+
+
+GEO = (
+    '!Series_title\t"Cells, treated; or not"\n\n'
+    + "\t".join(["!Sample_geo_accession", *SAMPLES])
+    + "\n!series_matrix_table_begin\n"
+    + tabbed("ID_REF", quoting=2)
+    + "!series_matrix_table_end\n"
+)
+ANNOTATED = {
+    "genes.gct": ("#1.2\n5\t12\n" + tabbed("Name", {"Description": "kinase, 2"}), "'Description'"),
+    "otu.tsv": (
+        "# Constructed from biom file\n"
+        + tabbed("#OTU ID", after={"taxonomy": "k__A; p__B; c__C; o__D; f__E; g__F; s__"}),
+        "'taxonomy'",
+    ),
+    "proteinGroups.txt": (
+        tabbed(
+            "Protein IDs",
+            {"Gene names": ["A;B", "7", "", "1-Mar", "C"], "Peptide counts": "3;2;2"},
+            {"Reverse": ["", "", "", "", "+"]},
+        ),
+        "'Gene names', 'Peptide counts', 'Reverse'",
+    ),
+}
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_geo_series_matrix():
+    assert_is_the_experiment(read(write("series_matrix.txt.gz", gzip.compress(GEO.encode()))))
+
+
+@pytest.mark.parametrize("name", ANNOTATED)
+def test_columns_that_the_sheet_lacks_are_left_out_with_one_warning(name):
+    content, annotations = ANNOTATED[name]
+    with pytest.warns(DataWarning, match=f"left out: {annotations}.$") as caught:
+        assert_is_the_experiment(read(write(name, content)))
+    assert len(caught) == 1
+
+
+@pytest.mark.parametrize("name", ANNOTATED)
+def test_annotations_are_left_out_at_predict_where_there_is_no_sheet(name):
+    content, annotations = ANNOTATED[name]
+    fit(f"{write(name, content)} {WIDE}")
+    for flag in "--samples-in-columns", "":
+        result = succeed(f"predict model.eca {name} {flag}")
+        assert result.stdout.split()[1:] == list(map("{},{}".format, SAMPLES, CONDITION))
+        assert result.stderr.count("Warning") == 1
+        assert annotations in result.stderr
+
+
+def test_the_target_may_be_a_row_of_the_file():
+    lines = tabbed("gene").splitlines(keepends=True)
+    write("genes.tsv", "".join([lines[0], "\t".join(["condition", *CONDITION]) + "\n", *lines[1:]]))
+    assert_is_the_experiment(read_table("genes.tsv", samples_in_columns=True, target="condition"))
+
+
+def test_features_that_share_a_name_get_a_warning_at_fit_and_at_predict():
+    twins = COUNTS.rename({"G0": "MYC", "G3": "MYC"})
+    twins.to_csv("genes.csv")
+    assert "share each of these names: 'MYC'" in fit(f"genes.csv {WIDE}").stderr
+    twins[::-1].to_csv("sorted.csv")
+    assert "'MYC'. They are matched by position" in succeed("predict model.eca sorted.csv").stderr
+
+
+def test_row_numbers_are_no_names_and_a_flag_says_which_column_has_them():
+    numbered = COUNTS.reset_index(names="symbol")
+    numbered.to_csv("genes.csv")
+    assert "by row numbers alone" in fit(f"genes.csv {WIDE}").stderr
+    assert fit(f"genes.csv {WIDE} --feature-names Symbol").stderr == ""
+    numbered[::-1].reset_index(drop=True).to_csv("sorted.csv")
+    assert predict("sorted.csv")["prediction"].tolist() == CONDITION
