@@ -1,7 +1,11 @@
 """Checks of a plugin's hyperparameters, cheap enough to run in every fit."""
 
 import math
+from collections.abc import Callable, Sequence
 from numbers import Real
+from typing import Any
+
+import numpy as np
 
 from eca_core import interfaces
 from eca_core.interfaces import Plugin
@@ -34,6 +38,20 @@ def check_choice(plugin: Plugin, *names: str) -> None:
     for name in names:
         if getattr(plugin, name) not in plugin.space[name]:
             _refuse(plugin, name, f"one of {plugin.space[name]}")
+
+
+def check_path(
+    plugin: Plugin, name: str, values: Sequence[Any], check: Callable[[Plugin, str], None]
+) -> np.ndarray:
+    """Apply `check` with each of `values` as the hyperparameter, and return them as an array."""
+    original = getattr(plugin, name)
+    try:
+        for value in values:
+            setattr(plugin, name, value)
+            check(plugin, name)
+    finally:
+        setattr(plugin, name, original)
+    return np.array(values)
 
 
 def _refuse(plugin: Plugin, name: str, wanted: str) -> None:

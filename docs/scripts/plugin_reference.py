@@ -10,7 +10,7 @@ import tomllib
 from pathlib import Path
 from pkgutil import resolve_name
 
-from eca_core.interfaces import Shape
+from eca_core.interfaces import Plugin, Shape
 from eca_core.registry import describe
 from eca_plugins import declare_plugins
 
@@ -47,7 +47,13 @@ def reference(kind):
         }
         if kind == "transform":
             row["Unseen rows"] = plugin.out_of_sample
-        costs = [plugin.cost(shape) for shape in SHAPES]
+        elif kind == "preprocessor":
+            suits_all = plugin.structures == Plugin.structures
+            row["Structures"] = "all" if suits_all else ", ".join(plugin.structures)
+        else:
+            row["Path"] = f"`{plugin.path}`" if plugin.path else ""
+        shapes = [shape._replace(classes=1) if kind == "regressor" else shape for shape in SHAPES]
+        costs = [plugin.cost(shape) for shape in shapes]
         yield row | {
             "Time, ms": " / ".join(rough(1e3 * cost.seconds) for cost in costs),
             "Memory, MB": " / ".join(rough(1e-6 * cost.memory) for cost in costs),
@@ -57,7 +63,9 @@ def reference(kind):
 def marks(declaration, plugin):
     applies = {
         " S": getattr(plugin, "supervised", False),
-        " +": "paper" not in declaration.groups,
+        " R": "regression" in getattr(plugin, "targets", ()),
+        " P": getattr(plugin, "pretreatment", False),
+        " +": "paper" not in declaration.groups and declaration.kind != "regressor",
         " E": declaration.requires,
     }
     return "".join(mark for mark, holds in applies.items() if holds)
@@ -81,7 +89,9 @@ def rough(value):
 
 def departures():
     """The authors' ranges and the reasons come from a file, and ours from the plugins."""
-    plugins = {name: build(declaration) for (_, name), declaration in DECLARED.items()}
+    plugins = {
+        name: build(found) for (kind, name), found in DECLARED.items() if kind != "regressor"
+    }
     for entry in tomllib.loads(DEPARTURES.read_text(encoding="utf-8"))["departure"]:
         names, parameters = entry["plugins"].split(), entry["hyperparameters"].split()
         ours = {setting(plugins[name], parameter): 0 for name in names for parameter in parameters}
@@ -98,7 +108,7 @@ def papers():
     users = {}
     for declaration in DECLARED.values():
         for source in describe(resolve_name(declaration.target))[1]:
-            users.setdefault(source, []).append(f"`{declaration.name}`")
+            users.setdefault(source, {})[f"`{declaration.name}`"] = None
     for source in sorted(users, key=str.casefold):
         yield {"Paper": source, "Plugins": ", ".join(users[source])}
 

@@ -1,6 +1,7 @@
 """The four kinds of plugin, and the out-of-sample extensions that any transform may reuse."""
 
 from eca_core.arguments import check_count
+from eca_core.global_state import ignoring_warnings
 from eca_core.interfaces.classifier import Classifier
 from eca_core.interfaces.encoder import Encoder
 from eca_core.interfaces.extensions import (
@@ -39,4 +40,5 @@ __all__ = [
     "Shape",
     "Triangulation",
     "check_count",
+    "ignoring_warnings",
 ]

@@ -42,7 +42,11 @@ class Regressor(RegressorMixin, Learner):
         return check_amounts(self, y, rows)
 
     def _predictions(self, outputs: Callable[[], Floats], shape: tuple[int, ...]) -> Floats:
-        return np.asarray(outputs(), dtype=np.float64).reshape(shape)
+        amounts = np.asarray(outputs(), dtype=np.float64)
+        if amounts.shape not in (shape, (*shape, 1)):
+            name = type(self).__name__
+            raise ValueError(f"{name} predicted an array of shape {amounts.shape}, not {shape}.")
+        return amounts.reshape(shape)
 
 
 def check_amounts(plugin: BaseEstimator, y: Any, rows: int) -> Floats:

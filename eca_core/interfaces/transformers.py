@@ -37,6 +37,9 @@ class FeatureTransform(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Plugin
         constructor argument `task`, which a search sets to the kind of its labels.
     rescale : bool
         Declares that a search should rescale the output, as it does by default.
+    stateless : bool
+        Declares that it learns nothing from the rows but their width, so that a search may apply
+        it once for all folds.
     n_components_ : int
         The dimension used: `n_components`, or `max_components` if that is lower.
     embedding_ : ndarray of shape (rows, n_components_)
@@ -48,6 +51,7 @@ class FeatureTransform(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Plugin
     supervised: ClassVar[bool] = False
     targets: ClassVar[tuple[str, ...]] = ("classification",)
     rescale: ClassVar[bool] = True
+    stateless: ClassVar[bool] = False
 
     extension_: Callable[[Floats], Floats]
 

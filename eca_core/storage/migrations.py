@@ -66,4 +66,8 @@ MIGRATIONS: list[Migration] = [
         add={"origin_": lambda old: {}, "needed_": None, "missing_shares_": _missing_shares},
     ),
     Migration("model", add={"columns_": _columns_that_know_the_model}),
+    Migration(
+        ("transform pls", "transform fisher_weighting", "transform rfm", "transform ard"),
+        add={"task": "classification"},
+    ),
 ]

@@ -1,6 +1,6 @@
 """Decision trees as plain arrays, all walked at once."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -11,27 +11,28 @@ from eca_plugins._fitting.geometry import in_blocks
 
 
 class Tree(NamedTuple):
-    """One tree. A link is the index of a fork, or the complement ``~i`` of that of leaf i."""
+    """One tree as scikit-learn numbers its nodes, where a leaf has negative children."""
 
-    root: int
+    left: Indices
+    right: Indices
     features: Indices
     thresholds: Floats
-    links: Indices
     leaves: Floats
 
     @classmethod
     def of(cls, grown: Any, values: Floats) -> Self:
         """Copy the `tree_` of a scikit-learn estimator, given a row of `values` for each node."""
-        forks = grown.children_left >= 0
-        link = np.where(forks, forks.cumsum() - 1, -(~forks).cumsum())
-        children = np.column_stack([grown.children_left[forks], grown.children_right[forks]])
-        leaves = values[~forks].astype(np.float32)
-        return cls(link[0], grown.feature[forks], grown.threshold[forks], link[children], leaves)
+        nodes = grown.children_left, grown.children_right, grown.feature, grown.threshold
+        left, right, features, thresholds = (column.copy() for column in nodes)
+        return cls(left, right, features, thresholds, values[left < 0].astype(np.float32))
 
 
 @dataclass(frozen=True, eq=False)
 class Forest:
-    """The sum of several trees, whose forks and leaves are numbered throughout."""
+    """The sum of several trees, whose forks and leaves are numbered throughout.
+
+    A root or link is the index of a fork, or the complement ``~i`` of that of leaf i.
+    """
 
     roots: Indices
     features: Indices
@@ -41,31 +42,33 @@ class Forest:
 
     @classmethod
     def of(cls, trees: Iterable[Tree]) -> Self:
-        roots, features, thresholds, links, leaves = zip(*trees, strict=True)
-        forks, sizes = np.array([[len(part) for part in parts] for parts in (links, leaves)])
-
-        def renumbered(link: Indices, tree: Indices) -> Indices:
-            shift = np.where(
-                link < 0, (sizes - sizes.cumsum())[tree], (forks.cumsum() - forks)[tree]
-            )
-            return (link + shift).astype(np.int32)
-
-        each = np.arange(len(roots))
-        return cls(
-            renumbered(np.array(roots), each),
-            np.concatenate(features, dtype=np.int32),
-            np.concatenate(thresholds),
-            renumbered(np.concatenate(links), each.repeat(forks)[:, None]),
-            np.concatenate(leaves),
-        )
+        columns = list(zip(*trees, strict=True))
+        sizes = np.array([len(nodes) for nodes in columns[0]])
+        left, right, features, thresholds, leaves = map(np.concatenate, columns)
+        forks, starts = left >= 0, sizes.cumsum() - sizes
+        link = np.where(forks, forks.cumsum() - 1, -(~forks).cumsum()).astype(np.int32)
+        children = np.column_stack([left[forks], right[forks]]) + starts.repeat(sizes)[forks, None]
+        features = features[forks].astype(np.int32)
+        return cls(link[starts], features, thresholds[forks], link[children], leaves)
 
     def __call__(self, X: Floats) -> Floats:
         """For each row, the sum of the leaves that it reaches."""
+        return self._combined(X, lambda leaves: leaves.sum(axis=0, dtype=np.float64))
+
+    def stages(self, X: Floats, counts: Indices) -> Floats:
+        """Those sums over the first `counts` trees, by row, count and output."""
+        return self._combined(
+            X, lambda leaves: leaves.cumsum(axis=0, dtype=np.float64)[counts - 1].swapaxes(0, 1)
+        )
+
+    def _combined(self, X: Floats, combine: Callable[[Floats], Floats]) -> Floats:
         # As in training, values are compared after rounding to single precision.
         rows = np.clip(X, -1e38, 1e38).astype(np.float32)
-        return in_blocks(self._walk, rows, len(self.roots) * max(32, self.leaves.shape[1]))
+        width = len(self.roots) * max(32, self.leaves.shape[1])
+        return in_blocks(lambda block: combine(self._walk(block)), rows, width)
 
     def _walk(self, X: Floats) -> Floats:
+        """The leaves that are reached, by tree, row and output."""
         reached = self.roots.repeat(len(X)).astype(np.intp)
         walkers = np.flatnonzero(reached >= 0)
         forks, starts = reached[walkers], walkers % len(X) * X.shape[1]
@@ -74,5 +77,4 @@ class Forest:
             reached[walkers] = forks = self.links.take(2 * forks + right)
             going = np.flatnonzero(forks >= 0)
             walkers, forks, starts = walkers.take(going), forks.take(going), starts.take(going)
-        leaves = self.leaves.take(~reached.reshape(-1, len(X)), axis=0)
-        return leaves.sum(axis=0, dtype=np.float64)
+        return self.leaves.take(~reached.reshape(-1, len(X)), axis=0)

@@ -14,6 +14,8 @@ DECLARATIONS = declare(
         "svm_poly": "svm:PolySVM",
         "logistic_regression": "linear:LogisticRegression",
         "pls_da": "linear:PLSDA",
+        "elastic_net": "sparse:ElasticNet",
+        "nearest_shrunken_centroids": "sparse:NearestShrunkenCentroids",
         "kernel_ridge": "kernel_ridge:KernelRidge",
         "mlp": "neural:MLP",
         "elm": "neural:ELM",

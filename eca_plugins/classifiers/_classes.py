@@ -1,4 +1,4 @@
-"""How much each class counts in training, and how class scores are kept graded."""
+"""How much each class counts in training, and how class scores are kept from extremes."""
 
 import math
 from collections.abc import Mapping
@@ -8,13 +8,31 @@ from typing import Any
 import numpy as np
 
 from eca_core import Categorical
+from eca_core.interfaces import Classifier
 from eca_core.numerics import Floats, Indices
+from eca_plugins._fitting.least_squares import LeastSquares
 
 ClassWeight = str | Mapping[Any, float] | None
 CLASS_WEIGHT = Categorical([None, "balanced"])
 
 # Log-odds beyond about this size grow only logarithmically.
 SOFTENING = 4.0
+
+
+class IndicatorLeastSquares(Classifier, LeastSquares):
+    """Least squares on the class indicators, with each row weighted by its class."""
+
+    class_weight: ClassWeight
+
+    def _problem(self, y: Indices) -> tuple[Floats, Floats]:
+        return indicators(y), class_weights(self.class_weight, self.classes_, y)[y]
+
+    def _output(self, estimates: Floats) -> Floats:
+        """Rough log-odds."""
+        return softened(estimates * (2 + 2 * np.log(estimates.shape[-1])))
+
+    def _scores(self, X: Floats) -> Floats:
+        return self._output(self._estimates(X))
 
 
 def class_weights(choice: ClassWeight, classes: np.ndarray, y: Indices) -> Floats:
@@ -36,6 +54,11 @@ def class_weights(choice: ClassWeight, classes: np.ndarray, y: Indices) -> Float
     return weights * len(y) / (weights @ counts)
 
 
+def log_priors(choice: ClassWeight, classes: np.ndarray, y: Indices) -> Floats:
+    """The logarithm of each class's share of the rows' total weight."""
+    return np.log(np.bincount(y) * class_weights(choice, classes, y) / len(y))
+
+
 def indexed_weights(
     choice: ClassWeight, classes: np.ndarray, y: Indices
 ) -> dict[int, float] | None:
@@ -48,7 +71,7 @@ def _by_label(weights: Mapping[Any, float], labels: list[Any]) -> Floats:
     spare = [label for label in weights if label not in labels]
     if spare and any(label not in weights for label in labels):
         raise ValueError(
-            f"class_weight names {spare}, but the labels are {labels}. Mend the names, or give "
+            f"class_weight names {spare}, but the labels are {labels}. Correct the names, or give "
             "every label a weight."
         )
     return np.array([weights.get(label, 1.0) for label in labels], dtype=np.float64)
@@ -59,15 +82,10 @@ def indicators(y: Indices) -> Floats:
     return (y[:, None] == np.arange(y.max() + 1)).astype(np.float64)
 
 
-def indicator_scores(estimates: Floats) -> Floats:
-    """Turn least-squares estimates of `indicators` into rough log-odds."""
-    return softened(estimates * (2 + 2 * np.log(estimates.shape[1])))
-
-
 def softened(scores: Floats) -> Floats:
     """Draw extreme log-odds towards the winner, in the same order.
 
     With many features a model's log-odds run into thousands. Its probabilities would all be 0 or
     1, and neither calibration nor an ensemble could tell a near miss from a certainty.
     """
-    return SOFTENING * np.arcsinh((scores - scores.max(axis=1, keepdims=True)) / SOFTENING)
+    return SOFTENING * np.arcsinh((scores - scores.max(axis=-1, keepdims=True)) / SOFTENING)

@@ -3,19 +3,22 @@
 Their probabilities are the posteriors, except that extreme log-odds are softened.
 """
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 from eca_core import Real
 from eca_core.interfaces import Classifier, Cost, Projection, Shape
 from eca_core.numerics import Floats, Indices, principal_axes, shared, squared_distances
-from eca_plugins._arguments import check_positive, check_share
+from eca_plugins._arguments import check_path, check_positive, check_share
 from eca_plugins._fitting.geometry import axes_cost, center_and_radius, unit_rows
-from eca_plugins._fitting.solvers import solve_shifted
+from eca_plugins._fitting.solvers import solve_shifted, solve_shifts
 from eca_plugins.classifiers._classes import (
     CLASS_WEIGHT,
     ClassWeight,
-    class_weights,
     indicators,
+    log_priors,
     softened,
 )
 
@@ -67,7 +70,7 @@ class NaiveBayes(Classifier):
         variances = np.where(varies, variances + self.smoothing * overall, 1.0)
         self.precisions_ = varies / variances
         self.slopes_ = means * self.precisions_
-        self.offsets_ = _log_priors(self.class_weight, self.classes_, y)
+        self.offsets_ = log_priors(self.class_weight, self.classes_, y)
         self.offsets_ -= 0.5 * (means * self.slopes_ + np.log(variances)).sum(axis=1)
 
     def _scores(self, X: Floats) -> Floats:
@@ -93,6 +96,7 @@ class ShrinkageLDA(Classifier):
     """
 
     family = "gaussian"
+    path = "shrinkage"
     space = {"shrinkage": Real(1e-4, 1.0, log=True), "class_weight": CLASS_WEIGHT}
 
     def __init__(self, shrinkage: float = 0.1, class_weight: ClassWeight = None) -> None:
@@ -119,11 +123,29 @@ class ShrinkageLDA(Classifier):
             slopes = solve_shifted(pooled * scatter, sphere, means.T)
         center, radius = center_and_radius(X)
         self.projection_ = Projection(center, slopes / radius)
-        self.offsets_ = _log_priors(self.class_weight, self.classes_, y)
+        self.offsets_ = log_priors(self.class_weight, self.classes_, y)
         self.offsets_ -= 0.5 * np.einsum("kd,dk->k", means, slopes)
 
     def _scores(self, X: Floats) -> Floats:
         return softened(self.projection_(X) + self.offsets_)
+
+    def _path(self, X: Floats, y: Indices, X_new: Floats, values: Sequence[Any]) -> Floats:
+        shrinkages = check_path(self, "shrinkage", values, check_share)
+        rows, features = X.shape
+        means, residuals = _class_residuals(X, y)
+        scatter = _smaller_scatter(residuals).copy()
+        spheres = np.maximum(shrinkages * scatter.trace() / rows, LEAST_VARIANCE) / features
+        pooled = (1 - shrinkages) / rows
+        # The class means are projected along with the new rows, which gives the offsets.
+        points = np.concatenate([means, unit_rows(X_new, X)])
+        if features > rows:
+            along = points @ residuals.T
+            within = solve_shifts(scatter, spheres, along[: len(means)].T, along, pooled)
+            products = ((means @ points.T)[:, None] - pooled[:, None] * within) / spheres[:, None]
+        else:
+            products = solve_shifts(scatter, spheres, means.T, points, pooled)
+        offsets = log_priors(self.class_weight, self.classes_, y) - products.diagonal(0, 0, 2) / 2
+        return softened((products[..., len(means) :] + offsets.T[..., None]).transpose(1, 2, 0))
 
 
 class QDA(Classifier):
@@ -169,7 +191,7 @@ class QDA(Classifier):
         self.center_, self.radius_ = center_and_radius(X)
         self.means_ = _class_residuals(X, y)[0]
         self.axes_, pooled, *roots = _class_scatters(X, y)
-        self.offsets_ = _log_priors(self.class_weight, self.classes_, y)
+        self.offsets_ = log_priors(self.class_weight, self.classes_, y)
         features, rank = self.axes_.shape
         # Along the pooled axes a class's covariance is a diagonal plus its own low-rank scatter,
         # which Woodbury's identity inverts. Across them it is the sphere alone.
@@ -203,10 +225,6 @@ class QDA(Classifier):
                 "ij,ij->i", explained, explained
             )
         return softened(self.offsets_ - 0.5 * distances)
-
-
-def _log_priors(choice: ClassWeight, classes: np.ndarray, y: Indices) -> Floats:
-    return np.log(np.bincount(y) * class_weights(choice, classes, y) / len(y))
 
 
 def _averaging(y: Indices) -> Floats:

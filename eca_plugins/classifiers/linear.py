@@ -5,20 +5,20 @@ import numpy as np
 from eca_core import Integer, Real
 from eca_core.interfaces import Classifier, Cost, Projection, Shape
 from eca_core.numerics import Floats, Indices
-from eca_plugins._arguments import check_count, check_positive
+from eca_plugins._arguments import check_positive
 from eca_plugins._fitting.geometry import (
     axes_cost,
     center_and_radius,
     principal_coordinates,
-    unit_rows,
 )
 from eca_plugins._fitting.lbfgs import minimize_loss
+from eca_plugins._fitting.pls import BasePLS
 from eca_plugins._fitting.solvers import cross_entropy
 from eca_plugins.classifiers._classes import (
     CLASS_WEIGHT,
     ClassWeight,
+    IndicatorLeastSquares,
     class_weights,
-    indicator_scores,
     indicators,
     softened,
 )
@@ -94,7 +94,7 @@ class LogisticRegression(Classifier):
         return softened(self.projection_(X) + self.intercept_)
 
 
-class PLSDA(Classifier):
+class PLSDA(BasePLS, IndicatorLeastSquares):
     """Partial least squares discriminant analysis: PLS regression on class indicators.
 
     Parameters
@@ -113,49 +113,9 @@ class PLSDA(Classifier):
     """
 
     family = "linear"
+    path = "n_factors"
     space = {"n_factors": Integer(1, 80, log=True), "class_weight": CLASS_WEIGHT}
 
     def __init__(self, n_factors: int = 10, class_weight: ClassWeight = None) -> None:
         self.n_factors = n_factors
         self.class_weight = class_weight
-
-    def cost(self, shape: Shape) -> Cost:
-        cells = shape.rows * shape.features
-        factor = (
-            3e-5 + 4e-10 * cells + shape.classes * (3e-9 * shape.features + 1e-7 * shape.classes)
-        )
-        factors = min(self.n_factors, shape.rows, shape.features)
-        seconds = 2e-4 + 6e-9 * cells + 2e-8 * shape.rows * shape.classes + factors * factor
-        return Cost(seconds, 40 * cells)
-
-    def _fit(self, X: Floats, y: Indices) -> None:
-        check_count(self, "n_factors")
-        weights = class_weights(self.class_weight, self.classes_, y)[y]
-        rows, targets, roots = unit_rows(X, X), indicators(y), np.sqrt(weights)[:, None]
-        mean, self.intercept_ = weights @ rows / len(X), weights @ targets / len(X)
-        factors = min(self.n_factors, len(X) - 1, X.shape[1])
-        slopes = _pls((rows - mean) * roots, (targets - self.intercept_) * roots, factors)
-        center, radius = center_and_radius(X)
-        self.projection_ = Projection(center + radius * mean, slopes / radius)
-
-    def _scores(self, X: Floats) -> Floats:
-        return indicator_scores(self.projection_(X) + self.intercept_)
-
-
-def _pls(X: Floats, targets: Floats, factors: int) -> Floats:
-    """The PLS regression coefficients of centred data, found without deflating `X`."""
-    covariance = targets.T @ X
-    rotations, loadings = np.zeros((2, factors, X.shape[1]))
-    responses = np.zeros((factors, targets.shape[1]))
-    for index in range(factors):
-        strengths, contrasts = np.linalg.eigh(covariance @ covariance.T)
-        if strengths[-1] < 1e-20 * len(X) ** 2:
-            break
-        direction = contrasts[:, -1] @ covariance
-        rotation = direction - (loadings[:index] @ direction) @ rotations[:index]
-        scores = X @ rotation
-        length = np.sqrt(scores @ scores)
-        rotations[index], loadings[index] = rotation / length, scores @ X / length
-        responses[index] = scores @ targets / length
-        covariance -= responses[index, :, None] * loadings[index]
-    return rotations.T @ responses

@@ -1,16 +1,18 @@
 """Classification by the nearest training rows."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
-from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 from eca_core import Categorical, Integer
-from eca_core.interfaces import Classifier, Cost, Projection, Shape
-from eca_core.numerics import Floats, Indices, shared, squared_distances
-from eca_plugins._arguments import check_choice, check_count
-from eca_plugins._fitting.geometry import BLOCK_CELLS, axes_cost, in_blocks
+from eca_core.interfaces import Classifier
+from eca_core.numerics import Floats, Indices, shared
+from eca_plugins._arguments import check_count, check_path
+from eca_plugins._fitting.geometry import in_blocks
+from eca_plugins._fitting.neighbors import LEAST_DISTANCE, BaseKNN, nearest, relative_distances
 from eca_plugins.classifiers._classes import CLASS_WEIGHT, ClassWeight, class_weights, softened
-from eca_plugins.preprocessors.values import whitening
 
 __all__ = ["KNN"]
 
@@ -18,10 +20,9 @@ __all__ = ["KNN"]
 NEIGHBORHOOD = 20
 # Less than a whole vote, so that it breaks ties and overturns no majority.
 GRADED_VOTE = 0.9
-MAHALANOBIS_SHRINKAGE = 1e-4
 
 
-class KNN(Classifier):
+class KNN(BaseKNN, Classifier):
     """k nearest neighbours.
 
     A further, partial vote is split between all classes by how near their nearest rows are. It
@@ -48,7 +49,7 @@ class KNN(Classifier):
     Information Theory 13(1).
     """
 
-    family = "neighbors"
+    path = "n_neighbors"
     probabilistic = True
     space = {
         "n_neighbors": Integer(1, NEIGHBORHOOD, log=True),
@@ -69,45 +70,46 @@ class KNN(Classifier):
         self.weights = weights
         self.class_weight = class_weight
 
-    def cost(self, shape: Shape) -> Cost:
-        pairs, cells = shape.rows**2, shape.rows * shape.features
-        each_feature = 2e-10 if self.metric in ("manhattan", "chebyshev") else 2e-11
-        seconds = 3e-4 + 3e-9 * cells + pairs * (8e-9 + each_feature * shape.features)
-        if self.metric == "mahalanobis":
-            seconds += axes_cost(shape).seconds
-        return Cost(seconds, 48 * cells + 40 * min(pairs, BLOCK_CELLS))
-
     def _fit(self, X: Floats, y: Indices) -> None:
-        check_count(self, "n_neighbors")
-        check_choice(self, "metric", "weights")
-        self.whitening_ = _mahalanobis_map(X) if self.metric == "mahalanobis" else None
-        self.rows_ = X if self.whitening_ is None else _projected(self.whitening_, X)
-        self.labels_ = y
+        super()._fit(X, y)
         self.class_weights_ = class_weights(self.class_weight, self.classes_, y)
 
     def _scores(self, X: Floats) -> Floats:
-        rows = X if self.whitening_ is None else _projected(self.whitening_, X)
-        return in_blocks(self._vote, rows, len(self.rows_))
+        return in_blocks(self._vote, self._placed(X), len(self.rows_))
+
+    def _path(self, X: Floats, y: Indices, X_new: Floats, values: Sequence[Any]) -> Floats:
+        counts = np.minimum(check_path(self, "n_neighbors", values, check_count), len(X))
+        self._fit(X, y)
+        width = max(len(X), counts.max() * len(self.classes_))
+        votes = in_blocks(lambda rows: self._votes(rows, counts), self._placed(X_new), width)
+        return votes.swapaxes(0, 1)
 
     def _vote(self, X: Floats) -> Floats:
-        count = min(max(self.n_neighbors, NEIGHBORHOOD), len(self.rows_))
-        labels, distances, graded = _neighborhoods(X, self.rows_, self.labels_, self.metric, count)
-        labels, distances = labels[:, : self.n_neighbors], distances[:, : self.n_neighbors]
-        ballots = 1 / distances if self.weights == "distance" else np.ones_like(distances)
+        labels, ballots, graded = self._electorate(X, self.n_neighbors)
+        labels, ballots = labels[:, : self.n_neighbors], ballots[:, : self.n_neighbors]
         votes = GRADED_VOTE * ballots[:, -1:] * graded
         np.add.at(votes, (np.arange(len(X))[:, None], labels), ballots)
         votes *= self.class_weights_
         return votes / votes.sum(axis=1, keepdims=True)
 
+    def _votes(self, X: Floats, counts: Indices) -> Floats:
+        """The `_vote` of each number of neighbours, by row, count and class."""
+        # The classes come first in memory, as sums over a short last axis are slow.
+        votes = np.empty((len(self.classes_), len(X), len(counts)))
+        searches = np.maximum(counts, NEIGHBORHOOD)
+        for size in set(searches.tolist()):
+            labels, ballots, graded = self._electorate(X, size)
+            running = (ballots * (labels == np.arange(len(votes))[:, None, None])).cumsum(axis=2)
+            running += GRADED_VOTE * ballots * graded.T[..., None]
+            votes[..., searches == size] = running[..., counts[searches == size] - 1]
+        votes *= self.class_weights_[:, None, None]
+        return (votes / votes.sum(axis=0)).transpose(1, 2, 0)
 
-@shared
-def _mahalanobis_map(X: Floats) -> Projection:
-    return whitening(X, MAHALANOBIS_SHRINKAGE)
-
-
-@shared
-def _projected(projection: Projection, X: Floats) -> Floats:
-    return projection(X)
+    def _electorate(self, X: Floats, count: int) -> tuple[Indices, Floats, Floats]:
+        """The labels and ballots of at least `count` neighbours, and the graded vote."""
+        size = min(max(count, NEIGHBORHOOD), len(self.rows_))
+        labels, distances, graded = _neighborhoods(X, self.rows_, self.labels_, self.metric, size)
+        return labels, self._ballots(distances), graded
 
 
 @shared
@@ -115,25 +117,11 @@ def _neighborhoods(
     X: Floats, rows: Floats, y: Indices, metric: str, count: int
 ) -> tuple[Indices, Floats, Floats]:
     """The labels and relative distances of the `count` nearest `rows`, and the graded vote."""
-    if metric in ("euclidean", "mahalanobis"):
-        distances = np.sqrt(squared_distances(X, rows))
-    else:
-        distances = cdist(X, rows, "cityblock" if metric == "manhattan" else metric)
-    distances /= np.maximum(distances.max(axis=1, keepdims=True), np.finfo(float).tiny)
-    # One integer holds the distance in single precision and the index. Rounding errors differ from
-    # batch to batch, and must not decide between neighbours that are equally far.
-    keys = distances.astype(np.float32).view(np.int32).astype(np.int64)
-    keys <<= 32
-    keys |= np.arange(len(rows))
-    keys.partition(count - 1, axis=1)
-    nearest = np.sort(keys[:, :count], axis=1) & 0xFFFFFFFF
-
-    sizes = np.bincount(y)
+    distances, sizes = relative_distances(X, rows, metric), np.bincount(y)
+    neighbors, near = nearest(distances, count)
     by_class = distances.take(np.argsort(y), axis=1)
-    # The floor keeps a row that equals a training row from getting infinite weight.
-    near = np.take_along_axis(distances, nearest, axis=1) + 1e-9
-    near_class = np.minimum.reduceat(by_class, sizes.cumsum() - sizes, axis=1) + 1e-9
+    near_class = np.minimum.reduceat(by_class, sizes.cumsum() - sizes, axis=1) + LEAST_DISTANCE
     # A class's density falls as its distance to the power of the local dimension, which is
     # estimated as by Levina and Bickel (2004).
     dimension = 1 / (np.log(near[:, -1:] / near).mean(axis=1, keepdims=True) + 0.01)
-    return y[nearest], near, softmax(softened(-dimension * np.log(near_class)), axis=1)
+    return y[neighbors], near, softmax(softened(-dimension * np.log(near_class)), axis=1)

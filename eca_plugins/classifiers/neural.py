@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -9,7 +10,7 @@ from sklearn.utils import check_random_state
 from eca_core import Integer, Real
 from eca_core.interfaces import Classifier, Cost, Projection, Shape
 from eca_core.numerics import Floats, Indices
-from eca_plugins._arguments import check_count, check_positive
+from eca_plugins._arguments import check_count, check_path, check_positive
 from eca_plugins._fitting.geometry import (
     axes_cost,
     center_and_radius,
@@ -17,12 +18,12 @@ from eca_plugins._fitting.geometry import (
     principal_coordinates,
 )
 from eca_plugins._fitting.lbfgs import minimize_loss
-from eca_plugins._fitting.solvers import cross_entropy, ridge
+from eca_plugins._fitting.solvers import cross_entropy, ridge, ridge_path
 from eca_plugins.classifiers._classes import (
     CLASS_WEIGHT,
     ClassWeight,
+    IndicatorLeastSquares,
     class_weights,
-    indicator_scores,
     indicators,
     softened,
 )
@@ -94,7 +95,7 @@ class MLP(Classifier):
         check_count(self, "n_layers", least=0)
         check_count(self, "n_units")
         check_positive(self, "alpha")
-        # Weight decay is blind to rotations, and wide data has far fewer axes than features.
+        # Weight decay does not depend on rotations, and wide data has far fewer axes than features.
         coordinates, axes = principal_coordinates(X)
         gain = X.shape[1] ** 0.5
         inputs = np.ascontiguousarray(gain * coordinates.T, dtype=np.float32)
@@ -126,7 +127,7 @@ class MLP(Classifier):
         return [inputs, *[self.n_units] * self.n_layers, classes]
 
 
-class ELM(Classifier):
+class ELM(IndicatorLeastSquares):
     """Extreme learning machine: ridge regression on a layer of random tanh units.
 
     Parameters
@@ -150,6 +151,7 @@ class ELM(Classifier):
     """
 
     family = "neural"
+    path = "alpha"
     space = {
         "n_units": Integer(1, 1000),
         "alpha": Real(1e-5, 1e1, log=True),
@@ -175,22 +177,29 @@ class ELM(Classifier):
         return Cost(5e-4 + 8e-9 * cells + self.n_units * each_unit, memory)
 
     def _fit(self, X: Floats, y: Indices) -> None:
-        check_count(self, "n_units")
         check_positive(self, "alpha")
+        self._draw_units(X)
+        problem = *self._problem(y), self.alpha * self.n_units
+        self.slopes_, self.intercept_ = ridge(self._activations(X), *problem)
+
+    def _estimates(self, X: Floats) -> Floats:
+        estimates = in_blocks(lambda rows: self._activations(rows) @ self.slopes_, X, self.n_units)
+        return estimates + self.intercept_
+
+    def _path(self, X: Floats, y: Indices, X_new: Floats, values: Sequence[Any]) -> Floats:
+        alphas = check_path(self, "alpha", values, check_positive)
+        self._draw_units(X)
+        activations = self._activations(X), self._activations(X_new)
+        return self._output(ridge_path(*activations, *self._problem(y), alphas * self.n_units))
+
+    def _draw_units(self, X: Floats) -> None:
+        check_count(self, "n_units")
         random = check_random_state(self.random_state)
         center, radius = center_and_radius(X)
         # Whatever the data's scale, the input of a unit has a variance of about 1.
         reach = 3**0.5 / radius
         self.hidden_ = Projection(center, random.uniform(-reach, reach, (X.shape[1], self.n_units)))
         self.biases_ = random.uniform(-1, 1, self.n_units)
-        weights = class_weights(self.class_weight, self.classes_, y)[y]
-        self.slopes_, self.intercept_ = ridge(
-            self._activations(X), indicators(y), weights, self.alpha * self.n_units
-        )
-
-    def _scores(self, X: Floats) -> Floats:
-        estimates = in_blocks(lambda rows: self._activations(rows) @ self.slopes_, X, self.n_units)
-        return indicator_scores(estimates + self.intercept_)
 
     def _activations(self, X: Floats) -> Floats:
         return np.tanh(self.hidden_(X) + self.biases_)

@@ -1,33 +1,25 @@
-"""Support vector machines: libsvm on kernels that candidates share, with graded class scores.
-
-libsvm stops at `_step_limit` even if it has not converged, as with a large `C` on noisy data.
-"""
+"""Support vector machines: libsvm on shared kernels, with graded class scores."""
 
 from abc import abstractmethod
-from typing import Any
 
 import numpy as np
 from sklearn.svm import SVC
 
 from eca_core import Integer, Real
-from eca_core.interfaces import Classifier, Cost, PolynomialKernel, Shape
-from eca_core.numerics import Floats, Indices, mean_squared_distance
+from eca_core.interfaces import Classifier, Cost, Shape
+from eca_core.numerics import Floats, Indices
 from eca_plugins._arguments import check_count, check_positive
 from eca_plugins._fitting.geometry import (
     Kernel,
     in_blocks,
     kernel_cost,
-    kernel_matrix,
     scaled_kernel,
-    unit_rows,
 )
-from eca_plugins._fitting.solvers import unchecked
+from eca_plugins._fitting.libsvm import fit_libsvm, step_limit
 from eca_plugins.classifiers._classes import CLASS_WEIGHT, ClassWeight, indexed_weights, softened
 
 __all__ = ["RBFSVM", "LinearSVM", "PolySVM"]
 
-# Above this, libsvm computes the few kernel values that it needs sooner than we compute them all.
-MAX_PRECOMPUTED_ROWS = 3000
 # The log-odds between two classes, for a row on the margin.
 MARGIN_LOG_ODDS = 4.0
 
@@ -47,7 +39,7 @@ class _SVM(Classifier):
     def cost(self, shape: Shape) -> Cost:
         kernel = kernel_cost(shape)
         pair_rows, pairs = 2 * shape.rows / shape.classes, shape.classes * (shape.classes - 1) / 2
-        steps = min(pair_rows * (1 + self.C) ** 0.3 / 2, _step_limit(pair_rows))
+        steps = min(pair_rows * (1 + self.C) ** 0.3 / 2, step_limit(pair_rows))
         solving = pairs * (5e-6 + 8e-9 * steps * pair_rows)
         memory = min(kernel.memory, 3e8 + 32 * shape.rows * shape.features)
         return Cost(6e-4 + 1.5 * kernel.seconds + solving, memory)
@@ -55,16 +47,13 @@ class _SVM(Classifier):
     def _fit(self, X: Floats, y: Indices) -> None:
         check_positive(self, "C")
         self.kernel_, self.rows_ = self._kernel(X), X
-        rows, settings = libsvm_input(self.kernel_, X)
         machine = SVC(
             C=self.C,
             class_weight=indexed_weights(self.class_weight, self.classes_, y),
-            max_iter=int(_step_limit(np.sort(np.bincount(y))[-2:].sum())),
+            max_iter=int(step_limit(np.sort(np.bincount(y))[-2:].sum())),
             random_state=0,
-            **settings,
         )
-        with unchecked():
-            machine.fit(rows, y)
+        fit_libsvm(machine, self.kernel_, X, y)
         classes = len(self.classes_)
         self.support_, self.bounds_ = machine.support_, np.append(0, machine.n_support_.cumsum())
         # For each support vector, its multiplier in the contest with each class.
@@ -96,7 +85,7 @@ class LinearSVM(_SVM):
     Parameters
     ----------
     C : float, default=1
-        The price of a margin violation, on rows scaled to a mean squared length of 1.
+        The cost of a margin violation, on rows scaled to a mean squared length of 1.
     class_weight : {None, "balanced"} or dict, default=None
         Multiplies `C` for each class; "balanced" gives every class the same total.
 
@@ -128,7 +117,7 @@ class RBFSVM(_SVM):
     Parameters
     ----------
     C : float, default=1
-        The price of a margin violation.
+        The cost of a margin violation.
     gamma : float, default=1
         The kernel is ``exp(-gamma * d**2 / mean(d**2))``, for distances d between rows.
     class_weight : {None, "balanced"} or dict, default=None
@@ -167,7 +156,7 @@ class PolySVM(_SVM):
     Parameters
     ----------
     C : float, default=1
-        The price of a margin violation.
+        The cost of a margin violation.
     degree : int, default=3
         The kernel is ``((1 + p) / 2)**degree``, for inner products p between centred rows that
         are scaled to a mean squared length of 1.
@@ -193,22 +182,6 @@ class PolySVM(_SVM):
     def _kernel(self, X: Floats) -> Kernel:
         check_count(self, "degree")
         return scaled_kernel("poly", X, degree=self.degree)
-
-
-def _step_limit(rows: float) -> float:
-    """How long libsvm may work on a pair of classes with this many rows."""
-    return 2000 + 10 * rows
-
-
-def libsvm_input(kernel: Kernel, X: Floats) -> tuple[Floats, dict[str, Any]]:
-    """The matrix and the settings with which libsvm trains on a Gaussian or polynomial kernel."""
-    if len(X) <= MAX_PRECOMPUTED_ROWS:
-        return kernel_matrix(kernel, X), {"kernel": "precomputed"}
-    squared_radius = mean_squared_distance(X) / 2
-    if isinstance(kernel, PolynomialKernel):
-        settings = {"kernel": "poly", "degree": kernel.degree, "coef0": kernel.offset}
-        return unit_rows(X, X), {**settings, "gamma": squared_radius / kernel.scale}
-    return unit_rows(X, X), {"kernel": "rbf", "gamma": squared_radius / kernel.width}
 
 
 def _couple(contests: Floats) -> Floats:

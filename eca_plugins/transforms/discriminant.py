@@ -17,6 +17,8 @@ from eca_core.numerics import (
     shared,
 )
 from eca_plugins._arguments import check_positive, check_share
+from eca_plugins._fitting.least_squares import target_columns
+from eca_plugins._fitting.pls import pls_factors
 from eca_plugins.transforms._components import batch_of, first
 from eca_plugins.transforms._costs import pairs_seconds, product_seconds, scatter_seconds
 
@@ -74,15 +76,17 @@ class LDA(FeatureTransform):
 
 
 class PLS(FeatureTransform):
-    """Partial least squares, against indicators of the classes.
+    """Partial least squares, against the class indicators or the amounts.
 
-    Each component has the greatest covariance with the indicators that the earlier ones left
-    unexplained. Unlike LDA, it can give more components than there are classes.
+    Each component has the greatest covariance with the part of the labels that the earlier ones
+    left unexplained. Unlike LDA, it can give more components than there are classes.
 
     Parameters
     ----------
     n_components : int, default=2
         The dimension of the embedding.
+    task : {"classification", "regression"}, default="classification"
+        Whether the labels are classes or amounts.
 
     References
     ----------
@@ -95,6 +99,11 @@ class PLS(FeatureTransform):
     family = "linear"
     out_of_sample = "projection"
     supervised = True
+    targets = ("classification", "regression")
+
+    def __init__(self, n_components: int = 2, task: str = "classification") -> None:
+        self.n_components = n_components
+        self.task = task
 
     def cost(self, shape: Shape) -> Cost:
         cells = shape.rows * shape.features
@@ -255,13 +264,9 @@ def _kernel_discriminants(
     return coefficients, -means @ coefficients
 
 
-def _indicators(y: Indices) -> Floats:
-    return (y[:, None] == np.arange(y.max() + 1)).astype(np.float64)
-
-
 def _contrasts(y: Indices) -> Floats:
     """Centred indicators C, scaled so that X'C C'X is the between-class scatter."""
-    indicators = _indicators(y)
+    indicators = target_columns(y)
     sizes = indicators.sum(axis=0)
     return (indicators - sizes / len(y)) / np.sqrt(sizes)
 
@@ -284,20 +289,7 @@ def _combinations(explained: Floats, rows: int, kept: float = 1.0, noise: float 
 
 
 @shared
-def _partial_least_squares(X: Floats, y: Indices, count: int) -> tuple[Floats, Floats]:
+def _partial_least_squares(X: Floats, y: np.ndarray, count: int) -> tuple[Floats, Floats]:
     mean = X[0] + (X - X[0]).mean(axis=0)
-    centered, indicators = X - mean, _indicators(y)
-    covariance = (indicators - indicators.mean(axis=0)).T @ centered
-    exhausted = NEGLIGIBLE**2 * len(X) * np.vdot(centered, centered)
-    axes, loadings = np.zeros((2, count, X.shape[1]))
-    for done in range(min(count, len(X) - 1, X.shape[1])):
-        values, vectors = np.linalg.eigh(covariance @ covariance.T)
-        if values[-1] <= exhausted:
-            break
-        weights = vectors[:, -1] @ covariance / np.sqrt(values[-1])
-        # Deflating the weights and the covariance stands in for deflating the data.
-        axes[done] = weights - (loadings[:done] @ weights) @ axes[:done]
-        scores = centered @ axes[done]
-        loadings[done] = scores @ centered / (scores @ scores)
-        covariance -= np.outer(covariance @ weights, loadings[done])
-    return mean, fix_signs(axes.T)
+    targets = target_columns(y)
+    return mean, fix_signs(pls_factors(X - mean, targets - targets.mean(axis=0), count)[0].T)

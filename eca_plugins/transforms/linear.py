@@ -30,6 +30,7 @@ class IdentityTransform(FeatureTransform):
     family = "linear"
     out_of_sample = "identity"
     rescale = False
+    stateless = True
 
     def __init__(self) -> None:
         pass

@@ -1,12 +1,10 @@
 """UMAP, by umap-learn."""
 
-import warnings
-
 import numpy as np
 from sklearn.utils import check_random_state
 
 from eca_core import Cost, FeatureTransform, Integer, Real, Shape
-from eca_core.interfaces import NeighborWeights
+from eca_core.interfaces import NeighborWeights, ignoring_warnings
 from eca_core.numerics import Floats, Indices, mean_squared_distance, nearest_neighbors
 from eca_plugins._arguments import check_count
 from eca_plugins.transforms._pairwise import (
@@ -93,9 +91,10 @@ class UMAP(FeatureTransform):
             random_state=random,
             n_jobs=1,
         )
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "precomputed_knn.*transform will be unavailable")
-            warnings.filterwarnings("ignore", "n_neighbors is larger than the dataset size")
+        with (
+            ignoring_warnings(message="precomputed_knn.*transform will be unavailable"),
+            ignoring_warnings(message="n_neighbors is larger than the dataset size"),
+        ):
             embedding = layout.fit_transform(X).astype(np.float64)
         self.extension_ = NeighborWeights(X, embedding, PLACING_NEIGHBORS)
         return embedding

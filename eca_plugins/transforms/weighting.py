@@ -8,8 +8,9 @@ from scipy.linalg.lapack import dpotri
 from scipy.optimize import minimize
 
 from eca_core import Cost, FeatureTransform, Integer, Real, Shape
-from eca_core.numerics import Floats, Indices, shared, squared_distances
+from eca_core.numerics import Floats, shared, squared_distances
 from eca_plugins._arguments import check_count, check_positive
+from eca_plugins._fitting.least_squares import target_columns
 from eca_plugins.transforms._costs import product_seconds
 
 # A kernel machine learns its weights from at most this many rows, evenly spaced.
@@ -26,12 +27,13 @@ class _FeatureWeighting(FeatureTransform):
     family = "weighting"
     out_of_sample = "projection"
     supervised = True
+    targets = ("classification", "regression")
     rescale = False
 
     def max_components(self, shape: Shape) -> int:
         return shape.features
 
-    def _fit(self, X: Floats, y: Indices | None) -> None:
+    def _fit(self, X: Floats, y: np.ndarray | None) -> None:
         assert y is not None
         standardized, mean, deviation = _standardized(X)
         weights = np.where(standardized.any(axis=0), self._weights(standardized, y), 0)
@@ -44,12 +46,14 @@ class _FeatureWeighting(FeatureTransform):
         return (X.take(self.columns_, axis=1) - self.mean_) * (self.weights_ / self.deviation_)
 
     @abstractmethod
-    def _weights(self, X: Floats, y: Indices) -> Floats:
+    def _weights(self, X: Floats, y: np.ndarray) -> Floats:
         """One weight for each standardised feature, on any scale."""
 
 
 class FisherWeighting(_FeatureWeighting):
     """Scales each feature to unit variance within classes, then by a power of its Fisher ratio.
+
+    For amounts, the variance between classes is that which a straight line on them explains.
 
     Parameters
     ----------
@@ -57,6 +61,8 @@ class FisherWeighting(_FeatureWeighting):
         How many of the heaviest features are kept.
     power : float, default=0.5
         The exponent of the deviation between classes over that within them.
+    task : {"classification", "regression"}, default="classification"
+        Whether the labels are classes or amounts.
 
     References
     ----------
@@ -66,18 +72,24 @@ class FisherWeighting(_FeatureWeighting):
 
     space = {"power": Real(0, 2)}
 
-    def __init__(self, n_components: int = 2, power: float = 0.5) -> None:
+    def __init__(
+        self, n_components: int = 2, power: float = 0.5, task: str = "classification"
+    ) -> None:
         self.n_components = n_components
         self.power = power
+        self.task = task
 
     def cost(self, shape: Shape) -> Cost:
         cells = shape.rows * shape.features
         return Cost(2e-4 + 1e-8 * cells, 32 * cells)
 
-    def _weights(self, X: Floats, y: Indices) -> Floats:
+    def _weights(self, X: Floats, y: np.ndarray) -> Floats:
         check_positive(self, "power", zero=True)
-        members = y == np.arange(y.max() + 1)[:, None]
-        between = (1 / members.sum(axis=1)) @ (members @ X) ** 2 / len(X)
+        targets = target_columns(y)
+        if self.task == "regression":
+            targets = targets - targets.mean()
+        sizes = np.vecdot(targets.T, targets.T)
+        between = (1 / np.where(sizes > 0, sizes, 1)) @ (targets.T @ X) ** 2 / len(X)
         within = 1 - between + LEAST_WITHIN
         return (between / within) ** (self.power / 2) / np.sqrt(within)
 
@@ -91,6 +103,8 @@ class RFM(_FeatureWeighting):
         How many of the heaviest features are kept.
     n_rounds : int, default=1
         How often the machine is fitted, each time under the weights so far.
+    task : {"classification", "regression"}, default="classification"
+        Whether the labels are classes or amounts.
 
     References
     ----------
@@ -100,14 +114,17 @@ class RFM(_FeatureWeighting):
 
     space = {"n_rounds": Integer(1, 3)}
 
-    def __init__(self, n_components: int = 2, n_rounds: int = 1) -> None:
+    def __init__(
+        self, n_components: int = 2, n_rounds: int = 1, task: str = "classification"
+    ) -> None:
         self.n_components = n_components
         self.n_rounds = n_rounds
+        self.task = task
 
     def cost(self, shape: Shape) -> Cost:
         return _kernel_cost(shape, 1.5 * self.n_rounds)
 
-    def _weights(self, X: Floats, y: Indices) -> Floats:
+    def _weights(self, X: Floats, y: np.ndarray) -> Floats:
         check_count(self, "n_rounds")
         return _rfm_weights(X, y, self.n_rounds)
 
@@ -115,7 +132,7 @@ class RFM(_FeatureWeighting):
 class ARD(_FeatureWeighting):
     """Automatic relevance determination: the inverse length scales of a Gaussian process.
 
-    They maximise the evidence of a regression on the class indicators.
+    They maximise the evidence of a regression on the class indicators or the amounts.
 
     Parameters
     ----------
@@ -123,6 +140,8 @@ class ARD(_FeatureWeighting):
         How many of the heaviest features are kept.
     penalty : float, default=0.3
         The precision of a Gaussian prior that draws the weights' logarithms to their mean.
+    task : {"classification", "regression"}, default="classification"
+        Whether the labels are classes or amounts.
 
     References
     ----------
@@ -131,14 +150,17 @@ class ARD(_FeatureWeighting):
 
     space = {"penalty": Real(0.1, 3, log=True)}
 
-    def __init__(self, n_components: int = 2, penalty: float = 0.3) -> None:
+    def __init__(
+        self, n_components: int = 2, penalty: float = 0.3, task: str = "classification"
+    ) -> None:
         self.n_components = n_components
         self.penalty = penalty
+        self.task = task
 
     def cost(self, shape: Shape) -> Cost:
         return _kernel_cost(shape, ARD_EVALUATIONS)
 
-    def _weights(self, X: Floats, y: Indices) -> Floats:
+    def _weights(self, X: Floats, y: np.ndarray) -> Floats:
         check_positive(self, "penalty", zero=True)
         return _ard_weights(X, y, self.penalty)
 
@@ -160,16 +182,16 @@ def _standardized(X: Floats) -> tuple[Floats, Floats, Floats]:
     return centered / deviation, X[0] + offset, deviation
 
 
-def _regression(X: Floats, y: Indices) -> tuple[Floats, Floats]:
-    """Some of the rows, and their class indicators with mean 0 and variance 1."""
+def _regression(X: Floats, y: np.ndarray) -> tuple[Floats, Floats]:
+    """Some of the rows, and their class indicators or amounts with mean 0 and variance 1."""
     rows = np.linspace(0, len(X) - 1, min(len(X), KERNEL_ROWS)).astype(int)
-    targets = np.eye(y.max() + 1)[y[rows]]
+    targets = target_columns(y)[rows]
     targets -= targets.mean(axis=0)
     return X[rows], targets / (targets.std() or 1)
 
 
 @shared
-def _rfm_weights(X: Floats, y: Indices, rounds: int) -> Floats:
+def _rfm_weights(X: Floats, y: np.ndarray, rounds: int) -> Floats:
     weights = _rfm_weights(X, y, rounds - 1) if rounds > 1 else np.ones(X.shape[1])
     rows, targets = _regression(X, y)
     weights = weights * np.sqrt(_squared_slopes(rows * weights, targets))
@@ -193,7 +215,7 @@ def _squared_slopes(rows: Floats, targets: Floats) -> Floats:
 
 
 @shared
-def _ard_weights(X: Floats, y: Indices, penalty: float) -> Floats:
+def _ard_weights(X: Floats, y: np.ndarray, penalty: float) -> Floats:
     features = X.shape[1]
     found = minimize(
         _negative_evidence,
@@ -210,7 +232,7 @@ def _ard_weights(X: Floats, y: Indices, penalty: float) -> Floats:
 def _negative_evidence(
     logs: Floats, rows: Floats, targets: Floats, penalty: float
 ) -> tuple[float, Floats]:
-    """Per class, with its gradient, at the logarithms of the weights, the signal and the noise."""
+    """Per target, with its gradient, at the logarithms of the weights, the signal and the noise."""
     (signal, noise), classes = np.exp(logs[-2:]), targets.shape[1]
     scaled = rows * (np.exp(logs[:-2]) / np.sqrt(rows.shape[1]))
     kernel = signal * np.exp(-np.minimum(squared_distances(scaled) / 2, 100))

@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.svm import SVC
 
+from eca_plugins._fitting import libsvm
 from eca_plugins.classifiers import svm
 from eca_plugins.classifiers.svm import RBFSVM, LinearSVM, PolySVM
 from tests.classifiers.data import TALL, behind_winner, log_odds, shapes, table, weightings
@@ -33,7 +34,7 @@ def coupled(machine, X):
 @pytest.mark.parametrize("kernel", ["linear", "rbf", "poly"])
 @pytest.mark.parametrize("most_precomputed", [0, 1000])
 def test_matches_scikit_learn(shape, class_weight, kernel, most_precomputed, monkeypatch):
-    monkeypatch.setattr(svm, "MAX_PRECOMPUTED_ROWS", most_precomputed)
+    monkeypatch.setattr(libsvm, "MAX_PRECOMPUTED_ROWS", most_precomputed)
     X, y, new = table(*shape)
     model, oracle = pair(kernel, X.shape[1])
     model.set_params(class_weight=class_weight).fit(X, y)

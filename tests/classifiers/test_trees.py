@@ -6,9 +6,9 @@ from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.metrics import log_loss
 from sklearn.tree import DecisionTreeRegressor
 
+from eca_plugins._fitting.boosting import _regression
 from eca_plugins._fitting.forest import Forest, Tree
-from eca_plugins.classifiers import trees
-from eca_plugins.classifiers.boosting import GradientBoosting, _regression
+from eca_plugins.classifiers.boosting import GradientBoosting
 from eca_plugins.classifiers.trees import ExtraTrees, RandomForest
 from tests.classifiers.data import TALL, behind_winner, log_odds, table, weightings
 
@@ -27,8 +27,7 @@ def test_flattened_trees_sum_to_the_librarys_predictions():
 @pytest.mark.parametrize(
     ("ours", "theirs"), [(RandomForest, RandomForestClassifier), (ExtraTrees, ExtraTreesClassifier)]
 )
-def test_forests_are_scikit_learns(ours, theirs, max_features, class_weight, monkeypatch):
-    monkeypatch.setattr(trees, "BATCH", 3)
+def test_forests_are_scikit_learns(ours, theirs, max_features, class_weight):
     # The weights are powers of two, so that rounding decides no tie between splits.
     X, _, new = table(96, 11, 2)
     y = np.searchsorted([16, 32], X[:, :3].sum(axis=1).argsort().argsort(), side="right")

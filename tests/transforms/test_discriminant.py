@@ -115,3 +115,11 @@ def test_classes_of_equal_rows_stay_apart_without_regularization(learner):
 def test_a_bad_hyperparameter_is_named(learner, name):
     with pytest.raises(ValueError, match=name):
         learner.fit(*labelled_rows()[:2])
+
+
+def test_pls_on_amounts_gives_scikit_learns_scores():
+    rng = np.random.default_rng(0)
+    rows, amounts = rng.normal(size=(20, 30)), rng.normal(size=20)
+    expected = PLSRegression(4, scale=False).fit(rows, amounts).transform(rows)
+    found = PLS(4, task="regression").fit_transform(rows, amounts)
+    np.testing.assert_allclose(np.abs(found), np.abs(expected), atol=1e-9)

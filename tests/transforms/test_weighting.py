@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 from scipy.spatial.distance import cdist
-from sklearn.feature_selection import f_classif
+from sklearn.base import clone
+from sklearn.feature_selection import f_classif, f_regression, r_regression
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
 
@@ -54,3 +55,29 @@ def test_the_evidence_is_scikit_learn_s_and_has_the_right_gradient():
 def test_the_kernel_machines_find_features_that_matter_only_together(learner):
     rows = np.random.default_rng(1).normal(size=(200, 10))
     assert set(learner.fit(rows, rows[:, 2] * rows[:, 7] > 0).columns_) == {2, 7}
+
+
+def test_fisher_weights_of_amounts_follow_the_f_statistic_of_a_straight_line(monkeypatch):
+    monkeypatch.setattr(weighting, "LEAST_WITHIN", 0)
+    amounts = 50 + X[:, 3] + 0.5 * X[:, 1]
+    fitted = FisherWeighting(5, power=2, task="regression").fit(X, amounts)
+    unexplained = 1 - r_regression(X, amounts) ** 2
+    expected = (f_regression(X, amounts)[0] / np.sqrt(unexplained))[fitted.columns_]
+    np.testing.assert_allclose(fitted.weights_ / fitted.weights_[0], expected / expected[0])
+
+
+@pytest.mark.parametrize("learner", [RFM(n_rounds=2, task="regression"), ARD(task="regression")])
+def test_the_kernel_machines_find_the_features_of_a_product_in_any_unit(learner):
+    rows = np.random.default_rng(1).normal(size=(120, 8))
+    weights = learner.fit(rows, rows[:, 2] * rows[:, 7]).weights_
+    assert set(learner.columns_) == {2, 7}
+    moved = learner.fit(rows, 1e-6 * rows[:, 2] * rows[:, 7] + 1).weights_
+    np.testing.assert_allclose(moved, weights, rtol=1e-3)
+
+
+@pytest.mark.parametrize("learner", [FisherWeighting(), RFM(), ARD()])
+def test_float_labels_are_classes_unless_the_task_is_regression(learner):
+    expected = learner.fit(X, y).weights_
+    np.testing.assert_allclose(learner.fit(X, np.array([1.0, 2.0, 9.0])[y]).weights_, expected)
+    with pytest.raises(ValueError, match="task must be one of"):
+        clone(learner).set_params(task="ranking").fit(X, y)
