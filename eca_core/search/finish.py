@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from sklearn.pipeline import Pipeline
-from threadpoolctl import threadpool_limits
+from eca_core.global_state import limiting_threads
 
 from eca_core.numerics import Floats
 from eca_core.search.budget.clock import Clock
@@ -55,7 +55,7 @@ def finish(problem: Problem, search: Search, stop_reason: str, options: Options)
                 break
         winner, hurried = _winner(refits, trials, stop_reason, clock), stop_reason == "interrupted"
         others = (f for f in trials.finalists if f is not winner and f not in refits.failed)
-        with threadpool_limits(1):
+        with limiting_threads(1):
             members = choose_members(problem, [winner, *others], options)
         left = min(clock.left + 0.2, INTERRUPTED_SECONDS if hurried else math.inf)
         refits.fit(members, left, timeout, all_=False)

@@ -64,7 +64,7 @@ def _set_problem(request: Request, options: Options, journal: Journal) -> Proble
     repeats = max(1, min(MOST_REPEATS, preset.validated_rows // rows)) if request.cv is None else 1
     seed = next(s for s in (options.seed, journal.seed, secrets.randbits(31)) if s is not None)
     folds = target.draw_folds(request.cv, request.table, FoldPlan(rows, repeats), seed)
-    target.check_scorer(folds)
+    target.check_scorer(folds, table=request.table)
     problem = Problem.of(
         request.table,
         request.first_step,

@@ -2,13 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+import math
+from numbers import Integral
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from eca_core.numerics import Floats, Indices
 from eca_core.registry import Kind
-from eca_core.targets.folds import Fold, FoldPlan
+from eca_core.targets.folds import Fold, FoldPlan, given_folds, stratified_folds
+from eca_core.global_state import ignoring_warnings
+from eca_core.tables import take_rows
+from eca_core.targets.scorers import ROW_MEANS, Recorded, name_of
 
 Loss = Callable[[Floats], tuple[float, Floats]]
 
@@ -34,12 +39,19 @@ class Target(ABC):
 
     Attributes
     ----------
+    task : {"classification", "regression"}
     learner : str
         The kind of plugin that ends a pipeline.
     scoring : str
         The name of the score.
     scorer : callable or None
         ``scorer(estimator, X, y)``, or None if `score` computes it, which is much quicker.
+    pooled : bool
+        Whether the score comes from the predictions of all folds together. Only a mean over rows
+        is averaged over the folds, since any other score is biased on a fold that lacks a class.
+    needs_model : bool
+        Whether the scorer looks inside the model, and so can only be averaged over the folds.
+        `check_scorer` finds this out.
     strata : ndarray of int
         A code for each row. Folds and samples keep the share of each code.
     outputs : int
@@ -48,43 +60,91 @@ class Target(ABC):
         The calibrations that `losses` tries.
     """
 
+    task: ClassVar[str]
     learner: ClassVar[Kind]
     exponents: ClassVar[Floats]
-    scoring: str
     scorer: Callable[..., float] | None
     strata: Indices
     outputs: int
 
-    def __init__(self, y: np.ndarray, groups: Indices | None) -> None:
+    def __init__(self, y: np.ndarray, groups: Indices | None, scoring: Any) -> None:
         self.y, self.groups = y, groups
+        self.scoring, self._named = name_of(scoring), isinstance(scoring, str)
+        self.needs_model = False
 
-    @abstractmethod
+    @property
+    def pooled(self) -> bool:
+        return not (self.needs_model or (self._named and self.scoring in ROW_MEANS))
+
     def draw_folds(self, cv: Any, table: Any, plan: FoldPlan, seed: int) -> list[Fold]:
         """Shuffled folds if `cv` is None or a number, and otherwise the folds that it gives."""
+        if cv is None or isinstance(cv, Integral):
+            count = self._fold_count(None if cv is None else int(cv))
+            return stratified_folds(count, self.strata, self.groups, plan, seed)
+        return given_folds(cv, table, self.y, self.groups)
 
+    def check_scorer(self, folds: Sequence[Fold], noun: str = "fold", table: Any = None) -> None:
+        """Try the scorer on a constant guess, so that a mistake is found before the search."""
+        rows = np.concatenate([validation for _, validation in folds])
+        table = self.y[:, None] if table is None else table
+        try:
+            score = self._score_one(np.tile(self.constant_guess, (len(rows), 1)), rows, table)
+        except Exception as error:
+            if self._named:
+                raise ValueError(f"{self.scoring} cannot score the {noun}s. {self._advice(rows)} ({error})") from error
+            self.needs_model = True
+        else:
+            if self._named and math.isnan(score):
+                raise ValueError(f"{self.scoring} is undefined on the {noun}s. {self._advice(rows)}")
+
+    def score(self, predictions: Floats, rows: Indices, table: Any = None) -> float:
+        """The score of the predictions for these rows of `table`, or NaN if it is undefined."""
+        return float(self.scores(predictions[None], rows, table)[0])
+
+    def scores(self, predictions: Floats, rows: Indices, table: Any = None) -> Floats:
+        """The `score` of each of several models' predictions."""
+        if self.scorer is None:
+            return self._own_scores(predictions, rows)
+        return np.array([self._score_one(own, rows, table) for own in predictions])
+
+    def score_folds(self, predictions: Sequence[Floats], folds: Sequence[Fold], table: Any = None) -> float:
+        """The cross-validated score, from each fold's predictions."""
+        parts = [validation for _, validation in folds]
+        if self.pooled:
+            return self.score(np.vstack(predictions), np.concatenate(parts), table)
+        return float(np.mean([self.score(*pair, table) for pair in zip(predictions, parts, strict=True)]))
+
+    def _score_one(self, predictions: Floats, rows: Indices, table: Any) -> float:
+        if self.scorer is None:
+            return float(self._own_scores(predictions[None], rows)[0])
+        X = rows[:, None] if self._named or table is None else take_rows(table, rows)
+        with ignoring_warnings():
+            return float(self.scorer(self._recorded(X, predictions), X, self.y[rows]))
+
+    @property
     @abstractmethod
-    def check_scorer(self, folds: Sequence[Fold], noun: str = "fold") -> None:
-        """Raise ValueError now if the score cannot be computed on these folds."""
+    def constant_guess(self) -> Floats:
+        """The best prediction for a row of which nothing is known."""
 
     @abstractmethod
     def predict(self, model: Any, X: Any) -> Floats:
         """The predictions of a model that may have been fitted on part of the rows."""
 
     @abstractmethod
+    def from_path(self, outputs: Floats, y: np.ndarray) -> Floats:
+        """Several models' predictions, from what `Learner.predict_path` gives for the labels `y`."""
+
+    @abstractmethod
     def labels(self, predictions: Floats) -> np.ndarray:
         """The single best guess for each row."""
 
     @abstractmethod
-    def score(self, predictions: Floats, rows: Indices, table: Any = None) -> float:
-        """The score of the predictions for these rows of `table`."""
-
-    @abstractmethod
     def losses(self, predictions: Floats, rows: Indices) -> tuple[Floats, float]:
-        """A smooth loss at each of `exponents`, summed over the rows, and their total weight."""
+        """For each model and exponent, a smooth loss summed over the rows; and their total weight."""
 
     @abstractmethod
-    def fitness(self, score: float, loss: float) -> float:
-        """A measure that tells candidates apart more finely than the score, if there is one."""
+    def fitness(self, scores: Floats, losses: Floats, refined: bool) -> Floats:
+        """What a search maximises. If `refined`, the mean loss may tell equal scores apart."""
 
     @abstractmethod
     def calibrated(self, predictions: Floats, exponent: float) -> Floats:
@@ -106,3 +166,19 @@ class Target(ABC):
     @abstractmethod
     def blend(blend: Blend, members: Iterable[tuple[Any, Any]]) -> Floats:
         """The ensemble's predictions, from each member's model and input."""
+
+    @abstractmethod
+    def _fold_count(self, wanted: int | None) -> int:
+        """The number of folds, checked against the rows."""
+
+    @abstractmethod
+    def _own_scores(self, predictions: Floats, rows: Indices) -> Floats:
+        """`scores`, for a score that has no `scorer`."""
+
+    @abstractmethod
+    def _recorded(self, X: Any, predictions: Floats) -> Recorded:
+        """A stand-in for the model that made these predictions."""
+
+    @abstractmethod
+    def _advice(self, rows: Indices) -> str:
+        """What to do about a scorer that fails on these rows."""

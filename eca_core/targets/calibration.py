@@ -32,18 +32,21 @@ def brier_by_exponent(
 ) -> Floats:
     """The weighted sum of the rows' Brier losses, from 0 to 1 each, at each of `EXPONENTS`.
 
+    `probabilities` has the shape (models, rows, classes), and the result (models, exponents).
+
     `smoothing` is the share of each label that is spread over all classes. Without it, a classifier
     that made no mistake on a few rows would be made certain.
     """
-    log_odds = _log_odds(probabilities).T.astype(np.float32)
+    log_odds = np.ascontiguousarray(_log_odds(probabilities).mT, np.float32)
+    odds = EXPONENTS[:, None, None] * log_odds[:, None]
     # The floor keeps clear of subnormal numbers, which are slow.
-    odds = np.exp(np.maximum(EXPONENTS[:, None, None] * log_odds, -30))
-    totals = odds.sum(axis=1)
-    squares = np.einsum("ecr,ecr->er", odds, odds) / totals**2
-    right = odds[:, codes, np.arange(len(codes))] / totals
-    return ((squares + 1) / 2 - (1 - smoothing) * right - smoothing / len(log_odds)) @ weights
+    np.exp(np.maximum(odds, -30, out=odds), out=odds)
+    totals = odds.sum(axis=2)
+    squares = np.einsum("mecr,mecr->mer", odds, odds) / totals**2
+    right = odds[:, :, codes, np.arange(len(codes))] / totals
+    return ((squares + 1) / 2 - (1 - smoothing) * right - smoothing / odds.shape[2]) @ weights
 
 
 def _log_odds(probabilities: Floats) -> Floats:
     logs = np.log(np.maximum(probabilities, 1e-300, dtype=np.float64))
-    return logs - logs.max(axis=1, keepdims=True)
+    return logs - logs.max(axis=-1, keepdims=True)

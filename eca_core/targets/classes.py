@@ -1,32 +1,25 @@
 """Targets that are classes. Predictions are the probabilities of the sorted classes."""
 
-import math
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
 
 from eca_core.numerics import Floats, Indices
-from eca_core.tables import take_rows
+from eca_core.tables import name_some
 from eca_core.targets.base import Blend, Loss, Target
 from eca_core.targets.calibration import EXPONENTS, brier_by_exponent, combine, sharpen
-from eca_core.targets.folds import Fold, FoldPlan, make_folds
-from eca_core.targets.scorers import name_of, scorer_for
+from eca_core.targets.folds import DEFAULT_FOLDS, Fold
+from eca_core.targets.scorers import Recorded, RecordedClassifier, scorer_for
 
 # The share of the Brier term in the fitness.
 BRIER_SHARE = 0.75
 # Added to a member's probabilities, in total, so that no member can rule out a class by itself.
 FLOOR = 0.02
-CALIBRATION_BLOCK = 1024
-
-LACKS_A_CLASS = ", which lacks the class {!r}. Take fewer folds, or another scorer."
-OTHER_LABELS = (
-    ". Choose a scorer that suits these labels, such as f1_macro or balanced_accuracy; "
-    "make_scorer(..., pos_label=...) names a positive class."
-)
+# So many probabilities are calibrated at once, which keeps them in the processor's cache.
+BLOCK_CELLS = 4096
 
 
 class Classes(Target):
@@ -42,15 +35,15 @@ class Classes(Target):
         The distinct labels, sorted. `strata` are positions among them.
     """
 
+    task = "classification"
     learner = "classifier"
     exponents = EXPONENTS
 
     def __init__(self, y: np.ndarray, groups: Indices | None = None, scoring: Any = None) -> None:
-        super().__init__(y, groups)
+        scoring = "accuracy" if scoring is None else scoring
+        super().__init__(y, groups, scoring)
         self.classes, self.strata, sizes = np.unique(y, return_inverse=True, return_counts=True)
         self.outputs = len(self.classes)
-        scoring = "accuracy" if scoring is None else scoring
-        self.scoring, self._named = name_of(scoring), isinstance(scoring, str)
         self._balanced = scoring == "balanced_accuracy"
         self.scorer = None if self._balanced or scoring == "accuracy" else self._scorer(scoring)
         self._weights = (sizes.mean() / sizes if self._balanced else np.ones(len(sizes)))[
@@ -58,62 +51,48 @@ class Classes(Target):
         ]
         self._smoothing = 1 / (len(y) + 2)
 
-    def draw_folds(self, cv: Any, table: Any, plan: FoldPlan, seed: int) -> list[Fold]:
-        return make_folds(cv, table, self.y, self.groups, plan, seed)
+    @property
+    def constant_guess(self) -> Floats:
+        return np.bincount(self.strata) / len(self.y)
 
-    def check_scorer(self, folds: Sequence[Fold], noun: str = "fold") -> None:
-        if self.scorer is None or not self._named:
-            return
-        from sklearn.dummy import DummyClassifier
-
-        for number, (train, test) in enumerate(folds):
-            absent = np.setdiff1d(self.y, np.intersect1d(self.y[train], self.y[test])).tolist()
-            guess = DummyClassifier().fit(train[:, None], self.y[train])
-            try:
-                with warnings.catch_warnings(action="ignore"):
-                    score = self.scorer(guess, test[:, None], self.y[test])
-                if absent and math.isnan(score):
-                    raise ValueError("it is undefined")
-            except (TypeError, ValueError) as error:
-                advice = LACKS_A_CLASS.format(absent[0]) if absent else OTHER_LABELS
-                raise ValueError(
-                    f"{self.scoring} cannot score {noun} {number}{advice} ({error})"
-                ) from error
+    def check_scorer(self, folds: Sequence[Fold], noun: str = "fold", table: Any = None) -> None:
+        super().check_scorer(folds, noun, table)
+        rows = np.concatenate([validation for _, validation in folds])
+        if self.scoring != "accuracy" and self._absent(rows):
+            warnings.warn(f"{self.scoring} may be too high. {self._advice(rows)}", stacklevel=2)
+        elif self.needs_model and any(self._absent(validation) for _, validation in folds):
+            warnings.warn(
+                f"Some {noun}s lack a class, and {self.scoring} cannot be computed from pooled "
+                "predictions. Its mean over the folds may be too high; take fewer folds.",
+                stacklevel=2,
+            )
 
     def predict(self, model: Any, X: Any) -> Floats:
         probabilities = np.asarray(model.predict_proba(X))
         if probabilities.shape[1:] != (len(model.classes_),):
             raise ValueError("The classifier did not give one column for each class.")
-        if len(model.classes_) == self.outputs:
-            return probabilities
-        widened = np.zeros((len(probabilities), self.outputs))
-        widened[:, np.searchsorted(self.classes, model.classes_)] = probabilities
-        return widened
+        return self._widened(probabilities, model.classes_)
+
+    def from_path(self, outputs: Floats, y: np.ndarray) -> Floats:
+        return outputs if outputs.shape[-1] == self.outputs else self._widened(outputs, np.unique(y))
 
     def labels(self, predictions: Floats) -> np.ndarray:
         return self.classes[predictions.argmax(axis=1)]
 
-    def score(self, predictions: Floats, rows: Indices, table: Any = None) -> float:
-        if self.scorer is not None:
-            recorded = _Recorded(self.classes, predictions)
-            return self.scorer(recorded, take_rows(table, rows), self.y[rows])
-        codes = self.strata[rows]
-        hits = predictions.argmax(axis=1) == codes
-        if not self._balanced:
-            return float(hits.mean())
-        sizes = np.bincount(codes)
-        return float(np.mean(np.bincount(codes, hits)[sizes > 0] / sizes[sizes > 0]))
-
     def losses(self, predictions: Floats, rows: Indices) -> tuple[Floats, float]:
-        weights = self._weights[rows]
-        losses = brier_by_exponent(predictions, self.strata[rows], weights, self._smoothing)
-        return losses, weights.sum()
+        codes, weights = self.strata[rows], self._weights[rows]
+        step = max(1, BLOCK_CELLS // (len(predictions) * self.outputs))
+        blocks = (slice(start, start + step) for start in range(0, len(rows), step))
+        parts = [brier_by_exponent(predictions[:, b], codes[b], weights[b], self._smoothing) for b in blocks]
+        return sum(parts[1:], parts[0]), weights.sum()
 
-    def fitness(self, score: float, loss: float) -> float:
-        return score if self.scorer else (1 - BRIER_SHARE) * score + BRIER_SHARE * (1 - loss)
+    def fitness(self, scores: Floats, losses: Floats, refined: bool) -> Floats:
+        if self.scorer or not refined:
+            return scores
+        return (1 - BRIER_SHARE) * scores + BRIER_SHARE * (1 - losses)
 
     def calibrated(self, predictions: Floats, exponent: float) -> Floats:
-        return sharpen(predictions, exponent)
+        return sharpen(predictions, exponent).astype(np.float32)
 
     def stacking_loss(self, predictions: Floats, rows: Indices) -> Loss:
         """The log loss of a product of experts.
@@ -142,15 +121,63 @@ class Classes(Target):
         return combine(predictions, weights, FLOOR)
 
     def fit_blend(self, blend: Blend, predictions: Sequence[Floats], rows: Indices) -> Blend:
-        mean = self.mean(predictions, blend.weights)
-        blocks = np.array_split(np.arange(len(rows)), 1 + len(rows) // CALIBRATION_BLOCK)
-        losses = sum(self.losses(mean[block], rows[block])[0] for block in blocks)
+        losses, _ = self.losses(self.mean(predictions, blend.weights)[None], rows)
         return blend._replace(floor=FLOOR, exponent=float(EXPONENTS[np.argmin(losses)]))
 
     @staticmethod
     def blend(blend: Blend, members: Iterable[tuple[Any, Any]]) -> Floats:
         calibrated = map(sharpen, (model.predict_proba(X) for model, X in members), blend.exponents)
         return sharpen(combine(calibrated, blend.weights, blend.floor), blend.exponent)
+
+    def _fold_count(self, wanted: int | None) -> int:
+        sizes = np.bincount(self.strata)
+        count = min(DEFAULT_FOLDS, max(2, int(sizes.max()))) if wanted is None else wanted
+        if sizes.max() < count:
+            raise ValueError(
+                f"The largest class has {sizes.max()} row(s), too few for {count} folds. "
+                "Lower cv, or check that y holds classes."
+            )
+        unit = "rows"
+        if self.groups is not None:
+            unit, sizes = "groups", np.bincount(np.unique([self.strata, self.groups], axis=1)[0])
+        if (rare := sizes < count).any():
+            few = ", ".join(map(str, sizes[rare][:5]))
+            warnings.warn(
+                f"Some classes have fewer {unit} than the {count} folds, so the score says little "
+                f"about them: {name_some(self.classes[rare].tolist())}, with only {few} {unit}.",
+                stacklevel=2,
+            )
+        return count
+
+    def _own_scores(self, predictions: Floats, rows: Indices) -> Floats:
+        codes = self.strata[rows]
+        hits = predictions.argmax(axis=2) == codes
+        if not self._balanced:
+            return hits.mean(axis=1)
+        sizes = np.bincount(codes)
+        return hits @ (1 / sizes[codes]) / np.count_nonzero(sizes)
+
+    def _recorded(self, X: Any, predictions: Floats) -> Recorded:
+        return RecordedClassifier(X, predictions, self.classes)
+
+    def _advice(self, rows: Indices) -> str:
+        if absent := self._absent(rows):
+            return f"No validation row has the class {name_some(absent)}; choose other folds."
+        return (
+            "Choose a scorer that suits these labels, such as f1_macro or balanced_accuracy; "
+            "make_scorer(..., pos_label=...) names a positive class."
+        )
+
+    def _absent(self, rows: Indices) -> list[Any]:
+        return np.delete(self.classes, self.strata[rows]).tolist()
+
+    def _widened(self, probabilities: Floats, known: np.ndarray) -> Floats:
+        """With zeros for the classes that the model has not seen."""
+        if len(known) == self.outputs:
+            return probabilities
+        widened = np.zeros((*probabilities.shape[:-1], self.outputs))
+        widened[..., np.searchsorted(self.classes, known)] = probabilities
+        return widened
 
     def _scorer(self, scoring: Any) -> Callable[..., float]:
         from sklearn.metrics import brier_score_loss, log_loss
@@ -164,16 +191,3 @@ class Classes(Target):
         """Unlike scikit-learn's scorer, this is defined on a fold that lacks a rare class."""
         codes = np.searchsorted(self.classes, y)
         return -loss(codes, self.predict(model, X), labels=np.arange(self.outputs))
-
-
-class _Recorded(ClassifierMixin, BaseEstimator):
-    """Shows a scorer the predictions that were made for its rows."""
-
-    def __init__(self, classes: np.ndarray, probabilities: Floats) -> None:
-        self.classes_, self.probabilities_ = classes, probabilities
-
-    def predict_proba(self, X: Any) -> Floats:
-        return self.probabilities_
-
-    def predict(self, X: Any) -> np.ndarray:
-        return self.classes_[self.probabilities_.argmax(axis=1)]

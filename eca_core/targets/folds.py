@@ -1,11 +1,10 @@
 """Which rows train and which validate."""
 
-import warnings
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from eca_core.global_state import ignoring_warnings
 from eca_core.numerics import Indices
 
 Fold = tuple[Indices, Indices]
@@ -20,16 +19,12 @@ class FoldPlan(NamedTuple):
     repeats: int = 1
 
 
-def make_folds(
-    cv: Any, table: Any, y: np.ndarray, groups: Indices | None, plan: FoldPlan, seed: int
-) -> list[Fold]:
-    """Shuffled, stratified folds for None or a number; otherwise just the folds that `cv` gives."""
-    if cv is None or isinstance(cv, Integral):
-        return _own_folds(cv, y, groups, plan, np.random.default_rng(seed))
+def given_folds(cv: Any, table: Any, y: np.ndarray, groups: Indices | None) -> list[Fold]:
+    """The folds of the user's splitter or list of splits."""
     from sklearn.model_selection import check_cv
 
     rows = np.arange(len(y))
-    splits = check_cv(cv, y, classifier=True).split(table, y, groups)
+    splits = check_cv(cv).split(table, y, groups)
     try:
         folds = [(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in splits]
     except IndexError as error:
@@ -46,28 +41,12 @@ def make_folds(
     return folds
 
 
-def _own_folds(
-    cv: Any, y: np.ndarray, groups: Indices | None, plan: FoldPlan, rng: np.random.Generator
+def stratified_folds(
+    count: int, strata: Indices, groups: Indices | None, plan: FoldPlan, seed: int
 ) -> list[Fold]:
+    """Shuffled folds. A repeat that would only copy an earlier one is left out."""
     from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
-    classes, codes, sizes = np.unique(y, return_inverse=True, return_counts=True)
-    count = int(min(DEFAULT_FOLDS, max(2, sizes.max())) if cv is None else cv)
-    _check_count(count, classes, sizes, groups)
-    rows = sample_rows(codes, groups, plan.rows, count, rng)
-    splitter = StratifiedKFold if groups is None else StratifiedGroupKFold
-    folds = []
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The least populated class")
-        for seed in rng.integers(2**31, size=plan.repeats).tolist():
-            splits = splitter(count, shuffle=True, random_state=seed).split(
-                rows, codes[rows], None if groups is None else groups[rows]
-            )
-            folds += [(rows[train], rows[test]) for train, test in splits if len(test)]
-    return folds
-
-
-def _check_count(count: int, classes: np.ndarray, sizes: Indices, groups: Indices | None) -> None:
     if count < 2:
         raise ValueError(f"cv must be at least 2 folds, not {count}.")
     if groups is not None and len(np.unique(groups)) < count:
@@ -75,17 +54,42 @@ def _check_count(count: int, classes: np.ndarray, sizes: Indices, groups: Indice
             f"groups has {len(np.unique(groups))} distinct values, fewer than the {count} folds. "
             "Lower cv, or give more groups."
         )
-    if sizes.max() < count:
-        raise ValueError(
-            f"The largest class has {sizes.max()} row(s), too few for {count} folds. "
-            "Lower cv, or check that y holds classes."
-        )
-    if rare := classes[sizes < count].tolist():
-        warnings.warn(
-            f"Some classes have fewer rows than the {count} folds, so the score says little of "
-            f"them: {', '.join(map(repr, rare[:5]))}{', ...' * (len(rare) > 5)}.",
-            stacklevel=2,
-        )
+    rng = np.random.default_rng(seed)
+    rows = sample_rows(strata, groups, plan.rows, count, rng)
+    strata, groups = strata[rows], None if groups is None else groups[rows]
+    if np.bincount(strata).max() < count:
+        strata = np.zeros_like(strata)
+    splitter = StratifiedKFold if groups is None else StratifiedGroupKFold
+    partitions: dict[frozenset[bytes], list[Indices]] = {}
+    for state in rng.integers(2**31, size=plan.repeats).tolist():
+        if groups is not None and partitions:
+            parts = _deal_groups(count, strata, groups, rng)
+        else:
+            with ignoring_warnings(message="The least populated class"):
+                splits = splitter(count, shuffle=True, random_state=state).split(rows, strata, groups)
+                parts = [part for _, part in splits]
+        partitions.setdefault(frozenset(part.tobytes() for part in parts), parts)
+    return [
+        (np.delete(rows, part), rows[part])
+        for parts in partitions.values()
+        for part in parts
+        if len(part)
+    ]
+
+
+def _deal_groups(count: int, strata: Indices, groups: Indices, rng: np.random.Generator) -> list[Indices]:
+    """In random order, each group joins the fold that has least of its strata.
+
+    StratifiedGroupKFold shuffles only groups that tie, so its repeats can all be the same.
+    """
+    groups = np.unique(groups, return_inverse=True)[1]
+    shares = np.zeros((groups.max() + 1, strata.max() + 1))
+    np.add.at(shares, (groups, strata), 1 / np.bincount(strata)[strata])
+    held, fold_of = np.zeros((count, shares.shape[1])), np.empty(len(shares), int)
+    for group in rng.permutation(len(shares)):
+        fold_of[group] = np.lexsort((held.sum(axis=1), held @ shares[group]))[0]
+        held[fold_of[group]] += shares[group]
+    return [np.flatnonzero(fold_of[groups] == fold) for fold in range(count)]
 
 
 def sample_rows(

@@ -1,9 +1,43 @@
-"""From the `scoring` argument to a scikit-learn scorer."""
+"""From the `scoring` argument to a scikit-learn scorer, and how one sees stored predictions."""
 
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+
 from eca_core.arguments import suggest
+from eca_core.numerics import Floats
+
+# The scores that are a mean over rows, and so are unbiased on any fold.
+ROW_MEANS = {"accuracy", "neg_brier_score", "neg_log_loss", "neg_mean_absolute_error", "neg_mean_squared_error"}
+
+
+class Recorded(BaseEstimator):
+    """Shows a scorer the predictions that were made for the rows `X`."""
+
+    def __init__(self, X: Any, predictions: Floats, classes: np.ndarray | None = None) -> None:
+        self._X, self._predictions = X, predictions
+        if classes is not None:
+            self.classes_ = classes
+
+    def _for(self, X: Any) -> Floats:
+        if X is not self._X:
+            raise LookupError("The scorer asks for predictions of other rows.")
+        return self._predictions
+
+
+class RecordedClassifier(ClassifierMixin, Recorded):
+    def predict_proba(self, X: Any) -> Floats:
+        return self._for(X)
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.classes_[self._for(X).argmax(axis=1)]
+
+
+class RecordedRegressor(RegressorMixin, Recorded):
+    def predict(self, X: Any) -> Floats:
+        return self._for(X)[:, 0]
 
 
 def name_of(scoring: Any) -> str:

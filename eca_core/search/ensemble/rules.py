@@ -40,13 +40,11 @@ def best_few(problem: Problem, finalists: Sequence[Trial], size: int) -> Floats:
 
     def score(count: int) -> float:
         parts = np.split(target.mean(predictions[:count], [1 / count] * count), ends)
-        pairs = zip(parts, problem.folds, strict=True)
-        return sum(target.score(part, rows, problem.table) for part, (_, rows) in pairs)
+        return target.score_folds(parts, problem.folds, problem.table)
 
-    try:
-        count = max(sorted({min(n, len(predictions)) for n in TOP_SIZES}, reverse=True), key=score)
-    except Exception:
-        count = 1  # A scorer that looks inside the pipeline cannot judge an ensemble.
+    # A scorer that looks inside the pipeline cannot judge an ensemble.
+    sizes = {1} if target.needs_model else {min(n, len(predictions)) for n in TOP_SIZES}
+    count = max(sorted(sizes, reverse=True), key=score) if len(sizes) > 1 else 1
     return 1.0 * (np.arange(len(finalists)) < count)
 
 

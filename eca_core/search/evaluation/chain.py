@@ -1,7 +1,6 @@
 """Fits a configuration step by step, sharing fitted prefixes between candidates."""
 
 import time
-import warnings
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -13,6 +12,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from eca_core.model.steps import Rescale, SelectFeatures, feature_names
+from eca_core.global_state import ignoring_warnings
 from eca_core.numerics import Floats
 from eca_core.numerics.sharing import frozen
 from eca_core.search.configuration import Choice, Configuration, Subset
@@ -29,7 +29,7 @@ def fitting(problem: Problem) -> Iterator[None]:
     with (
         problem.cache.active(),
         config_context(transform_output="default"),
-        warnings.catch_warnings(action="ignore"),
+        ignoring_warnings(),
         np.errstate(all="ignore"),
     ):
         yield

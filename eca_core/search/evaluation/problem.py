@@ -30,7 +30,7 @@ class Problem:
     holistic : bool
         Whether the steps before the learner are fitted anew in each fold.
     refined : bool
-        Whether the fitness is `Target.fitness`, instead of the plain score.
+        See `Target.fitness`.
     cache_bytes : int
         How much each worker keeps of fitted steps and distances, for other candidates to share.
     """
@@ -67,3 +67,8 @@ class Problem:
     def validated(self) -> Indices:
         """The row that each out-of-fold prediction is for."""
         return np.concatenate([validation for _, validation in self.folds])
+
+    @cached_property
+    def rows_to_see_every_stratum(self) -> int:
+        """Before so many out-of-fold predictions, a pooled score would be biased."""
+        return int(np.unique(self.target.strata[self.validated], return_index=True)[1].max()) + 1

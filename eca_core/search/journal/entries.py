@@ -39,12 +39,12 @@ def entry_of(trial: Trial, portfolio: Portfolio) -> Entry:
         "rescale": configuration.get("rescale"),
         "status": evaluation.status,
         "scores": evaluation.scores,
-        "trace": evaluation.trace,
+        "trace": [None if math.isnan(fitness) else fitness for fitness in evaluation.trace],
         **{name: getattr(evaluation, name) for name in OF_EVALUATION},
         "fitness": None if math.isnan(evaluation.fitness) else evaluation.fitness,
         "probabilities": None
         if probabilities is None
-        else [len(probabilities), _text(probabilities.astype("<f4").tobytes())],
+        else [len(probabilities), _text(probabilities.astype(_dtype(portfolio)).tobytes())],
     }
 
 
@@ -61,13 +61,13 @@ def trial_of(entry: Entry, portfolio: Portfolio) -> Trial:
     predictions, scores, failed = None, entry["scores"], entry["fitness"] is None
     if entry["probabilities"] is not None:
         rows, text = entry["probabilities"]
-        predictions = np.frombuffer(base64.b64decode(text), "<f4").reshape(rows, -1)
+        predictions = np.frombuffer(base64.b64decode(text), _dtype(portfolio)).reshape(rows, -1)
     return Trial(
         configuration=portfolio.arrange(settings),
         evaluation=Evaluation(
             Status(entry["status"]),
             tuple(scores),
-            tuple(entry["trace"]),
+            tuple(math.nan if fitness is None else fitness for fitness in entry["trace"]),
             math.nan if failed else math.fsum(scores) / len(scores),
             math.nan if failed else entry["fitness"],
             predictions,
@@ -84,6 +84,11 @@ def pack_rows(rows: Indices) -> str:
 
 def unpack_rows(text: str) -> Indices:
     return np.frombuffer(zlib.decompress(base64.b64decode(text)), "<i4").cumsum(dtype=np.intp)
+
+
+def _dtype(portfolio: Portfolio) -> str:
+    """Amounts may share many leading digits, so they keep double precision."""
+    return "<f8" if "regressor" in portfolio.members else "<f4"
 
 
 def _values(choice: Choice, member: Member) -> Entry:

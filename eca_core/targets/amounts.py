@@ -1,0 +1,107 @@
+"""Targets that are amounts. Predictions have one column."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from eca_core.numerics import Floats, Indices
+from eca_core.targets.base import Blend, Loss, Target
+from eca_core.targets.folds import DEFAULT_FOLDS
+from eca_core.targets.scorers import Recorded, RecordedRegressor, scorer_for
+
+RMSE = "neg_root_mean_squared_error"
+# Folds are stratified by quantiles of the amounts: at most this many, of at least so many rows.
+MOST_STRATA, STRATUM_ROWS = 10, 10
+# A mean squared error below this share of the variance is as good as none.
+LEAST_ERROR = 1e-16
+
+
+class Amounts(Target):
+    """Real numbers.
+
+    Under the default score, the fitness is the logarithm of the target's standard deviation over
+    the RMSE. It ranks as the RMSE does, and its differences mean the same in any unit.
+    """
+
+    task = "regression"
+    learner = "regressor"
+    exponents = np.ones(1)
+    outputs = 1
+
+    def __init__(self, y: Floats, groups: Indices | None = None, scoring: Any = None) -> None:
+        scoring = RMSE if scoring is None else scoring
+        super().__init__(y, groups, scoring)
+        self.scorer = None if scoring == RMSE else scorer_for(scoring)
+        count = min(MOST_STRATA, max(1, len(y) // STRATUM_ROWS))
+        self.strata = np.argsort(np.argsort(y, kind="stable")) * count // len(y)
+        self._deviation = float(y.std()) or 1.0
+
+    @property
+    def constant_guess(self) -> Floats:
+        return self.y.mean(keepdims=True)
+
+    def predict(self, model: Any, X: Any) -> Floats:
+        return np.reshape(model.predict(X), (-1, 1))
+
+    def from_path(self, outputs: Floats, y: np.ndarray) -> Floats:
+        return outputs[..., None]
+
+    def labels(self, predictions: Floats) -> np.ndarray:
+        return predictions[:, 0]
+
+    def losses(self, predictions: Floats, rows: Indices) -> tuple[Floats, float]:
+        return np.sum(self._residuals(predictions, rows) ** 2, axis=1, keepdims=True), len(rows)
+
+    def fitness(self, scores: Floats, losses: Floats, refined: bool) -> Floats:
+        return scores if self.scorer else -0.5 * np.log(losses + LEAST_ERROR)
+
+    def calibrated(self, predictions: Floats, exponent: float) -> Floats:
+        return predictions
+
+    def stacking_loss(self, predictions: Floats, rows: Indices) -> Loss:
+        """The Gaussian log loss of the weighted mean, with weights held to a sum of about one.
+
+        References
+        ----------
+        Breiman (1996). Stacked regressions. Machine Learning 24.
+        """
+        residuals, evidence = self._residuals(predictions, rows), len(np.unique(rows))
+        products = residuals @ residuals.T / len(rows) + LEAST_ERROR
+
+        def loss(weights: Floats) -> tuple[float, Floats]:
+            total, pull = weights.sum() + 1e-12, products @ weights
+            squares = weights @ pull + LEAST_ERROR**2
+            value = 0.5 * np.log(squares / total**2) + (total - 1) ** 2
+            return evidence * value, evidence * (pull / squares - 1 / total + 2 * (total - 1))
+
+        return loss
+
+    def mean(self, predictions: Iterable[Floats], weights: Iterable[float]) -> Floats:
+        return np.average(list(predictions), axis=0, weights=list(weights))
+
+    def fit_blend(self, blend: Blend, predictions: Sequence[Floats], rows: Indices) -> Blend:
+        return blend
+
+    @staticmethod
+    def blend(blend: Blend, members: Iterable[tuple[Any, Any]]) -> Floats:
+        return np.average([model.predict(X) for model, X in members], 0, blend.weights)[:, None]
+
+    def _residuals(self, predictions: Floats, rows: Indices) -> Floats:
+        """In units of the target's standard deviation."""
+        return (predictions[..., 0] - self.y[rows]) / self._deviation
+
+    def _fold_count(self, wanted: int | None) -> int:
+        count = min(DEFAULT_FOLDS, len(self.y)) if wanted is None else wanted
+        if count > len(self.y):
+            raise ValueError(f"The table has {len(self.y)} rows, too few for {count} folds. Lower cv.")
+        return count
+
+    def _own_scores(self, predictions: Floats, rows: Indices) -> Floats:
+        return -self._deviation * np.sqrt(np.mean(self._residuals(predictions, rows) ** 2, axis=1))
+
+    def _recorded(self, X: Any, predictions: Floats) -> Recorded:
+        return RecordedRegressor(X, predictions)
+
+    def _advice(self, rows: Indices) -> str:
+        return "Choose a scorer for regression, such as neg_mean_absolute_error or r2."
