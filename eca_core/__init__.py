@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from eca_core.analysis import nested_estimate, run_study, write_report
-    from eca_core.estimator import ECAClassifier, load
+    from eca_core.estimator import ECAClassifier, ECARegressor, load
     from eca_core.evolution import (
         Boolean,
         Categorical,
@@ -35,6 +35,7 @@ __all__ = [
     "Classifier",
     "Cost",
     "ECAClassifier",
+    "ECARegressor",
     "EvolutionStrategy",
     "FeatureTransform",
     "Integer",

@@ -13,7 +13,7 @@ from eca_core.analysis.variants import Baseline
 from eca_core.numerics import Floats
 from eca_core.search.journal.runs import Record
 from eca_core.tables import Encoding, TypeColumns
-from eca_core.targets.folds import FoldPlan, make_folds
+from eca_core.targets.folds import FoldPlan
 
 
 class _AsNumbers(TransformerMixin, BaseEstimator):
@@ -48,7 +48,7 @@ def run_baseline(
         Pipeline(steps),
         {f"classifier__{name}": values for name, values in baseline.grid.items()},
         scoring=user.scoring,
-        cv=make_folds(user.cv, train.X, train.y, train.groups, FoldPlan(len(train.y)), seed),
+        cv=user._target(train.y, train.groups).draw_folds(user.cv, train.X, FoldPlan(len(train.y)), seed),
         n_jobs=workers,
         error_score="raise",
     )

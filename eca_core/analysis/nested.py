@@ -19,7 +19,7 @@ from eca_core.estimator import ECAClassifier
 from eca_core.registry.hook import KINDS
 from eca_core.search.journal.fingerprints import digest_of
 from eca_core.search.journal.runs import Record
-from eca_core.targets.folds import Fold, FoldPlan, make_folds
+from eca_core.targets.folds import Fold, FoldPlan
 
 
 def nested_estimate(
@@ -106,7 +106,7 @@ def permuted(rows: Rows, rng: np.random.Generator) -> Rows:
 
 
 def _outer_folds(experiment: Experiment, rows: Rows, cv: Any) -> list[Fold]:
-    folds = make_folds(cv, rows.X, rows.y, rows.groups, FoldPlan(len(rows.y)), experiment.seed(0))
+    folds = experiment.estimator._target(rows.y, rows.groups).draw_folds(cv, rows.X, FoldPlan(len(rows.y)), experiment.seed(0))
     if len(folds) < 2:
         raise ValueError("cv gave one outer fold, and an interval needs at least two.")
     if any(np.isin(test, train).any() for train, test in folds):

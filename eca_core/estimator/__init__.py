@@ -1,5 +1,7 @@
-"""The estimator: it checks its input, runs a search and keeps the result."""
+"""The estimators: they check their input, run a search and keep the result."""
 
-from eca_core.estimator.classifier import ECAClassifier, load
+from eca_core.estimator.classifier import ECAClassifier
+from eca_core.estimator.loading import load
+from eca_core.estimator.regressor import ECARegressor
 
-__all__ = ["ECAClassifier", "load"]
+__all__ = ["ECAClassifier", "ECARegressor", "load"]

@@ -15,6 +15,8 @@ from eca_core.arguments import check_count
 from eca_core.evolution import StrategySettings
 from eca_core.registry import Kind, resolve_portfolio
 from eca_core.search.configuration import Portfolio
+from eca_core.targets import Target
+from eca_core.model.structure import check_structure
 from eca_core.search.presets import PRESETS
 from eca_core.search.settings import Options, Preset, Switches
 from eca_core.search.space.slots import slots_for
@@ -41,6 +43,7 @@ def options_from(arguments: Arguments) -> Options:
         preset_name=arguments["preset"],
         preset=preset,
         switches=_record(arguments, "switches", Switches) or Switches(),
+        structure=_structure(arguments),
         time_budget=budget,
         candidate_timeout=_seconds(arguments, "candidate_timeout"),
         max_evaluations=evaluations,
@@ -55,9 +58,9 @@ def options_from(arguments: Arguments) -> Options:
     )
 
 
-def portfolio_from(choices: Mapping[Kind, Any], learner: Kind, preset: Preset) -> Portfolio:
-    members = (resolve_portfolio(kind, choice, preset.group) for kind, choice in choices.items())
-    return Portfolio(slots_for(learner), chain.from_iterable(members))
+def portfolio_from(choices: Mapping[Kind, Any], target: Target, preset: Preset) -> Portfolio:
+    members = (resolve_portfolio(kind, choice, preset.group, task=target.task) for kind, choice in choices.items())
+    return Portfolio(slots_for(target.learner), chain.from_iterable(members))
 
 
 def check_first_step(step: Any) -> Any:
@@ -88,6 +91,16 @@ def _preset(arguments: Arguments) -> Preset:
     if strategy := _record(arguments, "strategy", StrategySettings):
         return replace(PRESETS[name], strategy=strategy, growth=None)
     return PRESETS[name]
+
+
+def _structure(arguments: Arguments) -> str:
+    check_structure(structure := arguments["structure"])
+    if arguments["first_step"] is not None and structure not in ("auto", "table"):
+        raise ValueError(
+            f"structure={structure!r} cannot be combined with first_step, whose output counts as a "
+            "plain table. Drop one of the two."
+        )
+    return structure
 
 
 def _record(arguments: Arguments, name: str, kind: type) -> Any:

@@ -6,35 +6,39 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from eca_core.model.steps import feature_names
-from eca_core.search.configuration import Configuration, Portfolio
+from eca_core.model.pretreatment import Pretreat
+from eca_core.model.skew import TransformedAmounts
+from eca_core.model.steps import feature_names, features_read
+from eca_core.search.configuration import Configuration, Portfolio, is_pretreatment
 from eca_core.search.finish import Result
 from eca_core.search.settings import Options
 from eca_core.search.trials import Trial
 from eca_core.storage.packages import library_versions
-from eca_core.storage.recipe import as_plain, completed
+from eca_core.storage.recipe import as_plain, in_full
 
 
 def attributes_of(result: Result, options: Options) -> dict[str, Any]:
-    """Every fitted attribute of `ECAClassifier`, by name."""
+    """Every fitted attribute that both estimators have, by name."""
     problem, winner, portfolio = result.problem, result.winner, result.problem.portfolio
     pipelines = {trial: result.pipelines[trial] for trial in (winner, *result.members)}
     for pipeline in pipelines.values():
         # Each came from a worker with its own copy, which holds every column's name.
         pipeline.steps[0] = "columns", problem.columns
     best = pipelines[winner]
-    names = feature_names(best[: list(best.named_steps).index("features")])
-    used = np.unique(np.concatenate([p["features"].columns_ for p in pipelines.values()]))
+    names = feature_names(best[: 1 if problem.first_step is None else 3])
+    read = {name for pipeline in pipelines.values() for name in features_read(pipeline)}
     history = pd.DataFrame(_history_row(trial, portfolio) for trial in result.trials)
-    history = history.astype({"n_components": "Int64", "cause": "str", "ranking": "str"})
+    history = history.astype({"n_components": "Int64"})
     history = history.set_index("candidate")
-    finished = history[history["baseline"] & (history["status"] == "ok")]
+    baselines = history[history["baseline"] & (history["status"] == "ok")]
+    baselines = baselines.sort_values("score", ascending=False, kind="stable")
     return {
         "columns_": problem.columns,
-        "best_config_": _config(winner.configuration, pipelines[winner], names, portfolio),
+        "structure_": problem.structure.kind,
+        "best_config_": _config(winner.configuration, best, portfolio),
         "best_score_": winner.evaluation.score,
         "best_pipeline_": pipelines[winner],
-        "selected_features_": names[used].tolist(),
+        "selected_features_": [name for name in names if name in read],
         "estimators_": [pipelines[trial] for trial in result.members],
         "ensemble_": pd.DataFrame(
             {
@@ -47,7 +51,7 @@ def attributes_of(result: Result, options: Options) -> dict[str, Any]:
         ),
         "folds_": problem.folds,
         "history_": history,
-        "baselines_": finished.sort_values("score", ascending=False, kind="stable"),
+        "baselines_": baselines.drop_duplicates(problem.target.learner),
         "plugins_": pd.DataFrame(
             [(m.kind, m.name, m.distribution, m.version) for m in portfolio],
             columns=["kind", "name", "distribution", "version"],
@@ -56,6 +60,8 @@ def attributes_of(result: Result, options: Options) -> dict[str, Any]:
         "embedding_": _embedding(result),
         "recipe_": _recipe(result, pipelines, names),
         "run_info_": {
+            "task": problem.target.task,
+            "structure": problem.structure.describe(),
             "preset": options.preset_name,
             "scoring": problem.target.scoring,
             "seed": problem.seed,
@@ -76,14 +82,15 @@ def _history_row(trial: Trial, portfolio: Portfolio) -> dict[str, Any]:
         for slot, choice in configuration.choices()
         for name, value in portfolio.params(choice).items()
     }
-    if configuration.get("rescale"):
-        params["rescale__mode"] = configuration.get("rescale")
+    core = {"rescale__mode": configuration.get("rescale"), "target__function": configuration.get("target")}
+    params |= {name: setting for name, setting in core.items() if setting}
     return {
         "candidate": trial.number,
         "status": evaluation.status.value,
         "score": evaluation.score,
         "fitness": evaluation.fitness,
-        **{slot: choice.name for slot, choice in configuration.choices()},
+        "pretreatments": " > ".join(choice.name for choice in configuration.pretreatments),
+**{slot: c.name for slot, c in configuration.choices() if not is_pretreatment(slot)},
         "n_features": configuration.subset.size,
         "ranking": configuration.subset.ranking,
         "n_components": params.pop("transform__n_components", None),
@@ -97,33 +104,46 @@ def _history_row(trial: Trial, portfolio: Portfolio) -> dict[str, Any]:
     }
 
 
-def _config(
-    configuration: Configuration, pipeline: Pipeline, names: np.ndarray, portfolio: Portfolio
-) -> dict[str, Any]:
-    config = {
-        "features": names[pipeline["features"].columns_].tolist(),
+def _config(configuration: Configuration, pipeline: Pipeline, portfolio: Portfolio, full: bool = False) -> dict[str, Any]:
+    """See `best_config_`. If `full`, it also has the hyperparameters that were not searched."""
+    config: dict[str, Any] = {
+        "features": features_read(pipeline).tolist(),
+        "pretreatments": [],
+        "screen": configuration.get("screen"),
         "ranking": configuration.subset.ranking,
+        "n_features": len(pipeline["features"].columns_),
     }
     for slot, choice in configuration.choices():
-        params = portfolio.params(choice)
-        config[slot] = choice.name
-        config[f"{slot}_params"] = {name: as_plain(value) for name, value in params.items()}
-    asked = config["transform_params"].pop("n_components", None)
-    used = asked and getattr(pipeline["transform"], "n_components_", asked)
-    return config | {"n_components": as_plain(used), "rescale": configuration.get("rescale")}
+        name, params = choice.name, {k: as_plain(v) for k, v in portfolio.params(choice).items()}
+        if slot == "transform":
+            asked = params.pop("n_components", None)
+            config["n_components"] = as_plain(asked and getattr(pipeline[slot], "n_components_", asked))
+        if full:
+            name, params = in_full(name, params, _plugin_in(pipeline[slot]))
+        if is_pretreatment(slot):
+            config["pretreatments"].append({"name": name, "params": params})
+        else:
+            config |= {slot: name, f"{slot}_params": params}
+    return config | {slot: configuration.get(slot) for slot in ("rescale", "target")}
+
+
+def _plugin_in(step: Any) -> Any:
+    if isinstance(step, Pretreat):
+        return step.plugin
+    return step.regressor if isinstance(step, TransformedAmounts) else step
 
 
 def _recipe(result: Result, pipelines: dict[Trial, Pipeline], names: np.ndarray) -> dict[str, Any]:
     problem, members = result.problem, []
     blend = result.blend
     for trial, weight, exponent in zip(result.members, blend.weights, blend.exponents, strict=True):
-        config = _config(trial.configuration, pipelines[trial], names, problem.portfolio)
-        config = completed(config, pipelines[trial])
+        config = _config(trial.configuration, pipelines[trial], problem.portfolio, full=True)
         if len(config["features"]) == len(names):
             config["features"] = "all"
         members.append({"weight": weight, "exponent": exponent} | config)
     return {
         "seed": problem.seed,
+        "structure": problem.structure.kind,
         "first_step": as_plain(problem.first_step),
         "members": members,
         "floor": blend.floor,

@@ -5,6 +5,7 @@ import textwrap
 from typing import Any
 
 from eca_core.search.configuration import params_in_words
+from eca_core.storage import holds_training_rows
 
 WIDTH = 96
 NAMES_SHOWN = 8
@@ -40,17 +41,28 @@ def _heading(model: Any) -> str:
 
 def _steps(model: Any) -> dict[str, str]:
     config = model.best_config_
-    steps = {"features": _features(config, model.run_info_["features"])}
+    steps = {"columns": model.run_info_["structure"]} if "structure" in model.run_info_ else {}
+    if chain := config.get("pretreatments"):
+        steps["pretreatments"] = " > ".join(_plugin(**step) for step in chain)
+    steps["features"] = _features(config, model.run_info_["features"])
     for kind in (key.removesuffix("_params") for key in config if key.endswith("_params")):
-        params = params_in_words(config[f"{kind}_params"])
-        steps[kind] = f"{config[kind]} ({params})" if params else config[kind]
+        steps[kind] = _plugin(config[kind], config[f"{kind}_params"])
     if dimensions := config["n_components"]:
         steps["transform"] += f", to {dimensions} dimension{'s' * (dimensions > 1)}"
+    if function := config.get("target"):
+        steps["target"] = f"fitted as its {function}"
     return steps
+
+
+def _plugin(name: str, params: dict[str, Any]) -> str:
+    return f"{name} ({params_in_words(params)})" if params else name
 
 
 def _features(config: dict[str, Any], total: int) -> str:
     names = config["features"]
+    if config.get("pretreatments"):
+        best = f"the best {config['n_features']:,} by {config['ranking']}"
+        return f"{best if config['ranking'] else 'all'}, after pretreatment"
     if len(names) == total:
         return f"all {total:,}"
     how = f", the best by {config['ranking']}" if config["ranking"] else ""
@@ -60,15 +72,19 @@ def _features(config: dict[str, Any], total: int) -> str:
 
 def _remarks(model: Any) -> list[str]:
     remarks = [
-        f"Cross-validated {model.run_info_['scoring']}: {model.best_score_:.3f}. This score is "
+        f"Cross-validated {model.run_info_['scoring']}: {_score(model.best_score_)}. This score is "
         "optimistic, because the same folds chose the pipeline. For one to publish, use "
         "nested_estimate or eca fit --nested."
     ]
     if len(baselines := model.baselines_):
-        listed = ", ".join(f"{_baseline(row)} {row.score:.3f}" for row in baselines.itertuples())
+        listed = ", ".join(f"{_baseline(row)} {_score(row.score)}" for row in baselines.itertuples())
         remarks.append(f"Baselines on the same folds: {listed}.")
     if len(model.ensemble_) > 1:
         remarks.append(f"Predictions come from an ensemble of {len(model.ensemble_)} pipelines.")
+    if holds_training_rows(model):
+        remarks.append("The model holds training rows. Share it only with those who may see them.")
+    else:
+        remarks.append("The model holds the labels, but no training rows.")
     if failed := model.history_["status"].isin(["error", "crash"]).sum():
         remarks.append(f"Candidates that failed: {failed:,}. The history gives each cause.")
     if model.run_info_["stop_reason"] == "interrupted":
@@ -77,5 +93,12 @@ def _remarks(model: Any) -> list[str]:
 
 
 def _baseline(row: Any) -> str:
-    """Its classifier, and the transform if the portfolio forced one on it."""
-    return row.classifier + f" after {row.transform}" * (row.transform != "identity")
+    """Its learner, after any pretreatments, and any transform that the portfolio forced on it."""
+    before = [getattr(row, "pretreatments", ""), row.transform * (row.transform != "identity")]
+    learner = getattr(row, "classifier", None) or row.regressor
+    return f"{learner} after {' > '.join(filter(None, before))}" if any(before) else learner
+
+
+def _score(score: float) -> str:
+    """Three decimals, or three digits for an error in small units."""
+    return f"{score:.3f}" if abs(score) >= 0.1 or not score else f"{score:.3g}"

@@ -1,10 +1,13 @@
-"""Scores of how much each feature tells of the label, quick enough to compute in every fold."""
+"""Scores of how much each feature tells of the label, quick enough to compute in every fold.
+
+Labels are class indices from 0 or, as floats, amounts.
+"""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from eca_core.numerics import Floats, Indices
+from eca_core.numerics import Floats
 
 RELIEF_ROWS = 1500
 RELIEF_NEIGHBORS = 10
@@ -16,17 +19,16 @@ STEPWISE_STEPS = 128
 STEPWISE_RIDGE = 0.05
 
 
-def anova(X: Floats, y: Indices) -> Floats:
-    """The share of each feature's variance that lies between the classes."""
+def anova(X: Floats, y: np.ndarray) -> Floats:
+    """The share of each feature's variance that lies between the classes, or on a line in y."""
     centred = X - X[0]
     centred -= centred.mean(axis=0)
-    members = y == np.arange(y.max() + 1)[:, None]
-    between = (1 / members.sum(axis=1)) @ (members @ centred) ** 2
+    between = np.sum((_label_basis(y) @ centred) ** 2, axis=0)
     total = np.einsum("ij,ij->j", centred, centred)
     return np.divide(between, total, out=np.full(len(total), -1.0), where=total > 0)
 
 
-def stepwise(X: Floats, y: Indices) -> Floats:
+def stepwise(X: Floats, y: np.ndarray) -> Floats:
     """Higher for features that forward selection on Wilks' lambda takes earlier.
 
     Each step takes the feature that adds most to those before it, so copies are passed over.
@@ -40,8 +42,8 @@ def stepwise(X: Floats, y: Indices) -> Floats:
     total -= total.mean(axis=0)
     spread = total.std(axis=0)
     total /= np.where(spread > 0, spread, 1) * np.sqrt(len(X))
-    members = y == np.arange(y.max() + 1)[:, None]
-    parts = np.array([total, total - (members @ total / members.sum(axis=1)[:, None])[y]])
+    basis = _label_basis(y)
+    parts = np.array([total, total - basis.T @ (basis @ total)])
     # Both scatter matrices are factored one pivot at a time; `left` is what is unexplained.
     left = np.einsum("sij,sij->sj", parts, parts)
     left += STEPWISE_RIDGE * left[1] + 1e-9
@@ -60,11 +62,11 @@ def stepwise(X: Floats, y: Indices) -> Floats:
     return merit
 
 
-def relief(X: Floats, y: Indices) -> Floats:
+def relief(X: Floats, y: np.ndarray) -> Floats:
     """Higher for features that differ more to near rows of other classes than to the row's own.
 
     Unlike `anova`, this sees features that only matter together. Noise blurs who is near, so the
-    worst features are dropped and the rest scored again.
+    worst features are dropped and the rest scored again. Amounts are cut into three classes.
 
     References
     ----------
@@ -72,6 +74,7 @@ def relief(X: Floats, y: Indices) -> Floats:
 
     Moore and White (2007). Tuning ReliefF for genome-wide genetic analysis. EvoBIO.
     """
+    y = np.searchsorted(np.quantile(y, [1 / 3, 2 / 3]), y) if y.dtype.kind == "f" else y
     rows = np.linspace(0, len(X) - 1, min(len(X), RELIEF_ROWS)).astype(int)
     centred = X[rows] - X[0]
     centred -= centred.mean(axis=0)
@@ -88,7 +91,14 @@ def relief(X: Floats, y: Indices) -> Floats:
     return ranks
 
 
-def _relief_weights(X: Floats, y: Indices) -> Floats:
+def _label_basis(y: np.ndarray) -> Floats:
+    """Orthonormal rows that span the class indicators, or the centred amounts."""
+    if y.dtype.kind == "f":
+        return (y - y.mean())[None] / (y.std() * np.sqrt(len(y)) or 1.0)
+    return (y == np.arange(y.max() + 1)[:, None]) / np.sqrt(np.bincount(y))[:, None]
+
+
+def _relief_weights(X: Floats, y: np.ndarray) -> Floats:
     k, norms = min(RELIEF_NEIGHBORS, len(X) - 1), np.einsum("ij,ij->i", X, X)
     # The summed differences to near rows of the same class and of others, and their numbers.
     sums, counts = np.zeros((2, X.shape[1])), np.zeros(2)

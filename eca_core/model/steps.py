@@ -15,6 +15,8 @@ from eca_core.tables import Encoding
 
 # A spread below this share of a column's magnitude is rounding error, and is not magnified.
 ROUNDING = 1e-12
+# Columns are screened in blocks of this many cells, which bounds the memory.
+SCREEN_CELLS = 2**18
 
 
 class SelectFeatures(TransformerMixin, BaseEstimator):
@@ -30,6 +32,8 @@ class SelectFeatures(TransformerMixin, BaseEstimator):
         See `ranking`.
     categorical : tuple of int, default=()
         The positions that hold codes of categories.
+    task : {"classification", "regression"}, default="classification"
+        Whether the labels are classes or amounts.
 
     Attributes
     ----------
@@ -43,17 +47,19 @@ class SelectFeatures(TransformerMixin, BaseEstimator):
         ranking: str | None = None,
         size: int | None = None,
         categorical: tuple[int, ...] = (),
+        task: str = "classification",
     ) -> None:
         self.columns = columns
         self.ranking = ranking
         self.size = size
         self.categorical = categorical
+        self.task = task
 
     def fit(self, X: Floats, y: ArrayLike | None = None) -> Self:
         X = np.asarray(X)
         self.columns_: Indices = np.arange(X.shape[1])
         if self.ranking is not None:
-            order = _best_first(X, np.asarray(y), tuple(self.categorical), self.ranking)
+            order = _best_first(X, np.asarray(y), tuple(self.categorical), self.ranking, self.task)
             self.columns_ = np.sort(order[: self.size])
         elif self.columns is not None:
             self.columns_ = self.columns_[np.asarray(self.columns)]
@@ -69,13 +75,61 @@ class SelectFeatures(TransformerMixin, BaseEstimator):
 
 
 @shared
-def _best_first(X: Floats, y: np.ndarray, categorical: tuple[int, ...], ranking: str) -> Indices:
+def _best_first(X: Floats, y: np.ndarray, categorical: tuple[int, ...], ranking: str, task: str) -> Indices:
     """The columns in order of merit; a category counts as the best of its encodings."""
-    encoding = Encoding.learn(X, categorical, y)
-    merit = np.full(X.shape[1], -np.inf)
-    scores = RANKINGS[ranking](encoding(X), np.unique(y, return_inverse=True)[1])
-    np.maximum.at(merit, encoding.source, scores)
-    return np.argsort(-merit, kind="stable")
+    return np.argsort(-_merit(X, _labels(y, task), categorical, ranking), kind="stable")
+
+
+def _labels(y: np.ndarray, task: str) -> np.ndarray:
+    return y.astype(float) if task == "regression" else np.unique(y, return_inverse=True)[1]
+
+
+def _merit(X: Floats, labels: np.ndarray, categorical: tuple[int, ...], ranking: str) -> Floats:
+    if not categorical and not np.isnan(X).any():
+        return RANKINGS[ranking](X, labels)
+    encoding, merit = Encoding.learn(X, categorical), np.full(X.shape[1], -np.inf)
+    np.maximum.at(merit, encoding.source, RANKINGS[ranking](encoding(X), labels))
+    return merit
+
+
+class Screen(TransformerMixin, BaseEstimator):
+    """Narrows a very wide typed matrix to the columns that are most related to the labels.
+
+    The output has the columns of categories first, and then the `size` best others by ANOVA.
+
+    Parameters
+    ----------
+    size : int
+    categorical, task
+        As in `SelectFeatures`.
+
+    Attributes
+    ----------
+    columns_ : ndarray of int
+        The input column of each output column.
+
+    References
+    ----------
+    Fan and Lv (2008). Sure independence screening for ultrahigh dimensional feature space. Journal
+    of the Royal Statistical Society B 70(5).
+    """
+
+    def __init__(self, size: int, categorical: tuple[int, ...] = (), task: str = "classification") -> None:
+        self.size = size
+        self.categorical = categorical
+        self.task = task
+
+    def fit(self, X: Floats, y: ArrayLike) -> Self:
+        X, labels = np.asarray(X), _labels(np.asarray(y), self.task)
+        blocks = np.array_split(X, min(1 + X.size // SCREEN_CELLS, X.shape[1]), axis=1)
+        merit = np.concatenate([_merit(block, labels, (), "anova") for block in blocks])
+        order, categorical = np.argsort(-merit, kind="stable"), np.array(self.categorical, np.intp)
+        best = order[~np.isin(order, categorical)][: self.size]
+        self.columns_ = np.append(categorical, np.sort(best))
+        return self
+
+    def transform(self, X: Floats) -> Floats:
+        return np.asarray(X).take(self.columns_, axis=1)
 
 
 class Rescale(TransformerMixin, BaseEstimator):
@@ -111,6 +165,16 @@ def feature_names(head: Pipeline) -> np.ndarray:
     except (AttributeError, ValueError):
         # Not every first step can name its output.
         return head[-1].get_feature_names_out()
+
+
+def features_read(pipeline: Pipeline) -> np.ndarray:
+    """The names of the features on which a fitted pipeline's predictions depend."""
+    steps = pipeline.named_steps
+    names = feature_names(pipeline[: list(steps).index("types") + 1 if "types" in steps else 1])
+    if "arrange" in steps:
+        return names
+    kept = steps["features"].columns_
+    return names[np.sort(steps["screen"].columns_[kept]) if "screen" in steps else kept]
 
 
 def seeded(step: Any, seed: int) -> Any:

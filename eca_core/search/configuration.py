@@ -17,6 +17,10 @@ class Slot(NamedTuple):
     kind: Kind | None = None
 
 
+def is_pretreatment(slot: str) -> bool:
+    return slot.startswith("pretreatment")
+
+
 class Choice(NamedTuple):
     """A member of a portfolio, and its hyperparameters as `to_code` gives them."""
 
@@ -46,8 +50,8 @@ class Subset(NamedTuple):
 class Configuration(NamedTuple):
     """A whole pipeline: the name and the setting of each slot that it fills, in order.
 
-    The setting is a `Subset` for "features", a mode of `Rescale` for "rescale", and a `Choice`
-    for any slot that holds a plugin. The last one is the learner's.
+    The setting is a `Choice` for a slot that holds a plugin, a `Subset` for "features", and a plain
+    value for any other step of the core. The last one is the learner's.
     """
 
     steps: tuple[tuple[str, Any], ...]
@@ -64,13 +68,18 @@ class Configuration(NamedTuple):
         return self.get("features")
 
     @property
+    def pretreatments(self) -> list[Choice]:
+        return [setting for slot, setting in self.steps if is_pretreatment(slot)]
+
+    @property
     def learner(self) -> Choice:
         return self.steps[-1][1]
 
     @property
     def niche(self) -> tuple[str, ...]:
         """What configurations have in common if they make much the same mistakes."""
-        return self.get("transform").name, self.learner.name
+        choices = *self.pretreatments[-1:], self.get("transform"), self.learner
+        return tuple(choice.name for choice in choices)
 
 
 class Portfolio:
@@ -105,13 +114,16 @@ class Portfolio:
     def in_words(self, configuration: Configuration) -> str:
         """A configuration on one line."""
         steps = []
-        for _, setting in configuration.steps:
+        for slot, setting in configuration.steps:
             if isinstance(setting, Subset):
                 count = f"{setting.size} feature{'s' * (setting.size > 1)}"
-                steps.append(f"best {count} by {setting.ranking}" if setting.ranking else count)
+                if setting.ranking or not configuration.pretreatments:
+                    steps.append(f"best {count} by {setting.ranking}" if setting.ranking else count)
             elif isinstance(setting, Choice):
                 params = params_in_words(self.params(setting))
                 steps.append(f"{setting.name}({params})" if params else setting.name)
+            elif slot == "target":
+                steps.append(f"{setting} of the target")
         return " > ".join(steps)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 from eca_core.global_state import limiting_threads
 
-from eca_core.numerics import Floats
+from eca_core.numerics import Floats, Indices
 from eca_core.search.budget.clock import Clock
 from eca_core.search.budget.refits import Refits, call
 from eca_core.search.ensemble.members import choose_members
@@ -41,6 +41,17 @@ class Result:
     pipelines: dict[Trial, Pipeline]
     plane: Floats | None
     stop_reason: str
+
+    @property
+    def rows(self) -> Indices:
+        """The row that each of `out_of_fold` is for."""
+        return self.problem.validated
+
+    @property
+    def out_of_fold(self) -> Floats:
+        """The weighted mean of the members' out-of-fold predictions."""
+        predictions = (np.asarray(member.evaluation.predictions) for member in self.members)
+        return self.problem.target.mean(predictions, self.blend.weights)
 
 
 def finish(problem: Problem, search: Search, stop_reason: str, options: Options) -> Result:

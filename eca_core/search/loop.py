@@ -22,8 +22,8 @@ POLL_SECONDS = 0.5
 class Search:
     """Runs proposals until a limit or the stopping rule ends the search.
 
-    A proposal is one task for the pool, and gives one trial for each of its configurations. It is
-    known by the number of its first trial.
+    A proposal is one task for the pool. It gives an evaluation for each of its configurations,
+    and the fittest of those becomes the candidate's trial.
     """
 
     proposer: Proposer
@@ -37,7 +37,7 @@ class Search:
     max_evaluations: float = math.inf
     _asked: int = 0
     _untold: dict[int, Proposal] = field(default_factory=dict)
-    _finished: dict[int, list[Trial]] = field(default_factory=dict)
+    _finished: dict[int, Trial] = field(default_factory=dict)
 
     def run(self, report: Callable[[int, Trial | None], None]) -> str:
         """Search, and `report` the number of trials and the leader. Returns the stop reason."""
@@ -79,15 +79,13 @@ class Search:
         proposal, replay = self.proposer.propose(self.admission.admits), self.journal.replay
         if proposal is None:
             return self.schedule.out_of_time if self.admission.too_costly else "exhausted"
-        if replay.diverges(self._asked, proposal.configurations[0]):
+        if replay.diverges(self._asked, proposal.configurations):
             self.proposer.withdraw(proposal)
             self._adopt(replay.take_rest())
             return None
-        number, known = self._register(proposal), list(map(replay.take, proposal.configurations))
-        if all(known):
-            self._finished[number] = [
-                replace(t, number=n) for n, t in enumerate(known, number) if t
-            ]
+        number = self._register(proposal)
+        if known := replay.take(proposal.configurations):
+            self._finished[number] = replace(known, number=number)
             return None
         rule = None if proposal.origin == "baseline" else self.discarding()
         give_up, kill = self.schedule.limits()
@@ -97,7 +95,7 @@ class Search:
         return None
 
     def _register(self, proposal: Proposal) -> int:
-        number, self._asked = self._asked, self._asked + len(proposal.configurations)
+        number, self._asked = self._asked, self._asked + 1
         self._untold[number] = proposal
         self.admission.started(proposal.configurations[0])
         return number
@@ -106,28 +104,21 @@ class Search:
         """Take in trials of the journal that this search would not propose by itself."""
         for trial in earlier:
             number = self._register(self.proposer.adopt(trial.configuration, trial.origin))
-            self._finished[number] = [replace(trial, number=number)]
+            self._finished[number] = replace(trial, number=number)
             while self._untold and (first := next(iter(self._untold))) in self._finished:
                 self._tell(first)
 
     def _receive(self, outcome: Outcome) -> None:
         if self.refits.receive(outcome):
             return
-        (configurations, origin, individual), clock = self._untold[outcome.key], self.schedule.clock
-        out_of_time = outcome.status == "timeout" and self.schedule.search_left <= 0
-        evaluations = outcome.value or len(configurations) * [
-            Evaluation(
-                Status(outcome.status), cause=outcome.cause, step="budget" * out_of_time or None
-            )
-        ]
-        seconds = outcome.seconds / len(configurations)
-        self._finished[outcome.key] = trials = [
-            Trial(number, one, origin, individual.generation, evaluation, seconds, clock.searched)
-            for number, (one, evaluation) in enumerate(
-                zip(configurations, evaluations, strict=True), outcome.key
-            )
-        ]
-        self.journal.append(trials)
+        configurations, origin, individual = self._untold[outcome.key]
+        step = "budget" if outcome.status == "timeout" and self.schedule.search_left <= 0 else None
+        evaluations = outcome.value or [Evaluation(Status(outcome.status), cause=outcome.cause, step=step)]
+        best = max(range(len(evaluations)), key=lambda index: evaluations[index].fitness)
+        times = outcome.seconds, self.schedule.clock.searched
+        trial = Trial(outcome.key, configurations[best], origin, individual.generation, evaluations[best], *times)
+        self._finished[trial.number] = trial
+        self.journal.append(trial)
 
     def _tell_due(self) -> bool:
         """Tell the results that the next proposal depends on. Returns whether all were there."""
@@ -141,13 +132,11 @@ class Search:
         return True
 
     def _tell(self, number: int) -> None:
-        trials = self._finished.pop(number)
-        best = min(trials, key=lambda trial: trial.rank)
-        for trial in trials:
-            self.trials.add(trial)
-        self.proposer.tell(self._untold.pop(number), best)
-        self.admission.failures.note(best.configuration, best.evaluation)
-        self.schedule.note(best)
+        trial = self._finished.pop(number)
+        self.trials.add(trial)
+        self.proposer.tell(self._untold.pop(number), trial)
+        self.admission.failures.note(trial.configuration, trial.evaluation)
+        self.schedule.note(trial)
 
     def _wind_up(self, reason: str | None) -> None:
         """End the tasks that are still running, and tell every result."""

@@ -1,4 +1,6 @@
-"""The presets, as data. This is the only place in the search where a plugin is named."""
+"""The presets, as data. Only these and the learned start name any plugin."""
+
+from typing import Any
 
 from eca_core.evolution import StrategySettings
 from eca_core.search.settings import Preset, Starter
@@ -16,42 +18,34 @@ PAPER = Preset(
     },
 )
 
-_BASELINES = (
-    Starter("standardize", "identity", "shrinkage_lda", baseline=True),
-    Starter("standardize", "identity", "kernel_ridge", baseline=True),
-    Starter("standardize", "identity", "logistic_regression", baseline=True),
-    Starter("standardize", "identity", "svm_rbf", {"classifier": {"C": 10}}, baseline=True),
-    Starter("standardize", "identity", "knn", baseline=True),
-    Starter("standardize", "identity", "naive_bayes", baseline=True),
-    Starter("identity", "identity", "extra_trees", baseline=True),
-)
+def _baselines(*learners: str, **steps: Any) -> tuple[Starter, ...]:
+    return tuple(Starter(learner=learner, baseline=True, **steps) for learner in learners)
 
-_HUNCHES = (
-    Starter("standardize", "identity", "knn", ranking="relief", size=16),
-    Starter("standardize", "fisher_weighting", "kernel_ridge"),
-    Starter("standardize", "identity", "shrinkage_lda", ranking="stepwise", size=8),
-    Starter("gradients", "identity", "shrinkage_lda"),
-    Starter("gradients", "identity", "kernel_ridge", {"classifier": {"alpha": 0.01}}),
-    Starter("standardize", "rfm", "kernel_ridge"),
-    Starter("standardize", "identity", "logistic_regression", ranking="anova", size=16),
-    Starter("standardize", "identity", "kernel_ridge", ranking="relief", size=16),
-    Starter("standardize", "identity", "kernel_ridge", ranking="anova", size=128),
-    Starter("whiten", "identity", "kernel_ridge"),
-    Starter("standardize", "identity", "qda"),
-    Starter("log", "identity", "kernel_ridge"),
-    Starter("log", "identity", "logistic_regression"),
-    Starter("snv", "identity", "shrinkage_lda"),
-    Starter("identity", "identity", "kernel_ridge"),
-    Starter("standardize", "lda", "knn"),
-    Starter("standardize", "lda", "kernel_ridge"),
-    Starter("standardize", "kernel_lda_rbf", "knn"),
-    Starter("whiten", "kernel_lda_rbf", "logistic_regression"),
-    Starter("standardize", "pca", "qda", dimensions=16),
-    Starter("standardize", "identity", "pls_da"),
-    Starter("standardize", "ard", "kernel_ridge"),
-    Starter("identity", "identity", "gradient_boosting"),
-    Starter("identity", "identity", "random_forest"),
-)
+
+def _tuned_pls(learner: str) -> tuple[Starter, ...]:
+    """A chemometrician's routine: with or without SNV, and with derivatives of order 0 to 2."""
+    derivatives = ("", *(f"savitzky_golay(window=15, derivative={order})" for order in (1, 2)))
+    chains = (f"{scatter}, {derivative}" for scatter in ("", "snv") for derivative in derivatives)
+    return tuple(
+        Starter(learner=learner, pretreatments=chain, preprocessor="identity", baseline=True)
+        for chain in chains
+    )
+
+
+_SPARSE = "elastic_net", "nearest_shrunken_centroids"
+
+_BASELINES = {
+    ("classification", "any"): _baselines(
+        "shrinkage_lda", "kernel_ridge", "logistic_regression", "svm_rbf(C=10)", "knn", "naive_bayes", "extra_trees"
+    ),
+    ("classification", "ordered"): _tuned_pls("pls_da"),
+    ("classification", "counts"): _baselines(*_SPARSE, pretreatments="log_cpm"),
+    ("classification", "table"): _baselines(*_SPARSE),
+    ("regression", "any"): _baselines("ridge", "pls", "kernel_ridge", "svr", "knn", "extra_trees"),
+    ("regression", "ordered"): _tuned_pls("pls"),
+    ("regression", "counts"): _baselines("elastic_net", pretreatments="log_cpm"),
+    ("regression", "table"): _baselines("elastic_net"),
+}
 
 AUTO = Preset(
     group="default",
@@ -66,21 +60,12 @@ AUTO = Preset(
     ),
     default_budget=60,
     growth=10,
-    starters=_BASELINES + _HUNCHES,
-    favorites={
-        "preprocessor": {"standardize": 2, "whiten": 2},
-        "transform": {
-            "identity": 25,
-            "lda": 4,
-            "pca": 4,
-            "kernel_lda_rbf": 4,
-            "pls": 2,
-            "fisher_weighting": 4,
-            "rfm": 4,
-            "ard": 4,
-        },
-        "classifier": {"kernel_ridge": 2, "svm_rbf": 2, "logistic_regression": 2},
-    },
+    learned_start=True,
+    baselines=_BASELINES,
+    pretreatments={"ordered": 3, "image": 2, "counts": 1, "table": 1},
+    path_length=12,
+    screened=4096,
+    masked_features=100,
     cost_share=0.03,
     thrift=0.7,
     subsets={"all": 2, "mask": 1, "anova": 1, "stepwise": 1, "relief": 1},
@@ -91,7 +76,6 @@ AUTO = Preset(
     fine_fitness=True,
     discarding="clearly_behind",
     class_weights=True,
-    validated_rows=900,
     sampled_rows=400,
     ensemble_size=25,
 )

@@ -22,6 +22,7 @@ from eca_core.search.settings import Options, Request
 from eca_core.search.space.genotype import Genotype
 from eca_core.search.space.prior import Features, inspect_features
 from eca_core.search.space.proposals import Proposer
+from eca_core.search.space.start import start_for
 from eca_core.search.trials import Trials
 from eca_core.tables import Encoding
 from eca_core.targets import FoldPlan
@@ -70,6 +71,7 @@ def _set_problem(request: Request, options: Options, journal: Journal) -> Proble
         request.first_step,
         target,
         seed,
+        options.structure,
         portfolio=request.portfolio,
         folds=journal.folds or folds,
         holistic=options.switches.holistic_cv,
@@ -82,17 +84,23 @@ def _set_problem(request: Request, options: Options, journal: Journal) -> Proble
 
 
 def _inspect(problem: Problem, options: Options, pool: Pool, clock: Clock) -> Features:
-    def inspect(timeout: float, prior_seconds: float | None) -> Outcome:
-        return call(pool, clock.overtime_left, timeout, inspect_features, prior_seconds)
+    most, switches = options.preset.masked_features, options.switches
+    known = problem.first_step is None
 
-    if options.switches.importance_prior and options.switches.feature_selection:
+    def inspect(timeout: float, prior_seconds: float | None) -> Outcome:
+        return call(pool, clock.overtime_left, timeout, inspect_features, prior_seconds, most)
+
+    too_wide = known and problem.rows.shape[1] > most
+    if switches.importance_prior and switches.feature_selection and not too_wide:
         outcome = inspect(PRIOR_TIMEOUT_SHARE * max(clock.budget, 5), PRIOR_SHARE * clock.budget)
         if outcome.status == "ok":
             return outcome.value
-        if problem.first_step is None:
+        if known:
             warnings.warn(f"The search goes on without its prior: {outcome.cause}", stacklevel=2)
-    if problem.first_step is None:
-        encoding = Encoding.learn(problem.rows, problem.columns.categorical_, problem.target.y)
+    if known and not problem.has_categories:
+        return Features(problem.rows.shape[1], problem.rows.shape[1], None)
+    if known:
+        encoding = Encoding.learn(problem.rows, problem.columns.categorical_)
         return Features(problem.rows.shape[1], len(encoding.source), None)
     outcome = inspect(options.candidate_timeout or math.inf, None)
     if outcome.status != "ok":
@@ -112,13 +120,15 @@ def _assemble(
     costs = Costs(problem, features.count, features.encoded)
     schedule = schedule_for(clock, costs, trials, options)
 
+    start = start_for(problem, features.count, preset)
+
     def discarding() -> DiscardingRule | None:
         if trials.leader is None or not options.switches.early_discarding:
             return None
         return RULES[preset.discarding](trials.leader.evaluation, problem)
 
     return Search(
-        proposer=Proposer(problem, Genotype(problem, features, costs, options), preset),
+        proposer=Proposer(problem, Genotype(problem, features, costs, options, start), preset, start),
         admission=Admission(problem, preset, schedule, trials),
         discarding=discarding,
         schedule=schedule,

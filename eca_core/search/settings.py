@@ -1,5 +1,6 @@
 """The records that say how a search behaves."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -42,21 +43,21 @@ class Switches:
     importance_prior: bool = True
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Starter:
-    """A pipeline that is tried before any random one, if its classifier is in the portfolio.
+    """A pipeline that is tried before any random one, if the portfolio has its learner.
 
-    `params` holds hyperparameters by kind. `ranking` and `size` are as in `Subset`, and
-    `dimensions` is the target dimension, the largest by default. A `baseline` is never discarded.
+    Plugins are written as in a portfolio, such as ``"pca(n_components=16)"``. `ranking` and `size`
+    are as in `Subset`. `target` is a function for skewed amounts. A `baseline` is never discarded.
     """
 
-    preprocessor: str | None = None
-    transform: str | None = None
-    classifier: str | None = None
-    params: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    learner: str
+    pretreatments: str = ""
     ranking: str | None = None
     size: int | None = None
-    dimensions: int | None = None
+    preprocessor: str = "standardize"
+    transform: str = "identity"
+    target: str | None = None
     baseline: bool = False
 
 
@@ -75,15 +76,24 @@ class Preset:
     growth : int or None
         If set, a generation holds one in this many of the candidates so far, so that it fits a
         budget of any size; `strategy.offspring` is then the least.
-    starters : tuple of Starter
-        With any, each plugin that the user names gets a turn too.
-    favorites : mapping of str to mapping of str to float, or None
-        By kind and name, how much more often a plugin is drawn. If given, dear plugins are drawn
-        less often too; if None, all are drawn alike.
+    learned_start : bool
+        Whether the search begins with the learned starting pipelines, and draws plugins by the
+        learned priors. Each plugin that the user names is then tried early, too.
+    baselines : mapping of (str, str) to tuple of Starter
+        By task and structure, the standard methods that the result is compared with. Those under
+        the structure "any" always apply.
+    pretreatments : mapping of str to int
+        By structure, the most pretreatments in a chain.
+    path_length : int
+        At how many values a learner's path is evaluated. With 1, its hyperparameter evolves.
+    screened : int or None
+        A table with more than five times this many columns is screened down to it in each fold.
+    masked_features : float
+        Masks are used on tables with at most this many features.
     cost_share : float
-        A random candidate is passed over if it would take more than this share of the budget.
+        A random candidate is skipped if it would take more than this share of the budget.
     thrift : float
-        One that costs n times the usual gets its turn with a chance of n to the minus this power.
+        One that takes n times the median time is admitted with probability ``n ** -thrift``.
     subsets : mapping of str to float
         How features are chosen, with weights: "all", "mask" or the name of a ranking.
     any_density : bool
@@ -113,8 +123,12 @@ class Preset:
     untuned: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     default_budget: float | None = None
     growth: int | None = None
-    starters: tuple[Starter, ...] = ()
-    favorites: Mapping[str, Mapping[str, float]] | None = None
+    learned_start: bool = False
+    baselines: Mapping[tuple[str, str], tuple[Starter, ...]] = field(default_factory=dict)
+    pretreatments: Mapping[str, int] = field(default_factory=dict)
+    path_length: int = 1
+    screened: int | None = None
+    masked_features: float = math.inf
     cost_share: float = 0.25
     thrift: float = 0.0
     subsets: Mapping[str, float] = field(default_factory=lambda: {"mask": 1})
@@ -139,6 +153,7 @@ class Options:
     preset_name: str
     preset: Preset
     switches: Switches
+    structure: str
     time_budget: float | None
     candidate_timeout: float | None
     max_evaluations: int | None

@@ -6,8 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.pipeline import Pipeline
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from eca_core.evolution import Categorical
@@ -15,16 +14,78 @@ from eca_core.model.ensemble import Ensemble
 from eca_core.numerics import Floats
 from eca_core.registry import Kind, Member, identify, resolve_portfolio
 from eca_core.registry.member import paths_of
-from eca_core.search.configuration import Choice, Portfolio, Subset
+from eca_core.search.configuration import Choice, Configuration, Portfolio, Subset
 from eca_core.search.evaluation.chain import feature_names_of
 from eca_core.search.evaluation.problem import Problem
 from eca_core.search.evaluation.tasks import refit
-from eca_core.search.space.slots import slots_for
-from eca_core.tables import as_table, check_labels, name_some
-from eca_core.targets import Classes
+from eca_core.search.space.slots import PRETREATMENTS, slots_for
+from eca_core.tables import Table, as_table, check_amounts, check_labels, name_some
+from eca_core.targets import Amounts, Classes, Target
 
 
-class RecipeClassifier(ClassifierMixin, BaseEstimator):
+class _Recipe(BaseEstimator):
+    """What the two estimators that refit a recipe share."""
+
+    def __init__(
+        self,
+        recipe: Mapping[str, Any],
+        *,
+        first_step: Any = None,
+        steps: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.recipe = recipe
+        self.first_step = first_step
+        self.steps = steps
+
+    def _fit(self, table: Table, target: Target) -> None:
+        recipe = self.recipe
+        if recipe["first_step"] is not None and self.first_step is None:
+            raise ValueError(f"The recipe needs first_step={recipe['first_step']}.")
+        if target.learner not in recipe["members"][0]:
+            raise ValueError(f"The recipe has no {target.learner}. Use the class for the other task.")
+        portfolio = Portfolio(slots_for(target.learner), ())
+        structure = recipe.get("structure", "table")
+        problem = Problem.of(table, self.first_step, target, recipe["seed"], structure, portfolio=portfolio)
+        self.estimators_ = [refit(problem, self._configuration(problem, m)) for m in recipe["members"]]
+
+    def _predictions(self, X: Any, target: type[Target]) -> Floats:
+        check_is_fitted(self)
+        return Ensemble.of(target, self.estimators_, self.recipe).predict(X)
+
+    def _configuration(self, problem: Problem, member: Mapping[str, Any]) -> Configuration:
+        """One member as a search has it. The problem's portfolio gains exactly its plugins."""
+        portfolio, chain = problem.portfolio, member.get("pretreatments", [])
+        settings = {"rescale": member["rescale"], "target": member.get("target")}
+        if chain:
+            # Pretreated columns have no names, so they are ranked again.
+            subset = Subset(member["n_features"], ranking=member["ranking"])
+            settings |= {"screen": member["screen"], "features": subset}
+        else:
+            settings["features"] = _subset(member["features"], feature_names_of(problem))
+        plugins = {slot: (step["name"], step["params"]) for slot, step in zip(PRETREATMENTS, chain, strict=False)}
+        plugins |= {slot: (member[slot], member[f"{slot}_params"]) for slot, kind in portfolio.slots if kind and slot in member}
+        for slot, kind in portfolio.slots:
+            if kind and slot in plugins:
+                settings[slot] = choice = Choice(kind, repr(plugins[slot]))
+                portfolio.members[kind][choice.name] = self._member(kind, *plugins[slot], problem.target.task)
+        return portfolio.arrange(settings)
+
+    def _member(self, kind: Kind, name: str, params: Mapping[str, Any], task: str) -> Member:
+        try:
+            (member,) = resolve_portfolio(kind, [(self.steps or {}).get(name, name)], task=task)
+        except ValueError as error:
+            raise ValueError(f"{error} If it is your own, pass steps={{{name!r}: ...}}.") from None
+        # Objects were only described: they are the member's own values, or among its choices.
+        given = _hyperparameters(member.prototype)
+        changes = {key: value for key, value in params.items() if (key, value) not in given.items()}
+        for key, variable in member.space.items():
+            if isinstance(variable, Categorical) and key in changes:
+                matches = (c for c in variable.choices if as_plain(c) == changes[key])
+                changes[key] = next(matches, changes[key])
+        return replace(member, prototype=member.build(**changes))
+
+
+class RecipeClassifier(ClassifierMixin, _Recipe):
     """Fits the ensemble that a search found, without searching.
 
     The features, hyperparameters, seeds and weights are the recipe's, so on the same rows and with
@@ -46,80 +107,41 @@ class RecipeClassifier(ClassifierMixin, BaseEstimator):
     classes_ : ndarray
     """
 
-    def __init__(
-        self,
-        recipe: Mapping[str, Any],
-        *,
-        first_step: Any = None,
-        steps: Mapping[str, Any] | None = None,
-    ) -> None:
-        self.recipe = recipe
-        self.first_step = first_step
-        self.steps = steps
-
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Fit every member on the rows of `X` and their labels `y`."""
-        if self.recipe["first_step"] is not None and self.first_step is None:
-            raise ValueError(f"The recipe needs first_step={self.recipe['first_step']}.")
         table = as_table(X)
-        target = Classes(check_labels(y, len(table)))
-        portfolio = Portfolio(slots_for(target.learner), ())
-        problem = Problem.of(
-            table, self.first_step, target, self.recipe["seed"], portfolio=portfolio
-        )
-        self.estimators_ = [self._refit(problem, member) for member in self.recipe["members"]]
-        problem.columns.require(problem.columns.names_)
+        self._fit(table, target := Classes(check_labels(y, len(table))))
         self.classes_ = target.classes
         return self
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each of `classes_`, for each row of `X`."""
-        check_is_fitted(self)
-        return Ensemble.of(Classes, self.estimators_, self.recipe).predict(X)
+        return self._predictions(X, Classes)
 
     def predict(self, X: Any) -> np.ndarray:
         """The most probable label of each row of `X`."""
         winners = self.predict_proba(X).argmax(axis=1)
         return self.classes_[winners]
 
-    def _refit(self, problem: Problem, member: Mapping[str, Any]) -> Pipeline:
-        """Fit one member as a search would, from a portfolio that gains exactly its plugins."""
-        portfolio, subset = (
-            problem.portfolio,
-            _subset(member["features"], feature_names_of(problem)),
-        )
-        settings = {"features": subset, "rescale": member["rescale"]}
-        for slot, kind in portfolio.slots:
-            if kind:
-                plugin, params = member[slot], member[f"{slot}_params"]
-                settings[slot] = choice = Choice(kind, f"{plugin} {params}")
-                portfolio.members[kind][choice.name] = self._plugin(kind, plugin, params)
-        return refit(problem, portfolio.arrange(settings))
 
-    def _plugin(self, kind: Kind, name: str, params: Mapping[str, Any]) -> Member:
-        try:
-            (member,) = resolve_portfolio(kind, [(self.steps or {}).get(name, name)])
-        except ValueError as error:
-            raise ValueError(f"{error} If it is your own, pass steps={{{name!r}: ...}}.") from None
-        # Objects were only described: they are the member's own values, or among its choices.
-        given = _hyperparameters(member.prototype)
-        changes = {key: value for key, value in params.items() if (key, value) not in given.items()}
-        for key, variable in member.space.items():
-            if isinstance(variable, Categorical) and key in changes:
-                matches = (c for c in variable.choices if as_plain(c) == changes[key])
-                changes[key] = next(matches, changes[key])
-        return replace(member, prototype=member.build(**changes))
+class RecipeRegressor(RegressorMixin, _Recipe):
+    """Fits the ensemble that an `ECARegressor` found; the arguments are `RecipeClassifier`'s."""
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        """Fit every member on the rows of `X` and their amounts `y`."""
+        table = as_table(X)
+        self._fit(table, Amounts(check_amounts(y, len(table))))
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        """The predicted amount for each row of `X`."""
+        return self._predictions(X, Amounts)[:, 0]
 
 
-def completed(config: Mapping[str, Any], pipeline: Pipeline) -> dict[str, Any]:
-    """A `best_config_`, with the seeds and the hyperparameters that were not searched."""
-    entries = dict(config)
-    for slot, plugin in pipeline.steps:
-        if f"{slot}_params" in config:
-            entries[f"{slot}_params"] = config[f"{slot}_params"] | _hyperparameters(plugin)
-            if info := identify(type(plugin)):
-                entries[slot] = info.label  # A portfolio numbers a plugin that it holds twice.
-    return entries
+def in_full(name: str, params: Mapping[str, Any], plugin: Any) -> tuple[str, dict[str, Any]]:
+    """A plugin's name and searched hyperparameters, completed with its seeds and the others."""
+    info = identify(type(plugin))  # A portfolio numbers a plugin that it holds twice.
+    return info.label if info else name, {**params, **_hyperparameters(plugin)}
 
 
 def as_plain(value: Any) -> Any:

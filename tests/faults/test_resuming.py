@@ -135,7 +135,7 @@ def test_a_table_is_another_if_one_word_or_one_name_is(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version":1', '"version":2', "has format 2.*Upgrade"),
+        ('"version":2', '"version":3', "has format 3.*Upgrade"),
         ("eca-journal", "diary", "not a journal of ECA"),
         ('"folds":[["', '"folds":[["AAAA', "Line 1 of .* is damaged"),
         ('{"number":3,', '{"num', "Line 5 of .* is damaged"),

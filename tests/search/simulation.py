@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from eca_core.estimator import classifier
+from eca_core.estimator import base
 from eca_core.execution import Outcome, Pool
 from eca_core.search import run
 from eca_core.search.budget.clock import Clock
@@ -30,7 +30,7 @@ class SimulatedPool(Pool):
         self.now, self.log, self._running = 0.0, [], []
         self._seconds, self._workers = seconds, workers
         monkeypatch.setattr(run, "open_pool", self._open)
-        monkeypatch.setattr(classifier, "Clock", partial(Clock, now=lambda: self.now))
+        monkeypatch.setattr(base, "Clock", partial(Clock, now=lambda: self.now))
 
     def _open(self, problem, **_):
         self._problem = problem

@@ -3,20 +3,30 @@
 import math
 from collections import defaultdict
 from contextlib import suppress
-from typing import Any
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from eca_core.interfaces import Cost, Plugin, Shape
 from eca_core.registry import Kind, Member
-from eca_core.search.configuration import Choice, Configuration
+from eca_core.search.configuration import Choice, Configuration, Subset
 from eca_core.search.evaluation.problem import Problem
 from eca_core.search.trials import Evaluation
 
 # Until a plugin has run for about this long, its declaration counts for more than the clock.
 PRIOR_SECONDS = 0.02
 TYPICAL_DIMENSIONS = 10
+# Screening passes over each cell of each fold a few times.
+SCREEN_SECONDS_PER_CELL = 1e-8
+REMEMBERED = 20_000
 
-# By slot and plugin.
-StepCosts = dict[tuple[str, tuple[Kind, str]], Cost]
+PluginKey = tuple[Kind, str]
+
+
+class StepCost(NamedTuple):
+    slot: str
+    member: PluginKey
+    cost: Cost
 
 
 class Costs:
@@ -25,15 +35,28 @@ class Costs:
     def __init__(self, problem: Problem, features: int, encoded: int) -> None:
         """The table has `features` columns, which become `encoded` ones with categories one-hot."""
         self._problem, self._features, self._encoded = problem, features, encoded
+        self._rows = len(problem.target.y)
         self._fold_rows = max(len(train) for train, _ in problem.folds)
-        self._declared: dict[tuple[Kind, str], float] = defaultdict(float)
-        self._measured: dict[tuple[Kind, str], float] = defaultdict(float)
+        self._declared: dict[PluginKey, float] = defaultdict(float)
+        self._measured: dict[PluginKey, float] = defaultdict(float)
         self._selection_seconds = 0.0
+        # Building a plugin to ask for its declarations takes longer than proposing a candidate.
+        self._declaration = lru_cache(REMEMBERED)(self._declare)
+        self._steps = lru_cache(REMEMBERED // 20)(self._step_costs)
 
     def shape(self, features: int, rows: int | None = None) -> Shape:
         """What the preprocessor gets if so many features are chosen, on a fold by default."""
         columns = math.ceil(features * self._encoded / self._features)
         return Shape(rows or self._fold_rows, columns, self._problem.target.outputs)
+
+    def width(self, pretreatments: Sequence[Choice], subset: Subset) -> int:
+        """How many features reach the preprocessor."""
+        if not pretreatments:
+            return subset.size
+        shape = self.shape(self._features)
+        for choice in pretreatments:
+            shape = self._declaration(choice, shape)[1]
+        return min(shape.features, subset.size) if subset.ranking else shape.features
 
     def max_components(self, transform: Choice, features: int) -> int:
         shape = self.shape(features)
@@ -51,60 +74,72 @@ class Costs:
         on_fold = self._steps(configuration, self._fold_rows)
         return Cost(
             len(self._problem.folds) * self._corrected(on_fold),
-            max(c.memory for c in self._steps(configuration, len(self._problem.target.y)).values()),
-            sum(
-                cost.startup
-                for (_, member), cost in on_fold.items()
-                if member not in self._measured
-            ),
+            max(step.cost.memory for step in self._steps(configuration, self._rows)),
+            sum(step.cost.startup for step in on_fold if step.member not in self._measured),
         )
 
     def refit(self, configuration: Configuration, evaluation: Evaluation | None = None) -> float:
         """The seconds that its plugins take on all rows."""
-        on_all = self._steps(configuration, len(self._problem.target.y))
+        on_all = self._steps(configuration, self._rows)
         seconds = self._corrected(on_all)
         if evaluation is None:
             return seconds
         # Its own folds may have been slower than its plugins are on the whole.
         own = sum(
-            evaluation.step_seconds.get(key[0], 0) * on_all[key].seconds / cost.seconds
-            for key, cost in self._steps(configuration, self._fold_rows).items()
+            evaluation.step_seconds.get(part.slot, 0) * whole.cost.seconds / part.cost.seconds
+            for part, whole in zip(self._steps(configuration, self._fold_rows), on_all, strict=True)
         )
         return max(seconds, own)
 
     @property
     def shared_refit(self) -> float:
-        """The seconds that the steps before the plugins take on all rows; refits share those."""
-        return self._selection_seconds * len(self._problem.target.y) / self._fold_rows
+        """The seconds that the core's own steps take on all rows; refits share those."""
+        return self._selection_seconds * self._rows / self._fold_rows
 
     def learn(self, configuration: Configuration, evaluation: Evaluation) -> None:
-        measured = evaluation.step_seconds
-        plugins = dict(configuration.choices())
+        measured, plugins = evaluation.step_seconds, dict(configuration.choices())
         others = sum(seconds for step, seconds in measured.items() if step not in plugins)
         self._selection_seconds = max(self._selection_seconds, others)
-        for (slot, member), cost in self._steps(configuration, self._fold_rows).items():
+        for slot, member, cost in self._steps(configuration, self._fold_rows):
             if slot in measured:
                 self._declared[member] += cost.seconds
                 self._measured[member] += measured[slot]
 
-    def _steps(self, configuration: Configuration, rows: int) -> StepCosts:
-        shape, costs = self.shape(configuration.subset.size, rows), {}
-        for slot, choice in configuration.choices():
-            try:
-                plugin = self._problem.portfolio.build(choice)
-            except (Exception, SystemExit):
-                plugin = None
-            costs[slot, choice.member] = _cost(plugin, shape)
-            if choice.kind == "transform":
-                shape = shape._replace(features=getattr(plugin, "n_components", shape.features))
+    def _step_costs(self, configuration: Configuration, rows: int) -> list[StepCost]:
+        shape, costs, once = self.shape(self._features, rows), [], rows < self._rows
+        for slot, setting in configuration.steps:
+            if isinstance(setting, Choice):
+                cost, shape = self._declaration(setting, shape)
+                # Leading steps that learn nothing are computed once for all folds.
+                once = once and getattr(self._problem.portfolio[setting].prototype, "stateless", False)
+                share = self._rows / rows / len(self._problem.folds) if once else 1
+                costs.append(StepCost(slot, setting.member, cost._replace(seconds=share * cost.seconds)))
+            elif slot == "screen":
+                if costs:
+                    seconds = SCREEN_SECONDS_PER_CELL * rows * shape.features
+                    costs.append(StepCost(slot, ("preprocessor", ""), Cost(seconds, 0)))
+                shape = shape._replace(features=min(shape.features, setting))
+            elif slot == "features" and (setting.ranking or not configuration.pretreatments):
+                shape = shape._replace(features=min(shape.features, self.shape(setting.size).features))
         return costs
 
-    def _corrected(self, steps: StepCosts) -> float:
+    def _declare(self, choice: Choice, shape: Shape) -> tuple[Cost, Shape]:
+        """A plugin's declared cost, and the shape of its output."""
+        plugin, width = None, shape.features
+        with suppress(Exception, SystemExit):
+            plugin = self._problem.portfolio.build(choice)
+            if choice.kind == "preprocessor":
+                width = int(plugin.output_features(shape))
+            elif choice.kind == "transform":
+                width = getattr(plugin, "n_components", width)
+        return _cost(plugin, shape), shape._replace(features=width)
+
+    def _corrected(self, steps: list[StepCost]) -> float:
         return sum(
             cost.seconds
             * (self._measured.get(member, 0) + PRIOR_SECONDS)
             / (self._declared.get(member, 0) + PRIOR_SECONDS)
-            for (_, member), cost in steps.items()
+            for _, member, cost in steps
         )
 
 

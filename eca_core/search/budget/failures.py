@@ -51,7 +51,7 @@ class Failures:
             return
         self._strikes[kind, name] += 1 if evaluation.status is Status.ERROR else HARD_FAULT
         strikes, successes = self._strikes[kind, name], self._successes[kind, name]
-        if self._allowed[kind] == {name}:
+        if self._is_last(kind, name):
             self.hopeless = not self._successes and strikes >= LAST_STRIKES
         elif name in self._allowed[kind] and strikes >= STRIKES and strikes > successes:
             self._allowed[kind].remove(name)
@@ -61,8 +61,14 @@ class Failures:
                 stacklevel=2,
             )
 
+    def _is_last(self, kind: Kind, name: str) -> bool:
+        """Whether a slot that every pipeline has would be empty without this plugin."""
+        members = self._portfolio.members[kind]
+        general = {n for n in self._allowed[kind] if "table" in members[n].prototype.structures}
+        return (general or self._allowed[kind]) == {name}
+
     def _track_record(self, member: tuple[Kind, str]) -> tuple[int, bool, bool]:
         """A dead worker cannot say which step it was in; the least proven plugin is blamed."""
         kind, name = member
         named = self._portfolio.members[kind][name].named
-        return self._successes[member], self._allowed[kind] == {name}, not named
+        return self._successes[member], self._is_last(kind, name), not named

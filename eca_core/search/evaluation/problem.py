@@ -8,8 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from eca_core.model.steps import seeded
+from eca_core.model.structure import Structure, find_structure
 from eca_core.numerics import Indices
-from eca_core.numerics.sharing import Cache
+from eca_core.numerics.sharing import Cache, frozen
 from eca_core.search.configuration import Portfolio
 from eca_core.tables import MatchColumns, Table, TypeColumns
 from eca_core.targets import Fold, Target
@@ -27,6 +28,8 @@ class Problem:
         Its output: a typed matrix, or the table itself if there is a `first_step`.
     table : DataFrame, ndarray or None
         The raw table, if the scorer needs it.
+    structure : Structure
+        That of `rows`. After a first step, the columns count as a plain table.
     holistic : bool
         Whether the steps before the learner are fitted anew in each fold.
     refined : bool
@@ -41,6 +44,7 @@ class Problem:
     first_step: Any
     target: Target
     seed: int
+    structure: Structure
     portfolio: Portfolio
     folds: Sequence[Fold] = ()
     holistic: bool = True
@@ -48,15 +52,39 @@ class Problem:
     cache_bytes: int = 300 * 2**20
 
     @classmethod
-    def of(cls, table: Table, first_step: Any, target: Target, seed: int, **rest: Any) -> Self:
-        """Type the columns of a table, and seed the user's first step."""
-        columns = TypeColumns() if first_step is None else MatchColumns()
-        rows = columns.fit_transform(table)
-        if isinstance(columns, TypeColumns):
-            # A clone that is fitted on a few of the rows must give the columns the same types.
-            columns.set_params(categorical=columns.categorical_)
-        step = None if first_step is None else seeded(first_step, seed)
-        return cls(columns, rows, table if target.scorer else None, step, target, seed, **rest)
+    def of(cls, table: Table, first_step: Any, target: Target, seed: int, structure: str, **rest: Any) -> Self:
+        """Type the columns of a table, find their structure, and seed the user's first step."""
+        raw = table if target.scorer else None
+        if first_step is not None:
+            matched, step = MatchColumns(), seeded(first_step, seed)
+            rows, plain = matched.fit_transform(table), Structure("table", ())
+            return cls(matched, rows, raw, step, target, seed, plain, **rest)
+        columns = TypeColumns()
+        matrix = columns.fit_transform(table)
+        # A clone that is fitted on a few of the rows must give the columns the same types.
+        columns.set_params(categorical=columns.categorical_)
+        found = find_structure(matrix, columns.names_, columns.categorical_, structure)
+        # Fitted steps may keep these rows, so they must not be the user's own array.
+        matrix = matrix if matrix.flags.owndata and matrix is not table else matrix.copy()
+        return cls(columns, matrix, raw, None, target, seed, found, **rest)
+
+    @cached_property
+    def whole(self) -> tuple[Any, np.ndarray]:
+        """All rows and their labels, read-only, so that results for them can be shared."""
+        return frozen((self.rows, self.target.y.copy()))
+
+    @cached_property
+    def fold_labels(self) -> tuple[np.ndarray, ...]:
+        """The training labels of each fold, read-only."""
+        return frozen(tuple(self.target.y[train] for train, _ in self.folds))
+
+    @cached_property
+    def has_missing(self) -> bool:
+        return self.first_step is not None or bool(np.isnan(self.rows).any())
+
+    @property
+    def has_categories(self) -> bool:
+        return self.first_step is not None or bool(self.columns.categorical_)
 
     @cached_property
     def cache(self) -> Cache:

@@ -51,7 +51,7 @@ class Tally:
 
     def evaluations(self, status: Status, shift: float = 0.0, **fields: Any) -> list[Evaluation]:
         """One for each model, with `shift` added to its fitness. Only the fittest has predictions."""
-        evaluations, best = [], np.argmax(self._trace[-1])
+        evaluations, best = [], np.argmax(self._trace[-1] + shift)
         columns = zip(np.transpose(self._scores).tolist(), np.transpose(self._trace).tolist(), strict=True)
         for index, (scores, trace) in enumerate(columns):
             own = dict(fields)

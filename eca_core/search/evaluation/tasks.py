@@ -2,6 +2,7 @@
 
 import math
 import time
+from typing import Any
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,7 +10,7 @@ from sklearn.pipeline import Pipeline
 
 from eca_core.execution import describe_error
 from eca_core.numerics import Floats, principal_axes
-from eca_core.search.configuration import Configuration
+from eca_core.search.configuration import Configuration, Portfolio
 from eca_core.search.evaluation.chain import Chain, fitting
 from eca_core.search.evaluation.discarding import DiscardingRule
 from eca_core.search.evaluation.problem import Problem
@@ -31,11 +32,13 @@ def evaluate(
     """
     tally, last = Tally(problem, len(configurations)), len(problem.folds) - 1
     deadline, spent = time.perf_counter() + seconds, dict[str, float]()
+    values = _path_values(problem.portfolio, configurations)
     with fitting(problem):
         for fold in range(last + 1):
             start, chain = time.perf_counter(), Chain(problem, fold)
             try:
-                predictions = chain.fit(configurations[0])[None]
+                first = configurations[0]
+                predictions = chain.predict_path(first, values) if values else chain.fit(first)[None]
                 chain.step = "scorer"
                 tally.add(predictions, chain.pipeline() if problem.target.needs_model else None)
             except (Exception, SystemExit) as error:
@@ -53,6 +56,13 @@ def evaluate(
     return tally.evaluations(Status.OK, step_seconds=spent)
 
 
+def _path_values(portfolio: Portfolio, configurations: Sequence[Configuration]) -> list[Any]:
+    if len(configurations) == 1:
+        return []
+    name = portfolio[configurations[0].learner].prototype.path
+    return [portfolio.params(configuration.learner)[name] for configuration in configurations]
+
+
 def refit(problem: Problem, configuration: Configuration) -> Pipeline:
     """Fit on all rows."""
     with fitting(problem):
@@ -64,8 +74,7 @@ def refit(problem: Problem, configuration: Configuration) -> Pipeline:
 def view(problem: Problem, configuration: Configuration) -> Floats:
     """What the learner sees of the first fold, training rows first, on two principal axes."""
     with fitting(problem):
-        chain = Chain(problem, 0)
-        chain.represent(configuration)
-        mean, _, axes = principal_axes(chain.train)
-        plane = (np.vstack([chain.train, chain.validation]) - mean) @ axes[:, :2]
+        stage = Chain(problem, 0).represent(configuration)
+        mean, _, axes = principal_axes(stage.train)
+        plane = (np.vstack([stage.train, stage.validation]) - mean) @ axes[:, :2]
     return np.pad(plane, ((0, 0), (0, 2 - plane.shape[1])))

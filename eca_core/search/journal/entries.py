@@ -28,15 +28,10 @@ class Obsolete(Exception):
 
 def entry_of(trial: Trial, portfolio: Portfolio) -> Entry:
     configuration, evaluation = trial.configuration, trial.evaluation
-    subset, probabilities = configuration.subset, evaluation.predictions
+    probabilities = evaluation.predictions
     return {
         **{name: getattr(trial, name) for name in OF_TRIAL},
-        "subset": [subset.size, subset.mask and _text(subset.mask), subset.ranking],
-        **{
-            slot: [choice.name, _values(choice, portfolio[choice])]
-            for slot, choice in configuration.choices()
-        },
-        "rescale": configuration.get("rescale"),
+        **dict(_slot_entry(*step, portfolio) for step in configuration.steps),
         "status": evaluation.status,
         "scores": evaluation.scores,
         "trace": [None if math.isnan(fitness) else fitness for fitness in evaluation.trace],
@@ -54,10 +49,10 @@ def trial_of(entry: Entry, portfolio: Portfolio) -> Trial:
     if ranking is not None and ranking not in RANKINGS:
         raise Obsolete(f"the ranking {ranking}")
     subset = Subset(size, mask and base64.b64decode(mask), ranking)
-    settings = {"features": subset, "rescale": entry["rescale"]}
+    settings = {"features": subset}
     for slot, kind in portfolio.slots:
-        if kind and slot in entry:
-            settings[slot] = _choice(portfolio.members[kind], *entry[slot])
+        if slot in entry:
+            settings[slot] = _choice(portfolio.members[kind], *entry[slot]) if kind else entry[slot]
     predictions, scores, failed = None, entry["scores"], entry["fitness"] is None
     if entry["probabilities"] is not None:
         rows, text = entry["probabilities"]
@@ -84,6 +79,14 @@ def pack_rows(rows: Indices) -> str:
 
 def unpack_rows(text: str) -> Indices:
     return np.frombuffer(zlib.decompress(base64.b64decode(text)), "<i4").cumsum(dtype=np.intp)
+
+
+def _slot_entry(slot: str, setting: Any, portfolio: Portfolio) -> tuple[str, Any]:
+    if isinstance(setting, Subset):
+        return "subset", [setting.size, setting.mask and _text(setting.mask), setting.ranking]
+    if isinstance(setting, Choice):
+        return slot, [setting.name, _values(setting, portfolio[setting])]
+    return slot, setting
 
 
 def _dtype(portfolio: Portfolio) -> str:

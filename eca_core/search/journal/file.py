@@ -3,7 +3,7 @@
 import json
 import warnings
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from io import FileIO
@@ -20,7 +20,7 @@ from eca_core.search.journal.replay import Replay
 from eca_core.search.trials import Trial
 from eca_core.targets.folds import Fold
 
-FORMAT, VERSION = "eca-journal", 1
+FORMAT, VERSION = "eca-journal", 2
 FILE_NAME = "journal.jsonl"
 
 
@@ -86,8 +86,8 @@ class Journal:
                 }
             )
 
-    def append(self, trials: Iterable[Trial]) -> None:
-        for trial in trials if self._file else ():
+    def append(self, trial: Trial) -> None:
+        if self._file is not None:
             self._write(entry_of(trial, self._portfolio))
 
     def _whole_lines(self) -> Iterator[bytes]:

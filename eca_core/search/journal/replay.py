@@ -21,12 +21,12 @@ class Replay:
         self._known = {trial.configuration: trial for trial in trials}
         self._numbers = {trial.number for trial in trials}
 
-    def diverges(self, number: int, configuration: Configuration) -> bool:
+    def diverges(self, number: int, path: Sequence[Configuration]) -> bool:
         """Whether the journal has another candidate under this number."""
-        return number in self._numbers and configuration not in self._known
+        return number in self._numbers and self._known.keys().isdisjoint(path)
 
-    def take(self, configuration: Configuration) -> Trial | None:
-        return self._known.pop(configuration, None)
+    def take(self, path: Sequence[Configuration]) -> Trial | None:
+        return next((self._known.pop(one) for one in path if one in self._known), None)
 
     def take_rest(self) -> list[Trial]:
         rest, self._known, self._numbers = list(self._known.values()), {}, set()

@@ -6,61 +6,59 @@ from typing import Any
 import numpy as np
 
 from eca_core.evolution import Boolean, Categorical, Integer, Real, Variable
+from eca_core.model.skew import FUNCTIONS, skewness
 from eca_core.registry import Member
+from eca_core.registry.grammar import parse_choice, parse_item
 from eca_core.search.budget.costs import Costs
-from eca_core.search.configuration import Choice, Configuration, Slot, Subset, to_code
+from eca_core.search.configuration import Choice, Configuration, Subset, is_pretreatment, to_code
 from eca_core.search.evaluation.problem import Problem
 from eca_core.search.settings import Options, Starter
 from eca_core.search.space.prior import Features
+from eca_core.search.space.slots import PRETREATMENTS, candidates_by_slot, needs_whole_block
+from eca_core.search.space.start import Start
 from eca_core.search.space.subsets import SubsetGenes
 
 # The target dimension is at most this if it is a share of the features, and this if a number.
 RATIO_DIMENSIONS, MOST_DIMENSIONS = 50, 200
 # Class weights are worth searching once the largest class is this many times the smallest.
 IMBALANCE = 1.5
-# Plugins quicker than this on one fold are drawn alike.
+# A transformed target is worth searching from this skewness on.
+SKEWED = 0.75
+# Plugins that take less than this on one fold are drawn alike.
 QUICK_SECONDS = 0.004
+EMPTY = ""
 
 Values = dict[str, Any]
 
 
 class Genotype:
-    """One gene for each choice, and for every hyperparameter of every member.
+    """One gene for each slot, and for every hyperparameter of every plugin in every slot.
 
-    Only the hyperparameters of the chosen members are read, and every point of `space` stands for
-    a valid pipeline.
+    Only the hyperparameters of the chosen plugins are expressed, and every point of `space` stands
+    for a valid pipeline.
     """
 
-    def __init__(
-        self, problem: Problem, features: Features, costs: Costs, options: Options
-    ) -> None:
-        self._problem, self._costs, self._options = problem, costs, options
+    def __init__(self, problem: Problem, features: Features, costs: Costs, options: Options, start: Start) -> None:
+        self._problem, self._costs, self._options, self._start = problem, costs, options, start
         self._preset, self._portfolio = options.preset, problem.portfolio
         self._subsets = SubsetGenes(features, options)
-        most = self._subsets.most
-        self.space: dict[str, Variable] = self._subsets.space | {
-            "rescale": Categorical(self._preset.rescales),
-            "dimensions": Real(0, min(1, RATIO_DIMENSIONS / most))
-            if self._preset.dimension_ratio
-            else Integer(1, min(MOST_DIMENSIONS, max(costs.shape(most)[1:])), log=True),
-        }
-        # By slot, the plugins that it may hold.
-        self._slots = {
-            slot: self._portfolio.members[slot.kind] for slot in self._portfolio.slots if slot.kind
-        }
-        for slot, members in self._slots.items():
-            self.space[slot.name] = Categorical(members, map(self._weight, members.values()))
+        # A pretreatment reads the whole block, which a limit on the features would not allow.
+        is_free = problem.first_step is None and not features.exceeds(options.max_features)
+        depth = self._preset.pretreatments.get(problem.structure.kind, 0) if is_free else 0
+        self._slots = candidates_by_slot(self._portfolio, problem.structure.kind, depth)
         self._tuned = {member: self._tuned_space(member) for member in self._portfolio}
+        self.space: dict[str, Variable] = self._subsets.space | self._core_genes()
+        for slot, members in self._slots.items():
+            weights = {name: self._weight(slot, member) for name, member in members.items()}
+            weights |= {EMPTY: start.prior(slot, EMPTY)} if is_pretreatment(slot) else {}
+            self.space[slot] = Categorical(weights, weights.values())
         self._defaults: Values = {}
         for slot, members in self._slots.items():
             for member in members.values():
-                defaults = member.prototype.get_params()
                 for name, variable in self._tuned[member].items():
-                    self.space[_gene(slot.name, member.name, name)] = variable
-                    default = defaults.get(name, defaults.get(f"estimator__{name}"))
-                    if name == "class_weight" and problem.target.scoring == "balanced_accuracy":
-                        default = "balanced"
-                    self._defaults[_gene(slot.name, member.name, name)] = default
+                    self.space[_gene(slot, member.name, name)] = variable
+                    self._defaults[_gene(slot, member.name, name)] = self._default(member, name)
+        self._defaults = self._inside(self._defaults)
 
     def fresh(self, rng: np.random.Generator) -> Values:
         """The genes of a random individual that the strategy cannot draw itself."""
@@ -68,23 +66,39 @@ class Genotype:
 
     def decode(self, values: Mapping[str, Any], exact: bool = False) -> Configuration:
         """The configuration at a point, on the preset's grid unless `exact`."""
-        subset = self._subsets.decode(values)
         grid = None if exact else self._preset.grid
-        choices = {slot.name: self._choice(slot, values, grid) for slot in self._slots}
-        transform = choices["transform"]
+        chain = self._chain(values, grid)
+        settings = {s: self._choice(s, values, grid) for s in self._slots if not is_pretreatment(s)}
+        whole = needs_whole_block(self._portfolio[settings["preprocessor"]])
+        subset = self._subsets.decode(values, pretreated=bool(chain), whole=whole)
+        transform = settings["transform"]
         member = self._portfolio[transform]
         if member.takes("n_components") and "n_components" not in member.space:
-            ratio = self._preset.dimension_ratio
-            wanted = round(values["dimensions"] * (subset.size if ratio else 1))
-            dimensions = max(1, min(wanted, self._costs.max_components(transform, subset.size)))
-            codes = (("n_components", dimensions), *transform.codes)
-            choices["transform"] = transform._replace(codes=codes)
-        rescale = values["rescale"] if member.prototype.rescale else None
-        return self._portfolio.arrange(choices | {"features": subset, "rescale": rescale})
+            wanted = round(values["dimensions"] * (subset.size if self._preset.dimension_ratio else 1))
+            most = self._costs.max_components(transform, self._costs.width(chain, subset))
+            codes = (("n_components", max(1, min(wanted, most))), *transform.codes)
+            settings["transform"] = transform._replace(codes=codes)
+        core = {
+            "screen": None if whole else self._subsets.screen,
+            "features": subset,
+            "rescale": values["rescale"] if member.prototype.rescale else None,
+            "target": values.get("target"),
+        }
+        return self._portfolio.arrange(dict(zip(PRETREATMENTS, chain, strict=False)) | settings | core)
+
+    def path(self, configuration: Configuration) -> tuple[Configuration, ...]:
+        """The configurations that are evaluated together with this one, at the cost of about one."""
+        *steps, (slot, learner) = configuration.steps
+        if (name := self._path_parameter(self._portfolio[learner])) is None:
+            return (configuration,)
+        variable, last = self._portfolio[learner].space[name], self._preset.path_length - 1
+        values = dict.fromkeys(variable.at(step / last) for step in range(last + 1))
+        codes = (dict(learner.codes) | {name: value} for value in values)
+        return tuple(Configuration((*steps, (slot, learner._replace(codes=tuple(c.items()))))) for c in codes)
 
     def encode(self, configuration: Configuration) -> Values:
         """Genes that stand for a configuration, as far as it lies in the space."""
-        values = self._defaults | self._subsets.encode(configuration.subset)
+        values = self._subsets.encode(configuration.subset) | dict.fromkeys(PRETREATMENTS, EMPTY)
         for slot, choice in configuration.choices():
             params = self._portfolio.params(choice)
             values |= {_gene(slot, choice.name, name): value for name, value in params.items()}
@@ -92,31 +106,63 @@ class Genotype:
             if slot == "transform" and "n_components" in params:
                 per = configuration.subset.size if self._preset.dimension_ratio else 1
                 values["dimensions"] = params["n_components"] / per
-        return self._inside(values | {"rescale": configuration.get("rescale")})
+        core = {slot: configuration.get(slot) for slot in ("rescale", "target")}
+        return self._defaults | self._inside(values | core)
 
-    def start_from(self, starter: Starter) -> Values:
-        """Genes for a starter. The likeliest plugin stands in for one that the portfolio lacks."""
-        size = starter.size or self._subsets.features
-        values = self._defaults | self._subsets.encode(Subset(size, ranking=starter.ranking))
-        values["rescale"] = self._preset.rescales[0]
-        values["dimensions"] = starter.dimensions or MOST_DIMENSIONS
-        for (slot, _), members in self._slots.items():
-            name = getattr(starter, slot)
+    def start_from(self, starter: Starter) -> Values | None:
+        """Genes for a starter, or None if it needs a pretreatment that cannot be used here.
+
+        The likeliest plugin stands in for any other that the portfolio lacks.
+        """
+        subset = Subset(starter.size or self._subsets.features, ranking=starter.ranking)
+        values = self._subsets.encode(subset) | dict.fromkeys(PRETREATMENTS, EMPTY)
+        values |= {"rescale": self._preset.rescales[0], "target": None, "dimensions": MOST_DIMENSIONS}
+        values |= self._inside({"target": starter.target})
+        items = dict(zip(PRETREATMENTS, parse_choice(starter.pretreatments), strict=False))
+        items |= {"preprocessor": starter.preprocessor, "transform": starter.transform}
+        for slot, item in (items | {self._problem.target.learner: starter.learner}).items():
+            (name, params), members = parse_item(item), self._slots.get(slot, {})
+            if name not in members and is_pretreatment(slot):
+                return None
             if name not in members:
-                name = max(members.values(), key=self._weight).name
+                name = max(members, key=lambda other: self._weight(slot, members[other]))
             values[slot] = name
-            for parameter, value in starter.params.get(slot, {}).items():
-                values[_gene(slot, name, parameter)] = value
-        return self._inside(values)
+            values["dimensions"] = params.get("n_components", values["dimensions"])
+            defaults = members[name].prototype.get_params()
+            params = {k: v for k, v in defaults.items() if k != "class_weight"} | params
+            values |= {_gene(slot, name, key): value for key, value in params.items()}
+        return self._defaults | self._inside(values)
 
-    def _choice(self, slot: Slot, values: Mapping[str, Any], grid: int | None) -> Choice:
-        member, codes = self._slots[slot][values[slot.name]], []
+    def _chain(self, values: Mapping[str, Any], grid: int | None) -> list[Choice]:
+        """The pretreatments: none twice, and none after one that has changed the structure."""
+        chain: dict[str, Choice] = {}
+        for slot in PRETREATMENTS:
+            if (name := values.get(slot)) and name not in (*chain, values["preprocessor"]):
+                chain[name] = self._choice(slot, values, grid)
+                if self._slots[slot][name].prototype.output_structure:
+                    break
+        return list(chain.values())
+
+    def _choice(self, slot: str, values: Mapping[str, Any], grid: int | None) -> Choice:
+        member, codes = self._slots[slot][values[slot]], []
         for name, variable in self._tuned[member].items():
-            value = values[_gene(slot.name, member.name, name)]
+            value = values[_gene(slot, member.name, name)]
             if grid and isinstance(variable, Real):
                 value = variable.at(round(variable.position(value) * grid) / grid)
             codes.append((name, to_code(variable, value)))
         return Choice(member.kind, member.name, tuple(codes))
+
+    def _core_genes(self) -> dict[str, Variable]:
+        most, target = self._subsets.most, self._problem.target
+        genes: dict[str, Variable] = {
+            "rescale": Categorical(self._preset.rescales),
+            "dimensions": Real(0, min(1, RATIO_DIMENSIONS / most))
+            if self._preset.dimension_ratio
+            else Integer(1, min(MOST_DIMENSIONS, max(self._costs.shape(most)[1:])), log=True),
+        }
+        if target.task == "regression" and abs(skewness(target.y)) > SKEWED:
+            genes["target"] = Categorical([None, *FUNCTIONS])
+        return genes
 
     def _inside(self, values: Values) -> Values:
         """The values that are genes, with numbers moved into range and other misfits left out."""
@@ -131,12 +177,24 @@ class Genotype:
                 kept[name] = variable.at(variable.position(value))
         return kept
 
-    def _weight(self, member: Member) -> float:
-        if self._preset.favorites is None:
-            return 1.0
-        seconds = self._costs.typical_seconds(member)
-        thrift = (QUICK_SECONDS / max(seconds, QUICK_SECONDS)) ** 0.5
-        return thrift * self._preset.favorites[member.kind].get(member.name, 1)
+    def _weight(self, slot: str, member: Member) -> float:
+        """How often a plugin is drawn: by its prior, and less often if it is slow."""
+        prior = self._start.prior(slot, member.name)
+        if not self._preset.thrift:
+            return prior
+        return prior * (QUICK_SECONDS / max(self._costs.typical_seconds(member), QUICK_SECONDS)) ** 0.5
+
+    def _default(self, member: Member, name: str) -> Any:
+        if name == "class_weight" and self._problem.target.scoring == "balanced_accuracy":
+            return "balanced"
+        own = member.prototype.get_params() | self._start.defaults.get(member.name, {})
+        return own.get(name, own.get(f"estimator__{name}"))
+
+    def _path_parameter(self, member: Member) -> str | None:
+        """The hyperparameter that is evaluated as a path, instead of evolving."""
+        name = getattr(member.prototype, "path", None)
+        usable = self._preset.path_length > 1 and not self._problem.target.needs_model
+        return name if usable and isinstance(self._tuned[member].get(name or ""), Real | Integer) else None
 
     def _tuned_space(self, member: Member) -> dict[str, Variable]:
         if not self._options.switches.hyperparameter_tuning:

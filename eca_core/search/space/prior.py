@@ -34,32 +34,32 @@ class Features:
         return limit is not None and (limit < self.count or not self.stable)
 
 
-def inspect_features(problem: Problem, prior_seconds: float | None) -> Features:
+def inspect_features(problem: Problem, prior_seconds: float | None, most: float) -> Features:
     """Look at all rows, or at the first fold's training rows if a first step must be fitted.
 
-    The prior may take about `prior_seconds`; with None, there is none.
+    The prior may take about `prior_seconds`; with None, or over `most` features, there is none.
     """
     fold = None if problem.first_step is None or not problem.holistic else 0
     rows = np.arange(len(problem.target.y)) if fold is None else problem.folds[fold][0]
     with fitting(problem):
-        chain = Chain(problem, fold)
-        categorical = chain.type_columns().categorical_
-        encoding = Encoding.learn(chain.train, categorical, problem.target.y[rows])
+        stage = Chain(problem, fold).type_columns()
+        categorical = stage.steps[-1][1].categorical_
+        encoding = Encoding.learn(stage.train, categorical)
         importance: Any = None
-        if prior_seconds is not None:
+        if prior_seconds is not None and stage.train.shape[1] <= most:
             rng = np.random.default_rng(problem.seed)
             sample = sample_rows(problem.target.strata[rows], None, MOST_ROWS, 2, rng)
             rows = rows[sample]
             by_column = permutation_importance(
-                encoding(chain.train[sample]),
+                encoding(stage.train[sample]),
                 problem.target.strata[rows],
                 rows if problem.target.groups is None else problem.target.groups[rows],
                 rng,
                 prior_seconds,
             )
-            importance = np.bincount(encoding.source, by_column, chain.train.shape[1])
+            importance = np.bincount(encoding.source, by_column, stage.train.shape[1])
         stable = fold is None or _is_stable(problem)
-    return Features(chain.train.shape[1], len(encoding.source), importance, stable)
+    return Features(stage.train.shape[1], len(encoding.source), importance, stable)
 
 
 def _is_stable(problem: Problem) -> bool:
@@ -72,8 +72,8 @@ def permutation_importance(
 ) -> Floats:
     """How far a random forest's out-of-bag accuracy falls when each column is shuffled.
 
-    Whole groups are drawn into a bag, so no tree is judged on a group that it has seen. After
-    `seconds`, no further tree is grown.
+    Amounts count as the classes of their strata. Whole groups are drawn into a bag, so no tree is
+    judged on a group that it has seen. After `seconds`, no further tree is grown.
 
     References
     ----------

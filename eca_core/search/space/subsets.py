@@ -15,13 +15,25 @@ from eca_core.search.space.prior import Features
 LEAST_CHANCE = 0.25
 # Sizes of ranked subsets lie this many to a doubling, so that candidates share them.
 SIZES_PER_OCTAVE = 3
+# A table is screened if it has this many times the columns that screening keeps.
+WIDE = 5
 
 
 class SubsetGenes:
-    """Maps genes to a subset that is never empty and never above `max_features`."""
+    """Maps genes to a subset that is never empty and never above `max_features`.
+
+    Attributes
+    ----------
+    screen : int or None
+        To how many columns a very wide table is narrowed first.
+    features, most : int
+        How many there are to choose from, and how many may be chosen.
+    """
 
     def __init__(self, features: Features, options: Options) -> None:
-        self.features = features.count
+        screened = options.preset.screened if options.switches.feature_selection else None
+        self.screen = screened if screened and features.count > WIDE * screened else None
+        self.features = self.screen or features.count
         self.most = min(self.features, options.max_features or self.features)
         self._any_density = options.preset.any_density
         self._chances = _chances(features)
@@ -29,6 +41,8 @@ class SubsetGenes:
         self._binding = features.exceeds(options.max_features)
         if self._binding:
             ways.pop("all", None)
+        if features.count > options.preset.masked_features:
+            ways.pop("mask", None)
         if not features.stable and ways.pop("mask", 0) and not ways:
             warnings.warn(
                 "first_step gives other features in each fold, so no mask can name them. "
@@ -65,7 +79,10 @@ class SubsetGenes:
         keys = 4 * np.log(self._chances) + rng.gumbel(size=self.features)
         return {"mask": keys >= np.partition(keys, -size)[-size]}
 
-    def decode(self, values: Mapping[str, Any]) -> Subset:
+    def decode(self, values: Mapping[str, Any], pretreated: bool, whole: bool) -> Subset:
+        """A mask cannot name `pretreated` columns, and `whole` asks for all, if that is allowed."""
+        if not self._binding and (whole or (pretreated and values["subset"] == "mask")):
+            return Subset(self.features)
         if values["subset"] == "mask":
             mask = self._repaired(values["mask"])
             subset = Subset(int(mask.sum()), np.packbits(mask).tobytes())

@@ -1,0 +1,149 @@
+"""What the classifier and the regressor have in common, which is all but their kind of target."""
+
+import copy
+import os
+import warnings
+from abc import ABC, abstractmethod
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from eca_core.estimator.arguments import check_first_step, options_from, portfolio_from, workers_for
+from eca_core.estimator.records import attributes_of
+from eca_core.estimator.summary import as_html, as_text
+from eca_core.evolution import StrategySettings
+from eca_core.global_state import keeping_warning_filters, limiting_threads
+from eca_core.model.ensemble import Ensemble
+from eca_core.numerics import Floats
+from eca_core.registry import Kind
+from eca_core.search import Switches
+from eca_core.search.budget.clock import Clock
+from eca_core.search.finish import Result
+from eca_core.search.run import run_search
+from eca_core.search.settings import Request
+from eca_core.storage import write_model
+from eca_core.tables import as_table
+from eca_core.targets import Target
+
+
+@dataclass(eq=False, repr=False)
+class SearchEstimator(BaseEstimator, ABC):
+    """Checks the arguments, runs a search and keeps the result; see `ECAClassifier`."""
+
+    _target_type: ClassVar[type[Target]]
+
+    preset: str = "auto"
+    _: KW_ONLY
+    preprocessors: Any = None
+    transforms: Any = None
+    structure: str = "auto"
+    first_step: Any = None
+    scoring: Any = None
+    cv: Any = None
+    time_budget: float | None = None
+    candidate_timeout: float | None = None
+    max_evaluations: int | None = None
+    max_features: int | None = None
+    ensemble_size: int | None = None
+    strategy: StrategySettings | None = None
+    switches: Switches | None = None
+    memory_limit: float | Literal["auto"] | None = "auto"
+    run_dir: str | os.PathLike[str] | None = None
+    client: Any = None
+    n_jobs: int | None = None
+    random_state: int | np.random.RandomState | np.random.Generator | None = None
+    verbose: int = 0
+
+    if TYPE_CHECKING:
+        # `attributes_of` gives the fitted attributes.
+        def __getattr__(self, name: str) -> Any: ...
+
+    @keeping_warning_filters()
+    def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Search, and fit the winner and the ensemble on all rows.
+
+        Ctrl-C ends the search early, with a warning, and keeps the best model so far.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix
+            Numbers, text categories and missing values.
+        y : array-like
+            For each row, a label of any type or, in a regression, a number.
+        groups : array-like, optional
+            Rows of one group, such as one subject, are never on both sides of a split.
+        """
+        arguments = self.get_params(deep=False)
+        options = options_from(arguments)
+        clock, table = Clock(options.time_budget), as_table(X)
+        target = self._target(y, groups, len(table))
+        kinds: tuple[Kind, ...] = ("preprocessor", "transform", target.learner)
+        choices = {kind: arguments[f"{kind}s"] for kind in kinds}
+        portfolio = portfolio_from(choices, target, options.preset)
+        first_step = check_first_step(self.first_step)
+        request = Request(table, target, portfolio, choices, first_step, self.scoring, self.cv)
+        result = run_search(request, options, clock)
+        vars(self).update(attributes_of(result, options) | self._own_attributes(result))
+        self.run_info_["seconds"] = clock.elapsed
+        if result.stop_reason == "interrupted":
+            warnings.warn("The search was interrupted; this is its best model so far.", stacklevel=3)
+        return self
+
+    @abstractmethod
+    def _target(self, y: Any, groups: Any, rows: int | None = None) -> Target:
+        """The target for these labels, which are checked to be `rows` many."""
+
+    @abstractmethod
+    def _own_attributes(self, result: Result) -> dict[str, Any]:
+        """The fitted attributes that only this kind of target has."""
+
+    def _predictions(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        with keeping_warning_filters(), limiting_threads(workers_for(self.n_jobs)):
+            return Ensemble.of(self._target_type, self.estimators_, self.recipe_).predict(X)
+
+    def summary(self) -> str:
+        """The winning pipeline and its score, in words."""
+        check_is_fitted(self)
+        return as_text(self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted model to a file, atomically; `load` opens it."""
+        check_is_fitted(self)
+        write_model(path, vars(self) | {"client": None}, task=self._target_type.task)
+
+    @property
+    def n_features_in_(self) -> int:
+        return self.columns_.n_features_in_
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        return self.columns_.feature_names_in_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        tags.non_deterministic = self.time_budget is not None or (
+            self.max_evaluations is None and self.preset == "auto"
+        )
+        return tags
+
+    def __sklearn_clone__(self) -> Self:
+        # A client is a live connection, so it is shared instead of copied.
+        twin = BaseEstimator.__sklearn_clone__(copy.copy(self))
+        twin.client = self.client
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"client": None}
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        if not hasattr(self, "run_info_"):
+            return super()._repr_mimebundle_(**options)
+        return {"text/plain": as_text(self), "text/html": as_html(self)}
+
