@@ -48,7 +48,9 @@ def run_baseline(
         Pipeline(steps),
         {f"classifier__{name}": values for name, values in baseline.grid.items()},
         scoring=user.scoring,
-        cv=user._target(train.y, train.groups).draw_folds(user.cv, train.X, FoldPlan(len(train.y)), seed),
+        cv=user._target(train.y, train.groups).draw_folds(
+            user.cv, train.X, FoldPlan(len(train.y)), seed
+        ),
         n_jobs=workers,
         error_score="raise",
     )

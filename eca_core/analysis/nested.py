@@ -106,7 +106,9 @@ def permuted(rows: Rows, rng: np.random.Generator) -> Rows:
 
 
 def _outer_folds(experiment: Experiment, rows: Rows, cv: Any) -> list[Fold]:
-    folds = experiment.estimator._target(rows.y, rows.groups).draw_folds(cv, rows.X, FoldPlan(len(rows.y)), experiment.seed(0))
+    folds = experiment.estimator._target(rows.y, rows.groups).draw_folds(
+        cv, rows.X, FoldPlan(len(rows.y)), experiment.seed(0)
+    )
     if len(folds) < 2:
         raise ValueError("cv gave one outer fold, and an interval needs at least two.")
     if any(np.isin(test, train).any() for train, test in folds):

@@ -13,13 +13,13 @@ import numpy as np
 
 from eca_core.arguments import check_count
 from eca_core.evolution import StrategySettings
+from eca_core.model.structure import check_structure
 from eca_core.registry import Kind, resolve_portfolio
 from eca_core.search.configuration import Portfolio
-from eca_core.targets import Target
-from eca_core.model.structure import check_structure
 from eca_core.search.presets import PRESETS
 from eca_core.search.settings import Options, Preset, Switches
 from eca_core.search.space.slots import slots_for
+from eca_core.targets import Target
 
 Arguments = Mapping[str, Any]
 
@@ -59,7 +59,10 @@ def options_from(arguments: Arguments) -> Options:
 
 
 def portfolio_from(choices: Mapping[Kind, Any], target: Target, preset: Preset) -> Portfolio:
-    members = (resolve_portfolio(kind, choice, preset.group, task=target.task) for kind, choice in choices.items())
+    members = (
+        resolve_portfolio(kind, choice, preset.group, task=target.task)
+        for kind, choice in choices.items()
+    )
     return Portfolio(slots_for(target.learner), chain.from_iterable(members))
 
 

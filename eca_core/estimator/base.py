@@ -91,7 +91,9 @@ class SearchEstimator(BaseEstimator, ABC):
         vars(self).update(attributes_of(result, options) | self._own_attributes(result))
         self.run_info_["seconds"] = clock.elapsed
         if result.stop_reason == "interrupted":
-            warnings.warn("The search was interrupted; this is its best model so far.", stacklevel=3)
+            warnings.warn(
+                "The search was interrupted; this is its best model so far.", stacklevel=3
+            )
         return self
 
     @abstractmethod
@@ -146,4 +148,3 @@ class SearchEstimator(BaseEstimator, ABC):
         if not hasattr(self, "run_info_"):
             return super()._repr_mimebundle_(**options)
         return {"text/plain": as_text(self), "text/html": as_html(self)}
-

@@ -82,7 +82,10 @@ def _history_row(trial: Trial, portfolio: Portfolio) -> dict[str, Any]:
         for slot, choice in configuration.choices()
         for name, value in portfolio.params(choice).items()
     }
-    core = {"rescale__mode": configuration.get("rescale"), "target__function": configuration.get("target")}
+    core = {
+        "rescale__mode": configuration.get("rescale"),
+        "target__function": configuration.get("target"),
+    }
     params |= {name: setting for name, setting in core.items() if setting}
     return {
         "candidate": trial.number,
@@ -90,7 +93,7 @@ def _history_row(trial: Trial, portfolio: Portfolio) -> dict[str, Any]:
         "score": evaluation.score,
         "fitness": evaluation.fitness,
         "pretreatments": " > ".join(choice.name for choice in configuration.pretreatments),
-**{slot: c.name for slot, c in configuration.choices() if not is_pretreatment(slot)},
+        **{slot: c.name for slot, c in configuration.choices() if not is_pretreatment(slot)},
         "n_features": configuration.subset.size,
         "ranking": configuration.subset.ranking,
         "n_components": params.pop("transform__n_components", None),
@@ -104,7 +107,9 @@ def _history_row(trial: Trial, portfolio: Portfolio) -> dict[str, Any]:
     }
 
 
-def _config(configuration: Configuration, pipeline: Pipeline, portfolio: Portfolio, full: bool = False) -> dict[str, Any]:
+def _config(
+    configuration: Configuration, pipeline: Pipeline, portfolio: Portfolio, full: bool = False
+) -> dict[str, Any]:
     """See `best_config_`. If `full`, it also has the hyperparameters that were not searched."""
     config: dict[str, Any] = {
         "features": features_read(pipeline).tolist(),
@@ -117,7 +122,9 @@ def _config(configuration: Configuration, pipeline: Pipeline, portfolio: Portfol
         name, params = choice.name, {k: as_plain(v) for k, v in portfolio.params(choice).items()}
         if slot == "transform":
             asked = params.pop("n_components", None)
-            config["n_components"] = as_plain(asked and getattr(pipeline[slot], "n_components_", asked))
+            config["n_components"] = as_plain(
+                asked and getattr(pipeline[slot], "n_components_", asked)
+            )
         if full:
             name, params = in_full(name, params, _plugin_in(pipeline[slot]))
         if is_pretreatment(slot):

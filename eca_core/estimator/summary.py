@@ -77,7 +77,9 @@ def _remarks(model: Any) -> list[str]:
         "nested_estimate or eca fit --nested."
     ]
     if len(baselines := model.baselines_):
-        listed = ", ".join(f"{_baseline(row)} {_score(row.score)}" for row in baselines.itertuples())
+        listed = ", ".join(
+            f"{_baseline(row)} {_score(row.score)}" for row in baselines.itertuples()
+        )
         remarks.append(f"Baselines on the same folds: {listed}.")
     if len(model.ensemble_) > 1:
         remarks.append(f"Predictions come from an ensemble of {len(model.ensemble_)} pipelines.")

@@ -117,7 +117,7 @@ def _relief_weights(X: Floats, y: np.ndarray) -> Floats:
     return others - own
 
 
-RANKINGS: dict[str, Callable[[Floats, Indices], Floats]] = {
+RANKINGS: dict[str, Callable[[Floats, np.ndarray], Floats]] = {
     "anova": anova,
     "stepwise": stepwise,
     "relief": relief,

@@ -75,7 +75,9 @@ class SelectFeatures(TransformerMixin, BaseEstimator):
 
 
 @shared
-def _best_first(X: Floats, y: np.ndarray, categorical: tuple[int, ...], ranking: str, task: str) -> Indices:
+def _best_first(
+    X: Floats, y: np.ndarray, categorical: tuple[int, ...], ranking: str, task: str
+) -> Indices:
     """The columns in order of merit; a category counts as the best of its encodings."""
     return np.argsort(-_merit(X, _labels(y, task), categorical, ranking), kind="stable")
 
@@ -114,7 +116,9 @@ class Screen(TransformerMixin, BaseEstimator):
     of the Royal Statistical Society B 70(5).
     """
 
-    def __init__(self, size: int, categorical: tuple[int, ...] = (), task: str = "classification") -> None:
+    def __init__(
+        self, size: int, categorical: tuple[int, ...] = (), task: str = "classification"
+    ) -> None:
         self.size = size
         self.categorical = categorical
         self.task = task

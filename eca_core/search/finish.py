@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from sklearn.pipeline import Pipeline
-from eca_core.global_state import limiting_threads
 
+from eca_core.global_state import limiting_threads
 from eca_core.numerics import Floats, Indices
 from eca_core.search.budget.clock import Clock
 from eca_core.search.budget.refits import Refits, call

@@ -113,10 +113,19 @@ class Search:
             return
         configurations, origin, individual = self._untold[outcome.key]
         step = "budget" if outcome.status == "timeout" and self.schedule.search_left <= 0 else None
-        evaluations = outcome.value or [Evaluation(Status(outcome.status), cause=outcome.cause, step=step)]
+        evaluations = outcome.value or [
+            Evaluation(Status(outcome.status), cause=outcome.cause, step=step)
+        ]
         best = max(range(len(evaluations)), key=lambda index: evaluations[index].fitness)
         times = outcome.seconds, self.schedule.clock.searched
-        trial = Trial(outcome.key, configurations[best], origin, individual.generation, evaluations[best], *times)
+        trial = Trial(
+            outcome.key,
+            configurations[best],
+            origin,
+            individual.generation,
+            evaluations[best],
+            *times,
+        )
         self._finished[trial.number] = trial
         self.journal.append(trial)
 

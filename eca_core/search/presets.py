@@ -18,6 +18,7 @@ PAPER = Preset(
     },
 )
 
+
 def _baselines(*learners: str, **steps: Any) -> tuple[Starter, ...]:
     return tuple(Starter(learner=learner, baseline=True, **steps) for learner in learners)
 
@@ -36,7 +37,13 @@ _SPARSE = "elastic_net", "nearest_shrunken_centroids"
 
 _BASELINES = {
     ("classification", "any"): _baselines(
-        "shrinkage_lda", "kernel_ridge", "logistic_regression", "svm_rbf(C=10)", "knn", "naive_bayes", "extra_trees"
+        "shrinkage_lda",
+        "kernel_ridge",
+        "logistic_regression",
+        "svm_rbf(C=10)",
+        "knn",
+        "naive_bayes",
+        "extra_trees",
     ),
     ("classification", "ordered"): _tuned_pls("pls_da"),
     ("classification", "counts"): _baselines(*_SPARSE, pretreatments="log_cpm"),

@@ -128,7 +128,9 @@ def _assemble(
         return RULES[preset.discarding](trials.leader.evaluation, problem)
 
     return Search(
-        proposer=Proposer(problem, Genotype(problem, features, costs, options, start), preset, start),
+        proposer=Proposer(
+            problem, Genotype(problem, features, costs, options, start), preset, start
+        ),
         admission=Admission(problem, preset, schedule, trials),
         discarding=discarding,
         schedule=schedule,

@@ -70,4 +70,6 @@ MIGRATIONS: list[Migration] = [
         ("transform pls", "transform fisher_weighting", "transform rfm", "transform ard"),
         add={"task": "classification"},
     ),
+    Migration("eca_core.SelectFeatures", add={"task": "classification"}),
+    Migration("model", add={"structure": "auto", "structure_": "table"}),
 ]

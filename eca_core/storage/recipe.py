@@ -42,11 +42,17 @@ class _Recipe(BaseEstimator):
         if recipe["first_step"] is not None and self.first_step is None:
             raise ValueError(f"The recipe needs first_step={recipe['first_step']}.")
         if target.learner not in recipe["members"][0]:
-            raise ValueError(f"The recipe has no {target.learner}. Use the class for the other task.")
+            raise ValueError(
+                f"The recipe has no {target.learner}. Use the class for the other task."
+            )
         portfolio = Portfolio(slots_for(target.learner), ())
         structure = recipe.get("structure", "table")
-        problem = Problem.of(table, self.first_step, target, recipe["seed"], structure, portfolio=portfolio)
-        self.estimators_ = [refit(problem, self._configuration(problem, m)) for m in recipe["members"]]
+        problem = Problem.of(
+            table, self.first_step, target, recipe["seed"], structure, portfolio=portfolio
+        )
+        self.estimators_ = [
+            refit(problem, self._configuration(problem, m)) for m in recipe["members"]
+        ]
 
     def _predictions(self, X: Any, target: type[Target]) -> Floats:
         check_is_fitted(self)
@@ -62,12 +68,21 @@ class _Recipe(BaseEstimator):
             settings |= {"screen": member["screen"], "features": subset}
         else:
             settings["features"] = _subset(member["features"], feature_names_of(problem))
-        plugins = {slot: (step["name"], step["params"]) for slot, step in zip(PRETREATMENTS, chain, strict=False)}
-        plugins |= {slot: (member[slot], member[f"{slot}_params"]) for slot, kind in portfolio.slots if kind and slot in member}
+        plugins = {
+            slot: (step["name"], step["params"])
+            for slot, step in zip(PRETREATMENTS, chain, strict=False)
+        }
+        plugins |= {
+            slot: (member[slot], member[f"{slot}_params"])
+            for slot, kind in portfolio.slots
+            if kind and slot in member
+        }
         for slot, kind in portfolio.slots:
             if kind and slot in plugins:
                 settings[slot] = choice = Choice(kind, repr(plugins[slot]))
-                portfolio.members[kind][choice.name] = self._member(kind, *plugins[slot], problem.target.task)
+                portfolio.members[kind][choice.name] = self._member(
+                    kind, *plugins[slot], problem.target.task
+                )
         return portfolio.arrange(settings)
 
     def _member(self, kind: Kind, name: str, params: Mapping[str, Any], task: str) -> Member:

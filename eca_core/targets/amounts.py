@@ -94,7 +94,9 @@ class Amounts(Target):
     def _fold_count(self, wanted: int | None) -> int:
         count = min(DEFAULT_FOLDS, len(self.y)) if wanted is None else wanted
         if count > len(self.y):
-            raise ValueError(f"The table has {len(self.y)} rows, too few for {count} folds. Lower cv.")
+            raise ValueError(
+                f"The table has {len(self.y)} rows, too few for {count} folds. Lower cv."
+            )
         return count
 
     def _own_scores(self, predictions: Floats, rows: Indices) -> Floats:

@@ -1,18 +1,18 @@
 """What the search, the model and the analyses ask of a kind of target."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-import math
 from numbers import Integral
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from eca_core.global_state import ignoring_warnings
 from eca_core.numerics import Floats, Indices
 from eca_core.registry import Kind
-from eca_core.targets.folds import Fold, FoldPlan, given_folds, stratified_folds
-from eca_core.global_state import ignoring_warnings
 from eca_core.tables import take_rows
+from eca_core.targets.folds import Fold, FoldPlan, given_folds, stratified_folds
 from eca_core.targets.scorers import ROW_MEANS, Recorded, name_of
 
 Loss = Callable[[Floats], tuple[float, Floats]]
@@ -91,11 +91,15 @@ class Target(ABC):
             score = self._score_one(np.tile(self.constant_guess, (len(rows), 1)), rows, table)
         except Exception as error:
             if self._named:
-                raise ValueError(f"{self.scoring} cannot score the {noun}s. {self._advice(rows)} ({error})") from error
+                raise ValueError(
+                    f"{self.scoring} cannot score the {noun}s. {self._advice(rows)} ({error})"
+                ) from error
             self.needs_model = True
         else:
             if self._named and math.isnan(score):
-                raise ValueError(f"{self.scoring} is undefined on the {noun}s. {self._advice(rows)}")
+                raise ValueError(
+                    f"{self.scoring} is undefined on the {noun}s. {self._advice(rows)}"
+                )
 
     def score(self, predictions: Floats, rows: Indices, table: Any = None) -> float:
         """The score of the predictions for these rows of `table`, or NaN if it is undefined."""
@@ -107,12 +111,16 @@ class Target(ABC):
             return self._own_scores(predictions, rows)
         return np.array([self._score_one(own, rows, table) for own in predictions])
 
-    def score_folds(self, predictions: Sequence[Floats], folds: Sequence[Fold], table: Any = None) -> float:
+    def score_folds(
+        self, predictions: Sequence[Floats], folds: Sequence[Fold], table: Any = None
+    ) -> float:
         """The cross-validated score, from each fold's predictions."""
         parts = [validation for _, validation in folds]
         if self.pooled:
             return self.score(np.vstack(predictions), np.concatenate(parts), table)
-        return float(np.mean([self.score(*pair, table) for pair in zip(predictions, parts, strict=True)]))
+        return float(
+            np.mean([self.score(*pair, table) for pair in zip(predictions, parts, strict=True)])
+        )
 
     def _score_one(self, predictions: Floats, rows: Indices, table: Any) -> float:
         if self.scorer is None:
@@ -132,7 +140,7 @@ class Target(ABC):
 
     @abstractmethod
     def from_path(self, outputs: Floats, y: np.ndarray) -> Floats:
-        """Several models' predictions, from what `Learner.predict_path` gives for the labels `y`."""
+        """Several models' predictions, from `Learner.predict_path` with the labels `y`."""
 
     @abstractmethod
     def labels(self, predictions: Floats) -> np.ndarray:
@@ -140,7 +148,7 @@ class Target(ABC):
 
     @abstractmethod
     def losses(self, predictions: Floats, rows: Indices) -> tuple[Floats, float]:
-        """For each model and exponent, a smooth loss summed over the rows; and their total weight."""
+        """A smooth loss over the rows, for each model and exponent; and the rows' weight."""
 
     @abstractmethod
     def fitness(self, scores: Floats, losses: Floats, refined: bool) -> Floats:

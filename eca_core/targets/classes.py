@@ -74,7 +74,9 @@ class Classes(Target):
         return self._widened(probabilities, model.classes_)
 
     def from_path(self, outputs: Floats, y: np.ndarray) -> Floats:
-        return outputs if outputs.shape[-1] == self.outputs else self._widened(outputs, np.unique(y))
+        return (
+            outputs if outputs.shape[-1] == self.outputs else self._widened(outputs, np.unique(y))
+        )
 
     def labels(self, predictions: Floats) -> np.ndarray:
         return self.classes[predictions.argmax(axis=1)]
@@ -83,7 +85,10 @@ class Classes(Target):
         codes, weights = self.strata[rows], self._weights[rows]
         step = max(1, BLOCK_CELLS // (len(predictions) * self.outputs))
         blocks = (slice(start, start + step) for start in range(0, len(rows), step))
-        parts = [brier_by_exponent(predictions[:, b], codes[b], weights[b], self._smoothing) for b in blocks]
+        parts = [
+            brier_by_exponent(predictions[:, b], codes[b], weights[b], self._smoothing)
+            for b in blocks
+        ]
         return sum(parts[1:], parts[0]), weights.sum()
 
     def fitness(self, scores: Floats, losses: Floats, refined: bool) -> Floats:

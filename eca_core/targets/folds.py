@@ -66,7 +66,9 @@ def stratified_folds(
             parts = _deal_groups(count, strata, groups, rng)
         else:
             with ignoring_warnings(message="The least populated class"):
-                splits = splitter(count, shuffle=True, random_state=state).split(rows, strata, groups)
+                splits = splitter(count, shuffle=True, random_state=state).split(
+                    rows, strata, groups
+                )
                 parts = [part for _, part in splits]
         partitions.setdefault(frozenset(part.tobytes() for part in parts), parts)
     return [
@@ -77,7 +79,9 @@ def stratified_folds(
     ]
 
 
-def _deal_groups(count: int, strata: Indices, groups: Indices, rng: np.random.Generator) -> list[Indices]:
+def _deal_groups(
+    count: int, strata: Indices, groups: Indices, rng: np.random.Generator
+) -> list[Indices]:
     """In random order, each group joins the fold that has least of its strata.
 
     StratifiedGroupKFold shuffles only groups that tie, so its repeats can all be the same.

@@ -10,7 +10,13 @@ from eca_core.arguments import suggest
 from eca_core.numerics import Floats
 
 # The scores that are a mean over rows, and so are unbiased on any fold.
-ROW_MEANS = {"accuracy", "neg_brier_score", "neg_log_loss", "neg_mean_absolute_error", "neg_mean_squared_error"}
+ROW_MEANS = {
+    "accuracy",
+    "neg_brier_score",
+    "neg_log_loss",
+    "neg_mean_absolute_error",
+    "neg_mean_squared_error",
+}
 
 
 class Recorded(BaseEstimator):

@@ -2,8 +2,8 @@
 
 import math
 from collections import defaultdict
-from contextlib import suppress
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -111,16 +111,22 @@ class Costs:
             if isinstance(setting, Choice):
                 cost, shape = self._declaration(setting, shape)
                 # Leading steps that learn nothing are computed once for all folds.
-                once = once and getattr(self._problem.portfolio[setting].prototype, "stateless", False)
+                once = once and getattr(
+                    self._problem.portfolio[setting].prototype, "stateless", False
+                )
                 share = self._rows / rows / len(self._problem.folds) if once else 1
-                costs.append(StepCost(slot, setting.member, cost._replace(seconds=share * cost.seconds)))
+                costs.append(
+                    StepCost(slot, setting.member, cost._replace(seconds=share * cost.seconds))
+                )
             elif slot == "screen":
                 if costs:
                     seconds = SCREEN_SECONDS_PER_CELL * rows * shape.features
                     costs.append(StepCost(slot, ("preprocessor", ""), Cost(seconds, 0)))
                 shape = shape._replace(features=min(shape.features, setting))
             elif slot == "features" and (setting.ranking or not configuration.pretreatments):
-                shape = shape._replace(features=min(shape.features, self.shape(setting.size).features))
+                shape = shape._replace(
+                    features=min(shape.features, self.shape(setting.size).features)
+                )
         return costs
 
     def _declare(self, choice: Choice, shape: Shape) -> tuple[Cost, Shape]:

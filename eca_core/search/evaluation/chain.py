@@ -105,16 +105,23 @@ class Chain:
         with self._learning(configuration) as learner:
             learner.fit(stage.train, stage.labels)
             self._steps = [*stage.steps, (self.step, learner)]
-            return _checked(self._problem.target.predict(learner, stage.validation), stage.validation)
+            return _checked(
+                self._problem.target.predict(learner, stage.validation), stage.validation
+            )
 
     def predict_path(self, configuration: Configuration, values: Sequence[Any]) -> Floats:
-        """The predictions for the validation rows, at each of these values of the learner's path."""
+        """The predictions for the validation rows, at these values of the learner's path."""
         problem, links = self._problem, self._links(configuration)
         plugin = type(problem.portfolio[configuration.learner].prototype)
         shares_folds = plugin.cross_validate_path is not Learner.cross_validate_path
-        if shares_folds and not any(link.learns for link in links) and not configuration.get("target"):
+        if (
+            shares_folds
+            and not any(link.learns for link in links)
+            and not configuration.get("target")
+        ):
             outputs = problem.cache.get(
-                (configuration, tuple(values)), partial(self._all_folds, configuration, links, values)
+                (configuration, tuple(values)),
+                partial(self._all_folds, configuration, links, values),
             )[self._fold]
             labels = problem.target.y[problem.folds[self._fold or 0][0]]
         else:
@@ -129,7 +136,9 @@ class Chain:
         """The steps that `fit` has fitted."""
         return Pipeline(self._steps)
 
-    def _all_folds(self, configuration: Configuration, links: list[Link], values: Sequence[Any]) -> Any:
+    def _all_folds(
+        self, configuration: Configuration, links: list[Link], values: Sequence[Any]
+    ) -> Any:
         stage, folds = self._reach(links), self._problem.folds
         with self._learning(configuration) as learner:
             outputs = learner.cross_validate_path(stage.train, stage.labels, folds, values)
@@ -139,7 +148,10 @@ class Chain:
     @contextmanager
     def _learning(self, configuration: Configuration) -> Iterator[Any]:
         self.step, choice = configuration.steps[-1]
-        start, learner = time.perf_counter(), self._problem.portfolio.build(choice, self._problem.seed)
+        start, learner = (
+            time.perf_counter(),
+            self._problem.portfolio.build(choice, self._problem.seed),
+        )
         function = configuration.get("target")
         yield TransformedAmounts(learner, function) if function else learner
         self.seconds[self.step] = time.perf_counter() - start
@@ -147,12 +159,17 @@ class Chain:
     def _head(self) -> list[Link]:
         if (first_step := self._problem.first_step) is None:
             return []
-        return [Link("first_step", None, lambda _: clone(first_step)), Link("types", None, lambda _: TypeColumns())]
+        return [
+            Link("first_step", None, lambda _: clone(first_step)),
+            Link("types", None, lambda _: TypeColumns()),
+        ]
 
     def _links(self, configuration: Configuration) -> list[Link]:
         problem, links = self._problem, self._head()
         if configuration.pretreatments:
-            links.append(Link("arrange", None, lambda _: Arrange(problem.structure), problem.has_missing))
+            links.append(
+                Link("arrange", None, lambda _: Arrange(problem.structure), problem.has_missing)
+            )
         for slot, setting in configuration.steps[:-1]:
             if slot != "target":
                 make = partial(self._make, slot, setting)
@@ -161,7 +178,9 @@ class Chain:
 
     def _learns(self, slot: str, setting: Any) -> bool:
         if slot == "features":
-            return bool(setting.ranking or self._problem.has_missing or self._problem.has_categories)
+            return bool(
+                setting.ranking or self._problem.has_missing or self._problem.has_categories
+            )
         if slot in ("screen", "rescale"):
             return True
         return not self._problem.portfolio[setting].prototype.stateless
@@ -173,7 +192,9 @@ class Chain:
             return Screen(setting, self._categorical(before), task)
         if slot == "features":
             size = setting.size if setting.ranking else None
-            return SelectFeatures(setting.columns(), setting.ranking, size, self._categorical(before), task)
+            return SelectFeatures(
+                setting.columns(), setting.ranking, size, self._categorical(before), task
+            )
         if slot == "rescale":
             return Rescale(setting)
         plugin = problem.portfolio.build(setting, problem.seed)
@@ -222,7 +243,10 @@ class Chain:
         parts = train, step.transform(parts[1])
         if link.slot not in RAW_STEPS:
             others = len(problem.structure.others) if is_pretreatment(link.slot) else 0
-            parts = _checked(parts[0], before.train, others), _checked(parts[1], before.validation, others)
+            parts = (
+                _checked(parts[0], before.train, others),
+                _checked(parts[1], before.validation, others),
+            )
         serves = len(problem.folds) if before.labels is problem.whole[1] else 1
         self.seconds[link.slot] = (time.perf_counter() - start) / max(serves, 1)
         parts = parts if link.slot == "first_step" else frozen(parts)

@@ -52,7 +52,9 @@ class Problem:
     cache_bytes: int = 300 * 2**20
 
     @classmethod
-    def of(cls, table: Table, first_step: Any, target: Target, seed: int, structure: str, **rest: Any) -> Self:
+    def of(
+        cls, table: Table, first_step: Any, target: Target, seed: int, structure: str, **rest: Any
+    ) -> Self:
         """Type the columns of a table, find their structure, and seed the user's first step."""
         raw = table if target.scorer else None
         if first_step is not None:

@@ -35,7 +35,7 @@ class Tally:
         self._losses += losses
         self._weight += weight
         if target.pooled:
-            # Each fold is credited with its change of the pooled score, so their mean is that score.
+            # A fold is credited with its change to the pooled score, so their mean is that score.
             scores = self._pooled_scores()
             self._scores.append(np.nan_to_num((fold + 1) * scores - sum(self._scores)))
         else:
@@ -47,12 +47,16 @@ class Tally:
             scores = np.array([math.fsum(own) for own in np.transpose(self._scores)]) / (fold + 1)
         if not np.isfinite(scores).all() and (not target.pooled or fold == len(problem.folds) - 1):
             raise ValueError(f"The scorer gave {scores.min()}. If a fold lacks a class, lower cv.")
-        self._trace.append(target.fitness(scores, self._losses.min(axis=1) / self._weight, problem.refined))
+        self._trace.append(
+            target.fitness(scores, self._losses.min(axis=1) / self._weight, problem.refined)
+        )
 
     def evaluations(self, status: Status, shift: float = 0.0, **fields: Any) -> list[Evaluation]:
-        """One for each model, with `shift` added to its fitness. Only the fittest has predictions."""
+        """One for each model, with `shift` added to its fitness. The fittest has predictions."""
         evaluations, best = [], np.argmax(self._trace[-1] + shift)
-        columns = zip(np.transpose(self._scores).tolist(), np.transpose(self._trace).tolist(), strict=True)
+        columns = zip(
+            np.transpose(self._scores).tolist(), np.transpose(self._trace).tolist(), strict=True
+        )
         for index, (scores, trace) in enumerate(columns):
             own = dict(fields)
             if status in (Status.OK, Status.DISCARDED):
@@ -68,4 +72,6 @@ class Tally:
         problem, predictions = self._problem, np.concatenate(self._predictions, axis=1)
         if predictions.shape[1] < problem.rows_to_see_every_stratum:
             return np.full(len(predictions), math.nan)
-        return self._target.scores(predictions, problem.validated[: predictions.shape[1]], problem.table)
+        return self._target.scores(
+            predictions, problem.validated[: predictions.shape[1]], problem.table
+        )

@@ -2,8 +2,8 @@
 
 import math
 import time
-from typing import Any
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline
@@ -14,8 +14,8 @@ from eca_core.search.configuration import Configuration, Portfolio
 from eca_core.search.evaluation.chain import Chain, fitting
 from eca_core.search.evaluation.discarding import DiscardingRule
 from eca_core.search.evaluation.problem import Problem
-from eca_core.search.trials import Evaluation, Status
 from eca_core.search.evaluation.tally import Tally
+from eca_core.search.trials import Evaluation, Status
 
 TOO_SLOW = "Too slow to finish every fold in its time"
 
@@ -38,7 +38,9 @@ def evaluate(
             start, chain = time.perf_counter(), Chain(problem, fold)
             try:
                 first = configurations[0]
-                predictions = chain.predict_path(first, values) if values else chain.fit(first)[None]
+                predictions = (
+                    chain.predict_path(first, values) if values else chain.fit(first)[None]
+                )
                 chain.step = "scorer"
                 tally.add(predictions, chain.pipeline() if problem.target.needs_model else None)
             except (Exception, SystemExit) as error:
@@ -48,11 +50,15 @@ def evaluate(
             if fold == last:
                 break
             if rule and (fitness := rule.discard(fold, tally.fitness)) is not None:
-                return tally.evaluations(Status.DISCARDED, fitness - tally.fitness, step_seconds=spent)
-            # Giving up here spares the worker from being killed. The first fold may include imports.
+                return tally.evaluations(
+                    Status.DISCARDED, fitness - tally.fitness, step_seconds=spent
+                )
+            # Giving up here saves the worker. The first fold's time may include imports.
             now = time.perf_counter()
             if now + (now - start) * (last - fold if fold else 1) > deadline:
-                return tally.evaluations(Status.TIMEOUT, cause=TOO_SLOW, step="budget", step_seconds=spent)
+                return tally.evaluations(
+                    Status.TIMEOUT, cause=TOO_SLOW, step="budget", step_seconds=spent
+                )
     return tally.evaluations(Status.OK, step_seconds=spent)
 
 

@@ -38,7 +38,9 @@ class Genotype:
     for a valid pipeline.
     """
 
-    def __init__(self, problem: Problem, features: Features, costs: Costs, options: Options, start: Start) -> None:
+    def __init__(
+        self, problem: Problem, features: Features, costs: Costs, options: Options, start: Start
+    ) -> None:
         self._problem, self._costs, self._options, self._start = problem, costs, options, start
         self._preset, self._portfolio = options.preset, problem.portfolio
         self._subsets = SubsetGenes(features, options)
@@ -74,7 +76,9 @@ class Genotype:
         transform = settings["transform"]
         member = self._portfolio[transform]
         if member.takes("n_components") and "n_components" not in member.space:
-            wanted = round(values["dimensions"] * (subset.size if self._preset.dimension_ratio else 1))
+            wanted = round(
+                values["dimensions"] * (subset.size if self._preset.dimension_ratio else 1)
+            )
             most = self._costs.max_components(transform, self._costs.width(chain, subset))
             codes = (("n_components", max(1, min(wanted, most))), *transform.codes)
             settings["transform"] = transform._replace(codes=codes)
@@ -84,17 +88,21 @@ class Genotype:
             "rescale": values["rescale"] if member.prototype.rescale else None,
             "target": values.get("target"),
         }
-        return self._portfolio.arrange(dict(zip(PRETREATMENTS, chain, strict=False)) | settings | core)
+        return self._portfolio.arrange(
+            dict(zip(PRETREATMENTS, chain, strict=False)) | settings | core
+        )
 
     def path(self, configuration: Configuration) -> tuple[Configuration, ...]:
-        """The configurations that are evaluated together with this one, at the cost of about one."""
+        """The configurations that are evaluated together with this one, for about its cost."""
         *steps, (slot, learner) = configuration.steps
         if (name := self._path_parameter(self._portfolio[learner])) is None:
             return (configuration,)
         variable, last = self._portfolio[learner].space[name], self._preset.path_length - 1
         values = dict.fromkeys(variable.at(step / last) for step in range(last + 1))
         codes = (dict(learner.codes) | {name: value} for value in values)
-        return tuple(Configuration((*steps, (slot, learner._replace(codes=tuple(c.items()))))) for c in codes)
+        return tuple(
+            Configuration((*steps, (slot, learner._replace(codes=tuple(c.items()))))) for c in codes
+        )
 
     def encode(self, configuration: Configuration) -> Values:
         """Genes that stand for a configuration, as far as it lies in the space."""
@@ -116,7 +124,11 @@ class Genotype:
         """
         subset = Subset(starter.size or self._subsets.features, ranking=starter.ranking)
         values = self._subsets.encode(subset) | dict.fromkeys(PRETREATMENTS, EMPTY)
-        values |= {"rescale": self._preset.rescales[0], "target": None, "dimensions": MOST_DIMENSIONS}
+        values |= {
+            "rescale": self._preset.rescales[0],
+            "target": None,
+            "dimensions": MOST_DIMENSIONS,
+        }
         values |= self._inside({"target": starter.target})
         items = dict(zip(PRETREATMENTS, parse_choice(starter.pretreatments), strict=False))
         items |= {"preprocessor": starter.preprocessor, "transform": starter.transform}
@@ -182,7 +194,9 @@ class Genotype:
         prior = self._start.prior(slot, member.name)
         if not self._preset.thrift:
             return prior
-        return prior * (QUICK_SECONDS / max(self._costs.typical_seconds(member), QUICK_SECONDS)) ** 0.5
+        return (
+            prior * (QUICK_SECONDS / max(self._costs.typical_seconds(member), QUICK_SECONDS)) ** 0.5
+        )
 
     def _default(self, member: Member, name: str) -> Any:
         if name == "class_weight" and self._problem.target.scoring == "balanced_accuracy":
@@ -194,7 +208,11 @@ class Genotype:
         """The hyperparameter that is evaluated as a path, instead of evolving."""
         name = getattr(member.prototype, "path", None)
         usable = self._preset.path_length > 1 and not self._problem.target.needs_model
-        return name if usable and isinstance(self._tuned[member].get(name or ""), Real | Integer) else None
+        return (
+            name
+            if usable and isinstance(self._tuned[member].get(name or ""), Real | Integer)
+            else None
+        )
 
     def _tuned_space(self, member: Member) -> dict[str, Variable]:
         if not self._options.switches.hyperparameter_tuning:

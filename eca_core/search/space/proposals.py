@@ -11,8 +11,8 @@ from eca_core.evolution import EvolutionStrategy, Individual
 from eca_core.search.configuration import Configuration
 from eca_core.search.evaluation.problem import Problem
 from eca_core.search.settings import Preset
-from eca_core.search.space.start import Start
 from eca_core.search.space.genotype import Genotype
+from eca_core.search.space.start import Start
 from eca_core.search.trials import Trial
 
 # After so many offspring that cannot be used, random individuals are tried; then none is left.
@@ -60,7 +60,9 @@ class Proposer:
     def adopt(self, configuration: Configuration, origin: str) -> Proposal:
         """Take in a configuration that an earlier run proposed."""
         values = self._genotype.fresh(self._rng) | self._genotype.encode(configuration)
-        return self._accept(Proposal(self._genotype.path(configuration), origin, self.strategy.ask(values)))
+        return self._accept(
+            Proposal(self._genotype.path(configuration), origin, self.strategy.ask(values))
+        )
 
     def tell(self, proposal: Proposal, trial: Trial) -> None:
         self.strategy.tell(proposal.individual, trial.evaluation.fitness, trial.configuration.niche)

@@ -20,7 +20,9 @@ def slots_for(learner: Kind) -> tuple[Slot, ...]:
     )
 
 
-def candidates_by_slot(portfolio: Portfolio, structure: str, depth: int) -> dict[str, dict[str, Member]]:
+def candidates_by_slot(
+    portfolio: Portfolio, structure: str, depth: int
+) -> dict[str, dict[str, Member]]:
     """The members that each slot may hold, with up to `depth` pretreatments.
 
     A plugin that does not suit the structure is left out, unless the user named it or chose nothing
@@ -31,7 +33,9 @@ def candidates_by_slot(portfolio: Portfolio, structure: str, depth: int) -> dict
         members = list(portfolio.members[kind].values()) if kind else []
         suited = [m for m in members if m.named or structure in m.prototype.structures] or members
         if is_pretreatment(slot):
-            suited = [m for m in suited if m.prototype.pretreatment and slot in PRETREATMENTS[:depth]]
+            suited = [
+                m for m in suited if m.prototype.pretreatment and slot in PRETREATMENTS[:depth]
+            ]
         elif kind == "preprocessor":
             # After a selection, the columns are a plain table.
             plain = [m for m in suited if not needs_whole_block(m) or (m.named and not depth)]

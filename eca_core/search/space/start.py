@@ -65,7 +65,9 @@ def start_for(problem: Problem, features: int, preset: Preset) -> Start:
     return Start(starters, learned["priors"], learned["defaults"])
 
 
-def _opening(problem: Problem, order: list[Starter], priors: Mapping[str, Any]) -> Iterator[tuple[Starter, str]]:
+def _opening(
+    problem: Problem, order: list[Starter], priors: Mapping[str, Any]
+) -> Iterator[tuple[Starter, str]]:
     """One baseline, a pipeline for each plugin that the user named, and the other starters.
 
     Last comes a pipeline for each plugin of another package, of which the priors know nothing.
