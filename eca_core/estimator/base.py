@@ -27,7 +27,7 @@ from eca_core.search.finish import Result
 from eca_core.search.run import run_search
 from eca_core.search.settings import Request
 from eca_core.storage import write_model
-from eca_core.tables import as_table
+from eca_core.tables import as_table, warn_of_suspect_data
 from eca_core.targets import Target
 
 
@@ -87,8 +87,10 @@ class SearchEstimator(BaseEstimator, ABC):
         portfolio = portfolio_from(choices, target, options.preset)
         first_step = check_first_step(self.first_step)
         request = Request(table, target, portfolio, choices, first_step, self.scoring, self.cv)
+        warn_of_suspect_data(table, target.y, target.groups)
         result = run_search(request, options, clock)
         vars(self).update(attributes_of(result, options) | self._own_attributes(result))
+        self.columns_.require(self.selected_features_)
         self.run_info_["seconds"] = clock.elapsed
         if result.stop_reason == "interrupted":
             warnings.warn(

@@ -89,7 +89,7 @@ def _labels(y: np.ndarray, task: str) -> np.ndarray:
 def _merit(X: Floats, labels: np.ndarray, categorical: tuple[int, ...], ranking: str) -> Floats:
     if not categorical and not np.isnan(X).any():
         return RANKINGS[ranking](X, labels)
-    encoding, merit = Encoding.learn(X, categorical), np.full(X.shape[1], -np.inf)
+    encoding, merit = Encoding.learn(X, categorical, labels), np.full(X.shape[1], -np.inf)
     np.maximum.at(merit, encoding.source, RANKINGS[ranking](encoding(X), labels))
     return merit
 

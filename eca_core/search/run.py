@@ -100,7 +100,7 @@ def _inspect(problem: Problem, options: Options, pool: Pool, clock: Clock) -> Fe
     if known and not problem.has_categories:
         return Features(problem.rows.shape[1], problem.rows.shape[1], None)
     if known:
-        encoding = Encoding.learn(problem.rows, problem.columns.categorical_)
+        encoding = Encoding.learn(problem.rows, problem.columns.categorical_, problem.target.y)
         return Features(problem.rows.shape[1], len(encoding.source), None)
     outcome = inspect(options.candidate_timeout or math.inf, None)
     if outcome.status != "ok":

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from eca_core.evolution import Categorical
 from eca_core.model.ensemble import Ensemble
+from eca_core.model.steps import features_read
 from eca_core.numerics import Floats
 from eca_core.registry import Kind, Member, identify, resolve_portfolio
 from eca_core.registry.member import paths_of
@@ -53,6 +54,7 @@ class _Recipe(BaseEstimator):
         self.estimators_ = [
             refit(problem, self._configuration(problem, m)) for m in recipe["members"]
         ]
+        problem.columns.require({name for own in self.estimators_ for name in features_read(own)})
 
     def _predictions(self, X: Any, target: type[Target]) -> Floats:
         check_is_fitted(self)

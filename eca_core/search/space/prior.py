@@ -44,7 +44,7 @@ def inspect_features(problem: Problem, prior_seconds: float | None, most: float)
     with fitting(problem):
         stage = Chain(problem, fold).type_columns()
         categorical = stage.steps[-1][1].categorical_
-        encoding = Encoding.learn(stage.train, categorical)
+        encoding = Encoding.learn(stage.train, categorical, problem.target.y[rows])
         importance: Any = None
         if prior_seconds is not None and stage.train.shape[1] <= most:
             rng = np.random.default_rng(problem.seed)
