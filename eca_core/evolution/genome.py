@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from eca_core.evolution.variables import Boolean, Categorical, Variable
 
 LEARNING_RATE = 0.5
+# In a sparse mutation, the chance that no further variable changes.
+SPARSITY = 0.6
 FIRST_STEP = FIRST_REDRAW = 0.2
 FIRST_FLIP = 0.1
 # A step must be able to shrink far, to settle on an optimum; a chance of redrawing must not.
@@ -45,6 +47,7 @@ class Genome:
         self._unordered = np.array(
             [isinstance(v, Categorical) for v in self._scalars.values()], dtype=bool
         )
+        self._index = {name: index for index, name in enumerate([*self._scalars, *self._masks])}
         table = [
             (FIRST_REDRAW, *REDRAW_BOUNDS) if unordered else (FIRST_STEP, *STEP_BOUNDS)
             for unordered in self._unordered
@@ -106,6 +109,25 @@ class Genome:
             )
         )
         return Genes(np.where(self._unordered, redrawn, stepped), bits, strengths)
+
+    def mutate_few(
+        self, rng: np.random.Generator, genes: Genes, names: Sequence[str]
+    ) -> tuple[Genes, dict[str, Any]]:
+        """Mutate one or a few of the named variables. Returns the genes, and those new values."""
+        positions, bits, values = genes.positions.copy(), list(genes.bits), dict[str, Any]()
+        for drawn in rng.permutation(len(names))[: rng.geometric(SPARSITY)]:
+            name, index = names[drawn], self._index[names[drawn]]
+            if mask := self._masks.get(name):
+                old = bits[index - len(positions)]
+                flips = rng.random(len(old)) < _flip_chance(mask, old, FIRST_FLIP)
+                flips[rng.integers(len(old))] |= not flips.any()
+                bits[index - len(positions)] = new = old ^ flips
+                values[name] = bool(new[0]) if mask.size is None else new.copy()
+                continue
+            step = min(max(positions[index] + FIRST_STEP * rng.standard_normal(), 0), 1)
+            positions[index] = rng.random() if self._unordered[index] else step
+            values[name] = self._scalars[name].at(float(positions[index]))
+        return Genes(positions, tuple(bits), genes.strengths), values
 
     def values(self, genes: Genes) -> dict[str, Any]:
         """The value of every variable, by name."""

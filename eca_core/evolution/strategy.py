@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -79,6 +79,7 @@ class Individual:
     _genes: Genes = field(repr=False)
     fitness: float | None = None
     _niche: Hashable = field(default=None, repr=False)
+    _expressed: Sequence[str] = field(default=(), repr=False)
 
     def __getitem__(self, name: str) -> Any:
         return self.values[name]
@@ -177,16 +178,21 @@ class EvolutionStrategy:
             self._next_generation()
         if values is not None or not self._survivors:
             genes = self._genome.sample(self._rng, values or {})
+            values = self._genome.values(genes) | {**(values or {})}
         else:
-            genes = self._breed()
-        individual = Individual(
-            self._genome.values(genes) | {**(values or {})}, self.generation, genes
-        )
+            genes, values = self._breed()
+        individual = Individual(values, self.generation, genes)
         self._unasked -= 1
         self._pending.append(individual)
         return individual
 
-    def tell(self, individual: Individual, fitness: float, niche: Hashable = None) -> None:
+    def tell(
+        self,
+        individual: Individual,
+        fitness: float,
+        niche: Hashable = None,
+        expressed: Sequence[str] = (),
+    ) -> None:
         """Report a fitness; higher is better.
 
         Parameters
@@ -197,8 +203,12 @@ class EvolutionStrategy:
             NaN or minus infinity marks a failure, which never becomes a parent.
         niche : hashable, optional
             Its kind, for `StrategySettings.per_niche`.
+        expressed : sequence of str, optional
+            The variables on which its fitness depended. Offspring of this individual alone then
+            differ from it in just one or a few of those.
         """
         self._settle(individual)
+        individual._expressed = expressed
         individual.fitness, individual._niche = float(fitness), niche
         if individual.fitness > -math.inf:
             self._told.append(individual)
@@ -243,13 +253,17 @@ class EvolutionStrategy:
                 chosen.append(individual)
         return chosen[: self.settings.survivors]
 
-    def _breed(self) -> Genes:
+    def _breed(self) -> tuple[Genes, dict[str, Any]]:
         count = min(self.settings.parents, len(self._survivors))
         chances = self._weights / self._weights.sum()
         drawn = self._rng.choice(len(chances), count, replace=False, p=chances)
-        parents = [self._survivors[index]._genes for index in drawn]
-        child = self._genome.recombine(self._rng, parents, self._weights[drawn])
-        return self._genome.mutate(self._rng, child, self._shared_noise)
+        parents = [self._survivors[index] for index in drawn]
+        if count == 1 and (parent := parents[0])._expressed:
+            genes, changed = self._genome.mutate_few(self._rng, parent._genes, parent._expressed)
+            return genes, parent.values | changed
+        child = self._genome.recombine(self._rng, [p._genes for p in parents], self._weights[drawn])
+        genes = self._genome.mutate(self._rng, child, self._shared_noise)
+        return genes, self._genome.values(genes)
 
 
 def _fitness(individual: Individual) -> float:

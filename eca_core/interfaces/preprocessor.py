@@ -44,6 +44,10 @@ class Preprocessor(TransformerMixin, Plugin):
         cells = shape.rows * shape.features
         return Cost(1e-4 + 5e-9 * cells, 24 * cells)
 
+    def output_features(self, shape: Shape) -> int:
+        """Roughly how many columns it gives, for the cost of later steps. By default, as many."""
+        return shape.features
+
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         """Learn from the rows of `X`; `y` is ignored."""
         self._fit(self._training_rows(X))

@@ -67,6 +67,8 @@ AUTO = Preset(
     ),
     default_budget=60,
     growth=10,
+    sparse_mutation=True,
+    synchronous=False,
     learned_start=True,
     baselines=_BASELINES,
     pretreatments={"ordered": 3, "image": 2, "counts": 1, "table": 1},

@@ -76,6 +76,10 @@ class Preset:
     growth : int or None
         If set, a generation holds one in this many of the candidates so far, so that it fits a
         budget of any size; `strategy.offspring` is then the least.
+    sparse_mutation : bool
+        Whether an offspring differs from its parent in a few expressed genes, instead of in all.
+    synchronous : bool
+        Whether a repeatable search finishes each generation before it breeds the next.
     learned_start : bool
         Whether the search begins with the learned starting pipelines, and draws plugins by the
         learned priors. Each plugin that the user names is then tried early, too.
@@ -123,6 +127,8 @@ class Preset:
     untuned: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     default_budget: float | None = None
     growth: int | None = None
+    sparse_mutation: bool = False
+    synchronous: bool = True
     learned_start: bool = False
     baselines: Mapping[tuple[str, str], tuple[Starter, ...]] = field(default_factory=dict)
     pretreatments: Mapping[str, int] = field(default_factory=dict)

@@ -77,6 +77,9 @@ class MiniRocket(Preprocessor):
         self.n_features = n_features
         self.random_state = random_state
 
+    def output_features(self, shape: Shape) -> int:
+        return self.n_features
+
     def cost(self, shape: Shape) -> Cost:
         cells, outputs = shape.rows * shape.features, shape.rows * self.n_features
         dilations = min(MAX_DILATIONS, 1 + self.n_features / len(KERNELS))

@@ -65,6 +65,9 @@ class Gradients(Preprocessor):
         self.power = power
         self.width = width
 
+    def output_features(self, shape: Shape) -> int:
+        return max(1, round(2 * shape.features / self.pooling))
+
     def cost(self, shape: Shape) -> Cost:
         cells = shape.rows * shape.features
         return Cost(4e-4 + 8e-8 * cells, 120 * cells)

@@ -46,6 +46,9 @@ class Quant(Preprocessor):
         self.depth = depth
         self.divisor = divisor
 
+    def output_features(self, shape: Shape) -> int:
+        return max(1, 7 * self.depth * shape.features // self.divisor)
+
     def cost(self, shape: Shape) -> Cost:
         cells = shape.rows * shape.features
         outputs = 7 * self.depth * cells / self.divisor

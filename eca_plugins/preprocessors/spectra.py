@@ -85,6 +85,9 @@ class Binning(Preprocessor):
     def __init__(self, size: int = 4) -> None:
         self.size = size
 
+    def output_features(self, shape: Shape) -> int:
+        return -(-shape.features // self.size)
+
     def _fit(self, X: Floats) -> None:
         self.starts_ = np.arange(0, X.shape[1], check_count("size", self.size))
 
@@ -120,6 +123,9 @@ class Interval(Preprocessor):
     def __init__(self, start: float = 0.25, width: float = 0.5) -> None:
         self.start = start
         self.width = width
+
+    def output_features(self, shape: Shape) -> int:
+        return max(1, round(self.width * shape.features))
 
     def get_support(self, indices: bool = False) -> np.ndarray:
         """A mask of the columns that are kept or, with `indices`, their positions."""

@@ -32,6 +32,7 @@ class IdentityPreprocessor(Preprocessor):
     """No preprocessing: the features as they are."""
 
     family = "scaling"
+    stateless = True
 
     def _fit(self, X: Floats) -> None:
         """There is nothing to learn."""

@@ -61,7 +61,7 @@ class Schedule:
 
     def waits_for_generations(self) -> bool:
         """Whether a generation must be evaluated completely before the next is bred."""
-        return True
+        return self._options.preset.synchronous
 
     def note(self, trial: Trial) -> None:
         """Learn from a trial that has been added to the trials."""

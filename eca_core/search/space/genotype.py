@@ -61,10 +61,26 @@ class Genotype:
                     self.space[_gene(slot, member.name, name)] = variable
                     self._defaults[_gene(slot, member.name, name)] = self._default(member, name)
         self._defaults = self._inside(self._defaults)
+        self._variable = {name for name, gene in self.space.items() if gene.at(0) is not gene.at(1)}
 
     def fresh(self, rng: np.random.Generator) -> Values:
         """The genes of a random individual that the strategy cannot draw itself."""
-        return self._subsets.fresh(rng)
+        usual = self._defaults if self._start.defaults and rng.random() < 0.5 else {}
+        return usual | self._subsets.fresh(rng)
+
+    def expressed(self, values: Mapping[str, Any]) -> list[str]:
+        """The genes that decide the configuration at this point."""
+        names = ["subset", {"all": "", "mask": "mask"}.get(values["subset"], "size"), "target"]
+        for slot, members in self._slots.items():
+            names.append(slot)
+            if member := members.get(values[slot]):
+                tuned = self._tuned[member].keys() - {self._path_parameter(member)}
+                names += sorted(_gene(slot, member.name, name) for name in tuned)
+        transform = self._slots["transform"][values["transform"]]
+        names += ["dimensions"] * transform.takes("n_components") + [
+            "rescale"
+        ] * transform.prototype.rescale
+        return [name for name in names if name in self._variable]
 
     def decode(self, values: Mapping[str, Any], exact: bool = False) -> Configuration:
         """The configuration at a point, on the preset's grid unless `exact`."""
@@ -127,7 +143,6 @@ class Genotype:
         values |= {
             "rescale": self._preset.rescales[0],
             "target": None,
-            "dimensions": MOST_DIMENSIONS,
         }
         values |= self._inside({"target": starter.target})
         items = dict(zip(PRETREATMENTS, parse_choice(starter.pretreatments), strict=False))
@@ -139,7 +154,8 @@ class Genotype:
             if name not in members:
                 name = max(members, key=lambda other: self._weight(slot, members[other]))
             values[slot] = name
-            values["dimensions"] = params.get("n_components", values["dimensions"])
+            if slot == "transform" and members[name].takes("n_components"):
+                values["dimensions"] = params.get("n_components", MOST_DIMENSIONS)
             defaults = members[name].prototype.get_params()
             params = {k: v for k, v in defaults.items() if k != "class_weight"} | params
             values |= {_gene(slot, name, key): value for key, value in params.items()}

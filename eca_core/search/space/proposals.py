@@ -65,7 +65,10 @@ class Proposer:
         )
 
     def tell(self, proposal: Proposal, trial: Trial) -> None:
-        self.strategy.tell(proposal.individual, trial.evaluation.fitness, trial.configuration.niche)
+        individual, sparse = proposal.individual, self._preset.sparse_mutation
+        expressed = self._genotype.expressed(individual.values) if sparse else ()
+        fitness, niche = trial.evaluation.fitness, trial.configuration.niche
+        self.strategy.tell(individual, fitness, niche, expressed)
 
     def withdraw(self, proposal: Proposal) -> None:
         self.strategy.withdraw(proposal.individual)

@@ -97,7 +97,9 @@ class SubsetGenes:
         way = subset.ranking or ("all" if subset.mask is None else "mask")
         if way not in self._ways:
             way = max(self._ways.choices, key=lambda other: other != "mask")
-        values = {"subset": way, "size": min(subset.size, self.most)}
+        values: dict[str, Any] = {"subset": way}
+        if way != "all":
+            values["size"] = min(subset.size, self.most)
         if (columns := subset.columns()) is not None:
             values["mask"] = np.isin(np.arange(self.features), columns)
         return values
