@@ -86,7 +86,7 @@ class PolynomialKernel:
     def __call__(self, X: Floats, reference: Floats) -> Floats:
         base = centered_inner_products(X, reference) * (1 / self.scale)
         base += self.offset
-        # Multiplying is many times as quick as `**`.
+        # Repeated multiplication is many times quicker than `**`.
         power = base
         for _ in range(self.degree - 1):
             power = power * base

@@ -35,7 +35,7 @@ class Analyzers:
     noise: float
 
     def infer(self, X: Floats) -> tuple[Floats, Floats, Floats]:
-        """What each analyser makes of each row, without a features-by-features matrix.
+        """Each analyser's posterior for each row, computed without a features-by-features matrix.
 
         Returns
         -------

@@ -38,7 +38,7 @@ def nearest_neighbors(X: Floats, k: int, reference: Floats | None = None) -> tup
     """The indices and squared distances of each row's `k` nearest rows of `reference`.
 
     Without `reference` they are the row's neighbours in `X`, itself left out. The nearest comes
-    first, and ties go to the lower index. `k` is lowered to the number of rows on offer.
+    first, and ties go to the lower index. `k` is lowered to the number of rows available.
     """
     others = X if reference is None else reference
     k = min(k, len(others) - (reference is None))

@@ -8,7 +8,7 @@ from eca_core.numerics.arrays import Floats, Indices
 from eca_core.numerics.distances import nearest_neighbors
 from eca_core.numerics.sharing import shared
 
-# Few enough to stay in the processor's cache.
+# A block of this many cells stays in the processor's cache.
 BLOCK_CELLS = 2**17
 
 

@@ -13,7 +13,7 @@ import numpy as np
 P = ParamSpec("P")
 T = TypeVar("T")
 
-# Charged for every entry, so that a flood of tiny results is bounded too.
+# Counted for every entry, so that the number of tiny results is bounded too.
 ENTRY_BYTES = 4096
 
 _SCALARS = (str, int, float, type(None), type)
@@ -59,8 +59,8 @@ def shared(function: Callable[P, T]) -> Callable[P, T]:
     for all candidates with the same earlier steps. A call on such arrays and on hashable values is
     computed once, and the arrays that it returns are read-only. Any other call is passed through.
 
-    A read-only array or a hashable value is taken never to change. So pass neither a read-only view
-    of an array that you go on writing to, nor a plugin, nor a random generator.
+    A read-only array or a hashable value is assumed never to change. So do not pass a plugin, a
+    random generator, or a read-only view of an array that you still write to.
     """
 
     @functools.wraps(function)

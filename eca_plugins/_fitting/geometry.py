@@ -67,6 +67,18 @@ def principal_coordinates(X: Floats) -> tuple[Floats, Floats]:
     return (X - center) @ axes, axes
 
 
+@shared
+def standardized(X: Floats) -> tuple[Floats, Floats, Floats]:
+    """`X` with columns of mean 0 and variance 1, and the means and deviations that they had."""
+    # Subtracting a row first leaves a constant column at exactly zero.
+    centered = X - X[0]
+    offset = centered.mean(axis=0)
+    centered -= offset
+    deviation = centered.std(axis=0)
+    deviation[deviation == 0] = 1
+    return centered / deviation, X[0] + offset, deviation
+
+
 def in_blocks(function: Callable[[Floats], Floats], X: Floats, width: int) -> Floats:
     """Apply a row-wise `function` that needs `width` cells for each row, in bounded memory."""
     step = max(1, BLOCK_CELLS // width)

@@ -10,7 +10,7 @@ from eca_core.interfaces import PolynomialKernel, ignoring_warnings
 from eca_core.numerics import Floats, mean_squared_distance
 from eca_plugins._fitting.geometry import kernel_matrix, unit_rows
 
-# Above this, libsvm computes the few kernel values that it needs sooner than we compute them all.
+# Above this, it is quicker to let libsvm compute only the kernel values that it needs.
 MAX_PRECOMPUTED_ROWS = 3000
 
 
@@ -21,6 +21,8 @@ def step_limit(unknowns: float) -> float:
 
 def fit_libsvm(machine: Any, kernel: Any, X: Floats, y: np.ndarray) -> None:
     """Fit an `SVC` or `SVR` to checked input, with a Gaussian or polynomial kernel."""
+    # `SVR` takes no seed and uses none, but would draw one from the global generator.
+    machine.random_state = 0
     if len(X) <= MAX_PRECOMPUTED_ROWS:
         machine.kernel, rows = "precomputed", kernel_matrix(kernel, X)
     else:

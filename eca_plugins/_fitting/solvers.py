@@ -5,7 +5,7 @@ from scipy.linalg import LinAlgError, lapack
 
 from eca_core.numerics import Floats
 
-# Lower logits lead to subnormal numbers in single precision, on which some processors crawl.
+# Lower logits give subnormal numbers in single precision, which are slow on some processors.
 LEAST_LOGIT = -40
 # LAPACK works on blocks of up to this many columns, if it is given the workspace for them.
 LAPACK_BLOCK = 64

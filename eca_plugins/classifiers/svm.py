@@ -51,7 +51,6 @@ class _SVM(Classifier):
             C=self.C,
             class_weight=indexed_weights(self.class_weight, self.classes_, y),
             max_iter=int(step_limit(np.sort(np.bincount(y))[-2:].sum())),
-            random_state=0,
         )
         fit_libsvm(machine, self.kernel_, X, y)
         classes = len(self.classes_)

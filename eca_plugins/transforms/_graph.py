@@ -4,6 +4,7 @@ import numpy as np
 
 from eca_core import Integer
 from eca_core.numerics import Floats, principal_axes
+from eca_plugins._fitting.geometry import standardized
 
 NEIGHBORS = Integer(3, 30, log=True)
 # The share of the variance that a linear variant's principal component step keeps.
@@ -18,9 +19,13 @@ def usable_neighbors(wanted: int, rows: int, minimum: int = 1) -> int:
 def whitening(X: Floats, count: int) -> tuple[Floats, Floats]:
     """The mean, and the map to the whitened principal components that a linear variant combines.
 
-    These are at least `count`, if the rank allows. The faintest are left out: whitened, they would
-    let a projection fit any embedding of the training rows, and scatter all other rows.
+    The faintest are left out: whitened, they would let a projection fit any embedding of the
+    training rows, and scatter all other rows. The columns are standardised first, so that their
+    units do not decide which those are. At least twice `count` remain, if the rank allows: among
+    only `count` of them, every method would return the subspace of PCA.
     """
-    mean, variances, axes = principal_axes(X)
-    kept = max(count, int(np.searchsorted(variances.cumsum(), KEPT_VARIANCE * variances.sum())) + 1)
-    return mean, axes[:, :kept] / np.sqrt(variances[:kept])
+    rows, mean, deviation = standardized(X)
+    _, variances, axes = principal_axes(rows)
+    enough = int(np.searchsorted(variances.cumsum(), KEPT_VARIANCE * variances.sum())) + 1
+    kept = max(enough, 2 * count)
+    return mean, axes[:, :kept] / np.sqrt(variances[:kept]) / deviation[:, None]

@@ -75,7 +75,7 @@ def principal_coordinates(X: Floats) -> Floats:
 def starting_points(X: Floats, dimension: int, random_state: Seed) -> Floats:
     """The leading principal coordinates, with a little noise.
 
-    The noise parts rows that fall on one point, and opens any dimensions beyond the rank.
+    The noise separates rows that fall on one point, and fills any dimensions beyond the rank.
     """
     noise = check_random_state(random_state).normal(0, JITTER, (len(X), dimension))
     return first(principal_coordinates(X), dimension) + noise

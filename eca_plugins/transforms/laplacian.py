@@ -135,7 +135,8 @@ class DiffusionMaps(FeatureTransform):
 class LPP(_HeatGraph):
     """Locality preserving projections: the linear map closest to Laplacian eigenmaps.
 
-    It combines the principal components that hold 98% of the variance.
+    It combines the principal components that hold 98% of the standardised features' variance, and
+    at least twice `n_components` of them.
 
     Parameters
     ----------

@@ -87,7 +87,8 @@ class ICA(FeatureTransform):
 
     Notes
     -----
-    Gaussian directions have no best rotation, so the iteration ends after 200 steps at most.
+    As usual for FastICA, the sources are a rotation of the first `n_components` whitened principal
+    components. Gaussian directions have no best rotation, so the iteration stops after 200 steps.
 
     References
     ----------

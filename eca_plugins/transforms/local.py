@@ -200,7 +200,8 @@ class HessianLLE(_Local):
 class NPE(_Linearized, LLE):
     """Neighbourhood preserving embedding: the linear map closest to locally linear embedding.
 
-    It combines the principal components that hold 98% of the variance.
+    It combines the principal components that hold 98% of the standardised features' variance, and
+    at least twice `n_components` of them.
 
     Parameters
     ----------
@@ -227,7 +228,8 @@ class NPE(_Linearized, LLE):
 class LLTSA(_Linearized, LTSA):
     """Linear local tangent space alignment: the linear map that best aligns the tangent spaces.
 
-    It combines the principal components that hold 98% of the variance.
+    It combines the principal components that hold 98% of the standardised features' variance, and
+    at least twice `n_components` of them.
 
     Parameters
     ----------

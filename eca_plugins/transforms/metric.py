@@ -194,7 +194,7 @@ def _classmates(y: Indices) -> np.ndarray:
 
 
 def _discriminant_axes(rows: Floats, y: Indices) -> Floats:
-    """A basis of the principal coordinates: what parts the classes first, then what varies most."""
+    """A basis of the principal coordinates: what separates the classes, then what varies most."""
     members = np.arange(y.max() + 1)[:, None] == y
     centers = (members @ rows / members.sum(axis=1, keepdims=True))[y]
     between, total = centers.T @ centers, np.diag(np.vecdot(rows.T, rows.T))
@@ -210,7 +210,7 @@ def _balanced(linear_map: Floats, rows: Floats) -> Floats:
     points = rows @ linear_map
     variances, principal = largest_eigenpairs(points.T @ points, points.shape[1])
     turned, excess = linear_map @ principal, variances - variances.mean()
-    # Each turn settles one component, and leaves the unsettled ones uncorrelated.
+    # Each rotation fixes one component, and leaves the remaining ones uncorrelated.
     while excess.min() < 0 < excess.max():
         high, low = excess.argmax(), excess.argmin()
         cos, sin = np.sqrt(np.abs(excess[[low, high]]) / (excess[high] - excess[low]))

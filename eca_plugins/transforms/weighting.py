@@ -1,4 +1,4 @@
-"""Diagonal metrics: each feature is stretched by how much it tells of the label."""
+"""Diagonal metrics: each feature is stretched by how informative it is about the label."""
 
 from abc import abstractmethod
 
@@ -10,6 +10,7 @@ from scipy.optimize import minimize
 from eca_core import Cost, FeatureTransform, Integer, Real, Shape
 from eca_core.numerics import Floats, shared, squared_distances
 from eca_plugins._arguments import check_count, check_positive
+from eca_plugins._fitting.geometry import standardized
 from eca_plugins._fitting.least_squares import target_columns
 from eca_plugins.transforms._costs import product_seconds
 
@@ -35,8 +36,8 @@ class _FeatureWeighting(FeatureTransform):
 
     def _fit(self, X: Floats, y: np.ndarray | None) -> None:
         assert y is not None
-        standardized, mean, deviation = _standardized(X)
-        weights = np.where(standardized.any(axis=0), self._weights(standardized, y), 0)
+        rows, mean, deviation = standardized(X)
+        weights = np.where(rows.any(axis=0), self._weights(rows, y), 0)
         self.columns_ = np.argsort(-weights, kind="stable")[: self.n_components_]
         kept = weights[self.columns_]
         self.weights_ = kept / np.sqrt(np.mean(kept**2)) if kept.any() else np.ones(len(kept))
@@ -169,17 +170,6 @@ def _kernel_cost(shape: Shape, fits: float) -> Cost:
     rows, cells = min(shape.rows, KERNEL_ROWS), shape.rows * shape.features
     each = 2e-4 + 2e-8 * rows**2 + 2e-11 * rows**3 + 2 * product_seconds(rows, shape.features, rows)
     return Cost(1e-8 * cells + fits * each, 48 * (cells + rows**2))
-
-
-@shared
-def _standardized(X: Floats) -> tuple[Floats, Floats, Floats]:
-    # Subtracting a row first leaves a constant column at exactly zero.
-    centered = X - X[0]
-    offset = centered.mean(axis=0)
-    centered -= offset
-    deviation = centered.std(axis=0)
-    deviation[deviation == 0] = 1
-    return centered / deviation, X[0] + offset, deviation
 
 
 def _regression(X: Floats, y: np.ndarray) -> tuple[Floats, Floats]:

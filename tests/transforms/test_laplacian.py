@@ -62,8 +62,10 @@ def test_distances_in_a_full_diffusion_map_are_diffusion_distances(steps):
     np.testing.assert_allclose(fitted.transform(X), fitted.embedding_, atol=1e-10)
 
 
-def test_lpp_solves_its_generalized_eigenproblem():
+@pytest.mark.parametrize("units", [1, [1000, 1, 30, 1]], ids=["scaled", "unscaled"])
+def test_lpp_solves_its_generalized_eigenproblem(units):
     X, _, new = labelled_rows(features=4)
+    X, new = X * units, new * units
     weights = heat_graph(X)
     degrees = weights.sum(axis=1)
     mean = np.average(X, axis=0, weights=degrees)

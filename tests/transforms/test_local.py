@@ -73,8 +73,10 @@ def test_ltsa_spans_the_sheet_that_scikit_learn_finds():
 
 
 @pytest.mark.parametrize(("learner", "form"), [(NPE, reconstruction_form), (LLTSA, alignment_form)])
-def test_a_linear_variant_solves_its_generalized_eigenproblem(learner, form):
+@pytest.mark.parametrize("units", [1, [1000, 1, 30, 1]], ids=["scaled", "unscaled"])
+def test_a_linear_variant_solves_its_generalized_eigenproblem(learner, form, units):
     X, _, new = labelled_rows(features=4)
+    X, new = X * units, new * units
     axes = eigh(X.T @ form(X) @ X, np.cov(X.T))[1][:, :2]
     assert_equal_but_for_signs(learner(2, K).fit(X).transform(new), (new - X.mean(axis=0)) @ axes)
 
@@ -82,9 +84,9 @@ def test_a_linear_variant_solves_its_generalized_eigenproblem(learner, form):
 @pytest.mark.parametrize("learner", [NPE, LLTSA])
 def test_a_linear_variant_leaves_out_the_faintest_directions(learner):
     X, _, _ = labelled_rows()
-    X[:, 5] *= 1e-3
+    X[:, 5] = X[:, 4] + 1e-3 * X[:, 5]
     axes = learner(2, K).fit(X).extension_.axes
-    assert np.abs(axes[5]).max() < 1e-2 * np.abs(axes).max()
+    assert np.abs(axes[5] - axes[4]).max() < 1e-2 * np.abs(axes).max()
 
 
 @pytest.mark.parametrize("learner", [LTSA, HessianLLE])
