@@ -3,6 +3,8 @@
 Those that need counts treat a negative value as zero.
 """
 
+from typing import ClassVar
+
 import numpy as np
 from scipy.stats import rankdata
 
@@ -16,7 +18,7 @@ __all__ = ["CLR", "Hellinger", "LogCPM", "Presence", "RowRanks"]
 
 class _CountPretreatment(Preprocessor):
     family = "counts"
-    structures: tuple[str, ...] = ("counts",)  # type: ignore[misc]
+    structures: ClassVar[tuple[str, ...]] = ("counts",)
     pretreatment = stateless = True
     output_structure = "table"
 

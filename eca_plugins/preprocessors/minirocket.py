@@ -1,6 +1,7 @@
-"""MiniRocket's convolution features, computed by matrix products and counts of bytes."""
+"""MiniRocket's convolution features, computed with whole-array additions and counts in bytes."""
 
 import math
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
@@ -27,11 +28,10 @@ GOLDEN_RATIO = (1 + 5**0.5) / 2
 LEVELS = 2**18
 # Magnitudes are capped here, so that no convolution overflows in single precision.
 LARGEST = 1e36
-# This many rows, and this many bytes of convolutions and comparisons, are held at a time.
-BLOCK_ROWS, BLOCK_BYTES = 128, 2**22
-# numpy copies broadcast operands that are shorter than its buffers, which doubles the time to
-# compare them.
-BUFFER_SIZE = 256
+# Rows are taken in blocks of about this many cells, so that one convolution stays in the cache.
+BLOCK_CELLS = 2**16
+# numpy adds vectors of bytes at full speed from about this length on.
+VECTOR_BYTES = 512
 
 
 class MiniRocket(Preprocessor):
@@ -83,9 +83,9 @@ class MiniRocket(Preprocessor):
     def cost(self, shape: Shape) -> Cost:
         cells, outputs = shape.rows * shape.features, shape.rows * self.n_features
         dilations = min(MAX_DILATIONS, 1 + self.n_features / len(KERNELS))
-        convolving = dilations * (3e-4 + 1e-6 * shape.features + 3e-8 * cells)
-        counting = outputs * (1e-8 + 1.5e-10 * shape.features)
-        return Cost(convolving + counting, 24 * cells + 8 * outputs + 3000 * shape.features + 4e6)
+        convolving = dilations * (1e-3 + 1e-6 * shape.features + 1.5e-8 * cells)
+        counting = outputs * (5e-9 + 1.3e-10 * shape.features)
+        return Cost(convolving + counting, 24 * cells + 8 * outputs + 3000 * shape.features + 8e6)
 
     def _fit(self, X: Floats) -> None:
         per_kernel = max(1, check_count("n_features", self.n_features) // len(KERNELS))
@@ -103,40 +103,21 @@ class MiniRocket(Preprocessor):
         self.biases_ = np.vstack(biases).astype(np.float32)
 
     def _transform(self, X: Floats) -> Floats:
-        features = np.empty((len(X), 2, len(self.biases_), len(KERNELS) // 2))
-        size = math.ceil(len(X) / math.ceil(len(X) / BLOCK_ROWS))
-        # The size of numpy's buffers is restored when this context ends.
-        with np.errstate():
-            np.setbufsize(BUFFER_SIZE)
-            for start in range(0, len(X), size):
-                self._fill(features[start : start + size], self._rounded(X[start : start + size]))
-        return features.reshape(len(X), -1)
+        features = np.empty((len(X), self.biases_.size))
+        size = math.ceil(len(X) / math.ceil(X.size / BLOCK_CELLS))
+        for start in range(0, len(X), size):
+            series = np.ascontiguousarray(self._rounded(X[start : start + size]).T)
+            first = 0
+            for index, biases in enumerate(np.split(self.biases_, np.cumsum(self.counts_[:-1]))):
+                shares = _shares_above(series, self.dilations_[index], biases.T, index % 2)
+                features[start : start + size, first : first + biases.size] = shares.T
+                first += biases.size
+        return features
 
     def _rounded(self, X: Floats) -> np.ndarray:
         rows = np.zeros((len(X), max(X.shape[1], TAPS)), dtype=np.float32)
         rows[:, : X.shape[1]] = np.rint(np.clip(X / self.unit_, -LARGEST, LARGEST))
         return rows
-
-    def _fill(self, features: Floats, rows: np.ndarray) -> None:
-        """Write the features of `rows` into an array of shape (rows, 2, biases, kernels / 2).
-
-        The even and the odd kernels take turns to use padding, so each half is one product.
-        """
-        length, margin = rows.shape[1], REACH * self.dilations_[-1]
-        padded = np.zeros((length + 2 * margin, len(rows)), dtype=np.float32)
-        padded[margin:-margin] = rows.T
-        stops = np.cumsum(self.counts_)
-        for index, dilation in enumerate(self.dilations_):
-            reach, biases = (
-                REACH * dilation,
-                slice(stops[index] - self.counts_[index], stops[index]),
-            )
-            whole = padded[margin - reach : margin + length + reach]
-            for parity, series in (index % 2, whole), (1 - index % 2, whole[reach:-reach]):
-                counts = _counts_above(
-                    series, KERNELS[parity::2], dilation, self.biases_[biases, parity::2]
-                )
-                features[:, parity, biases] = counts / np.float32(len(series) - 2 * reach)
 
 
 def _dilations(length: int, per_kernel: int) -> tuple[Indices, Indices]:
@@ -162,23 +143,48 @@ def _biases(rows: np.ndarray, dilation: int, shares: Floats) -> Floats:
     return low + (ranks - below) * (high - low)
 
 
-def _counts_above(
-    series: np.ndarray, kernels: np.ndarray, dilation: int, biases: np.ndarray
-) -> np.ndarray:
-    """How often each convolution exceeds each bias, with shape (rows, biases, kernels).
+def _convolutions(series: np.ndarray, dilation: int) -> Iterator[np.ndarray]:
+    """The flattened, padded convolution with each kernel in turn, always in the same array.
 
-    `series` has a column for each row. Time is the outer axis throughout, so that comparing and
-    counting both run along long, contiguous vectors.
+    As in the paper, it is three times the sum of three taps, minus the sum of all nine.
     """
-    positions, rows = len(series) - (TAPS - 1) * dilation, series.shape[1]
-    taps = sliding_window_view(series.ravel(), positions * rows)[:: dilation * rows]
-    thresholds, weights = np.tile(biases, rows), np.ascontiguousarray(kernels.T)
-    width = thresholds.shape[1]
-    # A block's counts are added up in bytes, which hold up to 255.
-    step = min(max(BLOCK_BYTES // (width * (4 + len(biases))), 1), 255)
-    counts = np.zeros(thresholds.shape, dtype=np.min_scalar_type(positions))
-    for start in range(0, positions, step):
-        block = np.ascontiguousarray(taps[:, start * rows : (start + step) * rows])
-        above = (block.T @ weights).reshape(-1, 1, width) > thresholds
-        counts += np.add.reduce(above.view(np.uint8), axis=0, dtype=np.uint8)
-    return counts.reshape(len(biases), rows, -1).swapaxes(0, 1)
+    shift = dilation * series.shape[1]
+    padded = np.zeros(series.size + 2 * REACH * shift, dtype=np.float32)
+    padded[REACH * shift : -REACH * shift] = series.ravel()
+    total = sliding_window_view(padded, series.size)[::shift].sum(axis=0)
+    taps = sliding_window_view(3 * padded, series.size)[::shift]
+    one, two, three = np.empty((3, series.size), dtype=np.float32)
+    for first in range(TAPS - 2):
+        np.subtract(taps[first], total, out=one)
+        for second in range(first + 1, TAPS - 1):
+            np.add(one, taps[second], out=two)
+            for third in range(second + 1, TAPS):
+                yield np.add(two, taps[third], out=three)
+
+
+def _shares_above(
+    series: np.ndarray, dilation: int, biases: np.ndarray, padded_parity: int
+) -> np.ndarray:
+    """The share of positions at which each convolution exceeds each of its biases.
+
+    `series` has a column for each row, and so has the result. `biases` has a line for each kernel.
+    Only the kernels whose index has `padded_parity` use the positions that need padding.
+    """
+    (length, rows), count = series.shape, biases.shape[1]
+    # Positions are counted in several lanes, since a byte holds at most 255.
+    lanes = max(math.ceil(length / 255), min(math.ceil(VECTOR_BYTES / rows), length // 8))
+    trims = [0 if parity == padded_parity else REACH * dilation for parity in range(2)]
+    positions = np.array([length - 2 * trim for trim in trims])
+    layouts = []
+    for trim, used in zip(trims, positions, strict=True):
+        flags = np.zeros((count, math.ceil(used / lanes), lanes * rows), dtype=np.uint8)
+        written = flags.reshape(count, -1)[:, : used * rows].view(bool)
+        layouts.append((slice(trim * rows, (length - trim) * rows), written, flags))
+    counts = np.empty((len(KERNELS), count, lanes * rows), dtype=np.uint8)
+    for kernel, convolved in enumerate(_convolutions(series, dilation)):
+        span, written, flags = layouts[kernel % 2]
+        np.greater(convolved[span], biases[kernel, :, None], out=written)
+        np.add.reduce(flags, axis=1, dtype=np.uint8, out=counts[kernel])
+    totals = counts.reshape(-1, 2, count, lanes, rows).sum(axis=3, dtype=np.float32)
+    totals /= positions.astype(np.float32)[:, None, None]
+    return totals.reshape(-1, rows)

@@ -40,13 +40,9 @@ def test_minirocket_equals_a_direct_convolution(length):
             convolved(row, kernel, dilation, padded=(index + k) % 2 == 0)
             for k, kernel in enumerate(KERNELS)
         ]
-        expected += [
-            [np.mean(c > b) for c, b in zip(outputs, line, strict=True)] for line in biases
-        ]
-    even_then_odd = np.r_[
-        np.ravel(np.array(expected)[:, ::2]), np.ravel(np.array(expected)[:, 1::2])
-    ]
-    assert_allclose(fitted.transform(X)[4], even_then_odd, atol=1e-7)
+        for output, own in zip(outputs, biases.T, strict=True):
+            expected += [np.mean(output > bias) for bias in own]
+    assert_allclose(fitted.transform(X)[4], expected, atol=1e-7)
 
 
 def test_biases_are_quantiles_at_multiples_of_the_golden_ratio():
@@ -71,11 +67,9 @@ def test_minirocket_ignores_the_unit_and_the_blocks(monkeypatch):
     plugin = MiniRocket(n_features=300, random_state=0)
     expected = plugin.fit_transform(X)
     assert_array_equal(plugin.fit_transform(X * 2.0**-200), expected)
-    monkeypatch.setattr(minirocket, "BLOCK_ROWS", 4)
-    monkeypatch.setattr(minirocket, "BLOCK_BYTES", 2**14)
-    buffer_size = np.getbufsize()
+    monkeypatch.setattr(minirocket, "BLOCK_CELLS", 1000)
+    monkeypatch.setattr(minirocket, "VECTOR_BYTES", 1)
     assert_array_equal(plugin.fit_transform(X), expected)
-    assert np.getbufsize() == buffer_size
 
 
 def quant_of_one_series(series, depth, divisor):
