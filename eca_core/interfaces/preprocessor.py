@@ -45,7 +45,7 @@ class Preprocessor(TransformerMixin, Plugin):
         return Cost(1e-4 + 5e-9 * cells, 24 * cells)
 
     def output_features(self, shape: Shape) -> int:
-        """Roughly how many columns it gives, for the cost of later steps. By default, as many."""
+        """Roughly how many columns it gives on data of this shape; by default, the same number."""
         return shape.features
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:

@@ -10,8 +10,11 @@ from scipy.ndimage import median_filter
 
 from eca_core.numerics import Floats, Indices
 
-# A number, with a point or a comma before its decimals, between two optional words.
-NUMBERED = re.compile(r"(\D*?)((?<![^\s_])-)?(\d+(?:[.,]\d+)?)(\D*|\D+-1\W*)")
+# A dash that follows a word is a hyphen and not a sign. Decimals follow a point or a comma.
+NUMBER = r"((?:(?<![^\s_])-)?\d+(?:[.,]\d+)?)"
+# A number between two optional words, of which the second may be a unit such as "cm-1".
+NUMBERED = re.compile(rf"(\D*?){NUMBER}(\D*|\D+-1\W*)")
+SAMPLED_NAMES = 100
 # A step between wavelengths is a gap if it is this many times the steps around it.
 GAP = 2.5
 
@@ -49,13 +52,13 @@ class Series(NamedTuple):
 
 def largest_series(names: Sequence[str], columns: Indices) -> Series:
     """The most of these columns whose names have one pattern. It is empty if none has a number."""
-    matches = [NUMBERED.fullmatch(str(names[column])) for column in columns.tolist()]
-    patterns = [match and match.group(1, 4) for match in matches]
-    commonest = Counter(filter(None, patterns)).most_common(1)
-    members = [i for i, pattern in enumerate(patterns) if pattern and pattern == commonest[0][0]]
-    numbers = [
-        float((match[2] or "") + match[3].replace(",", "."))
-        for index in members
-        if (match := matches[index])
-    ]
-    return Series(columns[members], np.array(numbers))
+    sampled = columns[:: len(columns) // SAMPLED_NAMES | 1].tolist()
+    matches = filter(None, (NUMBERED.fullmatch(str(names[column])) for column in sampled))
+    members, numbers = [], []
+    for (prefix, suffix), _ in Counter(match.group(1, 3) for match in matches).most_common(1):
+        read = re.compile(re.escape(prefix) + NUMBER + re.escape(suffix)).fullmatch
+        for column in columns.tolist():
+            if match := read(str(names[column])):
+                members.append(column)
+                numbers.append(float(match[1].replace(",", ".")))
+    return Series(np.array(members, dtype=np.intp), np.array(numbers))

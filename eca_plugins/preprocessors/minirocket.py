@@ -77,15 +77,15 @@ class MiniRocket(Preprocessor):
         self.n_features = n_features
         self.random_state = random_state
 
-    def output_features(self, shape: Shape) -> int:
-        return self.n_features
-
     def cost(self, shape: Shape) -> Cost:
         cells, outputs = shape.rows * shape.features, shape.rows * self.n_features
         dilations = min(MAX_DILATIONS, 1 + self.n_features / len(KERNELS))
         convolving = dilations * (1e-3 + 1e-6 * shape.features + 1.5e-8 * cells)
         counting = outputs * (5e-9 + 1.3e-10 * shape.features)
         return Cost(convolving + counting, 24 * cells + 8 * outputs + 3000 * shape.features + 8e6)
+
+    def output_features(self, shape: Shape) -> int:
+        return max(1, self.n_features // len(KERNELS)) * len(KERNELS)
 
     def _fit(self, X: Floats) -> None:
         per_kernel = max(1, check_count("n_features", self.n_features) // len(KERNELS))

@@ -65,12 +65,13 @@ class Gradients(Preprocessor):
         self.power = power
         self.width = width
 
-    def output_features(self, shape: Shape) -> int:
-        return max(1, round(2 * shape.features / self.pooling))
-
     def cost(self, shape: Shape) -> Cost:
         cells = shape.rows * shape.features
         return Cost(4e-4 + 8e-8 * cells, 120 * cells)
+
+    def output_features(self, shape: Shape) -> int:
+        axes, step = (2 if (self.width or 1) > MOST_CHANNELS else 1), max(1, round(self.pooling))
+        return max(2, 2 * axes * shape.features // step**axes)
 
     def _fit(self, X: Floats) -> None:
         check_positive(self, "pooling", "power")

@@ -46,13 +46,16 @@ class Quant(Preprocessor):
         self.depth = depth
         self.divisor = divisor
 
-    def output_features(self, shape: Shape) -> int:
-        return max(1, 7 * self.depth * shape.features // self.divisor)
-
     def cost(self, shape: Shape) -> Cost:
         cells = shape.rows * shape.features
-        outputs = 7 * self.depth * cells / self.divisor
+        outputs = shape.rows * self.output_features(shape)
         return Cost(self.depth * (1e-3 + 7e-8 * cells), 80 * cells + 16 * outputs)
+
+    def output_features(self, shape: Shape) -> int:
+        # The four series are 3.5 rows long, and each level but the first covers them nearly twice.
+        levels = min(self.depth, int(shape.features).bit_length())
+        covered = 3.5 * shape.features * (2 * levels - 2 + 2 ** (1 - levels))
+        return round(covered / self.divisor + 4 * 2**levels)
 
     def _fit(self, X: Floats) -> None:
         check_count("depth", self.depth)
@@ -93,6 +96,9 @@ class Spectrum(Preprocessor):
     def cost(self, shape: Shape) -> Cost:
         cells = shape.rows * shape.features
         return Cost(1e-4 + 1.5e-8 * cells, 24 * cells)
+
+    def output_features(self, shape: Shape) -> int:
+        return shape.features // 2 + 1
 
     def _fit(self, X: Floats) -> None:
         """There is nothing to learn."""

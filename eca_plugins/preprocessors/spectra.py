@@ -86,7 +86,7 @@ class Binning(Preprocessor):
         self.size = size
 
     def output_features(self, shape: Shape) -> int:
-        return -(-shape.features // self.size)
+        return math.ceil(shape.features / self.size)
 
     def _fit(self, X: Floats) -> None:
         self.starts_ = np.arange(0, X.shape[1], check_count("size", self.size))
@@ -125,7 +125,7 @@ class Interval(Preprocessor):
         self.width = width
 
     def output_features(self, shape: Shape) -> int:
-        return max(1, round(self.width * shape.features))
+        return max(1, round(shape.features * min(self.width, 1 - self.start)))
 
     def get_support(self, indices: bool = False) -> np.ndarray:
         """A mask of the columns that are kept or, with `indices`, their positions."""
@@ -145,7 +145,10 @@ class Interval(Preprocessor):
 
 @shared
 def _window_weights(window: int, order: int, derivative: int) -> Floats:
-    """The matrix that maps a window's values to the fitted derivative at each of its positions."""
+    """The matrix that maps a window's values to the fitted derivative at each of its positions.
+
+    scipy.signal has this filter, but takes longer to import than a search spends in filtering.
+    """
     # Positions from -1 to 1 keep the powers well conditioned.
     unit = max(window // 2, 1)
     positions = (np.arange(window)[:, None] - window // 2) / unit

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from eca_core.interfaces import Shape
 from eca_core.registry import list_plugins
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -33,3 +34,12 @@ def test_awkward_rows_give_finite_output(name):
         for training in rows[:1], rows:
             output = PRETREATMENTS[name]().fit(training).transform(rows)
             assert output.size and np.isfinite(output).all()
+
+
+@pytest.mark.parametrize("name", PRETREATMENTS)
+@pytest.mark.parametrize("end", [0, 1])
+def test_the_declared_number_of_columns_is_about_right(name, end):
+    cls, X = PRETREATMENTS[name], np.random.default_rng(0).normal(size=(30, 200))
+    plugin = cls(**{key: variable.at(end) for key, variable in cls.space.items()})
+    columns = plugin.fit(X).transform(X[:1]).shape[1]
+    assert plugin.output_features(Shape(*X.shape)) == pytest.approx(columns, rel=0.25)
