@@ -1,4 +1,4 @@
-"""Quadratic forms that measure how far coordinates stray from each neighbourhood's geometry."""
+"""The alignment matrices of LLE, LTSA and Hessian LLE, as quadratic forms in a coordinate."""
 
 from collections.abc import Callable
 
@@ -14,7 +14,7 @@ NEGLIGIBLE = 1e-12
 
 @shared
 def reconstruction_form(X: Floats, k: int) -> Floats:
-    """The squared error of rebuilding each row's coordinate from those of its neighbours."""
+    """LLE's form: the squared error of reconstructing a coordinate from each row's neighbours."""
     neighbors, weights = reconstruction_weights(X, k)
     rows = len(X)
     patches = np.column_stack([np.arange(rows), neighbors])
@@ -28,24 +28,24 @@ def reconstruction_form(X: Floats, k: int) -> Floats:
 
 @shared
 def tangent_form(X: Floats, k: int, dimension: int) -> Floats:
-    """The squared part of a coordinate that is not affine in each tangent space."""
+    """LTSA's form: a coordinate's squared residual from an affine fit in each tangent space."""
     return _sum_over_patches(X, k, dimension, _beyond_affine)
 
 
 @shared
 def hessian_form(X: Floats, k: int, dimension: int) -> Floats:
-    """The squared part of a coordinate that is quadratic in each tangent space."""
+    """Hessian LLE's form: the squared norm of a coordinate's Hessian in each tangent space."""
     return _sum_over_patches(X, k, dimension, _quadratic)
 
 
 def weights_seconds(shape: Shape, k: int) -> float:
-    """To find the neighbours of all rows, and the weights that rebuild them."""
+    """The time to find every row's neighbours and its reconstruction weights."""
     each = 1e-6 + 2e-8 * k**2 + product_seconds(k, shape.features, k)
     return pairs_seconds(shape) + shape.rows * each
 
 
 def tangent_seconds(shape: Shape, k: int) -> float:
-    """To find the tangent spaces of all rows."""
+    """The time to find the tangent spaces of all rows."""
     return weights_seconds(shape, k) + shape.rows * (eigen_seconds(k, k) - eigen_seconds(0, 0))
 
 

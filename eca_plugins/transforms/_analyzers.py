@@ -5,11 +5,11 @@ import numpy as np
 from eca_core.interfaces import Analyzers
 from eca_core.numerics import Floats
 
-# The least noise, as a share of the mean variance of a feature, which callers scale to 1.
+# A lower bound on the noise, relative to the mean variance of a feature. Callers scale that to 1.
 NOISE_FLOOR = 1e-5
 # A fit has converged when a row's log-likelihood gains less than this for each feature.
 TOLERANCE = 1e-3
-# No analyser's odds for a row are lower than this, in logs, so that none is ever left empty.
+# A lower bound on an analyser's log-odds for a row, so that no analyser is left without rows.
 LEAST_LOG_ODDS = -50.0
 K_MEANS_STEPS = 10
 WARM_UP_STEPS = 3
@@ -25,7 +25,7 @@ def fit_analyzers(
     shares, _ = responsibilities(LEAST_LOG_ODDS * (1 - _k_means(X, count, rng)))
     factors = X[:, :dimension]
     uncertainty: Floats = NOISE_FLOOR * np.eye(dimension)
-    # Each analyser turns to face its own cluster before it competes for rows.
+    # Fit each analyser's loadings to its own cluster before the responsibilities may change.
     for _ in range(WARM_UP_STEPS):
         _, factors, uncertainty = maximize(X, shares, factors, uncertainty)[0].infer(X)
     curve: list[float] = []
@@ -75,7 +75,7 @@ def maximize(
 
 
 def responsibilities(log_joint: Floats) -> tuple[Floats, float]:
-    """The analysers' shares of each row, and the mean over the rows of the log of their total."""
+    """Each analyser's posterior probability for each row, and the rows' mean log-likelihood."""
     peaks = log_joint.max(axis=0)
     odds = np.exp(np.maximum(log_joint - peaks, LEAST_LOG_ODDS))
     totals = odds.sum(axis=0)
@@ -83,7 +83,7 @@ def responsibilities(log_joint: Floats) -> tuple[Floats, float]:
 
 
 def has_converged(curve: list[float], features: int) -> bool:
-    """Whether the last iteration gained next to nothing."""
+    """Whether the last iteration raised the log-likelihood by less than the tolerance."""
     return len(curve) > 1 and curve[-1] - curve[-2] < TOLERANCE * features
 
 

@@ -13,9 +13,9 @@ from eca_plugins.transforms._analyzers import responsibilities
 # weighted by responsibility and joined side by side, then as they are. Gives a quadratic form.
 Misfit = Callable[[Floats, Floats], Floats]
 
-# A penalty on the size of the maps, for each row, which settles what the misfit leaves free.
+# A ridge on the maps, per row, which makes the solution unique where the misfit does not.
 RIDGE = 1e-9
-# A coordinate with less variance than this, for its cost, is rounding error.
+# A coordinate with a lower ratio of variance to misfit than this is rounding error.
 NEGLIGIBLE = 1e-3
 
 
@@ -29,7 +29,7 @@ def align(X: Floats, projection: Projection, analyzers: Analyzers, misfit: Misfi
     mean = basis.mean(axis=0)
     centered = basis - mean
     cost = misfit(basis, local) + RIDGE * rows * np.eye(len(mean))
-    # The most variance for its cost: this way round, the scatter may be singular.
+    # Maximise variance over misfit. Minimising the inverse would need a scatter of full rank.
     variances, vectors = eigh(centered.T @ centered, cost, check_finite=False)
     variances, vectors = variances[: -dimension - 1 : -1], vectors[:, : -dimension - 1 : -1]
     lengths = np.sqrt(np.where(variances > NEGLIGIBLE, variances, np.inf) / (rows - 1))

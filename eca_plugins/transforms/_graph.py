@@ -12,17 +12,18 @@ KEPT_VARIANCE = 0.98
 
 
 def usable_neighbors(wanted: int, rows: int, minimum: int = 1) -> int:
-    """`wanted`, raised to the method's `minimum` and lowered to the other rows that there are."""
+    """`wanted`, but at least the method's `minimum` and at most the number of other rows."""
     return int(min(max(wanted, minimum), rows - 1))
 
 
 def whitening(X: Floats, count: int) -> tuple[Floats, Floats]:
     """The mean, and the map to the whitened principal components that a linear variant combines.
 
-    The faintest are left out: whitened, they would let a projection fit any embedding of the
-    training rows, and scatter all other rows. The columns are standardised first, so that their
-    units do not decide which those are. At least twice `count` remain, if the rank allows: among
-    only `count` of them, every method would return the subspace of PCA.
+    Those of least variance are left out: after whitening, they would let a projection fit any
+    embedding of the training rows, and it would not generalise to new rows. The columns are
+    standardised first, so that their units do not decide which those are. At least twice `count`
+    remain, if the rank allows: among only `count` of them, every method would return the subspace
+    of PCA.
     """
     rows, mean, deviation = standardized(X)
     _, variances, axes = principal_axes(rows)

@@ -17,9 +17,9 @@ WARM_UP_STEPS = 10
 
 
 class Network:
-    """Layers of the given widths with rectifiers between them, at a random start.
+    """A randomly initialised network with layers of the given widths and ReLU between them.
 
-    The first weights come from `rng`, so torch's own random state is neither read nor changed.
+    The initial weights come from `rng`, so torch's own random state is neither read nor changed.
     """
 
     def __init__(self, widths: Sequence[int], rng: np.random.Generator, device: str) -> None:

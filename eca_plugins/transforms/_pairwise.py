@@ -1,4 +1,4 @@
-"""Losses that depend on points only through their distances, and where their descent starts."""
+"""Losses that depend on points only through their distances, and their starting points."""
 
 from collections.abc import Callable
 
@@ -10,11 +10,11 @@ from eca_core.numerics import Floats, mean_squared_distance, principal_axes, sha
 from eca_plugins.transforms._components import first
 from eca_plugins.transforms._costs import axes_seconds, pairs_seconds
 
-# Takes the squared distances, which it may overwrite. Gives its value and its slope in each.
+# Takes the squared distances, which it may overwrite. Gives the loss and its gradient in them.
 Loss = Callable[[Floats], tuple[float, Floats]]
 Seed = int | np.random.RandomState | None
 
-# How many training rows place a row that was not seen in training.
+# A new row is embedded from this many nearest training rows.
 PLACING_NEIGHBORS = 8
 # The root mean squared distance at which to start, for kernels and margins of unit width.
 SPREAD = 3.0
@@ -39,7 +39,7 @@ def evaluate(loss: Loss, points: Floats) -> tuple[float, Floats]:
 
 
 def gaussian_choices(squared: Floats, axis: int | None) -> tuple[Floats, Floats]:
-    """Turn squared distances, in place, into the chances of picking a neighbour.
+    """Turn squared distances, in place, into the probabilities of picking a neighbour.
 
     They sum to 1 in each row if `axis` is 1, and over all pairs if it is None. The second result
     holds the logarithms of the sums that they were divided by.
@@ -82,12 +82,12 @@ def starting_points(X: Floats, dimension: int, random_state: Seed) -> Floats:
 
 
 def evaluation_seconds(rows: int, dimension: int, passes: float) -> float:
-    """The time of one step of descent, on a loss that passes so often over all pairs."""
+    """The time of one optimiser step, for a loss that makes `passes` passes over all pairs."""
     return 1e-4 + 3e-8 * rows * dimension + rows**2 * (3e-10 * passes + 6e-11 * dimension)
 
 
 def embedding_cost(shape: Shape, seconds: float, bytes_per_pair: float) -> Cost:
-    """The cost of a descent, with that of its start and of placing the rows afterwards."""
+    """The cost of an optimisation of `seconds`, plus its initialisation and mapping the rows."""
     rows, features, _ = shape
     placing = PLACING_NEIGHBORS * rows * features
     seconds += axes_seconds(shape) + 2 * pairs_seconds(shape) + 5e-9 * placing

@@ -38,11 +38,11 @@ class LDA(FeatureTransform):
         The dimension of the embedding, at most one less than the number of classes.
     shrinkage : float, default=0.1
         How far, from 0 to 1, the within-class covariance moves towards the identity times its mean
-        eigenvalue. The mean leaves out the zeros that come of having more features than rows.
+        eigenvalue. With more features than rows, the zero eigenvalues are left out of that mean.
 
     Notes
     -----
-    The original ECA has no shrinkage, without which wide data has no unique solution.
+    Bürger and Pauli's implementation has no shrinkage. Wide data needs it for a unique solution.
 
     References
     ----------
@@ -156,12 +156,13 @@ class KernelLDARBF(_KernelLDA):
     gamma : float, default=1.0
         The kernel is ``exp(-gamma * d² / mean d²)``, with d the distance between two rows.
     regularization : float, default=0.1
-        The ridge on the within-class scatter, in mean eigenvalues of the centred kernel matrix.
+        The ridge on the within-class scatter, as a multiple of the mean eigenvalue of the centred
+        kernel matrix.
 
     Notes
     -----
-    The original ECA has no ridge to tune, and an absolute `gamma` of 1e-5..100 where this one is
-    relative to the mean squared distance and spans 0.01..30.
+    Bürger and Pauli's implementation has no ridge to tune, and searches an absolute `gamma` from
+    1e-5 to 100. Here it is relative to the mean squared distance, and runs from 0.01 to 30.
 
     References
     ----------
@@ -193,12 +194,13 @@ class KernelLDAPoly(_KernelLDA):
     offset : float, default=1.0
         The kernel is ``(x·y + offset) ** degree``.
     regularization : float, default=0.1
-        The ridge on the within-class scatter, in mean eigenvalues of the centred kernel matrix.
+        The ridge on the within-class scatter, as a multiple of the mean eigenvalue of the centred
+        kernel matrix.
 
     Notes
     -----
-    Unlike in the original ECA, there is a ridge to tune, and the rows are first centred and scaled
-    to a mean squared length of 1, so that `offset` means the same on any data.
+    Unlike in Bürger and Pauli's implementation, there is a ridge to tune, and the rows are first
+    centred and scaled to a mean squared length of 1, so that `offset` means the same on any data.
 
     References
     ----------

@@ -46,8 +46,8 @@ class Isomap(_Geodesic):
     n_components : int, default=2
         The dimension of the embedding. Components without a positive eigenvalue are zero.
     n_neighbors : int, default=12
-        How many nearest rows each is joined to. Separate parts of the graph are joined by the
-        shortest edges that connect them.
+        The number of nearest neighbours to which each row is joined. Separate parts of the graph
+        are joined by the shortest edges that connect them.
 
     Attributes
     ----------
@@ -56,8 +56,8 @@ class Isomap(_Geodesic):
 
     Notes
     -----
-    `n_neighbors` spans 3..30 on a log scale, not the original ECA's 1..20, since fewer than three
-    shatter the graph.
+    A search tries 3 to 30 neighbours on a log scale, since with fewer the graph falls apart. Bürger
+    and Pauli's implementation tries 1 to 20.
 
     References
     ----------
@@ -87,8 +87,8 @@ class LandmarkIsomap(_Geodesic):
     n_components : int, default=2
         The dimension of the embedding. Components without a positive eigenvalue are zero.
     n_neighbors : int, default=12
-        How many nearest rows each is joined to. Separate parts of the graph are joined by the
-        shortest edges that connect them.
+        The number of nearest neighbours to which each row is joined. Separate parts of the graph
+        are joined by the shortest edges that connect them.
     landmark_share : float, default=0.2
         The share of the rows that are landmarks. There are always more landmarks than components.
     random_state : int, optional
@@ -103,8 +103,8 @@ class LandmarkIsomap(_Geodesic):
 
     Notes
     -----
-    `n_neighbors` spans 3..30 on a log scale and `landmark_share` starts at 0.05, where the original
-    ECA goes down to one neighbour and no landmarks.
+    A search tries 3 to 30 neighbours on a log scale, and a `landmark_share` from 0.05. Bürger and
+    Pauli's implementation goes down to one neighbour and no landmarks.
 
     References
     ----------

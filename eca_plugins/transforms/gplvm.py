@@ -79,7 +79,7 @@ class GPLVM(FeatureTransform):
         if not self.width > 0:
             raise ValueError(f"width must be above zero, not {self.width!r}.")
         points = starting_points(X, self.n_components_, self.random_state)
-        # The likelihood sees the rows only through their inner products.
+        # The likelihood depends on the rows only through their inner products.
         rows = principal_coordinates(X)
         objective = partial(_negative_log_posterior, rows, X.shape[1], self.width)
         found = minimize(objective, np.append(points, np.log(FIRST_NOISE)), TOLERANCE, MAX_STEPS)
@@ -94,8 +94,8 @@ def _negative_log_posterior(
 ) -> tuple[float, Floats]:
     """Twice the negative log posterior for each cell of the table, up to a constant.
 
-    The unknowns are the latent points, in units of the prior's root mean squared distance, and
-    last the logarithm of the noise. The signal's variance has a closed form, which is put in.
+    The parameters are the latent points, in units of the prior's root mean squared distance,
+    followed by the logarithm of the noise. The signal's variance is set to its closed-form optimum.
     """
     points, noise = unknowns[:-1].reshape(len(rows), -1), np.exp(unknowns[-1])
     kernel = np.exp(np.maximum(squared_distances(points) * (-1 / width), LOWEST_EXPONENT))
@@ -109,7 +109,7 @@ def _negative_log_posterior(
 
 
 def _marginal_loss(rows: Floats, kernel: Floats, noise: float) -> tuple[float, Floats]:
-    """log|K| / n + log tr(Yᵀ K⁻¹ Y) for K = kernel + noise I, and its slope in each entry of K."""
+    """log|K| / n + log tr(Yᵀ K⁻¹ Y) for K = kernel + noise I, and its gradient in K."""
     count = len(rows)
     factor, _ = lapack.dpotrf((kernel + noise * np.eye(count)).T, lower=True, overwrite_a=True)
     log_determinant = 2 * np.log(factor.diagonal()).sum()
@@ -117,7 +117,7 @@ def _marginal_loss(rows: Floats, kernel: Floats, noise: float) -> tuple[float, F
     inverse = lower.T + lower
     np.fill_diagonal(inverse, lower.diagonal())
     solved = inverse @ rows
-    # There is none if all rows are equal.
+    # The trace is zero if all rows are equal.
     misfit = np.vdot(rows, solved) or 1.0
     inverse *= 1 / count
     inverse -= solved @ (solved.T / misfit)

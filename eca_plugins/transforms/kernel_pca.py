@@ -44,8 +44,8 @@ class KernelPCARBF(_KernelPCA):
 
     Notes
     -----
-    `gamma` is relative to the mean squared distance, so it spans 0.01..30 where the original ECA
-    has an absolute 1e-5..100.
+    `gamma` is relative to the mean squared distance, and a search tries 0.01 to 30. Bürger and
+    Pauli's implementation tries an absolute 1e-5 to 100.
 
     References
     ----------
@@ -76,8 +76,8 @@ class KernelPCAPoly(_KernelPCA):
 
     Notes
     -----
-    Unlike in the original ECA, the rows are first centred and scaled to a mean squared length of
-    1, so that `offset` means the same on any data.
+    Unlike in Bürger and Pauli's implementation, the rows are first centred and scaled to a mean
+    squared length of 1, so that `offset` means the same on any data.
 
     References
     ----------

@@ -19,7 +19,7 @@ from eca_plugins.transforms._costs import axes_seconds, eigen_seconds, pairs_sec
 from eca_plugins.transforms._graph import NEIGHBORS, usable_neighbors, whitening
 
 GAMMA = Real(1e-2, 3e1, log=True)
-# No edge weighs less than exp(-30), so that even a far outlier stays in the graph.
+# No edge has a weight below exp(-30), so that even a far outlier stays in the graph.
 MAX_EXPONENT = 30
 # An eigenvalue of the walk below this is zero, and its eigenvector has no extension.
 NEGLIGIBLE = 1e-10
@@ -42,10 +42,11 @@ class LaplacianEigenmaps(_HeatGraph):
     n_components : int, default=2
         The dimension of the embedding.
     n_neighbors : int, default=12
-        How many nearest rows each is joined to. Separate parts of the graph are joined by the
-        shortest edges that connect them.
+        The number of nearest neighbours to which each row is joined. Separate parts of the graph
+        are joined by the shortest edges that connect them.
     gamma : float, default=1.0
-        An edge of length d weighs ``exp(-gamma * d² / mean d²)``, the mean being over all pairs.
+        An edge of length d has the weight ``exp(-gamma * d² / mean d²)``, the mean being over all
+        pairs.
 
     Attributes
     ----------
@@ -54,8 +55,8 @@ class LaplacianEigenmaps(_HeatGraph):
 
     Notes
     -----
-    Unlike in the original ECA, the kernel width is relative to the mean squared distance, and
-    `n_neighbors` spans 3..30 on a log scale, not 1..20.
+    Unlike in Bürger and Pauli's implementation, the kernel width is relative to the mean squared
+    distance, and a search tries 3 to 30 neighbours on a log scale instead of 1 to 20.
 
     References
     ----------
@@ -100,7 +101,8 @@ class DiffusionMaps(FeatureTransform):
 
     Notes
     -----
-    Unlike in the original ECA, the kernel width is relative to the mean squared distance.
+    Unlike in Bürger and Pauli's implementation, the kernel width is relative to the mean squared
+    distance.
 
     References
     ----------
@@ -143,9 +145,10 @@ class LPP(_HeatGraph):
     n_components : int, default=2
         The dimension of the embedding. Components beyond the rank of the data are zero.
     n_neighbors : int, default=12
-        How many nearest rows each is joined to.
+        The number of nearest neighbours to which each row is joined.
     gamma : float, default=1.0
-        An edge of length d weighs ``exp(-gamma * d² / mean d²)``, the mean being over all pairs.
+        An edge of length d has the weight ``exp(-gamma * d² / mean d²)``, the mean being over all
+        pairs.
 
     Attributes
     ----------
@@ -154,8 +157,8 @@ class LPP(_HeatGraph):
 
     Notes
     -----
-    Unlike in the original ECA, the kernel width is relative to the mean squared distance, and
-    `n_neighbors` spans 3..30 on a log scale, not 1..20.
+    Unlike in Bürger and Pauli's implementation, the kernel width is relative to the mean squared
+    distance, and a search tries 3 to 30 neighbours on a log scale instead of 1 to 20.
 
     References
     ----------
@@ -175,7 +178,7 @@ class LPP(_HeatGraph):
         weights = _heat_weights(X, k, GaussianKernel.scaled_to(X, self.gamma).width)
         degrees = weights.sum(axis=1)
         mean, basis = whitening(X, self.n_components_)
-        # Centred by degree, no projection can pose as the constant, which is the smoothest of all.
+        # Centring by degree excludes the trivial solution, which is a constant coordinate.
         mean = mean + degrees @ (X - mean) / degrees.sum()
         scores = (X - mean) @ basis
         spread = scores.T * degrees @ scores
@@ -208,7 +211,7 @@ def _diffusion(X: Floats, kernel: GaussianKernel, count: int) -> tuple[Floats, F
 
 
 def _walk_eigenpairs(affinities: Floats, count: int) -> tuple[Floats, Floats]:
-    """The random walk's leading eigenpairs but the constant, of unit variance at equilibrium.
+    """The random walk's leading non-trivial eigenpairs, of unit variance at equilibrium.
 
     Overwrites `affinities`.
     """
@@ -217,8 +220,8 @@ def _walk_eigenpairs(affinities: Floats, count: int) -> tuple[Floats, Floats]:
     outer = np.outer(roots, roots)
     affinities /= outer
     affinities /= degrees.sum()
-    # Sends the constant's eigenvalue from 1 to -2, below all others. Dropping the first eigenvector
-    # instead would go wrong on a graph that is all but disconnected, where several are at 1.
+    # Move the constant eigenvector's eigenvalue from 1 to -2, below all others. Dropping the first
+    # eigenvector would fail on a nearly disconnected graph, where several eigenvalues are 1.
     affinities -= 3 * outer
     values, vectors = largest_eigenpairs(affinities, min(count, len(roots) - 1))
     return values, vectors / roots[:, None]

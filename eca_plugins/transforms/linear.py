@@ -16,11 +16,11 @@ from eca_plugins.transforms._components import first
 from eca_plugins.transforms._costs import axes_seconds, eigen_seconds, product_seconds
 
 MAX_ITERATIONS = 200
-# FastICA stops when no direction's cosine with its last value is this far from 1.
+# FastICA stops when every direction's cosine with its previous value is within this of 1.
 TURN_TOLERANCE = 1e-4
 # Factor analysis stops when a step adds less than this to the log-likelihood of a cell.
 GAIN_TOLERANCE = 1e-6
-# The least share of a feature's variance that is noise: the likelihood may be unbounded at zero.
+# At least this share of a feature's variance is noise, as the likelihood may be unbounded at 0.
 NOISE_FLOOR = 5e-3
 
 
@@ -83,7 +83,7 @@ class ICA(FeatureTransform):
     n_components : int, default=2
         The number of sources, each of unit variance. Those beyond the rank of the data are zero.
     random_state : int, optional
-        Seeds the first rotation.
+        Seeds the initial rotation.
 
     Notes
     -----

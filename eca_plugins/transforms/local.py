@@ -49,7 +49,7 @@ class _Local(FeatureTransform):
 
     @abstractmethod
     def _form(self, X: Floats) -> Floats:
-        """The rows-by-rows matrix of the form, under which a constant costs nothing."""
+        """The rows-by-rows matrix of the form, which is zero for a constant coordinate."""
 
     @abstractmethod
     def _form_seconds(self, shape: Shape, k: int) -> float:
@@ -65,7 +65,7 @@ class _Local(FeatureTransform):
 
 
 class _Linearized(_Local):
-    """Admits only coordinates that are linear in the features."""
+    """Allows only coordinates that are linear in the features."""
 
     family = "linear"
     out_of_sample = "projection"
@@ -92,7 +92,7 @@ class LLE(_Local):
     n_components : int, default=2
         The dimension of the embedding.
     n_neighbors : int, default=12
-        How many nearest rows rebuild each.
+        The number of neighbours from which each row is reconstructed.
 
     Attributes
     ----------
@@ -101,7 +101,8 @@ class LLE(_Local):
 
     Notes
     -----
-    `n_neighbors` spans 3..30 on a log scale, not the original ECA's 1..20.
+    A search tries 3 to 30 neighbours on a log scale. Bürger and Pauli's implementation tries 1 to
+    20.
 
     References
     ----------
@@ -127,7 +128,7 @@ class LTSA(_Local):
     n_components : int, default=2
         The dimension of the embedding.
     n_neighbors : int, default=12
-        How many nearest rows span each tangent space. It is raised above `n_components`.
+        How many nearest rows span each tangent space. At least `n_components` + 1 are used.
 
     Attributes
     ----------
@@ -136,7 +137,8 @@ class LTSA(_Local):
 
     Notes
     -----
-    `n_neighbors` spans 3..30 on a log scale, not the original ECA's 1..20.
+    A search tries 3 to 30 neighbours on a log scale. Bürger and Pauli's implementation tries 1 to
+    20.
 
     References
     ----------
@@ -165,8 +167,8 @@ class HessianLLE(_Local):
     n_components : int, default=2
         The dimension of the embedding.
     n_neighbors : int, default=12
-        How many nearest rows estimate each Hessian. With d for `n_components`, it is raised above
-        d(d + 3)/2, and d is lowered if there are too few rows for that.
+        How many nearest rows estimate each Hessian. For d components, more than d(d + 3)/2 are
+        used, and d is lowered if there are too few rows for that.
 
     Attributes
     ----------
@@ -175,7 +177,8 @@ class HessianLLE(_Local):
 
     Notes
     -----
-    `n_neighbors` spans 3..30 on a log scale, not the original ECA's 1..20.
+    A search tries 3 to 30 neighbours on a log scale. Bürger and Pauli's implementation tries 1 to
+    20.
 
     References
     ----------
@@ -208,7 +211,7 @@ class NPE(_Linearized, LLE):
     n_components : int, default=2
         The dimension of the embedding.
     n_neighbors : int, default=12
-        How many nearest rows rebuild each.
+        The number of neighbours from which each row is reconstructed.
 
     Attributes
     ----------
@@ -217,7 +220,8 @@ class NPE(_Linearized, LLE):
 
     Notes
     -----
-    `n_neighbors` spans 3..30 on a log scale, not the original ECA's 1..20.
+    A search tries 3 to 30 neighbours on a log scale. Bürger and Pauli's implementation tries 1 to
+    20.
 
     References
     ----------
@@ -236,7 +240,7 @@ class LLTSA(_Linearized, LTSA):
     n_components : int, default=2
         The dimension of the embedding.
     n_neighbors : int, default=12
-        How many nearest rows span each tangent space. It is raised above `n_components`.
+        How many nearest rows span each tangent space. At least `n_components` + 1 are used.
 
     Attributes
     ----------
@@ -245,7 +249,8 @@ class LLTSA(_Linearized, LTSA):
 
     Notes
     -----
-    `n_neighbors` spans 3..30 on a log scale, not the original ECA's 1..20.
+    A search tries 3 to 30 neighbours on a log scale. Bürger and Pauli's implementation tries 1 to
+    20.
 
     References
     ----------
@@ -256,8 +261,8 @@ class LLTSA(_Linearized, LTSA):
 
 @shared
 def _minimizers(form: Floats, count: int) -> Floats:
-    # Lifts the constant above every other eigenvector. Dropping the first one instead would go
-    # wrong on a disconnected graph, where several cost nothing.
+    # Raise the constant eigenvector's eigenvalue above all others. Dropping the first eigenvector
+    # would fail on a disconnected graph, where several eigenvalues are zero.
     rows = len(form)
     lift = 1 + np.abs(form).sum(axis=1).max()
     return smallest_eigenpairs(form + lift / rows, min(count, rows - 1))[1] * math.sqrt(rows)

@@ -33,7 +33,7 @@ TOLERANCE = 1e-3
 MAX_STEPS = 100
 # Added to the scatter within classes at the start, as a share of the mean variance.
 SHRINKAGE = 0.5
-# Added to each row's chance of being classified correctly, so that no outlier takes over.
+# Added to each row's probability of a correct class, so that no outlier dominates the loss.
 LEAST_CHANCE = 0.01
 
 
@@ -78,9 +78,9 @@ class _MetricLearner(FeatureTransform):
 class NCA(_MetricLearner):
     """Neighbourhood components analysis.
 
-    Each row picks a neighbour at random, preferring near ones. The map maximises the mean log of
-    the chance that it picks its own class: the second of the paper's two objectives, which
-    generalises better from few rows. The descent starts from regularised discriminant axes.
+    Each row picks a neighbour at random, preferring near ones. The map maximises the mean
+    log-probability that it picks its own class: the second of the paper's two objectives, which
+    generalises better from few rows. The optimisation starts from regularised discriminant axes.
 
     Parameters
     ----------
@@ -122,16 +122,17 @@ class NCA(_MetricLearner):
 class LMNN(_MetricLearner):
     """Large-margin nearest neighbour.
 
-    Pulls each row's nearest classmates towards it and, with equal weight, pushes the rows of other
-    classes a margin further away than those. The descent runs on the map itself, not on its
-    square, and starts from regularised discriminant axes.
+    Pulls each row's target neighbours, the nearest of its own class, towards it. With equal weight,
+    it pushes the rows of other classes a margin further away than those. The linear map is
+    optimised directly, instead of the Mahalanobis matrix, starting from regularised discriminant
+    axes.
 
     Parameters
     ----------
     n_components : int, default=2
         The dimension of the embedding.
     n_neighbors : int, default=3
-        How many classmates each row pulls; in a smaller class, all of them.
+        The number of target neighbours. In a smaller class, all its other rows are targets.
 
     References
     ----------
@@ -164,9 +165,9 @@ class LMNN(_MetricLearner):
 class MCML(_MetricLearner):
     """Maximally collapsing metric learning.
 
-    Brings each row's Gaussian distribution over its neighbours as near as it can to the even
-    distribution over its classmates, as if each class lay on one point. The problem is convex in
-    the metric. The descent runs on a factor of it with `n_components` columns, and starts from
+    Brings each row's Gaussian distribution over its neighbours as close as possible to the uniform
+    distribution over its own class, as if each class lay on one point. The problem is convex in the
+    metric. A factor of the metric with `n_components` columns is optimised, starting from
     regularised discriminant axes.
 
     Parameters
@@ -203,7 +204,7 @@ def _discriminant_axes(rows: Floats, y: Indices) -> Floats:
 
 
 def _balanced(linear_map: Floats, rows: Floats) -> Floats:
-    """The same metric, turned so that its components have equal variance.
+    """The same metric, rotated so that its components have equal variance.
 
     A later step that rescales each component then leaves the learnt distances nearly intact.
     """

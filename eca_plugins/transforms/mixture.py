@@ -21,11 +21,11 @@ from eca_plugins.transforms._analyzers import (
 from eca_plugins.transforms._coordination import align
 from eca_plugins.transforms._costs import axes_seconds, product_seconds
 
-# The variance with which coordinated factor analysis holds each row at its first place.
+# The initial posterior variance of each row's coordinates in coordinated factor analysis.
 FIRST_UNCERTAINTY = 1e-3
 # Charting aims at these log-odds between the two likeliest charts of a typical row.
 OVERLAP = 0.5
-# How many iterations EM takes to converge, as a rule.
+# The typical number of iterations until EM converges.
 USUAL_ITERATIONS = 15
 
 
@@ -51,7 +51,7 @@ class _AlignedMixture(FeatureTransform):
         self.random_state = random_state
 
     def cost(self, shape: Shape) -> Cost:
-        """That of the principal axes, of EM in them, and of the eigenproblem of the alignment."""
+        """The cost of the principal axes, of EM in them, and of the alignment's eigenproblem."""
         rows, rank, count, dimension = self._sizes(shape)
         columns = count * (dimension + 1)
         iteration = 2e-4 + rows * columns * (1e-8 + 1.5e-10 * (rank + 2 * dimension))
@@ -92,7 +92,7 @@ class ManifoldCharting(_AlignedMixture):
     """Manifold charting.
 
     Covers the data with local linear charts, and maps each into the embedding so that charts which
-    share a row agree on its place.
+    share a row agree on its coordinates.
 
     Parameters
     ----------
@@ -101,9 +101,9 @@ class ManifoldCharting(_AlignedMixture):
     n_analyzers : int, default=40
         The number of charts.
     max_iter : int, default=30
-        The most iterations of EM.
+        The maximum number of EM iterations.
     random_state : int, optional
-        Seeds the first clusters.
+        Seeds the initial clustering.
 
     Attributes
     ----------
@@ -115,9 +115,9 @@ class ManifoldCharting(_AlignedMixture):
     Notes
     -----
     The charts are a mixture of probabilistic PCA, whose noise is then raised so that they overlap.
-    Unlike in the original ECA, there are at least 2, lowered from `n_analyzers` to leave each
-    ``2 * (n_components + 1)`` rows, and EM, which is accelerated and stops on convergence, has
-    5..50 iterations in place of 50..500.
+    Unlike in Bürger and Pauli's implementation, `n_analyzers` is lowered, though not below 2, until
+    there are ``2 * (n_components + 1)`` rows for each chart. EM is accelerated and stops on
+    convergence, so a search tries 5 to 50 iterations instead of 50 to 500.
 
     References
     ----------
@@ -126,14 +126,15 @@ class ManifoldCharting(_AlignedMixture):
 
     def _analyzers(self, rows: Floats, dimension: int) -> Analyzers:
         # Charts are aligned by the rows that they share, and with many features they share none.
-        # More noise thickens a chart without widening it, so it reaches no distant fold.
+        # More noise makes them overlap without extending their planes, so a chart does not reach a
+        # distant part of the manifold.
         charts = super()._analyzers(rows, dimension)
         likeliest = np.sort(charts.infer(rows)[0], axis=0)[-2:]
         lead = float(np.median(likeliest[-1] - likeliest[0]))
         return replace(charts, noise=charts.noise * max(1.0, lead / OVERLAP))
 
     def _misfit(self, X: Floats, basis: Floats, local: Floats) -> Floats:
-        # The variance of a row's places among the charts, summed over the rows.
+        # The variance of a row's coordinates among the charts, summed over the rows.
         weighted = np.stack(np.hsplit(basis, len(local)))
         return block_diag(*(weighted.mT @ local)) - basis.T @ basis
 
@@ -141,21 +142,21 @@ class ManifoldCharting(_AlignedMixture):
 class LLC(_AlignedMixture):
     """Locally linear coordination.
 
-    Maps the factors of local linear models into the embedding so that the weights which rebuild a
-    row from its neighbours still do so there.
+    Maps the factors of local linear models into the embedding so that the weights which reconstruct
+    a row from its neighbours still do so there.
 
     Parameters
     ----------
     n_components : int, default=2
         The dimension of the embedding, and of each analyser.
     n_neighbors : int, default=12
-        How many neighbours rebuild a row.
+        The number of neighbours that reconstruct a row.
     n_analyzers : int, default=20
         The number of local models.
     max_iter : int, default=30
-        The most iterations of EM.
+        The maximum number of EM iterations.
     random_state : int, optional
-        Seeds the first clusters.
+        Seeds the initial clustering.
 
     Attributes
     ----------
@@ -166,10 +167,10 @@ class LLC(_AlignedMixture):
 
     Notes
     -----
-    The local models are a mixture of probabilistic PCA. Unlike in the original ECA, there are at
-    least 3 neighbours and 2 analysers, lowered from `n_analyzers` to leave each
-    ``2 * (n_components + 1)`` rows, and EM, which is accelerated and stops on convergence, has
-    5..50 iterations in place of 50..500.
+    The local models are a mixture of probabilistic PCA. Unlike in Bürger and Pauli's
+    implementation, a search tries at least 3 neighbours, and `n_analyzers` is lowered, though not
+    below 2, until there are ``2 * (n_components + 1)`` rows for each. EM is accelerated and stops
+    on convergence, so a search tries 5 to 50 iterations instead of 50 to 500.
 
     References
     ----------
@@ -190,7 +191,7 @@ class LLC(_AlignedMixture):
         self.n_neighbors = n_neighbors
 
     def cost(self, shape: Shape) -> Cost:
-        """That of the aligned mixture, and of finding and weighting the neighbours."""
+        """The cost of the aligned mixture, and of finding and weighting the neighbours."""
         seconds, memory, _ = super().cost(shape)
         seconds += weights_seconds(shape, min(self.n_neighbors, shape.rows))
         return Cost(seconds, memory + 32 * min(shape.rows**2, 2**22))
@@ -209,20 +210,21 @@ class CFA(LLC):
     """Coordinated factor analysis.
 
     Fits local linear models and their maps into the embedding together. It maximises the
-    likelihood, less a penalty on models that share a row and disagree on its place.
+    likelihood, less a penalty on models that share a row and disagree on its coordinates.
 
     Parameters
     ----------
     n_components : int, default=2
         The dimension of the embedding, and of each analyser.
     n_neighbors : int, default=12
-        How many neighbours rebuild a row in the first embedding.
+        The number of neighbours that reconstruct a row in the initial embedding.
     n_analyzers : int, default=40
         The number of local models.
     max_iter : int, default=10
-        The most iterations of EM, for the first embedding and again for the coordination.
+        The maximum number of EM iterations, for the initial embedding and again for the
+        coordination.
     random_state : int, optional
-        Seeds the first clusters.
+        Seeds the initial clustering.
 
     Attributes
     ----------
@@ -233,9 +235,10 @@ class CFA(LLC):
 
     Notes
     -----
-    The noise is isotropic, and the first embedding is that of locally linear coordination. Unlike
-    in the original ECA, there are at least 2 analysers, lowered from `n_analyzers` to leave each
-    ``2 * (n_components + 1)`` rows, and the coordination has 1..15 iterations in place of 1..500.
+    The noise is isotropic, and the initial embedding is that of locally linear coordination. Unlike
+    in Bürger and Pauli's implementation, `n_analyzers` is lowered, though not below 2, until there
+    are ``2 * (n_components + 1)`` rows for each, and a search tries 1 to 15 iterations of the
+    coordination instead of 1 to 500.
 
     References
     ----------
@@ -258,7 +261,7 @@ class CFA(LLC):
         super().__init__(n_components, n_neighbors, n_analyzers, max_iter, random_state)
 
     def cost(self, shape: Shape) -> Cost:
-        """That of the first embedding, and of EM with a covariance matrix for each row."""
+        """The cost of the initial embedding, and of EM with a covariance matrix for each row."""
         seconds, memory, _ = super().cost(shape)
         rows, rank, count, dimension = self._sizes(shape)
         iteration = 3e-4 + rows * (
@@ -287,7 +290,7 @@ class CFA(LLC):
 def _coordinate(
     X: Floats, shares: Floats, analyzers: Analyzers, maps: Floats, offsets: Floats
 ) -> tuple[Floats, Floats, Floats, float]:
-    """The E-step of coordinated factor analysis: one Gaussian a row, for all analysers alike.
+    """The E-step of coordinated factor analysis: one Gaussian per row, for all analysers.
 
     Returns the new responsibilities, the Gaussians' means, their covariance averaged over each
     analyser's rows, and the penalised log-likelihood of a row.
@@ -313,7 +316,7 @@ def _coordinate(
 
 
 def _principal_projection(X: Floats, least: int) -> Projection:
-    """Onto all principal axes, padded with zeros to `least` of them, at a mean variance of 1."""
+    """The map to all principal axes, at a mean variance of 1, padded with zeros to `least`."""
     mean, variances, axes = principal_axes(X)
     axes = np.pad(axes, ((0, 0), (0, max(0, least - len(variances)))))
     return Projection(mean, axes / np.sqrt(variances.sum() / axes.shape[1] or 1.0))

@@ -1,4 +1,4 @@
-"""Embeddings in which each row picks its neighbours with the same chances as in the data."""
+"""Embeddings that preserve each row's probability distribution over its neighbours."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -41,7 +41,7 @@ class _NeighborEmbedding(FeatureTransform):
     family = "iterative"
     out_of_sample = "approximate"
     space: ClassVar[Mapping[str, Real | Integer]] = {"perplexity": Real(2, 100, log=True)}
-    # How often the loss passes over all pairs.
+    # The number of passes that the loss makes over all pairs.
     _passes = 5
 
     def __init__(
@@ -54,7 +54,7 @@ class _NeighborEmbedding(FeatureTransform):
     def cost(self, shape: Shape) -> Cost:
         """The rough cost on data of this shape."""
         step = evaluation_seconds(shape.rows, min(self.n_components, shape.features), self._passes)
-        # More rows, and fewer neighbours for each, take more steps to settle.
+        # More rows, and fewer neighbours for each, take more steps to converge.
         steps = min(MAX_STEPS, 20 * (shape.rows / self.perplexity) ** 0.5)
         return embedding_cost(shape, 6e-8 * shape.rows**2 + steps * step, bytes_per_pair=72)
 
@@ -95,7 +95,7 @@ class SNE(_NeighborEmbedding):
 
     Notes
     -----
-    A search draws the perplexity on a log scale from 2, since none below 1 exists.
+    A search draws the perplexity on a log scale from 2, since a perplexity cannot be below 1.
 
     References
     ----------
@@ -127,7 +127,7 @@ class SymmetricSNE(_NeighborEmbedding):
 
     Notes
     -----
-    A search draws the perplexity on a log scale from 2, since none below 1 exists.
+    A search draws the perplexity on a log scale from 2, since a perplexity cannot be below 1.
 
     References
     ----------
@@ -167,7 +167,7 @@ class TSNE(_NeighborEmbedding):
 
     Notes
     -----
-    A search draws the perplexity on a log scale from 2, since none below 1 exists.
+    A search draws the perplexity on a log scale from 2, since a perplexity cannot be below 1.
 
     References
     ----------

@@ -27,7 +27,7 @@ TORCH_IMPORT_SECONDS = 2.0
 
 
 class _NeuralTransform(FeatureTransform):
-    """Deals the rows, in principal coordinates, into the batches that a subclass trains on."""
+    """Splits the rows, in principal coordinates, into the batches that a subclass trains on."""
 
     family = "neural"
     out_of_sample = "encoder"
@@ -38,7 +38,7 @@ class _NeuralTransform(FeatureTransform):
     random_state: int | None
 
     def cost(self, shape: Shape) -> Cost:
-        """That of the principal axes and of the steps of training, and torch's import."""
+        """The cost of the principal axes, of training and of importing torch."""
         rank = max(1, self.max_components(shape))
         widths = self._widths(rank, min(self.n_components, rank))
         weights = sum(inputs * outputs for inputs, outputs in pairwise(widths))
@@ -89,33 +89,33 @@ class _NeuralTransform(FeatureTransform):
 class Autoencoder(_NeuralTransform):
     """Deep autoencoder.
 
-    Trains a network to rebuild each row from a narrow middle layer, which is the embedding.
+    Trains a network to reconstruct each row from a narrow middle layer, which is the embedding.
 
     Parameters
     ----------
     n_components : int, default=2
         The width of the middle layer. The two hidden layers on each side are 64 and 32 wider.
     weight_decay : float, default=1e-5
-        The L2 penalty on the parameters, against an error of 1 for rebuilding only the mean.
+        The L2 penalty on the parameters, relative to an error of 1 for predicting the mean row.
     n_epochs : int, optional
         Passes over the rows, in batches of up to 128. By default 40, or enough for 150 steps.
     device : str, default="cpu"
         Where torch trains. Embedding rows needs only numpy.
     random_state : int, optional
-        Seeds the first weights and the batches.
+        Seeds the initial weights and the batches.
 
     Attributes
     ----------
     n_epochs_ : int
         The number of epochs used.
     loss_curve_ : list of float
-        The share of the variance that was not rebuilt, in each epoch.
+        The share of the variance that was not reconstructed, in each epoch.
 
     Notes
     -----
-    Rectifiers and Adam take the place of sigmoids and layer-wise pretraining. The weight decay
-    ranges over 1e-6..1e-2 on a log scale where the original ECA has 0..1, most of which flattens
-    the network. ``device="cuda"`` is untested.
+    ReLU units and Adam take the place of sigmoids and layer-wise pretraining. A search tries a
+    weight decay of 1e-6 to 1e-2 on a log scale. Bürger and Pauli's implementation tries 0 to 1,
+    most of which shrinks the weights to zero. ``device="cuda"`` is untested.
 
     References
     ----------
@@ -185,7 +185,7 @@ class ParametricTSNE(_NeuralTransform):
     device : str, default="cpu"
         Where torch trains. Embedding rows needs only numpy.
     random_state : int, optional
-        Seeds the first weights and the batches.
+        Seeds the initial weights and the batches.
 
     Attributes
     ----------
@@ -198,9 +198,9 @@ class ParametricTSNE(_NeuralTransform):
 
     Notes
     -----
-    Rectifiers and Adam take the place of sigmoids and layer-wise pretraining. The layers have
-    16..128 units where the original ECA has 200, 200 and 1000, which small tables do not need.
-    ``device="cuda"`` is untested.
+    ReLU units and Adam take the place of sigmoids and layer-wise pretraining. A search tries layers
+    of 16 to 128 units. Bürger and Pauli's implementation has 200, 200 and 1000, which small tables
+    do not need. ``device="cuda"`` is untested.
 
     References
     ----------

@@ -29,7 +29,7 @@ from eca_plugins.transforms._pairwise import (
     starting_points,
 )
 
-# Shorter distances, relative to the root mean square, are not divided by.
+# A lower bound on a distance that is a divisor, relative to the root mean square.
 SHORTEST = 1e-3
 TOLERANCE = 1e-5
 MAX_STEPS = 200
@@ -81,10 +81,10 @@ class Sammon(FeatureTransform):
 class SPE(FeatureTransform):
     """Stochastic proximity embedding.
 
-    Picks a row at random, and moves each other row towards its proper distance from that one, by
+    Picks a row at random, and moves each other row towards its original distance from that one, by
     steps that shrink over time. It starts from classical scaling: of the distances themselves or,
-    if `local`, of the shortest paths between neighbours, which spares it the many cycles that it
-    would take to shake out a fold.
+    if `local`, of the shortest paths between neighbours, which saves the many cycles that unfolding
+    the manifold would take.
 
     Parameters
     ----------
@@ -100,7 +100,7 @@ class SPE(FeatureTransform):
 
     Notes
     -----
-    A search tries no fewer than 3 neighbours, since fewer hold no manifold together.
+    A search tries no fewer than 3 neighbours, since with fewer the graph falls apart.
 
     References
     ----------
@@ -149,7 +149,7 @@ class SPE(FeatureTransform):
         # One row for each coordinate, so that numpy's inner loops are long.
         points = start.T.astype(np.float32, order="C")
         pivots = random.permutation(CYCLES * len(X)) % len(X)
-        # The paper's rates fall linearly, which over so few cycles leaves the points jittering.
+        # The paper's learning rate falls linearly, which does not converge in so few cycles.
         rates = np.geomspace(1, 0.01, len(pivots))
         for pivot, rate in zip(pivots.tolist(), rates.tolist(), strict=True):
             offsets = points - points[:, pivot, None]
@@ -170,7 +170,7 @@ def _links(X: Floats, n_neighbors: int) -> np.ndarray:
 
 
 def _unfolded(distances: Floats, linked: np.ndarray, dimension: int) -> Floats:
-    """Classical scaling of the shortest paths. Where there is none, the distance stands in."""
+    """Classical scaling of the shortest paths. A pair without a path keeps its distance."""
     paths = shortest_path(csr_array((distances[linked], np.nonzero(linked)), linked.shape))
     kernel = -0.5 * np.where(np.isinf(paths), distances, paths) ** 2
     coefficients, intercept = kernel_axes(kernel, dimension)

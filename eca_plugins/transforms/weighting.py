@@ -1,4 +1,4 @@
-"""Diagonal metrics: each feature is stretched by how informative it is about the label."""
+"""Diagonal metrics: each feature is scaled by how informative it is about the label."""
 
 from abc import abstractmethod
 
@@ -23,7 +23,7 @@ ARD_EVALUATIONS = 25
 
 
 class _FeatureWeighting(FeatureTransform):
-    """Standardises, keeps the `n_components` heaviest features, and multiplies by their weights."""
+    """Standardises, keeps the `n_components` features of largest weight, and weights them."""
 
     family = "weighting"
     out_of_sample = "projection"
@@ -59,9 +59,9 @@ class FisherWeighting(_FeatureWeighting):
     Parameters
     ----------
     n_components : int, default=2
-        How many of the heaviest features are kept.
+        The number of features that are kept, which are those of largest weight.
     power : float, default=0.5
-        The exponent of the deviation between classes over that within them.
+        The exponent of the ratio of the standard deviations between and within classes.
     task : {"classification", "regression"}, default="classification"
         Whether the labels are classes or amounts.
 
@@ -101,7 +101,7 @@ class RFM(_FeatureWeighting):
     Parameters
     ----------
     n_components : int, default=2
-        How many of the heaviest features are kept.
+        The number of features that are kept, which are those of largest weight.
     n_rounds : int, default=1
         How often the machine is fitted, each time under the weights so far.
     task : {"classification", "regression"}, default="classification"
@@ -133,12 +133,12 @@ class RFM(_FeatureWeighting):
 class ARD(_FeatureWeighting):
     """Automatic relevance determination: the inverse length scales of a Gaussian process.
 
-    They maximise the evidence of a regression on the class indicators or the amounts.
+    They maximise the marginal likelihood of a regression on the class indicators or the amounts.
 
     Parameters
     ----------
     n_components : int, default=2
-        How many of the heaviest features are kept.
+        The number of features that are kept, which are those of largest weight.
     penalty : float, default=0.3
         The precision of a Gaussian prior that draws the weights' logarithms to their mean.
     task : {"classification", "regression"}, default="classification"
@@ -222,7 +222,7 @@ def _ard_weights(X: Floats, y: np.ndarray, penalty: float) -> Floats:
 def _negative_evidence(
     logs: Floats, rows: Floats, targets: Floats, penalty: float
 ) -> tuple[float, Floats]:
-    """Per target, with its gradient, at the logarithms of the weights, the signal and the noise."""
+    """The loss per target and its gradient, at the logarithms of weights, signal and noise."""
     (signal, noise), classes = np.exp(logs[-2:]), targets.shape[1]
     scaled = rows * (np.exp(logs[:-2]) / np.sqrt(rows.shape[1]))
     kernel = signal * np.exp(-np.minimum(squared_distances(scaled) / 2, 100))
