@@ -10,6 +10,7 @@ rows. A signal is examined again with headers that say nothing, and with its col
 import sys
 import time
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -56,19 +57,17 @@ def wide_tables(rng, rows=200, columns=200_000):
 if __name__ == "__main__":
     rng, rows = np.random.default_rng(0), []
     for folder in sys.argv[1:]:
-        tables = tables_in(folder)
-        index = tables.pop("index", None)
-        kinds = pd.read_csv(index, index_col="name")["kind"] if index else {}
+        index = Path(folder, "index.csv")
+        kinds = pd.read_csv(index, index_col="name")["kind"] if index.exists() else {}
         rows += [
             {"name": name, "kind": kinds.get(name, "")} | examine(path, rng)
-            for name, path in tables.items()
+            for name, path in tables_in(folder).items()
         ]
     results = pd.DataFrame(rows).fillna("").sort_values(["kind", "name"])
     print(results.to_string(index=False, float_format="%.1f"))
     known = [row for row in rows if row["kind"]]
-    print(
-        "Exceptions:", [row["name"] for row in known if row["found"] not in EXPECTED[row["kind"]]]
-    )
+    wrong = [r["name"] for r in known if not EXPECTED[r["kind"]] >= {*r["found"].split("/")}]
+    print(f"Exceptions among the {len(known)} tables of known kind:", wrong)
     print("Shuffled:", dict(Counter(row["shuffled"] for row in rows if "shuffled" in row)))
     print(f"Milliseconds: median {results['ms'].median():.1f}, most {results['ms'].max():.1f}")
     for name, matrix in wide_tables(rng):
