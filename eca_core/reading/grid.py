@@ -42,7 +42,7 @@ def read_grid(path: Path, layout: Layout, expected: Expected) -> Grid:
     """Find the table in a file, and leave out what stands above and below it."""
     names = (expected.samples or ()) if layout.samples_in_columns else expected.names
     open_sheet = workbooks.open_workbook if path.suffix.lower() in workbooks.SUFFIXES else open_text
-    with open_sheet(path, layout, names) as sheet:
+    with open_sheet(path, layout, names or expected.names) as sheet:
         if len(top := take_top(sheet.rows)) > 1:
             if _has_samples_in_columns_as_usual(top, expected):
                 layout, names = replace(layout, samples_in_columns=True), ()

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 
 from eca_core.reading.rows import Row, typical_rows
 from eca_core.tables.names import name_key
@@ -30,10 +31,25 @@ def find_header(top: Sequence[Row], names: Collection[str]) -> tuple[int, int]:
         best = max(range(len(wide)), key=lambda at: (found[at], named[wide[at]] >= width))
         return wide[best], found[best]
 
-    length = len(typical[0].cells)
-    data = next((at for at in wide if len(top[at].cells) == length and top[at].has_numbers), 0)
-    complete = [at for at in wide if at < data and width <= named[at] <= width + 1]
-    return min(complete, key=lambda at: _unlike_header(top[at]), default=wide[0]), 0
+    return _find_by_shape(top, wide, [at for at in wide if 0 <= named[at] - width <= 1]), 0
+
+
+def _find_by_shape(top: Sequence[Row], wide: list[int], complete: list[int]) -> int:
+    """A `complete` row of words above the first row of numbers, or else the first `wide` row."""
+    length = len(typical_rows(top)[0].cells)
+    set_apart = {
+        at for at, (row, below) in enumerate(pairwise(top)) if below.number > row.number + 1
+    }
+    rows = (at for at in wide if len(top[at].cells) == length and at not in set_apart)
+    data = next((at for at in rows if top[at].has_numbers), 0)
+
+    def unlike_header(position: int) -> tuple[bool, ...]:
+        row = top[position]
+        heads_groups = 2 * len(set(row.first_cells)) <= row.filled
+        return row.is_comment, heads_groups, position in set_apart
+
+    words = [at for at in complete if at < data and not top[at].has_numbers]
+    return min(words, key=unlike_header, default=wide[0])
 
 
 def _first_filled(row: Row) -> int:
@@ -52,8 +68,3 @@ def _count_names(rows: list[Row], names: Collection[str]) -> list[int]:
         held.append(keys.intersection(map(name_key, {*row.first_cells, *alike})))
     mentions = Counter(name for found in held for name in found)
     return [sum(mentions[name] <= _MOST_MENTIONS for name in found) for found in held]
-
-
-def _unlike_header(row: Row) -> tuple[bool, bool]:
-    """Whether it is a comment, and whether it repeats itself as headings of groups do."""
-    return row.is_comment, 2 * len(set(row.first_cells)) <= row.filled

@@ -51,15 +51,21 @@ def _is_footer(row: Row, above: list[Row], width: int, layout: Layout) -> bool:
         return False
     if len(words) == 1 and _TOTAL.fullmatch(words[0]) and not layout.samples_in_columns:
         return True
-    is_short = len(row.cells) < width
-    if not words or not (is_short or 2 * row.filled <= len(cells)):
+    if not words or not _is_odd(row, width):
         return False
-    # A row that was cut short has numbers where the others have, and no blank row above it.
-    is_apart = any(
-        later.number > earlier.number + 1 and later.filled <= 2
-        for earlier, later in zip(above, [*above[1:], row], strict=True)
-    )
-    return (is_apart and row.filled <= 2) or not any(map(is_number, _over_numbers(cells, samples)))
+    if len(row.cells) <= width and not any(map(is_number, _over_numbers(cells, samples))):
+        return True
+    # A sample that was cut short has numbers too, but no blank row sets it apart from the others.
+    for earlier in reversed(above):
+        if row.number > earlier.number + 1:
+            return True
+        if not _is_odd(row := earlier, width):
+            break
+    return False
+
+
+def _is_odd(row: Row, width: int) -> bool:
+    return len(row.cells) != width or 2 * row.filled <= len(row.first_cells)
 
 
 def _over_numbers(cells: list[str], others: list[list[str]]) -> list[str]:

@@ -1,6 +1,5 @@
 """Turns cells into numbers, with the decimal mark that the file itself shows."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
@@ -81,7 +80,7 @@ def possible_readings(text: str) -> dict[str, float]:
 
 
 def _pattern(decimal: str, thousands: str | None = None) -> str:
-    grouping = _OTHER_MARK[decimal] + _OTHER_GROUPING + re.escape((thousands or "").strip())
+    grouping = rf"\x{{{ord(thousands or _OTHER_MARK[decimal]):x}}}" + _OTHER_GROUPING
     whole = rf"(\d+|[1-9]\d{{0,2}}([{grouping}]\d{{3}})+)"
     digits = rf"({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+−]?\d+)?"
     return rf"^[-+−]?({digits}|(?i:inf|infinity|nan))$"
@@ -119,9 +118,9 @@ def _cast(text: pa.Array, decimal: str, thousands: str | None) -> Floats:
     if thousands:
         text = pc.replace_substring(text, thousands, "")
     if decimal == ",":
-        text = pc.replace_substring(pc.replace_substring(text, ".", ""), ",", ".")
+        text = pc.replace_substring(text, ",", ".")
     try:
         return pc.cast(text, pa.float64()).to_numpy()
     except pa.ArrowInvalid:  # Few files need these slower replacements.
-        text = pc.replace_substring_regex(text, f"[+,{_OTHER_GROUPING}]", "")
+        text = pc.replace_substring_regex(text, f"[+{_OTHER_GROUPING}]", "")
         return pc.cast(pc.replace_substring(text, "−", "-"), pa.float64()).to_numpy()

@@ -34,7 +34,9 @@ _GEO_METADATA = re.compile(r"![Ss](eries|ample)_")
 _TOP_LINES = 1_000
 _TOP_CHARACTERS = 1_000_000
 _SAMPLED_LINES = 20
-_SAMPLED_CHARACTERS = 1_000
+_SAMPLED_CHARACTERS = 20_000
+_LONGEST_SAMPLED_LINE = 5_000
+_SOUGHT_NAMES = 10
 # MaxQuant writes lists of IDs that are longer than the `csv` module's default limit.
 _LONGEST_CELL = 100_000_000
 
@@ -91,14 +93,26 @@ def _top_lines(lines: Iterator[str]) -> list[str]:
 
 
 def _find_separator(top: list[str], names: Collection[str]) -> str:
-    lines = [line[:_SAMPLED_CHARACTERS].rstrip("\r\n") for line in top if line.strip()]
+    lines = [line.rstrip("\r\n") for line in top if line.strip()]
     # In a table of one column, a decimal comma or a space would pass for a separator.
     if not lines or match_names([lines[0].strip('" ')], list(names)):
         return _NO_SEPARATOR
+    possible = _marks_beside(names, lines) or list(_SEPARATORS)
+    if len(possible) == 1:
+        return possible[0]
     # The last lines are the furthest from any title.
-    sample = "\n".join(lines[-_SAMPLED_LINES:])
-    dialect = Detector().detect(sample, delimiters=list(_SEPARATORS))
-    return "," if dialect is None else dialect.delimiter or _NO_SEPARATOR
+    sample = [line[:_LONGEST_SAMPLED_LINE] for line in lines[-_SAMPLED_LINES:]]
+    count = _SAMPLED_CHARACTERS // max(map(len, sample))
+    dialect = Detector().detect("\n".join(sample[-count:]), delimiters=possible)
+    return (dialect and dialect.delimiter) or possible[0]
+
+
+def _marks_beside(names: Collection[str], lines: list[str]) -> list[str]:
+    """The separators, other than spaces, that stand next to one of the names in some line."""
+    some = "|".join(re.escape(name.strip()) for name in islice(names, _SOUGHT_NAMES))
+    cell = re.compile(rf'(^|[,;\t|])[ "]*(?:{some})[ "]*(?=($|[,;\t|]))', re.IGNORECASE)
+    marks = {mark for line in lines if some for pair in cell.findall(line) for mark in pair}
+    return [mark for mark in _SEPARATORS if mark in marks]
 
 
 def _split(lines: Iterable[str], separator: str, layout: Layout) -> Iterator[Row]:

@@ -1,6 +1,7 @@
 """Gives each column of cells its type, or a message if a cell could be read in two ways."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -140,7 +141,7 @@ def _advise(text: str, column: _Column) -> str:
         )
     if readings and not text.isdigit():
         return f"It needs --decimal {next(iter(readings))!r}, which must then suit all numbers."
-    if _QUANTITY.fullmatch(text) and not readings:
+    if _QUANTITY.fullmatch(unicodedata.normalize("NFKC", text)) and not readings:
         return "Save the numbers without units or formatting."
     is_wide = column.layout.samples_in_columns
     return (

@@ -139,6 +139,18 @@ def test_one_column_is_not_split_at_its_commas_or_spaces():
     assert read_table("table.csv", target="dry mass")["dry mass"].tolist() == [1.5, 2.25]
 
 
+def test_a_title_as_wide_as_the_table_is_no_header():
+    write("table.csv", "Yields, 2024\n\nfield,tons\nnorth,1.5\nsouth,2.5\n")
+    assert read_table("table.csv").columns.tolist() == ["field", "tons"]
+
+
+def test_lists_and_sentences_in_wide_rows_do_not_pass_for_the_columns():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(8, 400))).add_prefix("x")
+    table.insert(0, "proteins", "P1;P2;P3;P4, as a rule of thumb")
+    table.assign(y=1.5).to_csv("table.txt", sep="\t", index=False)
+    assert read_table("table.txt", target="y").shape == (8, 402)
+
+
 def test_one_line_says_how_the_file_was_read(capsys):
     read_table(write("a.csv", FORMS["title-and-semicolons.csv"]), verbose=True)
     line = "Read a.csv as text with semicolons; header in row 2; decimal commas.\n"
