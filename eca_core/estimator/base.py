@@ -87,7 +87,7 @@ class SearchEstimator(BaseEstimator, ABC):
         portfolio = portfolio_from(choices, target, options.preset)
         first_step = check_first_step(self.first_step)
         request = Request(table, target, portfolio, choices, first_step, self.scoring, self.cv)
-        warn_of_suspect_data(table, target.y, target.groups)
+        warn_of_suspect_data(table, target.y, groups, amounts=target.task == "regression")
         result = run_search(request, options, clock)
         vars(self).update(attributes_of(result, options) | self._own_attributes(result))
         self.columns_.require(self.selected_features_)

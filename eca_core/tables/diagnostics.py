@@ -1,19 +1,26 @@
-"""Warnings about a training table: IDs, leaked targets, copies of rows and misread columns.
+"""Warnings about a training table: IDs, leaks, batches, copies of rows and misread columns.
 
 Every check first screens the columns on a few rows, so that very wide tables stay cheap.
 """
 
 import math
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
 from eca_core.numerics import Floats, Indices
+from eca_core.tables.batches import (
+    is_batch_name,
+    warn_of_batch_columns,
+    warn_of_groups_that_are_batches,
+)
 from eca_core.tables.cells import find_non_number
 from eca_core.tables.columns import TypeColumns, is_declared_categorical
 from eca_core.tables.copies import warn_of_identical_rows
+from eca_core.tables.labels import check_groups
 from eca_core.tables.matching import warn_of_repeated_names
 from eca_core.tables.messages import name_some, warn_of_data
 from eca_core.tables.raw import Table, column_dtypes
@@ -30,7 +37,7 @@ _ID_NAME = re.compile(r"(?i:(^|[\W_])id$)|[a-z]I[Dd]$")
 
 
 def warn_of_suspect_data(
-    table: Table, y: np.ndarray, groups: Indices | None = None, *, amounts: bool = False
+    table: Table, y: np.ndarray, groups: Any = None, *, amounts: bool = False
 ) -> None:
     """Give a `DataWarning` for each thing in a training table that would make a score mislead.
 
@@ -39,8 +46,8 @@ def warn_of_suspect_data(
     table : DataFrame or ndarray
     y : ndarray
         The checked labels or, with `amounts`, the continuous target.
-    groups : ndarray of int, optional
-        As `check_groups` gives them.
+    groups : array-like, optional
+        As the user gave them, since their name may show that they are batches.
     """
     types = TypeColumns()
     try:
@@ -56,8 +63,18 @@ def warn_of_suspect_data(
             "that the table was read as you meant it."
         )
     elif len(matrix) >= _FEWEST_ROWS:
-        warn_of_identical_rows(matrix, groups)
+        codes = check_groups(groups, len(matrix))
+        warn_of_identical_rows(matrix, codes)
         _warn_of_ids_and_leaks(matrix, types, y, amounts)
+        warn_of_batch_columns(_batches(matrix, types), y, codes)
+        if codes is not None:
+            warn_of_groups_that_are_batches(groups, codes, y)
+
+
+def _batches(matrix: Floats, types: TypeColumns) -> pd.DataFrame:
+    found = {name: at for at, name in enumerate(types.names_) if is_batch_name(name)}
+    kinds = {name: "category" for name, at in found.items() if at in types.categorical_}
+    return pd.DataFrame(matrix[:, list(found.values())], columns=list(found)).astype(kinds)
 
 
 def _warn_of_numbers_read_as_categories(table: Table, types: TypeColumns) -> None:
