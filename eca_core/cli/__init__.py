@@ -15,7 +15,7 @@ __all__ = ["main"]
 # Listed here, so that neither the help nor one command pays for the imports of the others.
 COMMANDS = {
     "fit": "Search for the best pipeline for a table.",
-    "predict": "Label the rows of a table with a saved model.",
+    "predict": "Predict the rows of a table with a saved model.",
     "plugins": "List the installed plugins, or describe one.",
     "check": "Test a plugin against the contract.",
     "study": "Measure what each part of the search is worth on a table.",
@@ -82,4 +82,4 @@ def _say(level: str, message: object) -> None:
 @click.option("--traceback", is_flag=True, help="Show where an error arose, for a bug report.")
 @click.version_option(package_name="eca-automl")
 def main(traceback: bool) -> None:
-    """Find the features, preprocessing, manifold learner and classifier for a table, together."""
+    """Find the features, preprocessing, manifold learner and predictor for a table, together."""

@@ -6,7 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import click
 import pandas as pd
+
+from eca_core.atomic import replacing
 
 # A signed number and a sign alone, as in the labels -1 and +, are not formulas.
 _FORMULA = re.compile(r"(?![+-](\d*\.?\d+([eE][+-]?\d+)?)?\Z)\s*[=+@\t\r-]")
@@ -27,6 +30,17 @@ def check_output(out: Path | None, inputs: Iterable[Path | None]) -> None:
         raise FileNotFoundError(f"Cannot write {out}: make the folder {folder} first.")
     if not os.access(folder, os.W_OK):
         raise PermissionError(f"Cannot write {out}: the folder {folder} is read-only.")
+
+
+def write_csv(table: pd.DataFrame, out: Path | None, ids: pd.Series | None = None) -> None:
+    """Write a table, after the `ids` of its rows, to a file or else to standard output."""
+    if ids is not None:
+        table = pd.concat([ids.reset_index(drop=True), table.reset_index(drop=True)], axis=1)
+    if out is None:
+        click.echo(as_csv(table), nl=False)
+    else:
+        with replacing(out) as file:
+            file.write(as_csv(table))
 
 
 def as_csv(table: pd.DataFrame) -> bytes:

@@ -7,7 +7,8 @@ a file's rows, from the names that it must hold.
 
 from eca_core.reading.files import Reading
 from eca_core.reading.layout import Layout
+from eca_core.reading.new_rows import read_for_model
 from eca_core.reading.samples import Roles, read_samples
-from eca_core.reading.table import read_for_model, read_table
+from eca_core.reading.table import read_table
 
 __all__ = ["Layout", "Reading", "Roles", "read_for_model", "read_samples", "read_table"]

@@ -61,8 +61,8 @@ class Expected:
         Columns to leave out.
     features : sequence of str, optional
         Those of `names` that a model reads. They must be there, and no other column is parsed.
-    id_column : str, optional
-        One of `names` that is kept beside the `features`, if it is there.
+    others : collection of str
+        Those of `names` that are kept beside the `features`, if they are there.
     samples : collection of str, optional
         The IDs in a sample sheet. With samples in columns, no other column is parsed.
     usual : dict
@@ -73,7 +73,7 @@ class Expected:
     is_text: Callable[[str], bool] = lambda name: False
     ignore: Collection[str] = ()
     features: Sequence[str] | None = None
-    id_column: str | None = None
+    others: Collection[str] = ()
     samples: Collection[str] | None = None
     usual: Origin = field(default_factory=Origin)
 

@@ -3,23 +3,30 @@
 import unicodedata
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from eca_core.reading.cells import Cells, as_text_array
-from eca_core.reading.files import Reading, read_file, row_names
+from eca_core.reading.files import Reading, read_file
 from eca_core.reading.layout import Expected, Layout, find_column
 from eca_core.reading.numbers import read_numbers
-from eca_core.reading.selection import ROW_NAMES
+from eca_core.reading.sheets import SampleSheet
 from eca_core.reading.values import UnclearColumn
-from eca_core.tables import as_category, name_row, name_some, warn_of_data
+from eca_core.tables import as_category, name_some, warn_of_data
+from eca_core.tables.batches import is_batch_name, warn_of_batch_columns
+from eca_core.tables.names import name_key
 from eca_core.tables.origin import Origin, origin_of, with_origin
 
 
 @dataclass(frozen=True)
 class Roles:
-    """The columns that are no ordinary features. With `amounts`, the target holds numbers."""
+    """The columns that are no ordinary features.
+
+    With `amounts`, the target holds numbers. `covariates` are taken from a sample sheet, if it has
+    them.
+    """
 
     target: str | None = None
     group: str | None = None
@@ -27,6 +34,7 @@ class Roles:
     ignore: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     amounts: bool = False
+    covariates: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.target is not None and self.target in (self.group, self.id_column):
@@ -46,19 +54,42 @@ class Roles:
 def read_samples(
     path: Path, roles: Roles, layout: Layout, labels: Path | None, labels_layout: Layout
 ) -> Reading:
-    """The table in `path`, with the target and the group from the sample sheet `labels`, if any."""
+    """The table in `path`, with what `roles` names in the sample sheet `labels`, if any.
+
+    There is a warning if a batch that is no feature predicts the target, since `fit` cannot know.
+    """
     ignore = [name for name in roles.ignore if name not in roles.named]
-    expected = Expected([*roles.named, *roles.categorical], roles.is_text, ignore)
+    batches = [] if layout.samples_in_columns else list(filter(is_batch_name, ignore))
+    keys = set(map(name_key, batches))
+    expected = Expected(
+        [*roles.named, *roles.categorical],
+        lambda name: roles.is_text(name) or (bool(keys) and name_key(name) in keys),
+        [name for name in ignore if name not in batches],
+    )
     if labels is None:
-        reading = _read_table(path, layout, expected)
+        reading, unused = _read_table(path, layout, expected), None
+        if roles.id_column is not None and not layout.samples_in_columns:
+            find_column(roles.id_column, reading.table.columns, "--id", path)
     else:
-        labels_layout = replace(labels_layout, missing=layout.missing if roles.amounts else ())
-        reading = _read_with_sheet(path, layout, expected, labels, labels_layout, roles)
-    origin = origin_of(reading.table) | Origin(id_column=roles.id_column)
-    if roles.id_column is not None and labels is None and not layout.samples_in_columns:
-        find_column(roles.id_column, reading.table.columns, "--id", path)
-    table = assign_roles(reading.table, roles, layout, labels or path)
+        reading, unused = _read_with_sheet(path, layout, expected, labels, labels_layout, roles)
+    table, origin = reading.table, origin_of(reading.table) | Origin(id_column=roles.id_column)
+    for name in roles.covariates:
+        find_column(name, table.columns, "--covariate or --always-use", path)
+    ignored = [table.columns[find_column(n, table.columns, "--ignore", path)] for n in batches]
+    if ignored:
+        unused = pd.concat([table[ignored], unused], axis="columns")
+        table = table.drop(columns=ignored)
+    table = assign_roles(table, roles, layout, labels or path)
+    if unused is not None and roles.target is not None:
+        unused = unused.loc[:, [is_batch_name(name) for name in unused]]
+        warn_of_batch_columns(unused, table[roles.target], table.get(roles.group))
     return reading._replace(table=with_origin(table, origin))
+
+
+def sheet_spellings(layout: Layout) -> Origin:
+    """The flags for the table's numbers and dates settle what a sample sheet leaves open."""
+    given = {name: getattr(layout, name) for name in ("decimal", "thousands", "date_order")}
+    return cast(Origin, {name: value for name, value in given.items() if value})
 
 
 def assign_roles(table: pd.DataFrame, roles: Roles, layout: Layout, owner: object) -> pd.DataFrame:
@@ -97,64 +128,30 @@ def _read_with_sheet(
     labels: Path,
     labels_layout: Layout,
     roles: Roles,
-) -> Reading:
-    def is_text(name: str) -> bool:
-        return not (roles.amounts and name == roles.target)
-
-    sheet = read_file(labels, labels_layout, Expected(roles.named, is_text)).table
-    is_named_first = roles.id_column is None and row_names(sheet) is None
-    listed = _as_ids(sheet.iloc[:, 0], labels) if is_named_first else _ids(sheet, roles, labels)
-    reading = _read_table(path, layout, replace(expected, samples=dict.fromkeys(listed)))
-    ids = _ids(reading.table, roles, path)
-    known = _match_ids(ids, path, listed, labels)
-
-    table = reading.table if known.all() else reading.table[known].copy()
-    table.index = ids[known]
+) -> tuple[Reading, pd.DataFrame]:
+    """The joined table, and the columns of the sheet that were not joined."""
+    names = list(dict.fromkeys([*roles.named, *roles.covariates]))
+    labels_layout = replace(labels_layout, missing=layout.missing)
+    usual = sheet_spellings(layout)
+    sheet = SampleSheet.read(labels, labels_layout, names, roles.is_text, roles.id_column, usual)
     if roles.target is not None:
-        find_column(roles.target, sheet.columns, "--target", labels)
-    joined = sheet.set_axis(listed).loc[table.index].filter({roles.target, roles.group})
-    table = pd.concat([table.drop(columns=joined.columns, errors="ignore"), joined], axis="columns")
-    return reading._replace(table=with_origin(table, origin_of(reading.table)))
-
-
-def _match_ids(ids: pd.Index, path: Path, listed: pd.Index, labels: Path) -> np.ndarray:
-    """Which of the table's `ids` the sheet has `listed`."""
-    if listed.has_duplicates:
-        repeated = name_some(listed[listed.duplicated()].unique())
-        raise ValueError(f"{labels} lists these IDs more than once: {repeated}. Keep one row.")
-    if not (known := ids.isin(listed)).any():
-        raise ValueError(
-            f"No ID matches: {path} has {name_some(ids, 3)}, and {labels} has "
-            f"{name_some(listed, 3)}. Check --id and --samples-in-columns."
+        find_column(roles.target, sheet.cells.columns, "--target", labels)
+    reading = _read_table(path, layout, replace(expected, samples=sheet.samples))
+    covariates = [name for name in names if name in sheet.cells and name not in roles.named]
+    if replaced := [name for name in covariates if name in reading.table]:
+        warn_of_data(
+            f"Both files have these columns, and {labels}'s are used: {name_some(replaced)}."
         )
-    for unmatched, where, other in (
-        (ids[~known], path, labels),
-        (listed.difference(ids), labels, path),
-    ):
-        if len(unmatched):
-            warn_of_data(
-                f"These IDs of {where} are not in {other}, and are left out: "
-                f"{name_some(unmatched.unique(), 20)}."
-            )
-    return known
+    for name in set(roles.covariates) - {*sheet.cells.columns}:
+        columns = [*sheet.cells.columns, *reading.table.columns]
+        find_column(name, columns, "--covariate or --always-use", f"{path}, with {labels},")
 
-
-def _ids(table: pd.DataFrame, roles: Roles, owner: Path) -> pd.Index:
-    names = row_names(table)
-    if names is not None and roles.id_column not in table:
-        return _as_ids(names, owner)
-    if roles.id_column is None:
-        raise ValueError(
-            "--labels needs --id, the column of IDs that both files have, or else "
-            "--samples-in-columns."
-        )
-    return _as_ids(table.iloc[:, find_column(roles.id_column, table.columns, "--id", owner)], owner)
-
-
-def _as_ids(column: pd.Series, owner: Path) -> pd.Index:
-    if column.isna().any():
-        raise ValueError(f"{owner} has no ID in {name_row(column, int(column.isna().argmax()))}.")
-    return pd.Index([as_category(cell) for cell in column], name=ROW_NAMES)
+    table = sheet.join(reading.table, path, set(names) - {roles.id_column})
+    if covariates:
+        origin = Origin(covariates=covariates, sheet=origin_of(sheet.cells))
+        table = with_origin(table, origin_of(table) | origin)
+    unused = sheet.cells.loc[table.index, ~sheet.cells.columns.isin([*names, *table.columns])]
+    return reading._replace(table=table), unused
 
 
 def _unify_spellings(column: pd.Series) -> pd.Series:

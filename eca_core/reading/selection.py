@@ -102,7 +102,7 @@ def _select_columns(
     chosen: Sequence[int] = range(len(names))
     if expected.features is not None:
         require_features(expected.features, matches, names)
-        needed = {*expected.features, expected.id_column}
+        needed = {*expected.features, *expected.others}
         chosen = sorted(position for name, position in matches.items() if name in needed)
     for name, position in matches.items():
         names[position] = name

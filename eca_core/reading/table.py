@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,12 +10,12 @@ from typing import Any
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from eca_core.reading.files import Reading, read_file
-from eca_core.reading.layout import Expected, Layout, as_character, as_encoding
+from eca_core.reading.layout import Layout, as_character, as_encoding
+from eca_core.reading.new_rows import read_for_model
 from eca_core.reading.samples import Roles, read_samples
 from eca_core.reading.selection import ROW_NAMES
-from eca_core.tables import ColumnStep, MatchColumns
-from eca_core.tables.origin import Origin, origin_of, with_origin
+
+TASKS = ("classification", "regression")
 
 
 def read_table(
@@ -27,6 +27,8 @@ def read_table(
     ignore: str | Iterable[str] = (),
     categorical: str | Iterable[str] = (),
     labels: str | os.PathLike[str] | None = None,
+    covariates: str | Iterable[str] = (),
+    task: str = "classification",
     model: Any = None,
     samples_in_columns: bool = False,
     feature_names: str | None = None,
@@ -66,8 +68,13 @@ def read_table(
         Columns whose cells are categories, as they are written.
     labels : path, optional
         A sample sheet, from which `target` and `group` are joined to the table by ID.
+    covariates : str or list of str, optional
+        Further columns of the sample sheet, such as age or batch, to join as features.
+    task : {"classification", "regression"}, default="classification"
+        Whether `target` holds labels, which are kept as they are written, or numbers.
     model : ECAClassifier or ECARegressor, optional
-        Read just the columns that this fitted model needs, as its training file was read.
+        Read just the features that this fitted model needs, as its training file was read. The
+        model then decides the task, the covariates and which columns are categorical.
     samples_in_columns : bool, default=False
         Whether each column of the file is a sample, and each row a feature.
     feature_names : str, optional
@@ -105,46 +112,29 @@ def read_table(
         date_order=date_order,
         missing=_as_texts(missing),
     )
+    if task not in TASKS:
+        raise ValueError(f"task must be {TASKS[0]!r} or {TASKS[1]!r}, not {task!r}.")
+    of_sheet = _layout(
+        "--labels-", labels_separator, labels_encoding, labels_header_row, labels_sheet
+    )
+    files = layout, None if labels is None else Path(labels), of_sheet
     if model is None:
-        roles = Roles(target, group, id, _as_texts(ignore), _as_texts(categorical))
-        of_sheet = labels_separator, labels_encoding, labels_header_row, labels_sheet
-        sample_sheet = None if labels is None else Path(labels)
-        reading = read_samples(
-            Path(path), roles, layout, sample_sheet, _layout("--labels-", *of_sheet)
-        )
-    elif target or group or categorical or labels:
-        raise ValueError("With model, only its features are read. Read the labels in another call.")
+        named = target, group, id, _as_texts(ignore), _as_texts(categorical)
+        roles = Roles(*named, amounts=task == "regression", covariates=_as_texts(covariates))
+        reading = read_samples(Path(path), roles, *files)
+    elif categorical or covariates:
+        raise ValueError("The model knows its categorical columns and covariates; leave those out.")
     else:
         check_is_fitted(model)
         id = id or model.columns_.origin_.get("id_column")
-        reading = read_for_model(Path(path), layout, model.columns_, id, _as_texts(ignore))
+        roles = Roles(target, group, id, _as_texts(ignore))
+        reading = read_for_model(Path(path), model, roles, *files)
     if verbose:
         print(reading.describe(), file=sys.stderr)
     table = reading.table
     if id is not None and id in table:
         return table.set_index(id, drop=model is None or id not in model.columns_.needed_names())
     return table if table.index.name == ROW_NAMES else table.reset_index(drop=True)
-
-
-def read_for_model(
-    path: Path, layout: Layout, columns: ColumnStep, id_column: str | None, ignore: Collection[str]
-) -> Reading:
-    """The IDs and the columns that a model needs, with the names and types that they had at fit."""
-    usual = columns.origin_
-    layout = replace(layout, missing=(*layout.missing, *usual.get("missing", ())))
-    ids = [] if id_column is None else [id_column]
-    expected = Expected(ids, lambda name: name == id_column, ignore, usual=usual)
-    if columns.named_:
-        text = {*columns.text_, *(name for name in ids if name not in columns.names_)}
-        names, features = list(dict.fromkeys([*columns.names_, *ids])), columns.needed_names()
-        expected = Expected(names, text.__contains__, ignore, features, id_column, usual=usual)
-    reading = read_file(path, layout, expected)
-    table = reading.table
-    if isinstance(columns, MatchColumns):
-        # Our encoder takes an unseen "NA" for missing; the user's first step would not.
-        words = table.filter(columns.text_)
-        table[words.columns] = words.mask(words.isin(layout.missing_marks))
-    return reading._replace(table=with_origin(table, origin_of(table) | Origin(for_model=True)))
 
 
 def _layout(

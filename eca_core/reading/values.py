@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -71,7 +71,9 @@ def read_values(
             names[position], pc.if_else(pc.is_in(text, marks), None, text), rows, layout
         )
         distinct = column.cells.drop_null().unique().to_pylist()
-        _refuse_unsaved_formulas(column, distinct)
+        # Text that nobody asked for, such as a sample sheet's notes, need not have a value.
+        if UNSAVED_FORMULA in distinct and (not is_text[position] or column.name in expected.names):
+            _refuse_unsaved_formula(column)
         if is_text[position]:
             values[position] = column.cells.to_pandas()
         elif _are_dates(distinct):
@@ -90,13 +92,12 @@ def read_values(
     return table, Origin(decimal=numbers.decimal, thousands=numbers.thousands, date_order=order)
 
 
-def _refuse_unsaved_formulas(column: _Column, distinct: list[str]) -> None:
-    if UNSAVED_FORMULA in distinct:
-        place = column.place_of(pc.index(column.cells, UNSAVED_FORMULA).as_py())
-        raise ValueError(
-            f"the formula in {place} has no stored value, since no spreadsheet program has "
-            "computed it. Open the workbook in one and save it, or leave the column out."
-        )
+def _refuse_unsaved_formula(column: _Column) -> NoReturn:
+    place = column.place_of(pc.index(column.cells, UNSAVED_FORMULA).as_py())
+    raise ValueError(
+        f"the formula in {place} has no stored value, since no spreadsheet program has computed "
+        "it. Open the workbook in one and save it, or leave the column out."
+    )
 
 
 def _are_dates(distinct: list[str]) -> bool:

@@ -1,6 +1,7 @@
 """Checks of what comes with the rows: their labels or amounts, and their groups."""
 
 import warnings
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from pandas.api.types import infer_dtype
 from sklearn.exceptions import DataConversionWarning
 
 from eca_core.numerics import Floats, Indices
-from eca_core.tables.cells import as_number
+from eca_core.tables.cells import as_category, as_number
 from eca_core.tables.limits import MAX_CLASSES
 from eca_core.tables.messages import name_row, name_some
 
@@ -68,6 +69,24 @@ def check_groups(groups: Any, rows: int) -> Indices | None:
     if groups is None:
         return None
     return pd.factorize(_one_for_each_row(groups, rows, "groups", "group"), sort=True)[0]
+
+
+def find_label(written: Any, classes: Iterable[Any]) -> Any:
+    """The one class that a cell or a flag stands for, or None.
+
+    Text that is equal comes first. Failing that, "1.0" is 1, "true" is True, and case is ignored.
+    """
+
+    def loosely(label: Any) -> Any:
+        text = str(label).strip().casefold()
+        number = as_number({"true": "1", "false": "0"}.get(text, text.replace(",", ".")))
+        return as_category(text) if number is None else number
+
+    keys: tuple[Callable[[Any], Any], ...] = str, as_category, loosely
+    for key in keys:
+        if len(matches := [label for label in classes if key(label) == key(written)]) == 1:
+            return matches[0]
+    return None
 
 
 def _one_for_each_row(given: Any, rows: int, argument: str, noun: str) -> np.ndarray:

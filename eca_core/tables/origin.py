@@ -41,6 +41,8 @@ class Origin(TypedDict, total=False):
     samples_in_columns: bool
     feature_names: str | None
     id_column: str | None
+    covariates: list[str]  # The features that came from a sample sheet.
+    sheet: "Origin"  # How that sheet was read.
     repeated: list[str]  # Names that several columns had before they were numbered.
     for_model: bool  # Whether it was read in the way that a model's training file was.
 

@@ -134,7 +134,7 @@ def test_few_whole_numbers_beside_a_word_are_categories():
 def test_categorical_takes_cells_as_they_are_written():
     table = TABLE.assign(site=["01", "1", "NA"] * 8, **{"class": ["NA", "EU"] * 12})
     write("table.csv", table.to_csv(index=False))
-    assert "pass --categorical 'class'" in refusal(f"fit table.csv {ROLES} {QUICK} -q")
+    assert "fit with --categorical 'class'" in refusal(f"fit table.csv {ROLES} {QUICK} -q")
     samples = read(f"table.csv {ROLES} --categorical class --categorical site")
     assert samples.X["site"].tolist() == table["site"].tolist()
     assert samples.y.tolist() == table["class"].tolist()

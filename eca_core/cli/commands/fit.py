@@ -22,13 +22,12 @@ def fit(source: Source, search: SearchFlags, nested: NestedFlags, out: Path | No
     """Search for the best pipeline for TABLE, and describe it.
 
     TABLE is a text file, which may be compressed, a workbook or a Parquet file, or one of
-    sklearn:breast_cancer, sklearn:digits, sklearn:iris and sklearn:wine. Ctrl-C, SIGTERM or SIGHUP
-    ends the search early, and the best model so far is still described and saved.
+    sklearn:breast_cancer, sklearn:diabetes, sklearn:digits, sklearn:iris and sklearn:wine. Ctrl-C,
+    SIGTERM or SIGHUP ends the search early, and the best model so far is still described and saved.
     """
     check_output(out, [*source.files, search.portfolio])
     nested.check([*source.files, search.portfolio], out)
-    samples = source.read(quiet=search.quiet)
-    model = search.estimator()
+    model, samples = search.prepare(source)
     with interrupted_by_stop_signals():
         model.fit(samples.X, samples.y, groups=samples.groups)
         try:

@@ -74,9 +74,10 @@ def study(
         if WRITERS[path.suffix.lower()] is _draw and chosen == [REFERENCE]:
             raise ValueError(f"Cannot draw {path}: name a variant to compare with {REFERENCE!r}.")
         check_output(path, [*source.files, search.portfolio])
+    model, samples = search.prepare(source)
     result = analysis.run_study(
-        search.estimator().set_params(verbose=0),
-        *source.read(quiet=search.quiet),
+        model.set_params(verbose=0),
+        *samples,
         variants=chosen,
         repeats=repeats,
         verbose=not search.quiet,

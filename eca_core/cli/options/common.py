@@ -13,6 +13,7 @@ Decorator = Callable[[Command], Command]
 
 INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
+SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 
 trust_option = click.option(
     "--trust",

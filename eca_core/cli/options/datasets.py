@@ -13,7 +13,7 @@ from eca_core.reading.layout import find_column
 DATASET_TARGET = "target"
 
 _PREFIX = "sklearn:"
-_NAMES = [_PREFIX + name for name in ("breast_cancer", "digits", "iris", "wine")]
+_NAMES = [_PREFIX + name for name in ("breast_cancer", "diabetes", "digits", "iris", "wine")]
 
 
 class _Table(click.ParamType):
@@ -30,10 +30,11 @@ TABLE = _Table()
 
 
 def load_dataset(name: str, ignore: Collection[str] = ()) -> pd.DataFrame:
-    """The features and, in DATASET_TARGET, the names of the classes."""
+    """The features and, in DATASET_TARGET, the names of the classes or the amounts."""
     from sklearn import datasets
 
     data = getattr(datasets, f"load_{name.removeprefix(_PREFIX)}")(as_frame=True)
-    table = data.data.assign(**{DATASET_TARGET: data.target_names[data.target]})
+    target = data.target_names[data.target] if "target_names" in data else data.target
+    table = data.data.assign(**{DATASET_TARGET: target})
     ignored = [find_column(column, table.columns, "--ignore", name) for column in ignore]
     return table.drop(columns=table.columns[ignored])

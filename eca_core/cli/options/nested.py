@@ -15,7 +15,7 @@ from eca_core.cli.output import check_output
 from eca_core.cli.survival import rescuing
 
 if TYPE_CHECKING:
-    from eca_core.estimator import ECAClassifier
+    from eca_core.estimator import ECAClassifier, ECARegressor
 
 DEFAULT_FOLDS = 5
 
@@ -37,7 +37,7 @@ class NestedFlags:
             raise click.UsageError("--nested-out and --out name the same file.")
         check_output(self.out, inputs)
 
-    def run(self, model: "ECAClassifier", samples: Samples) -> None:
+    def run(self, model: "ECAClassifier | ECARegressor", samples: Samples) -> None:
         """Estimate, print and save, if that is wanted and the search was not cut short."""
         if not self.wanted or model.run_info_["stop_reason"] == "interrupted":
             return

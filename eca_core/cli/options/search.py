@@ -1,19 +1,28 @@
 """The flags that set up a search."""
 
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from eca_core.arguments import suggest
 from eca_core.cli.options.common import INPUT_FILE, bundle
+from eca_core.cli.options.source import Samples, Source
+from eca_core.interfaces.plugin import STRUCTURES
+from eca_core.reading.layout import find_column
 from eca_core.registry import read_portfolio
+from eca_core.tables.labels import find_label
 
-if TYPE_CHECKING:
-    from eca_core.estimator import ECAClassifier
-
-_KINDS = ("preprocessors", "transforms", "classifiers")
+_KINDS = ("preprocessors", "transforms", "classifiers", "regressors")
+# For each task, the flags that belong to the other. The first is a kind of plugin.
+_FOREIGN_FLAGS = {
+    "classification": ("regressors",),
+    "regression": ("classifiers", "positive", "sensitivity", "specificity"),
+}
 _SECONDS = click.FloatRange(0, min_open=True)
+_RATE = click.FloatRange(0, 1, min_open=True)
 _COUNT = click.IntRange(1)
 
 
@@ -21,18 +30,25 @@ _COUNT = click.IntRange(1)
 class SearchFlags:
     """What `search_options` gives a command, as its argument `search`."""
 
+    task: str
+    structure: str
     preset: str
     time_budget: float | None
     max_evaluations: int | None
     candidate_timeout: float | None
     memory_limit: float | None
-    scoring: str
+    scoring: str | None
+    positive: str | None
+    sensitivity: float | None
+    specificity: float | None
     cv: int | None
     max_features: int | None
+    always_use: tuple[str, ...]
     ensemble_size: int | None
     preprocessors: tuple[str, ...]
     transforms: tuple[str, ...]
     classifiers: tuple[str, ...]
+    regressors: tuple[str, ...]
     portfolio: Path | None
     seed: int | None
     jobs: int | None
@@ -40,17 +56,35 @@ class SearchFlags:
     run_dir: Path | None
     quiet: bool
 
-    def estimator(self) -> "ECAClassifier":
-        """The estimator that the flags describe. A Dask client stays open till the command ends."""
-        from eca_core.estimator import ECAClassifier
+    def __post_init__(self) -> None:
+        (other,) = _FOREIGN_FLAGS.keys() - {self.task}
+        for flag in _FOREIGN_FLAGS[self.task]:
+            if getattr(self, flag) not in (None, ()):
+                raise click.UsageError(f"--{flag} needs --task {other}.")
 
-        portfolio: dict[str, Any] = read_portfolio(self.portfolio) if self.portfolio else {}
-        portfolio |= {kind: list(getattr(self, kind)) for kind in _KINDS if getattr(self, kind)}
+    def prepare(self, source: Source) -> tuple[Any, Samples]:
+        """The estimator that the flags describe, and the arguments for its `fit`.
+
+        A Dask client stays open till the command ends.
+        """
+        from eca_core.estimator import ECAClassifier, ECARegressor
+
+        amounts, portfolio = self.task == "regression", self._portfolio()
+        source = replace(source, covariates=(*source.covariates, *self.always_use))
+        samples = source.read(amounts, self.quiet)
+        given = {
+            "scoring": self.scoring,
+            "positive_label": self._positive_label(samples),
+            "sensitivity": self.sensitivity,
+            "specificity": self.specificity,
+            "always_use": self._always_used(samples) or None,
+        }
         gigabytes = self.memory_limit
-        return ECAClassifier(
+        estimator = (ECARegressor if amounts else ECAClassifier)(
             self.preset,
             **portfolio,
-            scoring=self.scoring,
+            **{name: value for name, value in given.items() if value is not None},
+            structure=self.structure,
             cv=self.cv,
             time_budget=self.time_budget,
             candidate_timeout=self.candidate_timeout,
@@ -64,6 +98,32 @@ class SearchFlags:
             random_state=self.seed,
             verbose=int(not self.quiet),
         )
+        return estimator, samples
+
+    def _portfolio(self) -> dict[str, Any]:
+        portfolio: dict[str, Any] = read_portfolio(self.portfolio) if self.portfolio else {}
+        portfolio |= {kind: list(getattr(self, kind)) for kind in _KINDS if getattr(self, kind)}
+        # One file may list the learners for both tasks.
+        foreign = _FOREIGN_FLAGS[self.task][0]
+        if portfolio.pop(foreign, None) and not {"classifiers", "regressors"} & portfolio.keys():
+            warnings.warn(
+                f"The {foreign} in {self.portfolio} have no part in {self.task}. Check --task.",
+                stacklevel=2,
+            )
+        return portfolio
+
+    def _positive_label(self, samples: Samples) -> Any:
+        if self.positive is None:
+            return None
+        classes = samples.y.drop_duplicates().sort_values().tolist()
+        if (label := find_label(self.positive, classes)) is None:
+            hint = suggest(self.positive, map(str, classes))
+            raise ValueError(f"The target has no label {self.positive!r} for --positive. {hint}")
+        return label
+
+    def _always_used(self, samples: Samples) -> list[str]:
+        names, owner = samples.X.columns, "The table of features"
+        return [names[find_column(name, names, "--always-use", owner)] for name in self.always_use]
 
 
 def _connect(address: str) -> Any:
@@ -77,6 +137,18 @@ def _connect(address: str) -> Any:
 search_options = bundle(
     "search",
     SearchFlags,
+    click.option(
+        "--task",
+        type=click.Choice(list(_FOREIGN_FLAGS)),
+        default="classification",
+        help="Whether the target holds labels (the default) or amounts.",
+    ),
+    click.option(
+        "--structure",
+        type=click.Choice(["auto", *STRUCTURES]),
+        default="auto",
+        help="What the columns are; 'ordered' for spectra and signals. By default it is found.",
+    ),
     click.option(
         "--preset",
         type=click.Choice(["auto", "paper"]),
@@ -101,12 +173,30 @@ search_options = bundle(
     ),
     click.option(
         "--scoring",
-        default="accuracy",
         metavar="NAME",
-        help="A scikit-learn scorer, such as accuracy (the default) or balanced_accuracy.",
+        help="A scikit-learn scorer. By default accuracy, or neg_root_mean_squared_error.",
+    ),
+    click.option("--positive", metavar="LABEL", help="Of two classes, the one to detect."),
+    click.option(
+        "--sensitivity",
+        type=_RATE,
+        metavar="SHARE",
+        help="Set the threshold so that this share of the positive rows is found.",
+    ),
+    click.option(
+        "--specificity",
+        type=_RATE,
+        metavar="SHARE",
+        help="Set the threshold so that this share of the other rows is cleared.",
     ),
     click.option("--cv", type=click.IntRange(2), metavar="N", help="Folds of cross-validation."),
     click.option("--max-features", type=_COUNT, metavar="N", help="Columns to use at most."),
+    click.option(
+        "--always-use",
+        multiple=True,
+        metavar="COLUMN",
+        help="A column of the table or the sample sheet that every pipeline keeps. Repeatable.",
+    ),
     click.option("--ensemble-size", type=_COUNT, metavar="N", help="Pipelines to combine at most."),
     *(
         click.option(
@@ -120,7 +210,7 @@ search_options = bundle(
     click.option(
         "--portfolio",
         type=INPUT_FILE,
-        help="A TOML file of those three lists; a flag replaces the list of its kind.",
+        help="A TOML file of those lists; a flag replaces the list of its kind.",
     ),
     click.option(
         "--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="Makes a run repeatable."

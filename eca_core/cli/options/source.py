@@ -36,6 +36,7 @@ class Source:
     ignore: tuple[str, ...]
     categorical: tuple[str, ...]
     labels: Path | None
+    covariates: tuple[str, ...]
     layout: Layout
     labels_layout: Layout
 
@@ -51,8 +52,9 @@ class Source:
         """
         target = self.target or (None if isinstance(self.table, Path) else DATASET_TARGET)
         if target is None:
-            raise click.UsageError("Missing option '--target': name the column of labels.")
-        roles = Roles(target, self.group, self.id_column, self.ignore, self.categorical, amounts)
+            raise click.UsageError("Missing option '--target': name the column to predict.")
+        named = target, self.group, self.id_column, self.ignore, self.categorical
+        roles = Roles(*named, amounts, self.covariates)
         if isinstance(self.table, Path):
             reading = read_samples(self.table, roles, self.layout, self.labels, self.labels_layout)
             table = reading.table
@@ -67,8 +69,8 @@ class Source:
         X = table.drop(columns=roles.named, errors="ignore")
         if X.columns.empty:
             raise ValueError(f"{self.table} has no column left to learn from.")
-        groups = None if self.group is None else _complete(table[self.group], "group")
-        y = table[target] if amounts else _complete(table[target], "label")
+        groups = None if self.group is None else complete(table[self.group], "group")
+        y = table[target] if amounts else complete(table[target], "label")
         (check_amounts if amounts else check_labels)(y, len(y))
         samples = Samples(X, y, groups)
         if not quiet:
@@ -76,13 +78,13 @@ class Source:
         return samples
 
 
-def _complete(column: pd.Series, noun: str) -> pd.Series:
+def complete(column: pd.Series, noun: str) -> pd.Series:
     """The labels or the groups, if every row has one."""
     if (missing := column.isna()).any():
         raise ValueError(
             f"The {noun} is missing in {name_row(column, int(missing.argmax()))}. Give every row a "
-            f"{noun}, or remove the rows that have none. If text such as 'NA' is a {noun}, pass "
-            f"--categorical {column.name!r}."
+            f"{noun}, or remove the rows that have none. If text such as 'NA' is a {noun}, fit "
+            f"with --categorical {column.name!r}."
         )
     return column
 
@@ -115,7 +117,7 @@ source_options = bundle(
     "source",
     Source,
     click.argument("table", type=TABLE),
-    click.option("--target", metavar="COLUMN", help="The labels to learn."),
+    click.option("--target", metavar="COLUMN", help="The labels or amounts to learn."),
     click.option(
         "--group",
         "--groups",
@@ -132,6 +134,14 @@ source_options = bundle(
     ),
     click.option(
         "--labels", type=INPUT_FILE, help="A sample sheet with the target, joined by --id."
+    ),
+    click.option(
+        "--covariate",
+        "--covariates",
+        "covariates",
+        multiple=True,
+        metavar="COLUMN",
+        help="A column of the sample sheet to use as a feature. Repeatable.",
     ),
     layout_options,
     labels_layout_options,

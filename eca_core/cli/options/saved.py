@@ -1,0 +1,127 @@
+"""The flags that name a saved model and a table for it, and the rows that they give."""
+
+import sys
+from collections.abc import Iterable
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import click
+import pandas as pd
+
+from eca_core.cli.options.common import INPUT_FILE, bundle, trust_option
+from eca_core.cli.options.datasets import TABLE, load_dataset
+from eca_core.cli.options.layout import labels_layout_options, layout_options
+from eca_core.cli.options.source import complete
+from eca_core.estimator import load
+from eca_core.reading import Layout, Roles, read_for_model
+from eca_core.reading.files import row_names
+from eca_core.reading.layout import find_column
+from eca_core.reading.new_rows import assign_model_roles
+from eca_core.tables import warn_of_data
+from eca_core.tables.origin import origin_of
+
+
+class Rows(NamedTuple):
+    """A table for a model. All parts have the same index: the `ids`, if there are any."""
+
+    X: pd.DataFrame
+    y: pd.Series | None
+    groups: pd.Series | None
+    ids: pd.Series | None
+    extra: pd.DataFrame
+
+
+def load_model(path: Path, trust: Iterable[str]) -> Any:
+    # A package of plugins that prints as it is imported must not spoil the result.
+    with redirect_stdout(sys.stderr):
+        return load(path, trusted=trust)
+
+
+@dataclass(frozen=True)
+class ModelAndTable:
+    """What `model_options` gives a command, as its argument `given`."""
+
+    model_file: Path
+    table: Path | str
+    id_column: str | None
+    ignore: tuple[str, ...]
+    labels: Path | None
+    trust: tuple[str, ...]
+    layout: Layout
+    labels_layout: Layout
+
+    @property
+    def files(self) -> list[Path]:
+        """The files that are read, for `check_output`."""
+        paths = self.model_file, self.table, self.labels
+        return [path for path in paths if isinstance(path, Path)]
+
+    def load(self) -> Any:
+        return load_model(self.model_file, self.trust)
+
+    def read(
+        self,
+        model: Any,
+        target: str | None = None,
+        group: str | None = None,
+        extra: Iterable[str] = (),
+    ) -> Rows:
+        """Read the model's features and the named columns, from the table and its sample sheet."""
+        columns, extra = model.columns_, tuple(extra)
+        carried = self.id_column or columns.origin_.get("id_column")
+        roles = Roles(target, group, carried, self.ignore, covariates=extra)
+        table = self._read_table(model, roles)
+        ids = self._find_ids(table, carried)
+        if ids is not None:
+            table = table.set_axis(pd.Index(ids))  # Messages then name the samples.
+            ids = ids.set_axis(table.index)
+        others = {*roles.named, *extra}.difference(columns.needed_names())
+        X = table.drop(columns=list(others), errors="ignore")
+        if isinstance(self.table, Path) and not columns.named_:
+            warn_of_data(
+                "The model was fitted without column names, so columns are matched by position. "
+                f"The first row of {self.table} is still taken for a header."
+            )
+            X = X.set_axis(range(X.shape[1]), axis="columns")
+        y = None if target is None else complete(table[target], "label")
+        groups = None if group is None else complete(table[group], "group")
+        return Rows(X, y, groups, ids, table[list(extra)])
+
+    def _read_table(self, model: Any, roles: Roles) -> pd.DataFrame:
+        if not isinstance(self.table, Path):
+            if self.labels is not None:
+                raise click.UsageError(f"{self.table} has no IDs to join --labels by.")
+            table = load_dataset(self.table, self.ignore)
+            return assign_model_roles(table, model, roles, self.layout, self.table)
+        reading = read_for_model(
+            self.table, model, roles, self.layout, self.labels, self.labels_layout
+        )
+        if not reading.is_plain:
+            click.echo(reading.describe(), err=True)
+        return reading.table
+
+    def _find_ids(self, table: pd.DataFrame, name: str | None) -> pd.Series | None:
+        """The column `name` if it is there, or else any names that the file gave the rows."""
+        if name is not None and origin_of(table).get("samples_in_columns") and name not in table:
+            return table.index.to_series(name=name)
+        if name is not None and (self.id_column is not None or name in table):
+            return table.iloc[:, find_column(name, table.columns, "--id", self.table)]
+        return row_names(table)
+
+
+model_options = bundle(
+    "given",
+    ModelAndTable,
+    click.argument("model_file", metavar="MODEL", type=INPUT_FILE),
+    click.argument("table", type=TABLE),
+    click.option(
+        "--id", "id_column", metavar="COLUMN", help="Names the rows. By default, as at fit."
+    ),
+    click.option("--ignore", multiple=True, metavar="COLUMN", help="Leave it out. Repeatable."),
+    click.option("--labels", type=INPUT_FILE, help="A sample sheet, joined to TABLE by ID."),
+    trust_option,
+    layout_options,
+    labels_layout_options,
+)

@@ -1,0 +1,111 @@
+"""A table for a fitted model, which is read in the way that its training table was."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from eca_core.reading.files import Reading, read_file
+from eca_core.reading.layout import Expected, Layout, find_column
+from eca_core.reading.samples import Roles, assign_roles, sheet_spellings
+from eca_core.reading.sheets import SampleSheet
+from eca_core.tables import ColumnStep, MatchColumns, name_some
+from eca_core.tables.labels import find_label
+from eca_core.tables.origin import Origin, origin_of, with_origin
+
+
+def read_for_model(
+    path: Path,
+    model: Any,
+    roles: Roles,
+    layout: Layout,
+    labels: Path | None,
+    labels_layout: Layout,
+) -> Reading:
+    """The columns that a model needs, with the names and types that they had at fit.
+
+    Beside them are the columns that `roles` names: the ID if it is there, the target, the group,
+    and the `covariates` as text. Those may come from the sample sheet `labels`.
+    """
+    columns: ColumnStep = model.columns_
+    usual, roles = columns.origin_, replace(roles, amounts=not hasattr(model, "classes_"))
+    layout = replace(layout, missing=(*layout.missing, *usual.get("missing", ())))
+    expected = _expected(columns, roles)
+    covariates = [name for name in usual.get("covariates", ()) if name in (expected.features or ())]
+    if labels is None:
+        reading = _read_alone(path, layout, expected, covariates)
+        table = reading.table
+    else:
+        names = list(dict.fromkeys([*roles.named, *roles.covariates, *covariates]))
+        sheet = SampleSheet.read(
+            labels,
+            replace(labels_layout, missing=layout.missing),
+            names,
+            expected.is_text,
+            roles.id_column,
+            usual.get("sheet", Origin()) | sheet_spellings(layout),
+        )
+        if features := expected.features:
+            listed = set(covariates).intersection(sheet.cells.columns)
+            expected = replace(expected, features=[name for name in features if name not in listed])
+        reading = read_file(path, layout, replace(expected, samples=sheet.samples))
+        table = sheet.join(reading.table, path, set(names) - {roles.id_column})
+    origin = origin_of(table) | Origin(for_model=True)
+    if isinstance(columns, MatchColumns):
+        # Our encoder takes an unseen "NA" for missing; the user's first step would not.
+        words = table.filter(columns.text_)
+        table[words.columns] = words.mask(words.isin(layout.missing_marks))
+    table = assign_model_roles(table, model, roles, layout, labels or path)
+    return reading._replace(table=with_origin(table, origin))
+
+
+def assign_model_roles(
+    table: pd.DataFrame, model: Any, roles: Roles, layout: Layout, owner: object
+) -> pd.DataFrame:
+    """As `assign_roles`, but a label that the model knows is spelled and typed as it knows it."""
+    for name in roles.covariates:
+        find_column(name, table.columns, "this command", owner)
+    if roles.target is None or not hasattr(model, "classes_"):
+        return assign_roles(table, replace(roles, amounts=True), layout, owner)
+    written = table.iloc[:, find_column(roles.target, table.columns, "--target", owner)]
+    table = assign_roles(
+        table.drop(columns=written.name), replace(roles, target=None), layout, owner
+    )
+    known = {}
+    for cell in written.dropna().unique():
+        if (label := find_label(cell, model.classes_)) is not None:
+            known[cell] = label
+        elif cell not in layout.missing_marks:
+            known[cell] = cell
+    table[roles.target] = written.astype(object).map(known).infer_objects()
+    return table
+
+
+def _expected(columns: ColumnStep, roles: Roles) -> Expected:
+    others = [*roles.named, *roles.covariates]
+    ignore = [name for name in roles.ignore if name not in others]
+    text = {name for name in others if not (roles.amounts and name == roles.target)}
+    if not columns.named_:
+        return Expected(others, text.__contains__, ignore, usual=columns.origin_)
+    text = text.difference(columns.names_).union(columns.text_)
+    names, features = list(dict.fromkeys([*columns.names_, *others])), columns.needed_names()
+    return Expected(names, text.__contains__, ignore, features, others, usual=columns.origin_)
+
+
+def _read_alone(
+    path: Path, layout: Layout, expected: Expected, covariates: Sequence[str]
+) -> Reading:
+    """Without a sample sheet, the table itself must have the features that came from one."""
+    if not covariates:
+        return read_file(path, layout, expected)
+    features = [name for name in expected.features or () if name not in covariates]
+    others = [*expected.others, *covariates]
+    reading = read_file(path, layout, replace(expected, features=features, others=others))
+    if lacking := [name for name in covariates if name not in reading.table]:
+        raise ValueError(
+            f"The model reads columns of a sample sheet, which {path} lacks: "
+            f"{name_some(lacking)}. Pass the sheet of these samples as --labels."
+        )
+    return reading

@@ -1,0 +1,99 @@
+"""A sample sheet, and how its rows are joined to a table's by ID."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from eca_core.reading.files import read_file, row_names
+from eca_core.reading.layout import Expected, Layout, find_column
+from eca_core.reading.selection import ROW_NAMES
+from eca_core.tables import as_category, name_row, name_some, warn_of_data
+from eca_core.tables.origin import Origin, origin_of, with_origin
+
+
+@dataclass(frozen=True)
+class SampleSheet:
+    """The cells of a sample sheet, with the samples' IDs as the index."""
+
+    cells: pd.DataFrame
+    path: Path
+    id_column: str | None
+
+    @classmethod
+    def read(
+        cls,
+        path: Path,
+        layout: Layout,
+        names: Sequence[str],
+        is_text: Callable[[str], bool],
+        id_column: str | None,
+        usual: Origin,
+    ) -> Self:
+        """Read a sheet that may have the columns `names`. Any others are left as text."""
+        expected = Expected(names, lambda name: name not in names or is_text(name), usual=usual)
+        cells = read_file(path, layout, expected).table
+        if id_column is None and row_names(cells) is None:
+            listed = _as_ids(cells.iloc[:, 0], path)
+        else:
+            listed = _ids(cells, id_column, path)
+        if listed.has_duplicates:
+            repeated = name_some(listed[listed.duplicated()].unique())
+            raise ValueError(f"{path} lists these IDs more than once: {repeated}. Keep one row.")
+        return cls(cells.set_axis(listed), path, id_column)
+
+    @property
+    def samples(self) -> Collection[str]:
+        return dict.fromkeys(self.cells.index)
+
+    def join(self, table: pd.DataFrame, path: Path, columns: Collection[str]) -> pd.DataFrame:
+        """The samples that both files have, with these of the sheet's `columns` at the end.
+
+        They take the place of any of the table's columns that have the same names.
+        """
+        origin, ids = origin_of(table), _ids(table, self.id_column, path)
+        known = self._match(ids, path)
+        table = (table if known.all() else table[known]).set_axis(ids[known])
+        joined = self.cells.loc[table.index, self.cells.columns.isin(columns)]
+        table = pd.concat([table.drop(columns=joined.columns, errors="ignore"), joined], axis=1)
+        return with_origin(table, origin)
+
+    def _match(self, ids: pd.Index, path: Path) -> np.ndarray:
+        """Which of the table's `ids` the sheet lists."""
+        listed = self.cells.index
+        if not (known := ids.isin(listed)).any():
+            raise ValueError(
+                f"No ID matches: {path} has {name_some(ids, 3)}, and {self.path} has "
+                f"{name_some(listed, 3)}. Check --id and --samples-in-columns."
+            )
+        for unmatched, where, other in (
+            (ids[~known], path, self.path),
+            (listed.difference(ids), self.path, path),
+        ):
+            if len(unmatched):
+                warn_of_data(
+                    f"These IDs of {where} are not in {other}, and are left out: "
+                    f"{name_some(unmatched.unique(), 20)}."
+                )
+        return known
+
+
+def _ids(table: pd.DataFrame, id_column: str | None, owner: Path) -> pd.Index:
+    names = row_names(table)
+    if names is not None and id_column not in table:
+        return _as_ids(names, owner)
+    if id_column is None:
+        raise ValueError(
+            "--labels needs --id, the column of IDs that both files have, or else "
+            "--samples-in-columns."
+        )
+    return _as_ids(table.iloc[:, find_column(id_column, table.columns, "--id", owner)], owner)
+
+
+def _as_ids(column: pd.Series, owner: Path) -> pd.Index:
+    if column.isna().any():
+        raise ValueError(f"{owner} has no ID in {name_row(column, int(column.isna().argmax()))}.")
+    return pd.Index([as_category(cell) for cell in column], name=ROW_NAMES)
