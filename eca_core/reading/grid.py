@@ -40,12 +40,14 @@ class Grid(NamedTuple):
 
 def read_grid(path: Path, layout: Layout, expected: Expected) -> Grid:
     """Find the table in a file, and leave out what stands above and below it."""
-    names = (expected.samples or ()) if layout.samples_in_columns else expected.names
+    samples = expected.samples or ()
+    names = samples if layout.samples_in_columns else expected.names
+    sought = samples if layout.samples_in_columns and samples else [*expected.names, *samples]
     open_sheet = workbooks.open_workbook if path.suffix.lower() in workbooks.SUFFIXES else open_text
-    with open_sheet(path, layout, names or expected.names) as sheet:
+    with open_sheet(path, layout, sought) as sheet:
         if len(top := take_top(sheet.rows)) > 1:
-            if _has_samples_in_columns_as_usual(top, expected):
-                layout, names = replace(layout, samples_in_columns=True), ()
+            if not layout.samples_in_columns and _has_samples_in_columns(top, expected):
+                layout, names = replace(layout, samples_in_columns=True), samples
             top = top[0 if layout.header_row else find_header(top, names)[0] :]
         if len(top) < 2:
             raise ValueError("it has no rows under a header.")
@@ -66,11 +68,20 @@ def read_grid(path: Path, layout: Layout, expected: Expected) -> Grid:
     return Grid([titles[position] for position in used], numbers, kept, layout, notes)
 
 
-def _has_samples_in_columns_as_usual(top: list[Row], expected: Expected) -> bool:
-    """Whether the training file had, and this file's header holds none of the model's features."""
-    if not expected.usual.get("samples_in_columns"):
+def _has_samples_in_columns(top: list[Row], expected: Expected) -> bool:
+    """Whether the header holds none of the expected columns, and there is a sign of samples.
+
+    That sign is that the model's training file had them in columns, or that the sample sheet's IDs
+    stand in the header and not in the first column.
+    """
+    if expected.usual.get("samples_in_columns"):
+        return not match_names(expected.features or (), top[find_header(top, ())[0]].cells)
+    if not expected.samples:
         return False
-    return not match_names(expected.features or (), top[find_header(top, ())[0]].cells)
+    position, found = find_header(top, expected.samples)
+    if found < 2 or find_header(top, expected.names)[1]:
+        return False
+    return not any(row.first_cells[0] in expected.samples for row in top[position + 1 :])
 
 
 def _column_names(

@@ -93,6 +93,24 @@ def test_annotations_are_left_out_at_predict_where_there_is_no_sheet(name):
         assert annotations in result.stderr
 
 
+@pytest.mark.filterwarnings("ignore:These columns")
+@pytest.mark.parametrize(
+    "content",
+    [GEO, tabbed(""), *(text for text, _ in ANNOTATED.values())],
+    ids=["geo", "unnamed", *ANNOTATED],
+)
+def test_the_sheets_samples_in_the_header_show_that_they_are_columns(content):
+    table = read_table(write("table.txt", content), labels="sheet.csv", target="condition")
+    assert_is_the_experiment(table)
+
+
+def test_numbered_samples_in_rows_are_not_taken_for_numbered_columns():
+    numbered = pd.DataFrame(COUNTS.T.to_numpy() / 7)
+    numbered.to_csv("table.csv")
+    pd.DataFrame({"condition": CONDITION}).to_csv("sheet.csv")
+    assert read_table("table.csv", labels="sheet.csv", target="condition").shape == (12, 6)
+
+
 def test_the_target_may_be_a_row_of_the_file():
     lines = tabbed("gene").splitlines(keepends=True)
     write("genes.tsv", "".join([lines[0], "\t".join(["condition", *CONDITION]) + "\n", *lines[1:]]))
