@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any, TextIO
@@ -37,8 +37,13 @@ def ignoring_stop_signals() -> Iterator[None]:
 
 @contextmanager
 def surviving_closed_output() -> Iterator[None]:
-    """Go on without output if nobody reads it any more, as after `| head` or a lost connection."""
-    with redirect_stdout(_OptionalOutput(sys.stdout)), redirect_stderr(_OptionalOutput(sys.stderr)):  # type: ignore[type-var]
+    """Go on without output if nobody reads it any more, as after `| head` or a lost connection.
+
+    Progress may be lost for any reason, such as a log on a full disk; a result only if unread.
+    """
+    results = sys.stdout and _OptionalOutput(sys.stdout, {errno.EPIPE, errno.EIO})
+    progress = sys.stderr and _OptionalOutput(sys.stderr, errno.errorcode)
+    with redirect_stdout(results), redirect_stderr(progress):  # type: ignore[type-var]
         yield
 
 
@@ -78,10 +83,10 @@ def _handling_stop_signals(handler: Any) -> Iterator[None]:
 
 
 class _OptionalOutput:
-    """A stream that discards its text once the other end has gone."""
+    """A stream that discards its text after one of the `harmless` errors."""
 
-    def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
+    def __init__(self, stream: TextIO, harmless: Container[int]) -> None:
+        self._stream, self._harmless = stream, harmless
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
@@ -100,7 +105,7 @@ class _OptionalOutput:
         try:
             yield
         except OSError as error:
-            if error.errno not in (errno.EPIPE, errno.EIO):
+            if error.errno not in self._harmless:
                 raise
             # Text is still buffered, and would fail again when Python exits.
             with Path(os.devnull).open("wb") as nowhere:

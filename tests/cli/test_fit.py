@@ -182,6 +182,18 @@ def test_a_failed_save_costs_neither_the_model_nor_its_summary(monkeypatch, tmp_
     assert len(load(rescued[1]).predict(TABLE)) == len(TABLE)
 
 
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_log_on_a_full_disk_does_not_cost_the_model():
+    with (
+        Path("/dev/full").open("w") as log,
+        redirect_stderr(log),
+        pytest.raises(SystemExit) as stopped,
+    ):
+        main(shlex.split(f"fit {ROLES} {QUICK} --out model.eca"))
+    assert not stopped.value.code
+    assert load("model.eca").classes_.tolist() == ["sick", "well"]
+
+
 def test_closed_pipes_cost_neither_the_model_nor_the_estimate():
     arguments = f"fit {ROLES} {QUICK} --out a.eca --nested --outer-folds 2 --nested-out b.eca"
     reading_end, writing_end = os.pipe()

@@ -38,12 +38,12 @@ def test_a_regression_is_the_one_that_python_gives_and_has_intervals():
 
 
 def test_a_portfolio_file_may_hold_the_learners_of_both_tasks():
-    Path("both.toml").write_text('version = 1\nclassifiers = ["lda"]\nregressors = ["ridge"]\n')
+    Path("both.toml").write_text('version = 1\nclassifiers = ["knn"]\nregressors = ["ridge"]\n')
     assert succeed(f"fit sklearn:diabetes {AMOUNTS} --portfolio both.toml").stderr == ""
     assert load("model.eca").regressors == ["ridge"]
     assert fit("sklearn:iris --portfolio both.toml").stderr == ""
     assert "Try --probabilities" in refusal("predict model.eca sklearn:iris --interval 0.9")
-    Path("old.toml").write_text('version = 1\nclassifiers = ["lda"]\n')
+    Path("old.toml").write_text('version = 1\nclassifiers = ["knn"]\n')
     warning = succeed(f"fit sklearn:diabetes {AMOUNTS} --portfolio old.toml").stderr
     assert "classifiers in old.toml have no part in regression" in warning
 
