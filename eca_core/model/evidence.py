@@ -234,7 +234,9 @@ def are_abundances(sample: Sample) -> bool:
 def _steps(sample: Sample) -> tuple[Floats, Floats, Floats]:
     """The mean step from each column to the next, and the larger of two steps before and after."""
     differences = np.diff(sample.values, axis=0)
-    steps = np.abs(differences, out=differences).mean(axis=1)
+    np.abs(differences, out=differences)
+    # The largest is left out of the mean, as a spike in one row, such as a cosmic ray, is no jump.
+    steps = (differences.sum(axis=1) - differences.max(axis=1)) / max(differences.shape[1] - 1, 1)
     # A flat region does not make every step beside it a jump, and an end has no steps beyond it.
     usual = _quantile(steps[steps > 0])
     padded = np.pad(np.fmax(steps, usual), 2, constant_values=np.inf)

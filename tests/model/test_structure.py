@@ -127,6 +127,12 @@ def test_a_jump_in_the_values_is_a_gap():
     assert found.gaps == (120,)
 
 
+def test_a_spike_in_one_row_does_not_take_its_column_out_of_the_signal():
+    X = smooth()
+    X[7, 50] += 100
+    assert find(X) == Structure("ordered", range(120))
+
+
 def test_missing_values_do_not_hide_a_signal_and_an_empty_column_is_left_out():
     X = smooth()
     X[rng().random(X.shape) < 0.02] = X[:, 7] = np.nan
