@@ -17,7 +17,7 @@ PAIRS = 256
 # The fewest columns in which a signal or counts are recognised.
 SHORTEST_SIGNAL = 16
 # A stretch of a signal has at least this many columns, and a run of other columns at most this.
-SHORTEST_STRETCH, LONGEST_INTRUSION = 5, 40
+SHORTEST_STRETCH, LONGEST_OTHER_RUN = 5, 40
 NARROWEST_IMAGE, LOWEST_IMAGE = 5, 4
 # A step between two columns is a jump if it is this many times the steps beside it.
 JUMP = 6
@@ -62,12 +62,12 @@ class Sample:
         return self if unchanged else Sample(self.values[columns])
 
     def pairs(self, lag: int | None) -> tuple[Indices, Indices]:
-        """Pairs of columns that lie `lag` apart, or without a lag, pairs that are unrelated."""
+        """Pairs of columns that lie `lag` apart or, without a lag, random pairs."""
         count = len(self) - (lag or 0)
         if lag is None:
-            first, second = (_SCATTERED * count).astype(np.intp)
+            first, second = (_RANDOM_PAIRS * count).astype(np.intp)
             return first[first != second], second[first != second]
-        # An odd stride cannot fall in step with the lines of an image whose width is even.
+        # An odd stride does not hit the same pixel in every line of an image of even width.
         first = np.arange(0, count, count // PAIRS | 1)
         return first, first + lag
 
@@ -83,7 +83,7 @@ class Sample:
         return self._quartiles[lag]
 
     def roughness(self, share: float = 0.5) -> float:
-        """A quantile of how much neighbours' values differ, over the median of unrelated ones."""
+        """A quantile of the differences between neighbours, relative to unrelated columns."""
         near, far = (
             np.abs(self.values[first] - self.values[second]).mean(axis=1)
             for first, second in (self.pairs(1), self.pairs(None))
@@ -96,13 +96,13 @@ class Sample:
         return max(_quantile(self.distances(*self.pairs(None))), 1e-12)
 
     @cached_property
-    def scattered(self) -> Floats:
+    def varying(self) -> Floats:
         """The values of a few hundred columns that vary."""
         values = self.values[self.pairs(0)[0]]
         return values[np.ptp(values, axis=1) > 0]
 
 
-_SCATTERED = np.random.default_rng(0).random((2, PAIRS))
+_RANDOM_PAIRS = np.random.default_rng(0).random((2, PAIRS))
 
 
 def is_correlated(sample: Sample, lag: int = 1) -> bool:
@@ -122,7 +122,7 @@ def is_signal(sample: Sample) -> bool:
     any lag, up to the end of the cluster.
     """
     lower, median, _ = sample.quartiles(1)
-    if not (median < 0.25 and sample.roughness() < 0.4) or _is_binary(sample.scattered):
+    if not (median < 0.25 and sample.roughness() < 0.4) or _is_binary(sample.varying):
         return False
     lags = 2 ** np.arange(1, (len(sample) // 4).bit_length())
     return any(
@@ -141,32 +141,32 @@ def has_smooth_peaks(sample: Sample) -> bool:
     for lag in 2 ** np.arange(min((len(mean) // SHORTEST_SIGNAL).bit_length(), 7)):
         near, far = mean[lag:] - mean[:-lag], mean[2 * lag :] - mean[: -2 * lag]
         rises_and_falls = abs(far.sum()) < 0.7 * np.abs(far).sum()
-        # A few large columns in a table must not pass for a peak.
+        # A few columns with large values in a plain table must not count as a peak.
         is_broad = (near @ near) ** 2 > 8 * np.sum(near**4)
         if rises_and_falls and is_broad and np.mean(far**2) > 3 * np.mean(near**2):
             return True
     return False
 
 
-def find_intruders(sample: Sample) -> Indices:
+def find_other_columns(sample: Sample) -> Indices:
     """The indices of columns, such as age and sex, that interrupt a signal or lie at its ends.
 
     They come in short runs, and the values jump between such a run and the signal.
     """
     steps, before, after = _steps(sample)
     edges = np.flatnonzero(steps > JUMP * np.minimum(before, after)) + 1
-    # Many jumps are the signal's own sharp peaks.
-    if not 0 < len(edges) <= LONGEST_INTRUSION:
+    # If there are many jumps, they are the signal's own sharp peaks.
+    if not 0 < len(edges) <= LONGEST_OTHER_RUN:
         return edges[:0]
     runs = np.split(np.arange(len(sample)), edges)
-    longest = min(LONGEST_INTRUSION, len(sample) // 3)
-    intruders = [
+    longest = min(LONGEST_OTHER_RUN, len(sample) // 3)
+    others = [
         run
         for run in runs
         if len(run) < SHORTEST_STRETCH
         or (len(run) <= longest and not _quantile(sample.distances(run[:-1], run[1:])) < 0.5)
     ]
-    found = np.concatenate([edges[:0], *intruders])
+    found = np.concatenate([edges[:0], *others])
     return found if len(found) < len(sample) / 2 else edges[:0]
 
 
@@ -204,7 +204,7 @@ def is_image(sample: Sample, width: int) -> bool:
 def are_shares(sample: Sample) -> bool:
     """Whether every row adds up to the same power of ten, such as 1 or 100."""
     totals = sample.values.sum(axis=0)
-    if len(sample) < 3 or totals.min() <= 0 or _is_binary(sample.scattered):
+    if len(sample) < 3 or totals.min() <= 0 or _is_binary(sample.varying):
         return False
     whole = 10 ** np.round(np.log10(totals[0]))
     by_chance = np.sqrt(np.var(sample.values / whole, axis=1).sum())
@@ -213,7 +213,7 @@ def are_shares(sample: Sample) -> bool:
 
 def are_abundances(sample: Sample) -> bool:
     """Whether the columns are distributed like counts, or like intensities with long tails."""
-    values = sample.scattered
+    values = sample.varying
     if len(values) < SHORTEST_SIGNAL or _is_binary(values):
         return False
     # Where most columns have a near copy, they sample one curve, as in a shuffled spectrum.

@@ -102,7 +102,7 @@ def find_structure(
 
 
 class _Finder:
-    """One table under examination. Each piece of evidence is computed when it is first needed."""
+    """Examines one table, and computes each statistic when it is first needed."""
 
     def __init__(self, matrix: Floats, names: Sequence[str], categorical: Iterable[int]) -> None:
         self.matrix, self.names = matrix, names
@@ -160,7 +160,7 @@ class _Finder:
 
     @cached_property
     def named(self) -> Indices:
-        """The block, as far as the headers tell."""
+        """The columns that the headers suggest as the block: the numbered ones, or all numeric."""
         return self.numeric if self.series is None else self.series.columns
 
     def _detect_order(self) -> Structure | None:
@@ -225,7 +225,7 @@ class _Finder:
     def _detect_counts(self) -> Structure | None:
         sample = self.sample.take(self.numeric)
         # Most tables are ruled out here, before their headers are read.
-        if (sample.scattered < 0).any(axis=1).sum() >= len(sample.scattered) / 10:
+        if (sample.varying < 0).any(axis=1).sum() >= len(sample.varying) / 10:
             return None
         if evidence.are_shares(sample) and not len(self._negative(self.numeric)):
             return self._structure("counts", self.numeric)
@@ -239,7 +239,7 @@ class _Finder:
         return None
 
     def _continuous(self, columns: Indices) -> Indices:
-        return np.delete(columns, evidence.find_intruders(self.sample.take(columns)))
+        return np.delete(columns, evidence.find_other_columns(self.sample.take(columns)))
 
     def _widths(self, columns: Indices) -> list[int]:
         """The widths that these columns can have as an image, the most plausible first."""
