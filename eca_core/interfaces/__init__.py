@@ -11,6 +11,7 @@ from eca_core.interfaces.extensions import (
     Projection,
     Triangulation,
 )
+from eca_core.interfaces.forest import Forest, Tree
 from eca_core.interfaces.kernels import GaussianKernel, LaplacianKernel, PolynomialKernel
 from eca_core.interfaces.learner import Learner
 from eca_core.interfaces.mixture import Analyzers, MixtureModel
@@ -25,6 +26,7 @@ __all__ = [
     "Cost",
     "Encoder",
     "FeatureTransform",
+    "Forest",
     "GaussianKernel",
     "KernelExpansion",
     "LaplacianKernel",
@@ -38,6 +40,7 @@ __all__ = [
     "Projection",
     "Regressor",
     "Shape",
+    "Tree",
     "Triangulation",
     "check_count",
     "ignoring_warnings",

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 
+from eca_core.tracing import as_floats
 from eca_core.interfaces.learner import Learner
 from eca_core.numerics import Floats, Indices
 
@@ -68,7 +69,7 @@ class Classifier(ClassifierMixin, Learner):
     def _predictions(self, outputs: Callable[[], Floats], shape: tuple[int, ...]) -> Floats:
         if len(self.classes_) == 1:
             return np.ones((*shape, 1))
-        scores = np.asarray(outputs(), dtype=np.float64)
+        scores = as_floats(outputs())
         if self.probabilistic:
             return scores
         if scores.ndim == len(shape):

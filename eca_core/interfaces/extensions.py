@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from eca_core.tracing import lookup
 from eca_core.numerics import Floats, nearest_neighbors, reconstruction_weights, squared_distances
 
 
@@ -82,7 +83,7 @@ class NeighborWeights:
         neighbors, weights = reconstruction_weights(
             X, self.n_neighbors, self.rows, self.regularization
         )
-        return np.einsum("nk,nkd->nd", weights, self.embedding[neighbors])
+        return np.einsum("nk,nkd->nd", weights, lookup(self.embedding, neighbors))
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,11 +118,11 @@ class Triangulation:
 
     def __call__(self, X: Floats) -> Floats:
         neighbors, squared = nearest_neighbors(X, self.n_neighbors, self.rows)
-        shortest = np.full((len(X), self.geodesics.shape[1]), np.inf)
-        for entries, steps in zip(neighbors.T, np.sqrt(squared.T), strict=True):
-            paths = self.geodesics[entries]
-            paths += steps[:, None]
-            np.minimum(shortest, paths, out=shortest)
+        steps, shortest = np.sqrt(squared), np.array(np.inf)
+        for rank in range(neighbors.shape[1]):
+            paths = lookup(self.geodesics, neighbors[:, rank])
+            paths += steps[:, rank, None]
+            shortest = np.minimum(shortest, paths, out=paths)
         return self.intercept - shortest**2 @ self.coefficients / 2
 
 
@@ -159,8 +160,8 @@ class Nystrom:
         if self.n_neighbors is None:
             return self._chances(squared_distances(X, self.rows), self.weights) @ self.values
         neighbors, squared = nearest_neighbors(X, self.n_neighbors, self.rows)
-        chances = self._chances(squared, self.weights[neighbors])
-        return np.einsum("nk,nkd->nd", chances, self.values[neighbors])
+        chances = self._chances(squared, lookup(self.weights, neighbors))
+        return np.einsum("nk,nkd->nd", chances, lookup(self.values, neighbors))
 
     def _chances(self, squared: Floats, weights: Floats) -> Floats:
         # Measured from the nearest row, the odds of a far outlier do not all vanish.

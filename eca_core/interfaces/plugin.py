@@ -12,8 +12,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from eca_core.evolution import Variable
 from eca_core.numerics import Floats, Indices, shared
+from eca_core.tracing import is_traced
 
 STRUCTURES = ("table", "ordered", "counts", "image")
+
+_APPLYING_METHODS = {"transform", "_transform", "predict", "_predict", "predict_proba", "_scores"}
 
 
 class Shape(NamedTuple):
@@ -61,11 +64,20 @@ class Plugin(BaseEstimator, ABC):
     structures : tuple of str
         The structures of columns that it suits, of "table", "ordered", "counts" and "image". A
         search gives it no time on others. By default it suits all four.
+    exportable : bool
+        Declares that a fitted one exports to ONNX. A subclass that overrides how it is applied to
+        rows must declare this again.
     """
 
     space: ClassVar[Mapping[str, Variable]] = {}
     family: ClassVar[str] = "other"
     structures: ClassVar[tuple[str, ...]] = STRUCTURES
+    exportable: ClassVar[bool] = False
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "exportable" not in vars(cls) and _APPLYING_METHODS & vars(cls).keys():
+            cls.exportable = False
 
     def cost(self, shape: Shape) -> Cost:
         """The rough cost on data of this shape. The default is that of one decomposition."""
@@ -78,7 +90,9 @@ class Plugin(BaseEstimator, ABC):
             return np.asarray(X)
         return validate_data(self, X, dtype=np.float64, order="C")
 
-    def _new_rows(self, X: ArrayLike) -> Floats:
+    def _new_rows(self, X: Any) -> Floats:
+        if is_traced(X):
+            return X
         if (
             _is_clean(X)
             and np.shape(X)[1] == getattr(self, "n_features_in_", None)

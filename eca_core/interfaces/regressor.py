@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import validate_data
 
+from eca_core.tracing import as_floats
 from eca_core.interfaces.learner import Learner
 from eca_core.numerics import Floats
 
@@ -42,7 +43,7 @@ class Regressor(RegressorMixin, Learner):
         return check_amounts(self, y, rows)
 
     def _predictions(self, outputs: Callable[[], Floats], shape: tuple[int, ...]) -> Floats:
-        amounts = np.asarray(outputs(), dtype=np.float64)
+        amounts = as_floats(outputs())
         if amounts.shape not in (shape, (*shape, 1)):
             name = type(self).__name__
             raise ValueError(f"{name} predicted an array of shape {amounts.shape}, not {shape}.")

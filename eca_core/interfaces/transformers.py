@@ -52,6 +52,8 @@ class FeatureTransform(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Plugin
     targets: ClassVar[tuple[str, ...]] = ("classification",)
     rescale: ClassVar[bool] = True
     stateless: ClassVar[bool] = False
+    # Every extension of this package exports.
+    exportable = True
 
     extension_: Callable[[Floats], Floats]
 

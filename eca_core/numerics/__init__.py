@@ -5,7 +5,8 @@ Functions marked `shared` may return an array that other candidates use too: nev
 
 from eca_core.numerics.affinities import conditional_affinities
 from eca_core.numerics.arrays import Floats, Indices
-from eca_core.numerics.distances import nearest_neighbors, squared_distances
+from eca_core.numerics.blocks import BLOCK_CELLS, in_blocks
+from eca_core.numerics.distances import nearest_neighbors, smallest, squared_distances
 from eca_core.numerics.eigen import (
     fix_signs,
     largest_eigenpairs,
@@ -25,6 +26,7 @@ from eca_core.numerics.patches import local_grams, reconstruction_weights
 from eca_core.numerics.sharing import shared
 
 __all__ = [
+    "BLOCK_CELLS",
     "Floats",
     "Indices",
     "center_kernel",
@@ -32,6 +34,7 @@ __all__ = [
     "conditional_affinities",
     "fix_signs",
     "geodesic_distances",
+    "in_blocks",
     "inner_products",
     "kernel_axes",
     "largest_eigenpairs",
@@ -43,6 +46,7 @@ __all__ = [
     "reconstruction_weights",
     "scatter_matrix",
     "shared",
+    "smallest",
     "smallest_eigenpairs",
     "squared_distances",
 ]

@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from eca_core.numerics.blocks import BLOCK_CELLS
+from eca_core.tracing import is_traced, sorted_head
 from eca_core.numerics.arrays import Floats, Indices
 from eca_core.numerics.sharing import shared
 
 # Below this share of the squared norms, a squared distance is rounding error.
 ROUNDING = 1e-13
-BLOCK_CELLS = 2**22
 
 
 def squared_distances(X: Floats, reference: Floats | None = None) -> Floats:
@@ -42,6 +43,10 @@ def nearest_neighbors(X: Floats, k: int, reference: Floats | None = None) -> tup
     """
     others = X if reference is None else reference
     k = min(k, len(others) - (reference is None))
+    if is_traced(X):
+        squared = squared_distances(X, others)
+        nearest = smallest(squared, k)
+        return nearest, np.take_along_axis(squared, nearest, axis=1)
     step = max(1, BLOCK_CELLS // len(others))
     indices, distances = np.empty((len(X), k), dtype=np.intp), np.empty((len(X), k))
     for start in range(0, len(X), step):
@@ -51,13 +56,25 @@ def nearest_neighbors(X: Floats, k: int, reference: Floats | None = None) -> tup
             if len(X) <= step
             else squared_distances(X[block], others)
         )
-        # One integer holds the distance in single precision and the index. Rounding errors differ
-        # from batch to batch, and must not decide between neighbours that are equally far.
-        keys = squared.astype(np.float32).view(np.int32).astype(np.int64) << 32
-        keys |= np.arange(len(others))
-        if reference is None:
-            np.fill_diagonal(keys[:, start:], np.iinfo(np.int64).max)
-        keys.partition(max(k - 1, 0), axis=1)
-        indices[block] = np.sort(keys[:, :k], axis=1) & 0xFFFFFFFF
+        indices[block] = smallest(squared, k, own=start if reference is None else None)
         distances[block] = np.take_along_axis(squared, indices[block], axis=1)
     return indices, distances
+
+
+def smallest(distances: Floats, count: int, own: int | None = None) -> Indices:
+    """The positions of each row's `count` least distances, in order. Ties go to the lower one.
+
+    Distances are compared in single precision: rounding errors differ from batch to batch, and
+    must not decide between equal ones. With `own`, row i leaves out the position ``own + i``.
+    """
+    rounded = distances.astype(np.float32)
+    if is_traced(distances):
+        return sorted_head(rounded, count, 1)[1]
+    # One integer holds the distance and the position.
+    keys = rounded.view(np.int32).astype(np.int64)
+    keys <<= 32
+    keys |= np.arange(distances.shape[1])
+    if own is not None:
+        np.fill_diagonal(keys[:, own:], np.iinfo(np.int64).max)
+    keys.partition(max(count - 1, 0), axis=1)
+    return np.sort(keys[:, :count], axis=1) & 0xFFFFFFFF

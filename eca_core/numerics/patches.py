@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from eca_core.tracing import is_traced, lookup, solve_positive
 from eca_core.numerics.arrays import Floats, Indices
 from eca_core.numerics.distances import nearest_neighbors
 from eca_core.numerics.sharing import shared
@@ -39,9 +40,19 @@ def reconstruction_weights(
     `regularization` is added to the diagonal of each local Gram matrix, as a share of its trace.
     """
     neighbors, _ = nearest_neighbors(X, k, reference)
-    weights, identity = np.empty(neighbors.shape), np.eye(neighbors.shape[1])
-    for block, grams in local_grams(X, neighbors, X if reference is None else reference):
-        traces = np.trace(grams, axis1=1, axis2=2)
-        grams += np.where(traces > 0, regularization * traces, 1.0)[:, None, None] * identity
-        weights[block] = np.linalg.solve(grams, np.ones(len(identity)))
+    others = X if reference is None else reference
+    if is_traced(X):
+        offsets = lookup(others, neighbors) - X[:, None]
+        grams = _regularized(offsets @ offsets.mT, (offsets**2).sum(2).sum(1), regularization)
+        weights = solve_positive(grams, np.ones_like(grams[..., :1]))[..., 0]
+    else:
+        weights = np.empty(neighbors.shape)
+        for block, grams in local_grams(X, neighbors, others):
+            grams = _regularized(grams, np.trace(grams, axis1=1, axis2=2), regularization)
+            weights[block] = np.linalg.solve(grams, np.ones(neighbors.shape[1]))
     return neighbors, weights / weights.sum(axis=1, keepdims=True)
+
+
+def _regularized(grams: Floats, traces: Floats, share: float) -> Floats:
+    grams += np.where(traces > 0, share * traces, 1.0)[:, None, None] * np.eye(grams.shape[1])
+    return grams

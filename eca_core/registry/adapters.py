@@ -3,7 +3,7 @@
 from contextlib import suppress
 from inspect import signature
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,6 +25,8 @@ class Adapter:
         Left as it is; its fitted clone is `estimator_`. It is handed copies of the rows, because
         a search shares them between candidates.
     """
+
+    exportable: ClassVar[bool] = False
 
     estimator_: Any
 

@@ -59,6 +59,11 @@ class PluginInfo:
         """The family that its class declares."""
         return getattr(self.cls, "family", None)
 
+    @property
+    def exportable(self) -> bool:
+        """Whether its class declares that it exports to ONNX."""
+        return bool(getattr(self.cls, "exportable", False))
+
 
 class Offer(NamedTuple):
     """A declaration with its origin: all that is known of a plugin before it is imported."""

@@ -16,8 +16,9 @@ Kind = Literal["preprocessor", "transform", "classifier", "regressor"]
 PLUGIN_KINDS: tuple[Kind, ...] = get_args(Kind)
 # The kinds that a pipeline for classification consists of.
 KINDS = PLUGIN_KINDS[:3]
-# No plugin may be called by the name of a group that the presets rely on.
-GROUPS = ("all", "default", "paper")
+# No plugin may be called by the name of a group that the presets or the export rely on.
+EXPORTABLE = "exportable"
+GROUPS = ("all", "default", "paper", EXPORTABLE)
 
 hookimpl = pluggy.HookimplMarker("eca")
 

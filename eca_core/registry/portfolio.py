@@ -20,7 +20,7 @@ from eca_core.registry.catalog import (
 from eca_core.registry.declared import tasks_of
 from eca_core.registry.grammar import parse_choice, parse_item
 from eca_core.registry.groups import members_of, plugins_named
-from eca_core.registry.hook import GROUPS, Kind
+from eca_core.registry.hook import EXPORTABLE, GROUPS, Kind
 from eca_core.registry.member import Member, make_member
 
 Item = tuple[Any, dict[str, Any]]
@@ -94,7 +94,7 @@ def resolve_portfolio(
     taken = {request.info.label for request in single if request.info}
     requests = [(request, False) for label, request in grouped.items() if label not in taken]
     members = _members(kind, requests + [(request, by_user) for request in single], task)
-    if any(thing in ("all", "default") for thing, _ in items if isinstance(thing, str)):
+    if any(thing in ("all", "default", EXPORTABLE) for thing, _ in items if isinstance(thing, str)):
         for fault in package_errors():
             warnings.warn(fault, stacklevel=2)
     return members
@@ -121,7 +121,7 @@ def _group(kind: Kind, word: str, declared: list[Offer]) -> list[PluginInfo]:
     everything = members_of("all", declared)
     families = [info.family for info in everything if info.family]
     groups = [group for offer in declared for group in offer.declaration.all_groups]
-    raise unknown_name(kind, word, [*(info.label for info in everything), *groups, *families])
+    raise unknown_name(kind, word, [*(info.label for info in everything), *GROUPS, *groups, *families])
 
 
 def _join(

@@ -1,13 +1,10 @@
 """Coordinates and kernels that mean the same on data of any scale, shared between candidates."""
 
-from collections.abc import Callable
-
 import numpy as np
 
+from eca_core.numerics import BLOCK_CELLS, in_blocks
 from eca_core.interfaces import Cost, GaussianKernel, LaplacianKernel, PolynomialKernel, Shape
 from eca_core.numerics import Floats, mean_squared_distance, principal_axes, shared
-
-BLOCK_CELLS = 2**22
 
 Kernel = GaussianKernel | LaplacianKernel | PolynomialKernel
 
@@ -77,17 +74,3 @@ def standardized(X: Floats) -> tuple[Floats, Floats, Floats]:
     deviation = centered.std(axis=0)
     deviation[deviation == 0] = 1
     return centered / deviation, X[0] + offset, deviation
-
-
-def in_blocks(function: Callable[[Floats], Floats], X: Floats, width: int) -> Floats:
-    """Apply a row-wise `function` that needs `width` cells for each row, in bounded memory."""
-    step = max(1, BLOCK_CELLS // width)
-    if len(X) <= step:
-        return function(X)
-    # Copies are writeable, which keeps results that will never be asked for again unshared.
-    first = function(X[:step].copy())
-    result = np.empty((len(X), *first.shape[1:]))
-    result[:step] = first
-    for start in range(step, len(X), step):
-        result[start : start + step] = function(X[start : start + step].copy())
-    return result

@@ -3,10 +3,13 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from eca_core.numerics import smallest
+from eca_core.tracing import is_traced, row_by_row
 from eca_core.interfaces import Cost, Learner, Projection, Shape
 from eca_core.numerics import Floats, Indices, shared, squared_distances
 from eca_plugins._arguments import check_choice, check_count
-from eca_plugins._fitting.geometry import BLOCK_CELLS, axes_cost
+from eca_plugins._fitting.geometry import axes_cost
+from eca_core.numerics import BLOCK_CELLS
 from eca_plugins.preprocessors.values import whitening
 
 MAHALANOBIS_SHRINKAGE = 1e-4
@@ -48,6 +51,9 @@ def relative_distances(X: Floats, rows: Floats, metric: str) -> Floats:
     """The distances from each row of `X` to the `rows`, as shares of its greatest."""
     if metric in ("euclidean", "mahalanobis"):
         distances = np.sqrt(squared_distances(X, rows))
+    elif is_traced(X):
+        combine = np.sum if metric == "manhattan" else np.max
+        distances = row_by_row(lambda row: combine(np.abs(row[:, None] - rows), axis=2), X)
     else:
         distances = cdist(X, rows, "cityblock" if metric == "manhattan" else metric)
     distances /= np.maximum(distances.max(axis=1, keepdims=True), np.finfo(float).tiny)
@@ -56,13 +62,7 @@ def relative_distances(X: Floats, rows: Floats, metric: str) -> Floats:
 
 def nearest(distances: Floats, count: int) -> tuple[Indices, Floats]:
     """The positions of the `count` least distances in each row, in order, and those distances."""
-    # One integer holds the distance in single precision and the index. Rounding errors differ from
-    # batch to batch, and must not decide between neighbours that are equally far.
-    keys = distances.astype(np.float32).view(np.int32).astype(np.int64)
-    keys <<= 32
-    keys |= np.arange(distances.shape[1])
-    keys.partition(count - 1, axis=1)
-    positions = np.sort(keys[:, :count], axis=1) & 0xFFFFFFFF
+    positions = smallest(distances, count)
     return positions, np.take_along_axis(distances, positions, axis=1) + LEAST_DISTANCE
 
 

@@ -22,6 +22,8 @@ SOFTENING = 4.0
 class IndicatorLeastSquares(Classifier, LeastSquares):
     """Least squares on the class indicators, with each row weighted by its class."""
 
+    exportable = True
+
     class_weight: ClassWeight
 
     def _problem(self, y: Indices) -> tuple[Floats, Floats]:

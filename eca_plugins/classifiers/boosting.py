@@ -51,6 +51,7 @@ class GradientBoosting(BaseBoosting, Classifier):
     multioutput problems. NeurIPS 35.
     """
 
+    exportable = True
     space = {
         "n_estimators": Integer(50, 500, log=True),
         "learning_rate": Real(0.03, 0.4, log=True),

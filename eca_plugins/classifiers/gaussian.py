@@ -49,6 +49,7 @@ class NaiveBayes(Classifier):
     """
 
     family = "gaussian"
+    exportable = True
     space = {"smoothing": Real(1e-4, 1.0, log=True), "class_weight": CLASS_WEIGHT}
 
     def __init__(self, smoothing: float = 1e-2, class_weight: ClassWeight = None) -> None:
@@ -97,6 +98,7 @@ class ShrinkageLDA(Classifier):
 
     family = "gaussian"
     path = "shrinkage"
+    exportable = True
     space = {"shrinkage": Real(1e-4, 1.0, log=True), "class_weight": CLASS_WEIGHT}
 
     def __init__(self, shrinkage: float = 0.1, class_weight: ClassWeight = None) -> None:
@@ -167,6 +169,7 @@ class QDA(Classifier):
     """
 
     family = "gaussian"
+    exportable = True
     space = {
         "pooling": Real(1e-3, 1.0, log=True),
         "shrinkage": Real(1e-4, 1.0, log=True),
@@ -215,16 +218,17 @@ class QDA(Classifier):
         rows = (X - self.center_) / self.radius_
         along, means = rows @ self.axes_, self.means_ @ self.axes_
         distances = squared_distances(
-            rows - along @ self.axes_.T, self.means_ - means @ self.axes_.T
+            rows - along @ self.axes_.T if self.axes_.size else rows, self.means_ - means @ self.axes_.T
         )
+        squares = []
         for index, (diagonal, correction, across) in enumerate(self.precisions_):
-            offsets = along - means[index]
-            explained = offsets @ correction.T
-            distances[:, index] *= across
-            distances[:, index] += offsets**2 @ diagonal - np.einsum(
-                "ij,ij->i", explained, explained
-            )
-        return softened(self.offsets_ - 0.5 * distances)
+            squares.append(distances[:, index] * across)
+            # Where no class has any spread, there is no pooled axis.
+            if len(diagonal):
+                offsets = along - means[index]
+                explained = offsets @ correction.T
+                squares[-1] += offsets**2 @ diagonal - np.einsum("ij,ij->i", explained, explained)
+        return softened(self.offsets_ - 0.5 * np.column_stack(squares))
 
 
 def _averaging(y: Indices) -> Floats:

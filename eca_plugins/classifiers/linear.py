@@ -49,6 +49,7 @@ class LogisticRegression(Classifier):
     """
 
     family = "linear"
+    exportable = True
     space = {"C": Real(1e-3, 1e3, log=True), "class_weight": CLASS_WEIGHT}
 
     def __init__(self, C: float = 1.0, class_weight: ClassWeight = None) -> None:

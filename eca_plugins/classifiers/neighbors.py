@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
+from eca_core.tracing import is_traced, lookup
 from eca_core import Categorical, Integer
 from eca_core.interfaces import Classifier
 from eca_core.numerics import Floats, Indices, shared
 from eca_plugins._arguments import check_count, check_path
-from eca_plugins._fitting.geometry import in_blocks
+from eca_core.numerics import in_blocks
 from eca_plugins._fitting.neighbors import LEAST_DISTANCE, BaseKNN, nearest, relative_distances
 from eca_plugins.classifiers._classes import CLASS_WEIGHT, ClassWeight, class_weights, softened
 
@@ -51,6 +51,7 @@ class KNN(BaseKNN, Classifier):
 
     path = "n_neighbors"
     probabilistic = True
+    exportable = True
     space = {
         "n_neighbors": Integer(1, NEIGHBORHOOD, log=True),
         "metric": Categorical(["euclidean", "mahalanobis", "manhattan", "chebyshev"]),
@@ -88,7 +89,10 @@ class KNN(BaseKNN, Classifier):
         labels, ballots, graded = self._electorate(X, self.n_neighbors)
         labels, ballots = labels[:, : self.n_neighbors], ballots[:, : self.n_neighbors]
         votes = GRADED_VOTE * ballots[:, -1:] * graded
-        np.add.at(votes, (np.arange(len(X))[:, None], labels), ballots)
+        if is_traced(X):
+            votes += (ballots[:, None] @ lookup(np.eye(len(self.classes_)), labels))[:, 0]
+        else:
+            np.add.at(votes, (np.arange(len(X))[:, None], labels), ballots)
         votes *= self.class_weights_
         return votes / votes.sum(axis=1, keepdims=True)
 
@@ -124,4 +128,5 @@ def _neighborhoods(
     # A class's density falls as its distance to the power of the local dimension, which is
     # estimated as by Levina and Bickel (2004).
     dimension = 1 / (np.log(near[:, -1:] / near).mean(axis=1, keepdims=True) + 0.01)
-    return y[neighbors], near, softmax(softened(-dimension * np.log(near_class)), axis=1)
+    odds = np.exp(softened(-dimension * np.log(near_class)))
+    return lookup(y, neighbors), near, odds / odds.sum(axis=1, keepdims=True)

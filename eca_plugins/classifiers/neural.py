@@ -11,12 +11,8 @@ from eca_core import Integer, Real
 from eca_core.interfaces import Classifier, Cost, Projection, Shape
 from eca_core.numerics import Floats, Indices
 from eca_plugins._arguments import check_count, check_path, check_positive
-from eca_plugins._fitting.geometry import (
-    axes_cost,
-    center_and_radius,
-    in_blocks,
-    principal_coordinates,
-)
+from eca_plugins._fitting.geometry import axes_cost, center_and_radius, principal_coordinates
+from eca_core.numerics import in_blocks
 from eca_plugins._fitting.lbfgs import minimize_loss
 from eca_plugins._fitting.solvers import cross_entropy, ridge, ridge_path
 from eca_plugins.classifiers._classes import (
@@ -63,6 +59,7 @@ class MLP(Classifier):
     """
 
     family = "neural"
+    exportable = True
     space = {
         "n_layers": Integer(0, 3),
         "n_units": Integer(1, 30),

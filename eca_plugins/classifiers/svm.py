@@ -9,12 +9,8 @@ from eca_core import Integer, Real
 from eca_core.interfaces import Classifier, Cost, Shape
 from eca_core.numerics import Floats, Indices
 from eca_plugins._arguments import check_count, check_positive
-from eca_plugins._fitting.geometry import (
-    Kernel,
-    in_blocks,
-    kernel_cost,
-    scaled_kernel,
-)
+from eca_plugins._fitting.geometry import Kernel, kernel_cost, scaled_kernel
+from eca_core.numerics import in_blocks
 from eca_plugins._fitting.libsvm import fit_libsvm, step_limit
 from eca_plugins.classifiers._classes import CLASS_WEIGHT, ClassWeight, indexed_weights, softened
 
@@ -28,6 +24,7 @@ class _SVM(Classifier):
     """One machine for each pair of classes, coupled as by Price, Knerr, Personnaz and Dreyfus."""
 
     family = "svm"
+    exportable = True
 
     C: float
     class_weight: ClassWeight

@@ -13,6 +13,7 @@ class _Averaged(BaseForest, Classifier):
     """The mean of the class shares in the leaves of independent trees."""
 
     probabilistic = True
+    exportable = True
     space = {
         "n_estimators": Integer(10, 500, log=True),
         "max_features": Categorical(["sqrt", "log2", 0.25, 0.5], weights=[3, 1, 1, 1]),

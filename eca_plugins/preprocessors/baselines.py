@@ -5,6 +5,7 @@ from numpy.polynomial.legendre import legvander
 from scipy.linalg import solveh_banded
 from scipy.special import expit
 
+from eca_core.tracing import is_traced, iterate, solve_pentadiagonal
 from eca_core import Categorical, Integer
 from eca_core.interfaces import Cost, Preprocessor, Shape, check_count
 from eca_core.numerics import Floats, shared
@@ -35,6 +36,7 @@ class Detrend(Preprocessor):
     family = "spectra"
     structures = ("ordered",)
     pretreatment = stateless = local = True
+    exportable = True
     space = {"order": Integer(1, 3)}
 
     def __init__(self, order: int = 2) -> None:
@@ -53,6 +55,7 @@ class _ScatterCorrection(Preprocessor):
     family = "spectra"
     structures = ("ordered",)
     pretreatment = True
+    exportable = True
 
     def _fit_reference(self, X: Floats, order: int) -> None:
         self.basis_ = _polynomials(X.shape[1], order)
@@ -136,6 +139,7 @@ class ArPLS(Preprocessor):
     family = "spectra"
     structures = ("ordered",)
     pretreatment = stateless = local = True
+    exportable = True
     space = {"smoothness": Categorical([1e3, 1e5, 1e7])}
 
     def __init__(
@@ -157,6 +161,8 @@ class ArPLS(Preprocessor):
     def _transform(self, X: Floats) -> Floats:
         if X.shape[1] < 3:
             return np.zeros_like(X)
+        if is_traced(X):
+            return self._traced(X - X[:, :1])
         step = max(1, BLOCK_CELLS // X.shape[1])
         return np.vstack([self._corrected(X[at : at + step]) for at in range(0, len(X), step)])
 
@@ -173,13 +179,25 @@ class ArPLS(Preprocessor):
                 bands.T, (weights * rows).ravel(), lower=True, overwrite_ab=True, check_finite=False
             )
             corrected[active] = residuals = rows - baselines.reshape(rows.shape)
-            updated = _reweighted(residuals, weights)
-            change = np.linalg.norm(updated - weights, axis=1) / np.linalg.norm(weights, axis=1)
-            unfinished = change >= self.tolerance
+            unfinished, updated = self._advanced(residuals, weights)
             active, weights = active[unfinished], updated[unfinished]
             if not len(active):
                 break
         return corrected
+
+    def _traced(self, X: Floats) -> Floats:
+        def step(_: Floats, weights: Floats) -> tuple[Floats, ...]:
+            residuals = X - solve_pentadiagonal(self.penalty_, weights, weights * X)
+            unfinished, updated = self._advanced(residuals, weights)
+            return unfinished[:, None], residuals, updated
+
+        return iterate(step, [X, np.ones_like(X)], self.max_iterations)[0]
+
+    def _advanced(self, residuals: Floats, weights: Floats) -> tuple[np.ndarray, Floats]:
+        """Which rows are unfinished, and the next weights."""
+        updated = _reweighted(residuals, weights)
+        change = np.linalg.norm(updated - weights, axis=1) / np.linalg.norm(weights, axis=1)
+        return change >= self.tolerance, updated
 
 
 def _reweighted(residuals: Floats, weights: Floats) -> Floats:

@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 from scipy.stats import rankdata
 
+from eca_core.tracing import is_traced
 from eca_core import Categorical
 from eca_core.interfaces import Cost, Preprocessor, Shape
 from eca_core.numerics import Floats
@@ -52,6 +53,7 @@ class LogCPM(_CountPretreatment):
     RNA-seq read counts. Genome Biology 15.
     """
 
+    exportable = True
     space = {"prior": Categorical([1.0, 100.0, 10_000.0])}
 
     def __init__(self, prior: float = 1.0) -> None:
@@ -75,9 +77,11 @@ class CLR(_CountPretreatment):
     Statistical Society B 44(2).
     """
 
+    exportable = True
+
     def _transform(self, X: Floats) -> Floats:
         smallest = np.where(X > 0, X, np.inf).min(axis=1, keepdims=True)
-        smallest[np.isinf(smallest)] = 1.0
+        smallest[smallest == np.inf] = 1.0
         logarithms = np.log(np.maximum(X, smallest)) - np.log(2) * (X <= 0)
         return logarithms - logarithms.mean(axis=1, keepdims=True)
 
@@ -91,6 +95,8 @@ class Hellinger(_CountPretreatment):
     species data. Oecologia 129(2).
     """
 
+    exportable = True
+
     def _transform(self, X: Floats) -> Floats:
         return np.sqrt(_shares(X))
 
@@ -103,17 +109,24 @@ class RowRanks(_CountPretreatment):
     """
 
     structures = ("table", "counts")
+    exportable = True
 
     def cost(self, shape: Shape) -> Cost:
         cells = shape.rows * shape.features
         return Cost(3e-4 + 1e-7 * cells, 64 * cells)
 
     def _transform(self, X: Floats) -> Floats:
+        if is_traced(X):
+            # Equal values keep their order in both directions, so that order cancels.
+            up, down = (np.argsort(np.argsort(part, kind="stable")) for part in (X, -X))
+            return (X.shape[1] + 1 + up - down) / 2 / X.shape[1]
         return rankdata(X, axis=1) / X.shape[1]
 
 
 class Presence(_CountPretreatment):
     """Presence or absence: 1 for a positive value, and 0 for any other."""
+
+    exportable = True
 
     def _transform(self, X: Floats) -> Floats:
         return (X > 0).astype(float)

@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from eca_core.tracing import is_traced, row_by_row
 from eca_core import Categorical
 from eca_core.interfaces import Cost, Preprocessor, Shape, check_count
 from eca_core.numerics import Floats, Indices
@@ -71,6 +72,7 @@ class MiniRocket(Preprocessor):
     structures = ("ordered",)
     pretreatment = True
     output_structure = "table"
+    exportable = True
     space = {"n_features": Categorical([1000, 3000, 10_000])}
 
     def __init__(self, n_features: int = 10_000, random_state: int | None = None) -> None:
@@ -103,21 +105,30 @@ class MiniRocket(Preprocessor):
         self.biases_ = np.vstack(biases).astype(np.float32)
 
     def _transform(self, X: Floats) -> Floats:
+        if is_traced(X):
+            return row_by_row(self._traced, self._rounded(X))
         features = np.empty((len(X), self.biases_.size))
         size = math.ceil(len(X) / math.ceil(X.size / BLOCK_CELLS))
         for start in range(0, len(X), size):
             series = np.ascontiguousarray(self._rounded(X[start : start + size]).T)
             first = 0
-            for index, biases in enumerate(np.split(self.biases_, np.cumsum(self.counts_[:-1]))):
+            for index, biases in enumerate(self._biases_by_dilation()):
                 shares = _shares_above(series, self.dilations_[index], biases.T, index % 2)
                 features[start : start + size, first : first + biases.size] = shares.T
                 first += biases.size
         return features
 
+    def _traced(self, rows: np.ndarray) -> Floats:
+        pairs = enumerate(zip(self.dilations_, self._biases_by_dilation(), strict=True))
+        shares = [_traced_shares(rows, step, biases.T, at % 2) for at, (step, biases) in pairs]
+        return np.hstack(shares).astype(np.float64)
+
+    def _biases_by_dilation(self) -> list[np.ndarray]:
+        return np.split(self.biases_, np.cumsum(self.counts_[:-1]))
+
     def _rounded(self, X: Floats) -> np.ndarray:
-        rows = np.zeros((len(X), max(X.shape[1], TAPS)), dtype=np.float32)
-        rows[:, : X.shape[1]] = np.rint(np.clip(X / self.unit_, -LARGEST, LARGEST))
-        return rows
+        rows = np.rint(np.clip(X / self.unit_, -LARGEST, LARGEST)).astype(np.float32)
+        return rows if X.shape[1] >= TAPS else np.pad(rows, [(0, 0), (0, TAPS - X.shape[1])])
 
 
 def _dilations(length: int, per_kernel: int) -> tuple[Indices, Indices]:
@@ -188,3 +199,22 @@ def _shares_above(
     totals = counts.reshape(-1, 2, count, lanes, rows).sum(axis=3, dtype=np.float32)
     totals /= positions.astype(np.float32)[:, None, None]
     return totals.reshape(-1, rows)
+
+
+def _traced_shares(
+    rows: np.ndarray, dilation: int, biases: np.ndarray, padded_parity: int
+) -> np.ndarray:
+    """`_shares_above` for a graph. It adds in the same order, so that it rounds in the same way."""
+    length, reach = rows.shape[1], REACH * dilation
+    padded = np.pad(rows, [(0, 0), (reach, reach)])
+    shifted = [padded[:, None, tap * dilation : tap * dilation + length] for tap in range(TAPS)]
+    taps, total = 3 * np.concatenate(shifted, axis=1), sum(shifted[1:], shifted[0])
+    shares = []
+    for parity in range(2):
+        span = slice(None) if parity == padded_parity else slice(reach, length - reach)
+        high = np.nonzero(KERNELS[parity::2] > 0)[1].reshape(-1, 3).T
+        first, second, third = (taps[..., span].take(tap, axis=1) for tap in high)
+        convolved = first - total[..., span] + second + third
+        above = convolved[:, :, None] > biases[parity::2, :, None]
+        shares.append(above.astype(np.float32).sum(axis=3) / convolved.shape[2])
+    return np.stack(shares, axis=2).reshape(len(rows), -1)

@@ -1,9 +1,12 @@
 """Preprocessing for columns whose order means something: spectra, series and images."""
 
+import math
+
 import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
 from scipy.ndimage import gaussian_filter1d
 
+from eca_core.tracing import correlate, is_traced
 from eca_core import Real
 from eca_core.interfaces import Cost, Preprocessor, Shape, check_count
 from eca_core.numerics import Floats, shared
@@ -58,6 +61,7 @@ class Gradients(Preprocessor):
     pretreatment = local = True
     output_structure = "table"
     width_parameter = "width"
+    exportable = True
     space = {"pooling": Real(0.7, 4.0, log=True), "power": Real(0.2, 1.0, log=True)}
 
     def __init__(self, pooling: float = 1.5, power: float = 0.5, width: int | None = None) -> None:
@@ -92,8 +96,15 @@ class Gradients(Preprocessor):
             size = grid.shape[axis]
             step = min(max(1, round(self.pooling)), size)
             centers = np.arange((size - 1) % step // 2, size, step)
-            grid = gaussian_filter1d(grid, self.pooling, axis, mode="nearest").take(centers, axis)
+            grid = self._smoothed(grid, axis).take(centers, axis)
         return grid.reshape(len(grid), -1)
+
+    def _smoothed(self, grid: Floats, axis: int) -> Floats:
+        if not is_traced(grid):
+            return gaussian_filter1d(grid, self.pooling, axis, mode="nearest")
+        # SciPy cuts its window off at four deviations.
+        impulse = np.pad([1.0], math.ceil(4 * self.pooling))
+        return correlate(grid, gaussian_filter1d(impulse, self.pooling, mode="constant"), axis)
 
 
 @shared

@@ -1,11 +1,13 @@
 """Features of a signal that change little when it is shifted in time."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import correlate1d
 
+from eca_core.tracing import correlate, fourier_magnitudes, is_traced
 from eca_core import Categorical
 from eca_core.interfaces import Cost, Preprocessor, Shape, check_count
 from eca_core.numerics import Floats, Indices
@@ -40,6 +42,7 @@ class Quant(Preprocessor):
     structures = ("ordered",)
     pretreatment = stateless = True
     output_structure = "table"
+    exportable = True
     space = {"depth": Categorical([2, 4, 6]), "divisor": Categorical([4, 16])}
 
     def __init__(self, depth: int = 6, divisor: int = 4) -> None:
@@ -62,11 +65,15 @@ class Quant(Preprocessor):
         check_count("divisor", self.divisor)
 
     def _transform(self, X: Floats) -> Floats:
-        slopes = correlate1d(np.diff(X), np.full(SMOOTHING, 1 / SMOOTHING), mode="nearest")
+        smooth = correlate if is_traced(X) else partial(correlate1d, mode="nearest")
+        slopes = np.diff(X)
+        if slopes.shape[1]:
+            slopes = smooth(slopes, np.full(SMOOTHING, 1 / SMOOTHING))
+        magnitudes = fourier_magnitudes(X) if is_traced(X) else np.abs(np.fft.rfft(X))
         return np.hstack(
             [
-                self._quantiles(sliding_window_view(series, length, axis=1)[:, starts])
-                for series in (X, slopes, np.diff(X, 2), np.abs(np.fft.rfft(X)))
+                self._quantiles(_windows(series, starts, length))
+                for series in (X, slopes, np.diff(X, 2), magnitudes)
                 for starts, length in _intervals(series.shape[1], self.depth)
             ]
         )
@@ -82,7 +89,7 @@ class Quant(Preprocessor):
         above = intervals.take(np.minimum(below + 1, last), axis=2)
         quantiles += (ranks - below) * (above - quantiles)
         if count > 1:
-            quantiles[:, :, 1::2] -= intervals.mean(axis=2, keepdims=True)
+            quantiles -= np.arange(count) % 2 * intervals.mean(axis=2, keepdims=True)
         return quantiles.reshape(len(intervals), -1)
 
 
@@ -92,6 +99,7 @@ class Spectrum(Preprocessor):
     family = "signals"
     structures = ("ordered",)
     pretreatment = stateless = True
+    exportable = True
 
     def cost(self, shape: Shape) -> Cost:
         cells = shape.rows * shape.features
@@ -104,7 +112,15 @@ class Spectrum(Preprocessor):
         """There is nothing to learn."""
 
     def _transform(self, X: Floats) -> Floats:
+        if is_traced(X):
+            return fourier_magnitudes(X) / X.shape[1] ** 0.5
         return np.abs(np.fft.rfft(X, norm="ortho"))
+
+
+def _windows(series: Floats, starts: Indices, length: int) -> Floats:
+    if is_traced(series):
+        return series[:, np.add.outer(starts, np.arange(length))]
+    return sliding_window_view(series, length, axis=1)[:, starts]
 
 
 def _intervals(columns: int, depth: int) -> Iterator[tuple[Indices, int]]:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from scipy.ndimage import correlate1d
 
+from eca_core.tracing import correlate, is_traced
 from eca_core import Categorical, Integer
 from eca_core.interfaces import Cost, Preprocessor, Shape, check_count
 from eca_core.numerics import Floats, shared
@@ -36,6 +37,7 @@ class SavitzkyGolay(Preprocessor):
     family = "spectra"
     structures = ("ordered",)
     pretreatment = stateless = local = True
+    exportable = True
     space = {
         "window": Categorical([5, 7, 11, 15, 21, 31, 51]),
         "derivative": Integer(0, 2),
@@ -62,9 +64,13 @@ class SavitzkyGolay(Preprocessor):
     def _transform(self, X: Floats) -> Floats:
         window = len(self.weights_)
         half = window // 2
+        first = X[:, :window] @ self.weights_[:half].T
+        last = X[:, -window:] @ self.weights_[half + 1 :].T
+        if is_traced(X):
+            inner = correlate(X, self.weights_[half])[:, half : X.shape[1] - half]
+            return np.hstack([first, inner, last])
         filtered = correlate1d(X, self.weights_[half], axis=1)
-        filtered[:, :half] = X[:, :window] @ self.weights_[:half].T
-        filtered[:, X.shape[1] - half :] = X[:, -window:] @ self.weights_[half + 1 :].T
+        filtered[:, :half], filtered[:, X.shape[1] - half :] = first, last
         return filtered
 
 
@@ -80,6 +86,7 @@ class Binning(Preprocessor):
     family = "spectra"
     structures = ("ordered",)
     pretreatment = stateless = local = True
+    exportable = True
     space = {"size": Categorical([2, 4, 8, 16])}
 
     def __init__(self, size: int = 4) -> None:
@@ -115,6 +122,7 @@ class Interval(Preprocessor):
     family = "spectra"
     structures = ("ordered",)
     pretreatment = stateless = True
+    exportable = True
     space = {
         "start": Categorical([eighths / 8 for eighths in range(8)]),
         "width": Categorical([0.125, 0.25, 0.5, 0.75]),

@@ -7,6 +7,7 @@ for every row, because it carries no information.
 import numpy as np
 from scipy.special import ndtri
 
+from eca_core.tracing import lookup
 from eca_core import Categorical, Real
 from eca_core.interfaces import Cost, Preprocessor, Projection, Shape
 from eca_core.numerics import Floats, principal_axes, shared
@@ -33,6 +34,7 @@ class IdentityPreprocessor(Preprocessor):
 
     family = "scaling"
     stateless = True
+    exportable = True
 
     def _fit(self, X: Floats) -> None:
         """There is nothing to learn."""
@@ -45,6 +47,7 @@ class MinMax(Preprocessor):
     """Min-max scaling of each feature to [0, 1] on the training rows."""
 
     family = "scaling"
+    exportable = True
 
     def _fit(self, X: Floats) -> None:
         self.low_ = X.min(axis=0)
@@ -58,6 +61,7 @@ class Standardize(Preprocessor):
     """Standardisation of each feature to zero mean and unit variance."""
 
     family = "scaling"
+    exportable = True
 
     def _fit(self, X: Floats) -> None:
         self.mean_, self.factors_ = _column_scaling(X)
@@ -71,6 +75,7 @@ class L2(Preprocessor):
 
     family = "rowwise"
     pretreatment = stateless = True
+    exportable = True
 
     def _fit(self, X: Floats) -> None:
         """Each row supplies its own length."""
@@ -90,6 +95,7 @@ class SNV(Preprocessor):
 
     family = "rowwise"
     pretreatment = stateless = True
+    exportable = True
 
     def _fit(self, X: Floats) -> None:
         """Each row supplies its own mean and variance."""
@@ -121,6 +127,7 @@ class Whiten(Preprocessor):
     """
 
     family = "scaling"
+    exportable = True
     space = {"shrinkage": Real(1e-5, 1e1, log=True)}
 
     def __init__(self, shrinkage: float = 1e-3) -> None:
@@ -157,6 +164,7 @@ class Quantile(Preprocessor):
     """
 
     family = "nonlinear"
+    exportable = True
     space = {"distribution": Categorical(["normal", "uniform"])}
 
     def __init__(self, distribution: str = "normal") -> None:
@@ -176,16 +184,16 @@ class Quantile(Preprocessor):
         knots, levels = self.knots_.ravel(), self.levels_.ravel()
         values = np.clip(X, self.knots_[:, 0], self.knots_[:, -1])
         # One bisection for all cells at once: a loop over thousands of columns is far slower.
-        below = np.tile(np.arange(features) * count, (len(X), 1))
+        below = np.arange(features) * count + np.zeros_like(X, np.intp)
         intervals = count - 1
         while intervals > 1:
             half = intervals // 2
-            below += half * (knots[half:].take(below) <= values)
+            below += half * (lookup(knots, below + half) <= values)
             intervals -= half
         above = below + intervals
-        start, level = knots.take(below), levels.take(below)
-        share = (values - start) * _reciprocal(knots.take(above) - start)
-        return level + share * (levels.take(above) - level)
+        start, level = lookup(knots, below), lookup(levels, below)
+        share = (values - start) * _reciprocal(lookup(knots, above) - start)
+        return level + share * (lookup(levels, above) - level)
 
 
 class Log(Preprocessor):
@@ -206,6 +214,7 @@ class Log(Preprocessor):
     """
 
     family = "nonlinear"
+    exportable = True
     space = {"knee": Real(1e-2, 3.0, log=True)}
 
     def __init__(self, knee: float = 0.1) -> None:
@@ -274,4 +283,4 @@ def _knots(X: Floats) -> tuple[Floats, Floats]:
 def _reciprocal(spread: Floats, size: Floats | float = 0.0) -> Floats:
     """One over `spread`, or zero where that is mere rounding error in values of this `size`."""
     real = spread > np.maximum(ROUNDING * np.abs(size), np.finfo(float).tiny)
-    return np.divide(1.0, spread, out=np.zeros_like(spread), where=real)
+    return 1 / np.where(real, spread, np.inf)

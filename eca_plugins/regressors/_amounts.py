@@ -10,6 +10,8 @@ from eca_plugins._fitting.least_squares import LeastSquares
 class AmountLeastSquares(Regressor, LeastSquares):
     """Least squares on the amounts themselves, with equal weights."""
 
+    exportable = True
+
     def _problem(self, y: Floats) -> tuple[Floats, Floats]:
         return y[:, None], np.ones(len(y))
 

@@ -44,6 +44,7 @@ class GradientBoosting(BaseBoosting, Standardizing):
     """
 
     path = "n_estimators"
+    exportable = True
     space = {
         "n_estimators": Integer(30, 500, log=True),
         "learning_rate": Real(0.02, 0.3, log=True),

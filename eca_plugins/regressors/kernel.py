@@ -7,7 +7,8 @@ from eca_core import Categorical, Real
 from eca_core.interfaces import Cost, GaussianKernel, KernelExpansion, Shape
 from eca_core.numerics import Floats
 from eca_plugins._arguments import check_positive
-from eca_plugins._fitting.geometry import in_blocks, kernel_cost
+from eca_plugins._fitting.geometry import kernel_cost
+from eca_core.numerics import in_blocks
 from eca_plugins._fitting.kernel_ridge import BaseKernelRidge
 from eca_plugins._fitting.libsvm import fit_libsvm, step_limit
 from eca_plugins.regressors._amounts import AmountLeastSquares, Standardizing
@@ -67,6 +68,7 @@ class SVR(Standardizing):
     """
 
     family = "svm"
+    exportable = True
     space = {
         "C": Real(1e-1, 1e3, log=True),
         "gamma": Real(1e-2, 1e1, log=True),

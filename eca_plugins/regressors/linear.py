@@ -81,6 +81,7 @@ class ElasticNet(BaseElasticNet, Standardizing):
     """
 
     path = "alpha"
+    exportable = True
     space = {"alpha": Real(1e-4, 0.7, log=True), "l1_ratio": Real(0.05, 0.95)}
 
     _logistic = False

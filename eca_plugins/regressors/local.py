@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from eca_core.tracing import is_traced, lookup
 from eca_core import Categorical, Integer, Real
 from eca_core.interfaces import Cost, Projection, Regressor, Shape
 from eca_core.numerics import Floats, Indices, centered_inner_products, shared, squared_distances
 from eca_plugins._arguments import check_choice, check_count, check_path, check_positive
-from eca_plugins._fitting.geometry import center_and_radius, in_blocks, kernel_cost, unit_rows
+from eca_plugins._fitting.geometry import center_and_radius, kernel_cost, unit_rows
+from eca_core.numerics import in_blocks
 from eca_plugins._fitting.neighbors import BaseKNN, nearest, relative_distances
 from eca_plugins._fitting.pls import pls_factors
 from eca_plugins.regressors._amounts import Standardizing
@@ -42,6 +44,7 @@ class KNN(BaseKNN, Regressor):
     """
 
     path = "n_neighbors"
+    exportable = True
     space = {
         "n_neighbors": Integer(1, 30, log=True),
         "metric": Categorical(["euclidean", "mahalanobis", "manhattan"]),
@@ -70,7 +73,7 @@ class KNN(BaseKNN, Regressor):
             distances = relative_distances(block, self.rows_, self.metric)
             neighbors, distances = nearest(distances, last.max() + 1)
             weights = self._ballots(distances)
-            running = (weights * self.labels_[neighbors]).cumsum(axis=1) / weights.cumsum(axis=1)
+            running = (weights * lookup(self.labels_, neighbors)).cumsum(axis=1) / weights.cumsum(axis=1)
             return running[:, last]
 
         return in_blocks(means, self._placed(X), len(self.rows_)).T
@@ -101,6 +104,7 @@ class LocalPLS(Standardizing):
 
     family = "neighbors"
     path = "n_factors"
+    exportable = True
     space = {
         "n_factors": Integer(1, 30, log=True),
         "width": Real(0.2, 5, log=True),
@@ -178,19 +182,23 @@ def _local_pls(
     those of the training rows, and `own` those of the new rows with them. Each new row is carried
     along as a last training row without weight, so its residual from 0 is minus its prediction.
     """
-    count, rows = weights.shape
-    weights = np.column_stack([weights, np.zeros(count)])
-    # The first score is the constant. All are orthonormal under their model's weights.
-    scores = np.ones((count, factors + 1, rows + 1))
+    weights = np.pad(weights, [(0, 0), (0, 1)])
     residuals = np.append(y, 0.0) - (weights[:, :-1] @ y)[:, None]
     predictions = [-residuals[:, -1]]
+    # The first score is the constant. All are orthonormal under their model's weights.
+    earlier = np.ones_like(weights)[:, None]
+    scores = np.ones((len(weights), factors + 1, weights.shape[1]))
     for done in range(1, factors + 1):
-        pulls, score, earlier = (weights * residuals)[:, :-1], scores[:, done], scores[:, :done]
-        score[:, :-1] = pulls @ inward if outward is None else pulls @ inward @ outward
-        score[:, -1] = np.vecdot(pulls, own)
+        pulls = (weights * residuals)[:, :-1]
+        training = pulls @ inward if outward is None else pulls @ inward @ outward
+        score = np.column_stack([training, np.vecdot(pulls, own)])
         score -= ((earlier @ (weights * score)[:, :, None]).mT @ earlier)[:, 0]
         sizes = np.sqrt(np.vecdot(weights * score, score))
         score /= np.where(sizes > LEAST_SCORE, sizes, np.inf)[:, None]
         residuals = residuals - np.vecdot(weights * residuals, score)[:, None] * score
         predictions.append(-residuals[:, -1])
+        if is_traced(score):
+            earlier = np.concatenate([earlier, score[:, None]], axis=1)
+        else:
+            scores[:, done], earlier = score, scores[:, : done + 1]
     return np.column_stack(predictions)

@@ -31,6 +31,7 @@ class IdentityTransform(FeatureTransform):
     out_of_sample = "identity"
     rescale = False
     stateless = True
+    exportable = True
 
     def __init__(self) -> None:
         pass

@@ -177,6 +177,7 @@ class TSNE(_NeighborEmbedding):
     AISTATS 12.
     """
 
+    exportable = True
     space = {**_NeighborEmbedding.space, "pca_components": Integer(2, 50)}
     _passes = 14
 

@@ -30,6 +30,7 @@ class _FeatureWeighting(FeatureTransform):
     supervised = True
     targets = ("classification", "regression")
     rescale = False
+    exportable = True
 
     def max_components(self, shape: Shape) -> int:
         return shape.features

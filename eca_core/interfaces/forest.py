@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from eca_core.numerics import Floats, Indices
-from eca_plugins._fitting.geometry import in_blocks
+from eca_core.numerics import Floats, Indices, in_blocks
+from eca_core.tracing import is_traced, lookup
 
 
 class Tree(NamedTuple):
@@ -31,7 +31,17 @@ class Tree(NamedTuple):
 class Forest:
     """The sum of several trees, whose forks and leaves are numbered throughout.
 
-    A root or link is the index of a fork, or the complement ``~i`` of that of leaf i.
+    Build one with `of`. A root or link is the index of a fork, or the complement ``~i`` of that of
+    leaf i.
+
+    Parameters
+    ----------
+    roots : ndarray of shape (trees,)
+    features, thresholds : ndarray of shape (forks,)
+        A row takes a fork's second link if that feature, in single precision, is above the
+        threshold.
+    links : ndarray of shape (forks, 2)
+    leaves : ndarray of shape (leaves, outputs)
     """
 
     roots: Indices
@@ -42,6 +52,7 @@ class Forest:
 
     @classmethod
     def of(cls, trees: Iterable[Tree]) -> Self:
+        """The forest of these trees."""
         columns = list(zip(*trees, strict=True))
         sizes = np.array([len(nodes) for nodes in columns[0]])
         left, right, features, thresholds, leaves = map(np.concatenate, columns)
@@ -53,6 +64,8 @@ class Forest:
 
     def __call__(self, X: Floats) -> Floats:
         """For each row, the sum of the leaves that it reaches."""
+        if is_traced(X):
+            return self._traced_leaves(X).astype(np.float64).sum(axis=1)
         return self._combined(X, lambda leaves: leaves.sum(axis=0, dtype=np.float64))
 
     def stages(self, X: Floats, counts: Indices) -> Floats:
@@ -62,10 +75,8 @@ class Forest:
         )
 
     def _combined(self, X: Floats, combine: Callable[[Floats], Floats]) -> Floats:
-        # As in training, values are compared after rounding to single precision.
-        rows = np.clip(X, -1e38, 1e38).astype(np.float32)
         width = len(self.roots) * max(32, self.leaves.shape[1])
-        return in_blocks(lambda block: combine(self._walk(block)), rows, width)
+        return in_blocks(lambda block: combine(self._walk(block)), _rounded(X), width)
 
     def _walk(self, X: Floats) -> Floats:
         """The leaves that are reached, by tree, row and output."""
@@ -78,3 +89,22 @@ class Forest:
             going = np.flatnonzero(forks >= 0)
             walkers, forks, starts = walkers.take(going), forks.take(going), starts.take(going)
         return self.leaves.take(~reached.reshape(-1, len(X)), axis=0)
+
+    def _traced_leaves(self, X: Floats) -> Floats:
+        """By row, tree and output. All take equally many steps, as a leaf leads to itself."""
+        forks, leaves = len(self.features), len(self.leaves)
+        roots, links = (np.where(to < 0, forks + ~to, to) for to in (self.roots, self.links))
+        stay = np.arange(forks, forks + leaves, dtype=links.dtype)
+        left, right = np.append(links[:, 0], stay), np.append(links[:, 1], stay)
+        features, thresholds = (np.pad(a, (0, leaves)) for a in (self.features, self.thresholds))
+        X, level = _rounded(X).astype(np.float64), roots
+        at = roots + np.zeros_like(X[:, :1], roots.dtype)
+        while len(level := level[level < forks]):
+            above = np.take_along_axis(X, lookup(features, at), 1) > lookup(thresholds, at)
+            at, level = np.where(above, lookup(right, at), lookup(left, at)), links[level].ravel()
+        return lookup(self.leaves, at - forks)
+
+
+def _rounded(X: Floats) -> Floats:
+    """As in training, values are compared after rounding to single precision."""
+    return np.clip(X, -1e38, 1e38).astype(np.float32)
