@@ -16,6 +16,7 @@ __all__ = ["main"]
 COMMANDS = {
     "fit": "Search for the best pipeline for a table.",
     "predict": "Predict the rows of a table with a saved model.",
+    "export": "Write a saved model as ONNX, or as a table of coefficients.",
     "plugins": "List the installed plugins, or describe one.",
     "check": "Test a plugin against the contract.",
     "study": "Measure what each part of the search is worth on a table.",

@@ -17,6 +17,7 @@ from eca_core.estimator.arguments import check_first_step, options_from, portfol
 from eca_core.estimator.records import attributes_of
 from eca_core.estimator.summary import as_html, as_text
 from eca_core.evolution import StrategySettings
+from eca_core.export import write_onnx
 from eca_core.global_state import keeping_warning_filters, limiting_threads
 from eca_core.model.ensemble import Ensemble
 from eca_core.numerics import Floats
@@ -109,7 +110,10 @@ class SearchEstimator(BaseEstimator, ABC):
     def _predictions(self, X: Any) -> Floats:
         check_is_fitted(self)
         with keeping_warning_filters(), limiting_threads(workers_for(self.n_jobs)):
-            return Ensemble.of(self._target_type, self.estimators_, self.recipe_).predict(X)
+            return self._ensemble().predict(X)
+
+    def _ensemble(self) -> Ensemble:
+        return Ensemble.of(self._target_type, self.estimators_, self.recipe_)
 
     def summary(self) -> str:
         """The winning pipeline and its score, in words."""
@@ -120,6 +124,16 @@ class SearchEstimator(BaseEstimator, ABC):
         """Write the fitted model to a file, atomically; `load` opens it."""
         check_is_fitted(self)
         write_model(path, vars(self) | {"client": None}, task=self._target_type.task)
+
+    def to_onnx(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted model as one ONNX file, which runs without Python.
+
+        Its input "X" is a matrix of doubles, with the columns as at `fit` and NaN for a missing
+        value. Its outputs are "label" and "probabilities" or, in a regression, "amount". This needs
+        the extra ``onnx``.
+        """
+        check_is_fitted(self)
+        write_onnx(self, self._ensemble(), path)
 
     @property
     def n_features_in_(self) -> int:

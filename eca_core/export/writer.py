@@ -22,8 +22,7 @@ def require(module: str) -> Any:
         return import_module(module)
     except ImportError as error:
         raise ImportError(
-            f"Exporting needs {module}, which the extra onnx installs: "
-            "pip install onnx onnxruntime"
+            f"Exporting needs {module}, which the extra onnx installs: pip install onnx onnxruntime"
         ) from error
 
 
@@ -63,7 +62,9 @@ class _Writer:
             self._write(port.node)
             nodes.append(self.onnx.helper.make_node("Identity", self._names(port.node), [name]))
         self._scopes.pop()
-        ends = ([self._describe(*item, rows) for item in side.items()] for side in (inputs, outputs))
+        ends = (
+            [self._describe(*item, rows) for item in side.items()] for side in (inputs, outputs)
+        )
         return self.onnx.helper.make_graph(nodes, "model" if rows else self._new_name(), *ends)
 
     def _write(self, last: Node) -> None:
@@ -113,7 +114,9 @@ class _Writer:
         return self.onnx.helper.make_tensor_value_info(name, self._type(port.dtype), shape)
 
     def _type(self, dtype: np.dtype) -> int:
-        return self.onnx.helper.np_dtype_to_tensor_dtype(np.dtype("O") if dtype.kind == "U" else dtype)
+        return self.onnx.helper.np_dtype_to_tensor_dtype(
+            np.dtype("O") if dtype.kind == "U" else dtype
+        )
 
     def _named(self, ports: Sequence[Port]) -> dict[str, Port]:
         return {self._new_name(): port for port in ports}

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 
-from eca_core.tracing import as_floats
 from eca_core.interfaces.learner import Learner
 from eca_core.numerics import Floats, Indices
+from eca_core.tracing import as_floats
 
 
 class Classifier(ClassifierMixin, Learner):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eca_core.tracing import lookup
 from eca_core.numerics import Floats, nearest_neighbors, reconstruction_weights, squared_distances
+from eca_core.tracing import lookup
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import validate_data
 
-from eca_core.tracing import as_floats
 from eca_core.interfaces.learner import Learner
 from eca_core.numerics import Floats
+from eca_core.tracing import as_floats
 
 
 class Regressor(RegressorMixin, Learner):

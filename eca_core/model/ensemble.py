@@ -1,11 +1,14 @@
 """The fitted pipelines that predict together."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from itertools import zip_longest
+from numbers import Number
 from typing import Any, NamedTuple, Self
 
 from sklearn import config_context
 from sklearn.pipeline import Pipeline
 
+from eca_core.model.pretreatment import Arrange, Pretreat
 from eca_core.numerics import Floats
 from eca_core.targets import Blend, Target
 
@@ -28,6 +31,33 @@ class Ensemble(NamedTuple):
     def predict(self, X: Any) -> Floats:
         """The blended predictions for the rows of a table."""
         with config_context(transform_output="default"):
-            rows = self.pipelines[0][0].transform(X)
+            rows = self.pipelines[0].steps[0][1].transform(X)
+            return self.target.blend(self.blend, self._learners_and_inputs(rows))
+
+    def _learners_and_inputs(self, rows: Any) -> Iterator[tuple[Any, Any]]:
+        """The steps are applied one by one, as a Pipeline's checks outweigh them on a few rows."""
+        chains = [_pretreatments_of(pipeline) for pipeline in self.pipelines]
+        pretreated: dict[Hashable, Floats] = {}
+        for position, pipeline in enumerate(self.pipelines):
             # Each member gets a copy, since a first step may work in place.
-            return self.target.blend(self.blend, ((p[1:], rows.copy()) for p in self.pipelines))
+            X, steps = rows.copy(), [step for _, step in pipeline.steps[1:]]
+            for step, key in zip_longest(steps[:-1], chains[position]):
+                X = pretreated[key] if key in pretreated else step.transform(X)
+                if key is not None and any(key in later for later in chains[position + 1 :]):
+                    pretreated[key] = X
+            yield steps[-1], X
+
+
+def _pretreatments_of(pipeline: Pipeline) -> list[Hashable]:
+    """A key for each step up to the last pretreatment.
+
+    All members were fitted on the same rows with the same seed, so steps with equal keys are equal.
+    """
+    keys: list[Hashable] = []
+    for slot, step in pipeline.steps[1:]:
+        settings = tuple(vars(step.plugin).items()) if isinstance(step, Pretreat) else ()
+        is_plain = all(isinstance(value, Number | str | None) for _, value in settings)
+        if not (is_plain and isinstance(step, Arrange | Pretreat)):
+            break
+        keys.append((tuple(keys[-1:]), slot, type(getattr(step, "plugin", None)), settings))
+    return keys

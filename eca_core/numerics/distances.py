@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from eca_core.numerics.blocks import BLOCK_CELLS
-from eca_core.tracing import is_traced, sorted_head
 from eca_core.numerics.arrays import Floats, Indices
+from eca_core.numerics.blocks import BLOCK_CELLS
 from eca_core.numerics.sharing import shared
+from eca_core.tracing import is_traced, sorted_head
 
 # Below this share of the squared norms, a squared distance is rounding error.
 ROUNDING = 1e-13

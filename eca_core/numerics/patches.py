@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from eca_core.tracing import is_traced, lookup, solve_positive
 from eca_core.numerics.arrays import Floats, Indices
 from eca_core.numerics.distances import nearest_neighbors
 from eca_core.numerics.sharing import shared
+from eca_core.tracing import is_traced, lookup, solve_positive
 
 # A block of this many cells stays in the processor's cache.
 BLOCK_CELLS = 2**17

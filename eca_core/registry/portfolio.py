@@ -121,7 +121,9 @@ def _group(kind: Kind, word: str, declared: list[Offer]) -> list[PluginInfo]:
     everything = members_of("all", declared)
     families = [info.family for info in everything if info.family]
     groups = [group for offer in declared for group in offer.declaration.all_groups]
-    raise unknown_name(kind, word, [*(info.label for info in everything), *GROUPS, *groups, *families])
+    raise unknown_name(
+        kind, word, [*(info.label for info in everything), *GROUPS, *groups, *families]
+    )
 
 
 def _join(

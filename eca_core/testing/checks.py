@@ -137,4 +137,11 @@ CHECKS = (
         "Keep the fitted state in arrays, numbers and frozen dataclasses of your own package, or "
         'declare each outside class that it holds: `stores = ("lightgbm.Booster",)`.',
     ),
+    Check(
+        "exporting",
+        properties.exporting,
+        "Apply NumPy's functions to whole arrays, without branching on values or filling an array "
+        "piece by piece, or take another way if `eca_core.tracing.is_traced(X)`. Otherwise declare "
+        "`exportable = False`.",
+    ),
 )

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from eca_core.interfaces import Cost, Learner, Shape
+from eca_core.export import can_run_onnx, run_onnx, serialize, trace
+from eca_core.interfaces import Cost, FeatureTransform, Learner, Shape
 from eca_core.interfaces.plugin import STRUCTURES
 from eca_core.registry.declared import TASKS
 from eca_core.storage.serialization import round_trip
 from eca_core.testing.runs import CaseRun
+from eca_core.tracing import Traced
 
 # As a share of the largest output. It allows for single precision.
 TOLERANCE = 1e-5
@@ -153,6 +155,28 @@ def pickling(run: CaseRun) -> None:
 def saving(run: CaseRun) -> None:
     loaded = round_trip(run.fitted, trusted=[type(run.fitted)])
     _expect_same(run.apply(loaded, run.new), run.output, "the plugin and its saved copy")
+
+
+def exporting(run: CaseRun) -> None:
+    if not run.fitted.exportable:
+        return
+    X = Traced.input(run.X.shape[1])
+    try:
+        output = trace(run.fitted, X)
+    except Exception:
+        # Such a transform has claimed nothing: its base class answers only for its own extensions.
+        claimant = next(cls for cls in type(run.fitted).__mro__ if "exportable" in vars(cls))
+        if claimant is FeatureTransform and not _has_only_own_records(run.fitted.extension_):
+            return
+        raise
+    if can_run_onnx():
+        (exported,) = run_onnx(serialize(X.port, {"Y": output.port}, {}), run.new, optimize=False)
+        _expect_same(exported, run.output, "the plugin and its export to ONNX")
+
+
+def _has_only_own_records(extension: Any) -> bool:
+    parts = extension, getattr(extension, "kernel", extension)
+    return all(type(part).__module__.startswith("eca_core.") for part in parts)
 
 
 def stateless(run: CaseRun) -> None:

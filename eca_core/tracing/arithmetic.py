@@ -12,11 +12,11 @@ from eca_core.tracing.array import RULES, blank, cast, column_axis, is_traced, o
 from eca_core.tracing.nodes import TraceError
 
 _ELEMENTWISE = {
-    **{"add": "Add", "subtract": "Sub", "multiply": "Mul", "divide": "Div", "negative": "Neg"},
-    **{"absolute": "Abs", "sign": "Sign", "floor": "Floor", "rint": "Round", "sqrt": "Sqrt"},
-    **{"exp": "Exp", "log": "Log", "tanh": "Tanh", "sin": "Sin", "isnan": "IsNaN"},
-    **{"maximum": "Max", "minimum": "Min", "equal": "Equal", "less": "Less", "greater": "Greater"},
-    **{"less_equal": "LessOrEqual", "greater_equal": "GreaterOrEqual"},
+    "add": "Add", "subtract": "Sub", "multiply": "Mul", "divide": "Div", "negative": "Neg",
+    "absolute": "Abs", "sign": "Sign", "floor": "Floor", "rint": "Round", "sqrt": "Sqrt",
+    "exp": "Exp", "log": "Log", "tanh": "Tanh", "sin": "Sin", "isnan": "IsNaN",
+    "maximum": "Max", "minimum": "Min", "equal": "Equal", "less": "Less", "greater": "Greater",
+    "less_equal": "LessOrEqual", "greater_equal": "GreaterOrEqual",
 }
 _LOGICAL = {"and": "And", "or": "Or", "xor": "Xor"}
 _REDUCTIONS = {"sum": "ReduceSum", "mean": "ReduceMean", "max": "ReduceMax", "min": "ReduceMin"}
@@ -26,7 +26,7 @@ def _elementwise(name: str, operator: str, *operands: Any) -> Any:
     blanks = [blank(operand) for operand in operands]
     result, common = getattr(np, name)(*blanks), np.result_type(*blanks)
     dtype = common if result.dtype == bool else result.dtype
-    if (dtype == bool) != (operator in ("Not", *_LOGICAL.values())):
+    if (dtype.kind == "b") != (operator in ("Not", *_LOGICAL.values())):
         raise TraceError(f"it applies NumPy's {name} to {dtype}, for which there is no operator")
     # ONNX Runtime would fold a scalar into a matrix product, and round it to single precision.
     inputs = (_with_rank(cast(operand, dtype), result.ndim) for operand in operands)

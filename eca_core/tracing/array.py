@@ -16,7 +16,7 @@ _METHODS = {
     *("argmax", "argmin", "argsort", "clip", "cumsum", "dot", "max", "mean", "min", "std", "sum"),
     *("swapaxes", "take", "var"),
 }
-_VIEWS = {"expand_dims", "index", "reshape", "swapaxes", "transpose"}
+_VIEWS = {"expand_dims", "reshape", "swapaxes", "transpose"}
 
 
 def rule(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -86,7 +86,9 @@ class Traced(NDArrayOperatorsMixin):
         return self.shape[0]
 
     def __getitem__(self, key: Any) -> Any:
-        return self._apply("index", self, key)
+        parts, result = key if isinstance(key, tuple) else [key], self._apply("index", self, key)
+        is_copy = any(isinstance(part, np.ndarray | list) for part in parts)
+        return result if is_copy else self._viewed_by(result)
 
     def __setitem__(self, mask: Any, value: Any) -> None:
         if not (is_traced(mask) and mask.dtype == bool and mask.shape == self.shape):
@@ -128,9 +130,11 @@ class Traced(NDArrayOperatorsMixin):
         if name not in RULES:
             raise TraceError(f"it calls NumPy's {name}, for which there is no operator")
         result = RULES[name](*args, **kwargs).copy()
-        if name in _VIEWS:
-            result._writes, result._current = self._writes, self._current
-        return result
+        return self._viewed_by(result) if name in _VIEWS else result
+
+    def _viewed_by(self, view: "Traced") -> "Traced":
+        view._writes, view._current = self._writes, self._current
+        return view
 
     def _write(self, value: "Traced") -> "Traced":
         if value.shape != self.shape:

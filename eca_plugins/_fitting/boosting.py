@@ -9,10 +9,9 @@ from collections.abc import Iterator
 import numpy as np
 from sklearn.utils import check_random_state
 
-from eca_core.interfaces import Cost, Learner, Shape
+from eca_core.interfaces import Cost, Forest, Learner, Shape, Tree
 from eca_core.numerics import Floats, shared
 from eca_plugins._arguments import check_count, check_positive, check_share
-from eca_core.interfaces import Forest, Tree
 from eca_plugins._fitting.trees import Grower
 from eca_plugins.preprocessors.values import Quantile
 

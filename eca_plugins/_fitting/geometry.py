@@ -2,9 +2,15 @@
 
 import numpy as np
 
-from eca_core.numerics import BLOCK_CELLS, in_blocks
 from eca_core.interfaces import Cost, GaussianKernel, LaplacianKernel, PolynomialKernel, Shape
-from eca_core.numerics import Floats, mean_squared_distance, principal_axes, shared
+from eca_core.numerics import (
+    BLOCK_CELLS,
+    Floats,
+    in_blocks,
+    mean_squared_distance,
+    principal_axes,
+    shared,
+)
 
 Kernel = GaussianKernel | LaplacianKernel | PolynomialKernel
 

@@ -13,13 +13,19 @@ from eca_core.numerics import (
     Floats,
     Indices,
     centered_inner_products,
+    in_blocks,
     mean_squared_distance,
     shared,
     squared_distances,
 )
 from eca_plugins._arguments import check_path, check_positive
-from eca_plugins._fitting.geometry import center_and_radius, kernel_cost, kernel_matrix, scaled_kernel, unit_rows
-from eca_core.numerics import in_blocks
+from eca_plugins._fitting.geometry import (
+    center_and_radius,
+    kernel_cost,
+    kernel_matrix,
+    scaled_kernel,
+    unit_rows,
+)
 from eca_plugins._fitting.least_squares import LeastSquares
 from eca_plugins._fitting.solvers import dual_ridge, dual_ridge_path, ridge, ridge_path
 

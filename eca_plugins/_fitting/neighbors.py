@@ -3,13 +3,11 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from eca_core.numerics import smallest
-from eca_core.tracing import is_traced, row_by_row
 from eca_core.interfaces import Cost, Learner, Projection, Shape
-from eca_core.numerics import Floats, Indices, shared, squared_distances
+from eca_core.numerics import BLOCK_CELLS, Floats, Indices, shared, smallest, squared_distances
+from eca_core.tracing import is_traced, row_by_row
 from eca_plugins._arguments import check_choice, check_count
 from eca_plugins._fitting.geometry import axes_cost
-from eca_core.numerics import BLOCK_CELLS
 from eca_plugins.preprocessors.values import whitening
 
 MAHALANOBIS_SHRINKAGE = 1e-4

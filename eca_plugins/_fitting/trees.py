@@ -11,10 +11,9 @@ from sklearn.tree._tree import DepthFirstTreeBuilder
 from sklearn.tree._tree import Tree as GrownTree
 from sklearn.utils import check_random_state
 
-from eca_core.interfaces import Cost, Learner, Shape
+from eca_core.interfaces import Cost, Forest, Learner, Shape, Tree
 from eca_core.numerics import Floats, shared
 from eca_plugins._arguments import check_choice, check_count, check_share
-from eca_core.interfaces import Forest, Tree
 
 # scikit-learn takes values within 1e-7 of each other for equal, so columns are stretched to this.
 SPAN = 2.0**20

@@ -218,7 +218,8 @@ class QDA(Classifier):
         rows = (X - self.center_) / self.radius_
         along, means = rows @ self.axes_, self.means_ @ self.axes_
         distances = squared_distances(
-            rows - along @ self.axes_.T if self.axes_.size else rows, self.means_ - means @ self.axes_.T
+            rows - along @ self.axes_.T if self.axes_.size else rows,
+            self.means_ - means @ self.axes_.T,
         )
         squares = []
         for index, (diagonal, correction, across) in enumerate(self.precisions_):

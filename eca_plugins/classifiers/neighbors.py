@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from eca_core.tracing import is_traced, lookup
 from eca_core import Categorical, Integer
 from eca_core.interfaces import Classifier
-from eca_core.numerics import Floats, Indices, shared
+from eca_core.numerics import Floats, Indices, in_blocks, shared
+from eca_core.tracing import is_traced, lookup
 from eca_plugins._arguments import check_count, check_path
-from eca_core.numerics import in_blocks
 from eca_plugins._fitting.neighbors import LEAST_DISTANCE, BaseKNN, nearest, relative_distances
 from eca_plugins.classifiers._classes import CLASS_WEIGHT, ClassWeight, class_weights, softened
 

@@ -9,10 +9,9 @@ from sklearn.utils import check_random_state
 
 from eca_core import Integer, Real
 from eca_core.interfaces import Classifier, Cost, Projection, Shape
-from eca_core.numerics import Floats, Indices
+from eca_core.numerics import Floats, Indices, in_blocks
 from eca_plugins._arguments import check_count, check_path, check_positive
 from eca_plugins._fitting.geometry import axes_cost, center_and_radius, principal_coordinates
-from eca_core.numerics import in_blocks
 from eca_plugins._fitting.lbfgs import minimize_loss
 from eca_plugins._fitting.solvers import cross_entropy, ridge, ridge_path
 from eca_plugins.classifiers._classes import (

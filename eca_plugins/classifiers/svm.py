@@ -7,10 +7,9 @@ from sklearn.svm import SVC
 
 from eca_core import Integer, Real
 from eca_core.interfaces import Classifier, Cost, Shape
-from eca_core.numerics import Floats, Indices
+from eca_core.numerics import Floats, Indices, in_blocks
 from eca_plugins._arguments import check_count, check_positive
 from eca_plugins._fitting.geometry import Kernel, kernel_cost, scaled_kernel
-from eca_core.numerics import in_blocks
 from eca_plugins._fitting.libsvm import fit_libsvm, step_limit
 from eca_plugins.classifiers._classes import CLASS_WEIGHT, ClassWeight, indexed_weights, softened
 

@@ -5,10 +5,10 @@ from numpy.polynomial.legendre import legvander
 from scipy.linalg import solveh_banded
 from scipy.special import expit
 
-from eca_core.tracing import is_traced, iterate, solve_pentadiagonal
 from eca_core import Categorical, Integer
 from eca_core.interfaces import Cost, Preprocessor, Shape, check_count
 from eca_core.numerics import Floats, shared
+from eca_core.tracing import is_traced, iterate, solve_pentadiagonal
 from eca_plugins._arguments import check_positive
 
 __all__ = ["EMSC", "MSC", "ArPLS", "Detrend"]

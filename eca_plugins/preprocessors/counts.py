@@ -8,10 +8,10 @@ from typing import ClassVar
 import numpy as np
 from scipy.stats import rankdata
 
-from eca_core.tracing import is_traced
 from eca_core import Categorical
 from eca_core.interfaces import Cost, Preprocessor, Shape
 from eca_core.numerics import Floats
+from eca_core.tracing import is_traced
 from eca_plugins._arguments import check_positive
 
 __all__ = ["CLR", "Hellinger", "LogCPM", "Presence", "RowRanks"]

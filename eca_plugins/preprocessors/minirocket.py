@@ -7,10 +7,10 @@ from itertools import combinations
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from eca_core.tracing import is_traced, row_by_row
 from eca_core import Categorical
 from eca_core.interfaces import Cost, Preprocessor, Shape, check_count
 from eca_core.numerics import Floats, Indices
+from eca_core.tracing import is_traced, row_by_row
 
 __all__ = ["MiniRocket"]
 

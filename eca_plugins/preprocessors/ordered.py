@@ -6,10 +6,10 @@ import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
 from scipy.ndimage import gaussian_filter1d
 
-from eca_core.tracing import correlate, is_traced
 from eca_core import Real
 from eca_core.interfaces import Cost, Preprocessor, Shape, check_count
 from eca_core.numerics import Floats, shared
+from eca_core.tracing import correlate, is_traced
 from eca_plugins._arguments import check_positive
 from eca_plugins.preprocessors.values import Standardize
 

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import correlate1d
 
-from eca_core.tracing import correlate, fourier_magnitudes, is_traced
 from eca_core import Categorical
 from eca_core.interfaces import Cost, Preprocessor, Shape, check_count
 from eca_core.numerics import Floats, Indices
+from eca_core.tracing import correlate, fourier_magnitudes, is_traced
 
 __all__ = ["Quant", "Spectrum"]
 

@@ -5,10 +5,10 @@ import math
 import numpy as np
 from scipy.ndimage import correlate1d
 
-from eca_core.tracing import correlate, is_traced
 from eca_core import Categorical, Integer
 from eca_core.interfaces import Cost, Preprocessor, Shape, check_count
 from eca_core.numerics import Floats, shared
+from eca_core.tracing import correlate, is_traced
 from eca_plugins._arguments import check_positive, check_share
 
 __all__ = ["Binning", "Interval", "SavitzkyGolay"]
@@ -63,7 +63,8 @@ class SavitzkyGolay(Preprocessor):
 
     def _transform(self, X: Floats) -> Floats:
         window = len(self.weights_)
-        half = window // 2
+        if not (half := window // 2):
+            return X * self.weights_[0]
         first = X[:, :window] @ self.weights_[:half].T
         last = X[:, -window:] @ self.weights_[half + 1 :].T
         if is_traced(X):

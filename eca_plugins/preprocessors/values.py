@@ -7,10 +7,10 @@ for every row, because it carries no information.
 import numpy as np
 from scipy.special import ndtri
 
-from eca_core.tracing import lookup
 from eca_core import Categorical, Real
 from eca_core.interfaces import Cost, Preprocessor, Projection, Shape
 from eca_core.numerics import Floats, principal_axes, shared
+from eca_core.tracing import lookup
 from eca_plugins._arguments import check_choice, check_positive
 
 __all__ = [

@@ -5,10 +5,9 @@ from sklearn import svm
 
 from eca_core import Categorical, Real
 from eca_core.interfaces import Cost, GaussianKernel, KernelExpansion, Shape
-from eca_core.numerics import Floats
+from eca_core.numerics import Floats, in_blocks
 from eca_plugins._arguments import check_positive
 from eca_plugins._fitting.geometry import kernel_cost
-from eca_core.numerics import in_blocks
 from eca_plugins._fitting.kernel_ridge import BaseKernelRidge
 from eca_plugins._fitting.libsvm import fit_libsvm, step_limit
 from eca_plugins.regressors._amounts import AmountLeastSquares, Standardizing

@@ -5,13 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from eca_core.tracing import is_traced, lookup
 from eca_core import Categorical, Integer, Real
 from eca_core.interfaces import Cost, Projection, Regressor, Shape
-from eca_core.numerics import Floats, Indices, centered_inner_products, shared, squared_distances
+from eca_core.numerics import (
+    Floats,
+    Indices,
+    centered_inner_products,
+    in_blocks,
+    shared,
+    squared_distances,
+)
+from eca_core.tracing import is_traced, lookup
 from eca_plugins._arguments import check_choice, check_count, check_path, check_positive
 from eca_plugins._fitting.geometry import center_and_radius, kernel_cost, unit_rows
-from eca_core.numerics import in_blocks
 from eca_plugins._fitting.neighbors import BaseKNN, nearest, relative_distances
 from eca_plugins._fitting.pls import pls_factors
 from eca_plugins.regressors._amounts import Standardizing
@@ -73,7 +79,9 @@ class KNN(BaseKNN, Regressor):
             distances = relative_distances(block, self.rows_, self.metric)
             neighbors, distances = nearest(distances, last.max() + 1)
             weights = self._ballots(distances)
-            running = (weights * lookup(self.labels_, neighbors)).cumsum(axis=1) / weights.cumsum(axis=1)
+            running = (weights * lookup(self.labels_, neighbors)).cumsum(axis=1) / weights.cumsum(
+                axis=1
+            )
             return running[:, last]
 
         return in_blocks(means, self._placed(X), len(self.rows_)).T

@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.utils.estimator_checks import check_estimator
 
+from eca_core.numerics import blocks
 from eca_core.numerics.sharing import Cache, frozen
 from eca_core.registry import list_plugins
-from eca_plugins._fitting import geometry
 from tests.classifiers.data import TALL, WIDE, table
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -133,7 +133,7 @@ def test_wide_data_needs_no_features_by_features_matrix(model):
 def test_blocks_give_the_same_answer(model, monkeypatch):
     X, y, new = table(*TALL, separation=2)
     whole = answer(model, X, y, new)
-    monkeypatch.setattr(geometry, "BLOCK_CELLS", 700)
+    monkeypatch.setattr(blocks, "BLOCK_CELLS", 700)
     assert_allclose(answer(model, X, y, new), whole, atol=1e-3)
 
 

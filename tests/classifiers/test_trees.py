@@ -6,8 +6,8 @@ from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.metrics import log_loss
 from sklearn.tree import DecisionTreeRegressor
 
-from eca_plugins._fitting.boosting import _regression
 from eca_core.interfaces import Forest, Tree
+from eca_plugins._fitting.boosting import _regression
 from eca_plugins.classifiers.boosting import GradientBoosting
 from eca_plugins.classifiers.trees import ExtraTrees, RandomForest
 from tests.classifiers.data import TALL, behind_winner, log_odds, table, weightings

@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.utils.estimator_checks import check_estimator
 
+from eca_core.numerics import blocks
 from eca_core.numerics.sharing import Cache, frozen
 from eca_core.registry import list_plugins
-from eca_plugins._fitting import geometry
 from tests.regressors.data import TALL, shapes, table
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -88,7 +88,7 @@ def test_a_constant_amount_is_predicted(model):
 def test_blocks_give_the_same_answer(model, monkeypatch):
     X, y, new = table(*TALL)
     whole = answer(model, X, y, new)
-    monkeypatch.setattr(geometry, "BLOCK_CELLS", 700)
+    monkeypatch.setattr(blocks, "BLOCK_CELLS", 700)
     assert_allclose(answer(model, X, y, new), whole, atol=1e-2)
 
 

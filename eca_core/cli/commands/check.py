@@ -2,6 +2,7 @@
 
 import click
 
+from eca_core.export import can_run_onnx
 from eca_core.registry import PluginInfo, list_plugins
 from eca_core.testing import find_failures
 
@@ -35,6 +36,8 @@ def _report(info: PluginInfo, samples: int, seed: int) -> bool:
         return False
     failures = find_failures(info.cls, samples=samples, random_state=seed)
     click.echo(f"{title} {'breaks' if failures else 'keeps'} the contract.")
+    if info.exportable and not can_run_onnx():
+        click.echo("Its export was recorded but not run, which needs the extra onnx.")
     for failure in failures:
         click.echo(f"\n{failure}\n")
     return not failures

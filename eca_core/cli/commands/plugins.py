@@ -33,6 +33,7 @@ def plugins(name: str | None, as_json: bool) -> None:
 def _record(info: PluginInfo) -> dict[str, Any]:
     fields = ("kind", "name", "label", "family", "distribution", "version", "available", "reason")
     return {field: getattr(info, field) for field in fields} | {
+        "exportable": info.exportable,
         "summary": describe(info.cls)[0] if info.cls else None,
         "space": {
             name: {"type": type(variable).__name__, **asdict(variable)}
@@ -53,6 +54,7 @@ def _page(info: PluginInfo) -> str:
     if info.cls is None:
         return "\n".join(lines + _aligned(facts, indent=2))
     facts.append(("family", info.cls.family))
+    facts.append(("exportable", "yes" if info.exportable else "no"))
     if info.kind == "transform":
         facts.append(("supervised", "yes" if info.cls.supervised else "no"))
         facts.append(("new rows", str(getattr(info.cls, "out_of_sample", "not declared"))))

@@ -1,0 +1,66 @@
+"""What the input matrix of an exported model holds, and how it becomes the typed matrix."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from eca_core.tables import TypeColumns, name_some
+from eca_core.tables.cells import as_number
+from eca_core.tables.origin import missing_numbers
+
+
+def typed(columns: TypeColumns, X: Any) -> Any:
+    """The traced input with NaN for the marks of missing values, and with codes for categories."""
+    quantities = ~np.isin(np.arange(X.shape[1]), [*columns.categorical_, *columns.times_])
+    for mark in missing_numbers(columns.origin_.get("missing", ())):
+        X = np.where(quantities & (mark == X), np.nan, X)
+    if not (numeric := _numeric_categories(columns)):
+        return X
+    matches = [X[:, [at]] == values for at, values in numeric.items()]
+    codes = [np.where(m.sum(axis=1) > 0, m @ np.arange(m.shape[1] + 0.0), np.nan) for m in matches]
+    order = np.arange(X.shape[1])
+    order[list(numeric)] = X.shape[1] + np.arange(len(numeric))
+    return np.column_stack([X, *codes])[:, order]
+
+
+def describe(columns: TypeColumns) -> dict[str, Any]:
+    """The metadata on the input. It warns of the columns that a caller must turn into numbers."""
+    names, used, numeric = columns.names_, columns.needed_names(), _numeric_categories(columns)
+    categories = {
+        names[at]: list(known) for at, known in _categories(columns).items() if at not in numeric
+    }
+    times = [names[at] for at in columns.times_ if names[at] in used]
+    if categories:
+        warnings.warn(
+            f"These columns hold text: {name_some(categories)}. The ONNX model takes each cell's "
+            'position, from 0, in that column\'s list under "categories" in its metadata.',
+            stacklevel=4,
+        )
+    if times:
+        warnings.warn(
+            f"These columns hold dates or durations: {name_some(times)}. The ONNX model takes "
+            "seconds, which for a date are counted from 1970 in UTC.",
+            stacklevel=4,
+        )
+    return {"columns": names, "used_columns": used, "categories": categories, "times": times}
+
+
+def _categories(columns: TypeColumns) -> dict[int, tuple[str, ...]]:
+    """Those of the columns that the model reads, by position."""
+    used = set(columns.needed_names())
+    pairs = zip(columns.categorical_, columns.categories_, strict=True)
+    return {at: known for at, known in pairs if known and columns.names_[at] in used}
+
+
+def _numeric_categories(columns: TypeColumns) -> dict[int, np.ndarray]:
+    """Categories such as the stages 1, 2 and 4. The input holds those numbers, and not codes."""
+    numbers = {
+        at: np.array([as_number(category) for category in known], dtype=np.float64)
+        for at, known in _categories(columns).items()
+    }
+    return {
+        at: values
+        for at, values in numbers.items()
+        if np.isfinite(values).all() and len(set(values)) == len(values)
+    }

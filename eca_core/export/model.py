@@ -1,0 +1,87 @@
+"""Traces a whole ensemble, from the user's columns to labels and probabilities, or amounts."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from sklearn import config_context
+from sklearn.pipeline import Pipeline
+
+from eca_core.arguments import in_one_line
+from eca_core.atomic import replacing
+from eca_core.export.columns import describe, typed
+from eca_core.export.steps import trace
+from eca_core.export.writer import require, serialize
+from eca_core.model.ensemble import Ensemble
+from eca_core.registry import identify
+from eca_core.registry.declared import BASES
+from eca_core.tracing import Traced, TraceError, lookup
+
+
+def write_onnx(model: Any, ensemble: Ensemble, path: str | os.PathLike[str]) -> None:
+    """Write the fitted estimator `model`, which predicts with `ensemble`."""
+    require("onnx")
+    if (first_step := ensemble.pipelines[0].named_steps.get("first_step")) is not None:
+        raise ValueError(
+            f"The first_step, {type(first_step).__name__}, cannot be exported. Apply it to the "
+            "table yourself, and fit the model on the result without a first_step."
+        )
+    X = Traced.input(model.n_features_in_)
+    rows = typed(model.columns_, X)
+    members = [_member(number, p, rows) for number, p in enumerate(ensemble.pipelines, 1)]
+    metadata: dict[str, Any] = {"task": ensemble.target.task}
+    if ensemble.target.task == "regression":
+        weights = np.asarray(ensemble.blend.weights)
+        outputs = {"amount": np.column_stack(members) @ (weights / weights.sum())}
+    else:
+        # The blend asks each member for its probabilities, which have been traced already.
+        answering = SimpleNamespace(predict_proba=lambda probabilities: probabilities)
+        blended = ensemble.target.blend(ensemble.blend, ((answering, p) for p in members))
+        winners, labels = blended.argmax(axis=1), _labels(model.classes_)
+        metadata["classes"] = labels.tolist()
+        if (threshold := getattr(model, "threshold_", None)) is not None:
+            positive = list(model.classes_).index(model.positive_label_)
+            winners = np.where(blended[:, positive] >= threshold, positive, 1 - positive)
+            metadata |= {"positive_label": labels[positive].item(), "threshold": float(threshold)}
+        outputs = {"label": lookup(labels, winners), "probabilities": blended}
+    texts = {key: json.dumps(value) for key, value in (metadata | describe(model.columns_)).items()}
+    content = serialize(X.port, {name: output.port for name, output in outputs.items()}, texts)
+    with replacing(path) as file:
+        file.write(content)
+
+
+def _member(number: int, pipeline: Pipeline, X: Any) -> Any:
+    for _, step in pipeline.steps[1:]:
+        with _naming(number, step), config_context(transform_output="default"):
+            X = trace(step, X)
+    return X
+
+
+@contextmanager
+def _naming(number: int, step: Any) -> Iterator[None]:
+    """Turn a failure to trace a step into an error that names its plugin, and the mend."""
+    try:
+        yield
+    except Exception as error:
+        plugin = getattr(step, "plugin", getattr(step, "regressor", step))
+        kind = next((kind for kind, base in BASES.items() if isinstance(plugin, base)), None)
+        if kind is None:
+            raise
+        info = identify(type(plugin))
+        name = info.label if info else type(getattr(plugin, "estimator", plugin)).__name__
+        cause = str(error) if isinstance(error, TraceError) else in_one_line(error)
+        raise ValueError(
+            f"Member {number} of the ensemble cannot be exported because of its {kind} {name}: "
+            f'{cause.rstrip(".")}. Fit the model with {kind}s="exportable", or on the command '
+            f"line with --{kind}s exportable."
+        ) from error
+
+
+def _labels(classes: np.ndarray) -> np.ndarray:
+    """As 64-bit integers, doubles or Booleans if they are such, and otherwise as text."""
+    labels = np.array(classes.tolist()) if classes.dtype.kind in "iufO" else classes
+    return labels if labels.dtype.kind in "bif" else classes.astype(str)
