@@ -12,11 +12,28 @@ from eca_core.tracing.array import RULES, blank, cast, column_axis, is_traced, o
 from eca_core.tracing.nodes import TraceError
 
 _ELEMENTWISE = {
-    "add": "Add", "subtract": "Sub", "multiply": "Mul", "divide": "Div", "negative": "Neg",
-    "absolute": "Abs", "sign": "Sign", "floor": "Floor", "rint": "Round", "sqrt": "Sqrt",
-    "exp": "Exp", "log": "Log", "tanh": "Tanh", "sin": "Sin", "isnan": "IsNaN",
-    "maximum": "Max", "minimum": "Min", "equal": "Equal", "less": "Less", "greater": "Greater",
-    "less_equal": "LessOrEqual", "greater_equal": "GreaterOrEqual",
+    "add": "Add",
+    "subtract": "Sub",
+    "multiply": "Mul",
+    "divide": "Div",
+    "negative": "Neg",
+    "absolute": "Abs",
+    "sign": "Sign",
+    "floor": "Floor",
+    "rint": "Round",
+    "sqrt": "Sqrt",
+    "exp": "Exp",
+    "log": "Log",
+    "tanh": "Tanh",
+    "sin": "Sin",
+    "isnan": "IsNaN",
+    "maximum": "Max",
+    "minimum": "Min",
+    "equal": "Equal",
+    "less": "Less",
+    "greater": "Greater",
+    "less_equal": "LessOrEqual",
+    "greater_equal": "GreaterOrEqual",
 }
 _LOGICAL = {"and": "And", "or": "Or", "xor": "Xor"}
 _REDUCTIONS = {"sum": "ReduceSum", "mean": "ReduceMean", "max": "ReduceMax", "min": "ReduceMin"}
