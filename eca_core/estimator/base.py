@@ -16,10 +16,12 @@ from sklearn.utils.validation import check_is_fitted
 from eca_core.estimator.arguments import check_first_step, options_from, portfolio_from, workers_for
 from eca_core.estimator.records import attributes_of
 from eca_core.estimator.summary import as_html, as_text
+from eca_core.estimator.training import summaries_of
 from eca_core.evolution import StrategySettings
 from eca_core.export import write_onnx
 from eca_core.global_state import keeping_warning_filters, limiting_threads
 from eca_core.model.ensemble import Ensemble
+from eca_core.model.features import typed_features
 from eca_core.numerics import Floats
 from eca_core.registry import Kind
 from eca_core.search import Switches
@@ -91,6 +93,9 @@ class SearchEstimator(BaseEstimator, ABC):
         warn_of_suspect_data(table, target.y, groups, amounts=target.task == "regression")
         result = run_search(request, options, clock)
         vars(self).update(attributes_of(result, options) | self._own_attributes(result))
+        vars(self).update(
+            summaries_of(result.problem, self.best_pipeline_, self.selected_features_)
+        )
         self.columns_.require(self.selected_features_)
         self.run_info_["seconds"] = clock.elapsed
         if result.stop_reason == "interrupted":
@@ -114,6 +119,19 @@ class SearchEstimator(BaseEstimator, ABC):
 
     def _ensemble(self) -> Ensemble:
         return Ensemble.of(self._target_type, self.estimators_, self.recipe_)
+
+    def novelty(self, X: Any) -> Floats:
+        """For each row of `X`, a p-value for being like the training rows.
+
+        A small value says that the row's prediction should not be trusted: it may be of another
+        class, or a faulty measurement. About 5% of ordinary rows fall below 0.05. Only the features
+        that the model reads count.
+        """
+        check_is_fitted(self)
+        if self.novelty_ is None:
+            raise ValueError("This model was saved by a version without novelty. Fit it again.")
+        with keeping_warning_filters(), limiting_threads(workers_for(self.n_jobs)):
+            return self.novelty_(typed_features(self.best_pipeline_, X))
 
     def summary(self) -> str:
         """The winning pipeline and its score, in words."""

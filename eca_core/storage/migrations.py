@@ -73,4 +73,5 @@ MIGRATIONS: list[Migration] = [
     Migration("eca_core.SelectFeatures", add={"task": "classification"}),
     Migration("model", add={"structure": "auto", "structure_": "table"}),
     Migration("eca_plugins.Forest", becomes="eca_core.Forest"),
+    Migration("model", add={"novelty_": None, "profile_": None}),
 ]

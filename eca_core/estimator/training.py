@@ -1,0 +1,51 @@
+"""What the estimator keeps of its training table, for `novelty` and `explain`."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from eca_core.global_state import ignoring_warnings, limiting_threads
+from eca_core.model.features import (
+    positions_of,
+    split_at_features,
+    stratified_sample,
+    typed_features,
+)
+from eca_core.model.novelty import Novelty
+from eca_core.model.profile import Profile
+from eca_core.model.steps import feature_names
+from eca_core.model.structure import Structure
+from eca_core.search.evaluation.problem import Problem
+from eca_core.tables import take_rows
+
+# The user's first step may be slow, so it transforms only so many rows again.
+FIRST_STEP_ROWS = 300
+# Amounts are cut into a low, a middle and a high part.
+AMOUNT_PARTS = 3
+
+
+def summaries_of(problem: Problem, pipeline: Pipeline, features: list[str]) -> dict[str, Any]:
+    """`novelty_` and `profile_`, for the named features of a fitted pipeline."""
+    target, head = problem.target, split_at_features(pipeline)[0]
+    matrix, structure, categorical = problem.rows, problem.structure, head[-1].categorical_
+    is_regression, groups = target.task == "regression", target.groups
+    strata = amount_parts(target.y) if is_regression else target.strata
+    # With one thread, the result does not depend on `n_jobs`.
+    with limiting_threads(1), ignoring_warnings():
+        if problem.first_step is not None:
+            rows = stratified_sample(strata, FIRST_STEP_ROWS)
+            matrix, strata = typed_features(pipeline, take_rows(matrix, rows)), strata[rows]
+            groups = None if groups is None else groups[rows]
+            numeric = np.delete(np.arange(matrix.shape[1]), list(categorical))
+            structure = Structure("table", numeric.tolist(), categorical)
+        given = matrix, positions_of(features, feature_names(head)), structure, categorical
+        return {
+            "novelty_": Novelty.learn(*given, None if is_regression else strata, groups),
+            "profile_": Profile.learn(*given, strata),
+        }
+
+
+def amount_parts(amounts: np.ndarray) -> np.ndarray:
+    """For each amount, its part by rank."""
+    return np.argsort(np.argsort(amounts, kind="stable")) * AMOUNT_PARTS // len(amounts)
