@@ -1,0 +1,214 @@
+"""The coefficients of a model that is linear throughout, in the units of the user's columns."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn import config_context
+from sklearn.pipeline import Pipeline
+
+from eca_core.global_state import ignoring_warnings
+from eca_core.model.features import positions_of, split_at_features
+from eca_core.model.steps import features_read
+from eca_core.numerics import Floats, Indices
+
+# The bundled classifiers damp extreme log-odds s to `SOFTENING * arcsinh(s / SOFTENING)`.
+SOFTENING = 4.0
+# Each coefficient costs one prediction, so the time grows with the square of this.
+MOST_FEATURES = 20_000
+BLOCK_CELLS = 2**20
+# In standard deviations: the step that measures a slope, and the distances that check linearity.
+STEP, DISTANCES = 0.01, np.geomspace(1e-3, 10, 9)
+TOLERANCE = 1e-6
+# An outside classifier may compute the first probability as one minus another, and lose its digits.
+LEAST_PROBABILITY = 1e-8
+
+Scores = Callable[[Floats], Floats]
+
+
+class NotLinearError(ValueError):
+    """The model has no table of coefficients; the message says why."""
+
+
+class LinearModel(NamedTuple):
+    """A model's amounts or log-odds, as `intercept` plus each term times its coefficient.
+
+    Attributes
+    ----------
+    coefficients : DataFrame
+        A row for each term, indexed by "feature" and "level". The level is "" for a number. For a
+        category it is the category, and the term is 1 where the cell holds that. For a number that
+        had gaps at `fit`, the level "(missing)" is the term that an empty cell has instead.
+        A regression has the column "coefficient". Two classes have one column, the log-odds of the
+        positive label. More classes have one each, of which the probabilities are the softmax.
+    intercept : Series
+        One for each of those columns.
+    caveat : str or None
+        How the model's own output differs from the table's, or None if it does not.
+    """
+
+    coefficients: pd.DataFrame
+    intercept: pd.Series
+    caveat: str | None
+
+
+def linear_model(model: Any) -> LinearModel:
+    """The coefficients of a fitted `ECAClassifier` or `ECARegressor`.
+
+    Linearity is found from the members' predictions, so it needs no declaration by a plugin.
+
+    Raises
+    ------
+    NotLinearError
+        If any member is not linear in the columns.
+    """
+    if model.first_step is not None:
+        raise NotLinearError("The model has a first_step, so it has no coefficients by column.")
+    terms, classes = _Terms(model), getattr(model, "classes_", None)
+    with config_context(transform_output="default"), ignoring_warnings(), np.errstate(all="ignore"):
+        scores = []
+        for pipeline, words in zip(model.estimators_, model.ensemble_["pipeline"], strict=True):
+            if (found := _linear_scores(split_at_features(pipeline)[1], terms, classes)) is None:
+                raise NotLinearError(
+                    f"The model is not linear, because this member is not: {words}."
+                )
+            scores.append(found)
+        if len(terms.read) > MOST_FEATURES:
+            raise NotLinearError(
+                f"The model reads {len(terms.read):,} features, and coefficients are computed for "
+                f"at most {MOST_FEATURES:,}. Fit it with max_features."
+            )
+        tables = [terms.measure(own, p) for own, p in zip(scores, model.estimators_, strict=True)]
+    recipe = model.recipe_
+    weights = np.array([member["weight"] for member in recipe["members"]])
+    if classes is None:
+        table, outputs, caveat = np.average(tables, 0, weights), ["coefficient"], None
+    else:
+        weights = weights * [m["exponent"] for m in recipe["members"]] * recipe["exponent"]
+        table, outputs = np.tensordot(weights, tables, 1), list(classes)
+        if len(classes) == 2:
+            positive = getattr(model, "positive_label_", None)
+            at = 1 if positive is None else outputs.index(positive)
+            table, outputs = table[:, [at]] - table[:, [1 - at]], [outputs[at]]
+        else:
+            table -= table.mean(axis=1, keepdims=True)
+        is_damped = recipe["floor"] > 0 or any(own.func is _undamped for own in scores)
+        caveat = _caveat(len(scores)) if is_damped else None
+    coefficients = pd.DataFrame(table[1:], terms.index(), outputs)
+    return LinearModel(coefficients, pd.Series(table[0], outputs, name="intercept"), caveat)
+
+
+def _caveat(members: int) -> str:
+    if members == 1:
+        return (
+            "The model damps extreme log-odds, so its probabilities are more cautious than those "
+            "of the coefficients. The most probable label is the same."
+        )
+    return (
+        "The model damps each member's extreme log-odds before it adds them, so the coefficients "
+        "only approximate it. With ensemble_size=1, they give the same most probable label."
+    )
+
+
+class _Terms:
+    """The terms of a model, each as one changed cell of a typed row, the `origin`."""
+
+    def __init__(self, model: Any) -> None:
+        types, profile = model.columns_, model.profile_
+        self.names, self.has_scale = types.names_, profile is not None
+        self.read = positions_of(model.selected_features_, self.names)
+        self.origin, self.spread = np.zeros(len(self.names)), np.ones(len(self.names))
+        if profile is not None:
+            self.origin[self.read] = profile.reference
+            self.spread[self.read] = np.where(profile.spread > 0, profile.spread, 1)
+        self.categories = dict(zip(types.categorical_, types.categories_, strict=True))
+        self.origin[list(self.categories)] = np.nan
+        shares = types.missing_shares_
+        terms: list[tuple[int, str, float]] = []
+        for column in self.read.tolist():
+            if column in self.categories:
+                terms += [(column, name, code) for code, name in enumerate(self.categories[column])]
+                continue
+            terms.append((column, "", self.origin[column] + STEP * self.spread[column]))
+            if shares is not None and shares[column] > 0:
+                terms.append((column, "(missing)", np.nan))
+        self.columns, self.cells = (np.array([term[at] for term in terms]) for at in (0, 2))
+        self.levels = [term[1] for term in terms]
+
+    def index(self) -> pd.MultiIndex:
+        features = [self.names[column] for column in self.columns]
+        return pd.MultiIndex.from_arrays([features, self.levels], names=["feature", "level"])
+
+    def probes(self) -> Floats:
+        """Two sets of rows that change the origin, and a third that has both changes."""
+        rng, shape = np.random.default_rng(0), (4 * len(DISTANCES), len(self.origin))
+        moves = rng.standard_normal((2, *shape)) * self.spread * np.repeat(DISTANCES, 4)[:, None]
+        first, second, both = self.origin + np.array([*moves, moves.sum(axis=0)])
+        for column, categories in self.categories.items():
+            both[:, column] = rng.integers(max(len(categories), 1), size=shape[0])
+            first[::2, column], second[1::2, column] = both[::2, column], both[1::2, column]
+        return np.array([first, second, both])
+
+    def measure(self, scores: Scores, pipeline: Pipeline) -> Floats:
+        """One member's intercept, and below it a row for each term."""
+        base = scores(self.origin[None])[0]
+        own = np.isin(self.columns, positions_of(features_read(pipeline), self.names))
+        effects = np.zeros((len(own), len(base)))
+        effects[own] = self._changed(scores, np.flatnonzero(own)) - base
+        is_number = ~np.isin(self.columns, list(self.categories))
+        gaps = np.flatnonzero(is_number & np.isnan(self.cells))
+        slopes = np.flatnonzero(is_number & ~np.isnan(self.cells))
+        origin = self.origin[self.columns][:, None]
+        effects[slopes] /= self.cells[slopes, None] - origin[slopes]
+        effects[gaps] += effects[gaps - 1] * origin[gaps]
+        return np.vstack([base - (effects * origin)[slopes].sum(axis=0), effects])
+
+    def _changed(self, scores: Scores, terms: Indices) -> Floats:
+        size, parts = max(1, BLOCK_CELLS // len(self.origin)), []
+        for start in range(0, len(terms), size):
+            some = terms[start : start + size]
+            rows = np.tile(self.origin, (len(some), 1))
+            rows[np.arange(len(some)), self.columns[some]] = self.cells[some]
+            parts.append(scores(rows))
+        return np.vstack(parts)
+
+
+def _linear_scores(steps: Pipeline, terms: _Terms, classes: Any) -> "partial[Floats] | None":
+    """The form of a member's output that is linear in the terms, if there is one."""
+    rows = np.vstack([terms.origin, *terms.probes()])
+    for form in (_amounts,) if classes is None else (_undamped, _log_odds):
+        try:
+            scores = form(steps, rows)
+        except ValueError:  # Far from the training rows, only a step that is not linear fails.
+            return None
+        first, second, both = np.split(scores[1:] - scores[0], 3)
+        usable = np.isfinite(first + second + both).all(axis=1)
+        size = np.abs([first, second, both]).max(axis=(0, 2))
+        error = np.abs(first + second - both).max(axis=1)
+        adds_up = error <= TOLERANCE * size + 1e-10 * np.abs(scores[0]).max() + 1e-14
+        # Without the columns' scale, the probes may all lie in one leaf of a tree.
+        is_seen = usable.any() and (terms.has_scale or size[usable].max() > 0)
+        # Probabilities of zero, as from a vote, must not hide all but the flat parts.
+        is_sound = usable.all() or (form is _log_odds and usable.any() and size[usable].min() > 0)
+        if is_seen and is_sound and adds_up[usable].all():
+            return partial(form, steps)
+    return None
+
+
+def _amounts(steps: Pipeline, rows: Floats) -> Floats:
+    return np.reshape(steps.predict(rows), (-1, 1))
+
+
+def _log_odds(steps: Pipeline, rows: Floats) -> Floats:
+    probabilities = steps.predict_proba(rows)
+    is_precise = probabilities.shape[1] > 2 or probabilities[:, :1] > LEAST_PROBABILITY
+    logs = np.log(np.where(is_precise, probabilities, np.nan))
+    return logs - logs[:, :1]
+
+
+def _undamped(steps: Pipeline, rows: Floats) -> Floats:
+    logs = np.log(steps.predict_proba(rows))
+    scores = SOFTENING * np.sinh((logs - logs.max(axis=1, keepdims=True)) / SOFTENING)
+    return scores - scores[:, :1]
