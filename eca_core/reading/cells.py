@@ -51,7 +51,7 @@ class Cells:
 
     def where(self, mask: np.ndarray) -> pa.Array:
         """The cells that a matrix marks, row after row."""
-        return self.text if mask.all() else self.text.filter(mask.ravel())
+        return self.text if mask.all() else self.text.filter(pa.array(mask.ravel()))
 
     def are_in(self, texts: Collection[str]) -> np.ndarray:
         return self._as_matrix(pc.is_in(self.text, pa.array(list(texts), pa.large_string())))

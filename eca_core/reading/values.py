@@ -67,9 +67,7 @@ def read_values(
     dated: dict[int, _Column] = {}
     for position, text in zip(others.tolist(), cells.columns(others), strict=True):
         marks = pa.array([""] if is_text[position] else layout.missing_marks, text.type)
-        column = _Column(
-            names[position], pc.if_else(pc.is_in(text, marks), None, text), rows, layout
-        )
+        column = _Column(names[position], _with_nulls(text, marks), rows, layout)
         distinct = column.cells.drop_null().unique().to_pylist()
         # Text that nobody asked for, such as a sample sheet's notes, need not have a value.
         if UNSAVED_FORMULA in distinct and (not is_text[position] or column.name in expected.names):
@@ -90,6 +88,12 @@ def read_values(
         table = pd.concat([table, pd.DataFrame(values)], axis="columns").sort_index(axis="columns")
     table.index, table.columns = rows, pd.Index(names)
     return table, Origin(decimal=numbers.decimal, thousands=numbers.thousands, date_order=order)
+
+
+def _with_nulls(text: pa.Array, marks: pa.Array) -> pa.Array:
+    # Not `if_else`, which in older versions of Arrow garbles a slice of an array of text.
+    is_missing = pc.is_in(text, marks).to_numpy(zero_copy_only=False)
+    return text.take(pa.array(np.arange(len(text)), mask=is_missing))
 
 
 def _refuse_unsaved_formula(column: _Column) -> NoReturn:

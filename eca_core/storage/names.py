@@ -46,6 +46,7 @@ VALUES = {
     "scipy.sparse._csc": {"csc_array", "csc_matrix"},
     "scipy.sparse._csr": {"csr_array", "csr_matrix"},
     "sklearn.utils._bunch": {"Bunch"},
+    "sklearn.utils._metadata_requests": {"MetadataRequest", "MethodMetadataRequest"},
 }
 NUMPY_FUNCTIONS = {"clip", "max", "mean", "median", "min", "nan_to_num", "sum"}
 
@@ -62,11 +63,17 @@ def name_of(thing: Any) -> Name:
     if isinstance(thing, type) and (plugin := identify(thing)):
         fields = ("kind", "name", "distribution", "version")
         return {field: getattr(plugin, field) for field in fields}
-    name = {"module": getattr(thing, "__module__", "numpy"), "name": _qualified_name(thing)}
+    name = {"module": module_of(thing) or "numpy", "name": _qualified_name(thing)}
     # A caller can hand over a local class, but a closure or a bound method is more than a name.
     if not isinstance(thing, type) and ("<" in name["name"] or _import(name) is not thing):
         raise TypeError(f"{name['name']} is not a function at the top level of a module")
     return name
+
+
+def module_of(thing: Any) -> str | None:
+    module = getattr(thing, "__module__", None)
+    # In scikit-learn 1.6, the compiled losses give only the last part of their module's name.
+    return "sklearn._loss._loss" if module == "_loss" else module
 
 
 def stored_name(name: Name) -> str:
@@ -150,7 +157,7 @@ class Names:
 
     def may_call(self, index: int) -> bool:
         """Whether this class may be called with arguments from the file."""
-        return self.is_trusted(index) or self[index].__module__ in CONSTRUCTED.union(VALUES)
+        return self.is_trusted(index) or module_of(self[index]) in CONSTRUCTED.union(VALUES)
 
     def _renamed(self, name: Name) -> Name | None:
         """The name after the pending migrations; None if its class is gone."""
@@ -266,20 +273,20 @@ def _import(name: Name) -> Any:
 def _loaded(package: str, name: Name) -> list[Any]:
     """What the imported modules of a package define under this name; so modules may move."""
     recorded = getattr(sys.modules.get(name["module"]), "__dict__", {}).get(name["name"])
-    if getattr(recorded, "__module__", None) == name["module"]:
+    if module_of(recorded) == name["module"]:
         return [recorded] if f"{name['module']}.".startswith(f"{package}.") else []
     things = (
         (path, vars(module).get(name["name"]))
         for path, module in sys.modules.copy().items()
         if f"{path}.".startswith(f"{package}.") and module is not None
     )
-    return [thing for path, thing in things if getattr(thing, "__module__", None) == path]
+    return [thing for path, thing in things if module_of(thing) == path]
 
 
 def _prefer(things: list[Any], name: Name) -> Any:
     """The only match or, if there are several, the one in the module that the file records."""
     if len(things) > 1:
-        things = [thing for thing in things if thing.__module__ == name["module"]]
+        things = [thing for thing in things if module_of(thing) == name["module"]]
     return things[0] if things else None
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from eca_core.registry import identify
 from eca_core.registry.member import distribution_of
+from eca_core.storage.names import module_of
 
 PACKAGES = ("eca-automl", "numpy", "pandas", "scikit-learn", "scipy")
 # The modules of those, and the modules that no package installs.
@@ -33,7 +34,7 @@ def versions_for(definitions: Iterable[Any]) -> dict[str, str]:
             versions[plugin.distribution] = plugin.version
             modules |= plugin.requires
         else:
-            module = getattr(definition, "__module__", "numpy").partition(".")[0]
+            module = (module_of(definition) or "numpy").partition(".")[0]
             modules.setdefault(module, module)
     for module in sorted(modules.keys() - ALWAYS_THERE):
         distribution, number = distribution_of(module)

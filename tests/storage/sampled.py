@@ -11,7 +11,7 @@ LABELS = np.array(["ash", "beech", "oak"])[CODES]
 NOISE = (np.arange(1, 36 * 6 + 1).reshape(36, 6) ** 3 % 1009 - 504) / 256
 MATRIX = NOISE + 2 * np.eye(3, 6)[CODES]
 TABLE = pd.DataFrame(MATRIX, columns=list("abcdef")).assign(
-    bed=["north", "south", None, "east"] * 9
+    bed=["north", "south", np.nan, "east"] * 9
 )
 
 
