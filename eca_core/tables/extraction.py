@@ -39,6 +39,8 @@ def are_numeric(table: Table) -> np.ndarray:
     dtypes = column_dtypes(table)
     numeric = np.array([dtype.kind in "biuf" for dtype in dtypes])
     objects = np.flatnonzero([dtype == np.object_ for dtype in dtypes])
+    if not len(objects):
+        return numeric
     cells = np.asarray(take_columns(table, objects))
     numeric[objects] = [infer_dtype(column, skipna=True) in _NUMBER_TYPES for column in cells.T]
     return numeric

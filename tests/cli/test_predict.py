@@ -1,5 +1,7 @@
 """`eca predict`: the types of fit, the IDs, the order of the rows, and inert text."""
 
+import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,7 @@ from sklearn.impute import SimpleImputer
 
 from eca_core import ECAClassifier, load, read_table
 from tests.cli.commands import fit, predict, refusal, study, succeed
+from tests.storage.test_samples import LABELS, ROWS, SAMPLES
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
@@ -71,8 +74,9 @@ def test_text_stays_text_in_rows_where_it_looks_like_numbers():
 
 @pytest.mark.parametrize("mark", ["-999", "n.d."])
 def test_marks_of_missing_values_are_remembered_by_the_command_and_by_python(mark):
-    marked = TABLE.astype(object).fillna(mark)
-    model = fit_on(marked, f"--id sample --missing {mark}")
+    TABLE.to_csv("table.csv", index=False, na_rep=mark)
+    fit(f"table.csv --target class --id sample --missing {mark}")
+    model = load("model.eca")
     expected = model.predict_proba(TABLE)
     assert_allclose(predict("table.csv --probabilities")[SHARES].astype(float), expected)
     assert_allclose(model.predict_proba(pd.read_csv("table.csv")), expected)
@@ -129,6 +133,25 @@ def test_empty_columns_and_rows_are_named():
     assert "mean nothing: '024'" in succeed("predict model.eca row.csv").stderr
 
 
+def test_rows_unlike_the_training_rows_are_named_and_get_a_column_on_request():
+    model = fit_on(TABLE)
+    assert succeed("predict model.eca table.csv").stderr == ""
+    new = TABLE.assign(weight=TABLE["weight"].mask(TABLE["sample"] == "007", 90_000))
+    new.to_csv("new.csv", index=False)
+    result = succeed("predict model.eca new.csv")
+    assert result.stdout.startswith("sample,prediction\n")
+    assert "1 of the 24 rows" in result.stderr
+    assert ": '007'." in result.stderr
+    assert_allclose(predict("new.csv --novelty")["novelty"].astype(float), model.novelty(new))
+
+
+def test_a_released_model_predicts_without_novelty():
+    shutil.copy(SAMPLES / "model-1.eca", "model.eca")
+    ROWS.to_csv("new.csv", index=False)
+    assert predict("new.csv")["prediction"].tolist() == LABELS
+    assert "Fit it again" in refusal("predict model.eca new.csv --novelty")
+
+
 def test_a_model_from_python_finds_its_names_and_categories():
     X = pd.DataFrame({" region": np.where(SICK, "NA", " EU"), 7: pd.Categorical(SICK * 5)})
     model = fit_in_python(X)
@@ -158,7 +181,7 @@ def test_a_model_without_names_says_that_it_goes_by_position():
 def test_an_unseen_category_gets_a_warning():
     fit_on(TABLE)
     TABLE.assign(site=["köln", "NA", "Köln"] * 8).to_csv("new.csv", index=False)
-    (warning,) = succeed("predict model.eca new.csv").stderr.splitlines()
+    (warning,) = re.findall(".*not seen.*", succeed("predict model.eca new.csv").stderr)
     assert "'site'" in warning
     assert warning.endswith("count as missing: 'köln'.")
 

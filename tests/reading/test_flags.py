@@ -99,7 +99,7 @@ BROKEN = {
     "percent.csv": (with_cell("weight", "5%"), "'5%' in column 'weight', row 7"),
     "date.csv": (TABLE.assign(weight="01/02/2024").to_csv(), "--date-order dmy or"),
     "few-rows.csv": ("a,sample,class\n1.5,a,x\n2.5,b,y\n-,c,x\n", "--missing '-'"),
-    "infinity.csv": (with_cell("weight", "inf"), "'weight' holds an infinity in row 7"),
+    "infinity.csv": (with_cell("weight", "inf"), "'weight' holds an infinity in row '005'"),
     "no-label.csv": (with_cell("class", ""), "label is missing in row 7"),
     "cut.csv.gz": (gzip.compress(CLEAN.encode())[:100], "damaged"),
     "text.xlsx": (CLEAN, "no workbook"),

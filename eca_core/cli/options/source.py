@@ -72,6 +72,10 @@ class Source:
         groups = None if self.group is None else complete(table[self.group], "group")
         y = table[target] if amounts else complete(table[target], "label")
         (check_amounts if amounts else check_labels)(y, len(y))
+        if self.id_column is not None and self.id_column in table:
+            ids = pd.Index(table[self.id_column])  # Results then name the rows as the user does.
+            X, y = X.set_axis(ids), y.set_axis(ids)
+            groups = None if groups is None else groups.set_axis(ids)
         samples = Samples(X, y, groups)
         if not quiet:
             click.echo(_describe(samples, amounts), err=True)
