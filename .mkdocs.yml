@@ -23,6 +23,7 @@ nav:
   - Overview: index.md
   - Fitting a model:
       - data.md
+      - files.md
       - command-line.md
       - representations.md
       - regression.md

@@ -76,7 +76,8 @@ def read_table(
         Read just the features that this fitted model needs, as its training file was read. The
         model then decides the task, the covariates and which columns are categorical.
     samples_in_columns : bool, default=False
-        Whether each column of the file is a sample, and each row a feature.
+        Whether each column of the file is a sample, and each row a feature. With `labels` or
+        `model`, this is found from the file.
     feature_names : str, optional
         The column that then names the features; by default the first.
     missing : str, number or list of those, optional

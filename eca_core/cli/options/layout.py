@@ -28,7 +28,9 @@ layout_options = bundle(
     "layout",
     Layout,
     click.option(
-        "--samples-in-columns", is_flag=True, help="Each column is a sample, each row a feature."
+        "--samples-in-columns",
+        is_flag=True,
+        help="Each column is a sample, each row a feature. With --labels, this is found.",
     ),
     click.option(
         "--feature-names",
