@@ -1,4 +1,4 @@
-"""What can be learned from searches: the study, the nested estimate, plots and the report.
+"""What can be learned from searches: estimates, evaluations, the study, plots and the report.
 
 Names are imported on first use, so only what draws pays for matplotlib.
 """
@@ -7,16 +7,27 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from eca_core.analysis.evaluation import Evaluation, evaluate
     from eca_core.analysis.nested import nested_estimate
     from eca_core.analysis.report import write_report
     from eca_core.analysis.results import NestedEstimate, Study
     from eca_core.analysis.study import run_study
 
-__all__ = ["NestedEstimate", "Study", "nested_estimate", "run_study", "write_report"]
+__all__ = [
+    "Evaluation",
+    "NestedEstimate",
+    "Study",
+    "evaluate",
+    "nested_estimate",
+    "run_study",
+    "write_report",
+]
 
 _MODULES = {
+    "Evaluation": "evaluation",
     "NestedEstimate": "results",
     "Study": "results",
+    "evaluate": "evaluation",
     "nested_estimate": "nested",
     "run_study": "study",
     "write_report": "report",

@@ -4,32 +4,36 @@ import os
 import secrets
 import sys
 import time
-import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.metrics import check_scoring
 
-from eca_core.estimator import ECAClassifier
+from eca_core.analysis.held_out import HeldOut, positive_of
+from eca_core.analysis.kinds import MODELS, Model, chain_text, required_kinds
 from eca_core.estimator.arguments import options_from
+from eca_core.global_state import ignoring_warnings
+from eca_core.model.structure import Structure, find_structure
 from eca_core.numerics import Indices
-from eca_core.registry.hook import KINDS
 from eca_core.search.journal.fingerprints import digest_of
 from eca_core.search.journal.runs import Record, RunFolder
 from eca_core.storage.packages import library_versions
-from eca_core.tables import Table, as_table, check_groups, check_labels, take_rows
+from eca_core.tables import Table, TypeColumns, as_table, take_rows, warn_of_data
 from eca_core.tables.raw import column_names
-from eca_core.targets import Classes
+from eca_core.targets import Classes, Fold, Target
 
 FAILURES = ("error", "timeout", "crash")
 
 # These do not affect a search's result, so they may change when an experiment is resumed.
 RUNTIME_SETTINGS = ("client", "memory_limit", "n_jobs", "run_dir", "verbose")
+
+# How the warnings of a search begin that an experiment gives once, for the whole table.
+RARE_CLASSES, IDENTICAL_ROWS = "Some classes have fewer", "Identical rows"
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,11 @@ class Rows:
     y: np.ndarray
     groups: Indices | None
 
+    @property
+    def units(self) -> str:
+        """What counts as independent."""
+        return "rows" if self.groups is None else "groups"
+
     def take(self, positions: Indices) -> "Rows":
         groups = None if self.groups is None else self.groups[positions]
         return Rows(take_rows(self.X, positions), self.y[positions], groups)
@@ -48,17 +57,43 @@ class Rows:
 class Experiment:
     """The searches of a study or a nested estimate: their input, seeds, resuming and progress."""
 
-    def __init__(self, estimator: ECAClassifier, X: Any, y: Any, groups: Any) -> None:
+    def __init__(self, estimator: Model, X: Any, y: Any, groups: Any) -> None:
         _check_estimator(estimator)
         self.estimator = estimator
         self.options = options_from(estimator.get_params(deep=False))
         table = as_table(X)
-        self.rows = Rows(table, check_labels(y, len(table)), check_groups(groups, len(table)))
-        self.target = Classes(self.rows.y, self.rows.groups, estimator.scoring)
-        self._scorer = self.target.scorer or check_scoring(scoring=self.target.scoring)
+        self.target: Target = estimator._target(y, groups, len(table))
+        self.rows = Rows(table, self.target.y, self.target.groups)
+        # A name only if the user gave one, since nothing follows from the name of a callable.
+        self.scoring = estimator.scoring or self.target.scoring
+        self.is_regression = self.target.task == "regression"
+        self.warnings: list[str] = []
+        self.copied_rows = 0
         self._folder = RunFolder(self.options.run_dir)
         seed = self.options.seed
         self._seed = self._folder.earlier_seed(secrets.randbits(31)) if seed is None else seed
+
+    @cached_property
+    def structure(self) -> Structure:
+        """That of the whole table. Each search finds its own, from its training rows."""
+        if self.estimator.first_step is not None:
+            return Structure("table", ())
+        types = TypeColumns()
+        matrix = types.fit_transform(self.rows.X)
+        return find_structure(matrix, types.names_, types.categorical_, self.options.structure)
+
+    def target_of(self, rows: Rows) -> Target:
+        """The target for part of the rows, or for shuffled labels."""
+        if rows is self.rows:
+            return self.target
+        target = self.estimator._target(rows.y, rows.groups)
+        target.needs_model = self.target.needs_model
+        return target
+
+    def warn(self, message: str) -> None:
+        """Give a warning now, and keep it with the result."""
+        self.warnings.append(message)
+        warn_of_data(message)
 
     def begin(self, kind: str, more: Mapping[str, str]) -> None:
         """Claim the `run_dir`, if any, for this kind of experiment with `more` fingerprints."""
@@ -77,9 +112,15 @@ class Experiment:
         """The seed of a repeat or a fold; that of the first is the user's."""
         return (self._seed + number) % 2**32
 
-    def run(self, runs: Mapping[str, Callable[[str], Record]], verbose: bool) -> list[Record]:
-        """The record of each named run. Those not yet in the `run_dir` are done, given the name."""
-        records = {name: record for name in runs if (record := self._folder.read(name))}
+    def run(
+        self, runs: Mapping[str, Callable[[str], Record]], verbose: bool, needed: str = "test_score"
+    ) -> list[Record]:
+        """The record of each named run.
+
+        A run is done, given its name, unless the `run_dir` has a record with the key `needed`.
+        """
+        found = {name: self._folder.read(name) or {} for name in runs}
+        records = {name: record for name, record in found.items() if needed in record}
         waiting = [name for name in runs if name not in records]
         if verbose:
             print(self._forecast(len(waiting), len(records)), file=sys.stderr, flush=True)
@@ -100,51 +141,74 @@ class Experiment:
         return [records[name] for name in runs]
 
     def search(
-        self, name: str, train: Rows, test: Rows, seed: int, **params: Any
-    ) -> tuple[Any, Record]:
-        """The user's search, with `params` replaced, and what it found and cost."""
+        self, name: str, rows: Rows, split: Fold, seed: int, **params: Any
+    ) -> tuple[Any, HeldOut, Record]:
+        """The user's search, with `params` replaced: its model, predictions, result and cost."""
+        train = rows.take(split[0])
         journal = self._folder.journal(name)
         is_resumed = journal is not None and journal.exists()
         model = clone(self.estimator).set_params(**params, random_state=seed, run_dir=journal)
         cpu = cpu_seconds()
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "The search was interrupted")
+        told = [
+            "The search was interrupted",
+            RARE_CLASSES,
+            *[IDENTICAL_ROWS] * (self.copied_rows > 0),
+        ]
+        with ignoring_warnings(message="|".join(told)):
             model.fit(train.X, train.y, groups=train.groups)
         cpu = cpu_seconds() - cpu
         info, history, best = model.run_info_, model.history_, model.best_config_
         if info["stop_reason"] == "interrupted":
             raise KeyboardInterrupt  # A search that was cut short must not pass for a whole one.
         first = history[history["generation"] == history["generation"].min()]
-        return model, {
-            "cv_score": float(model.best_score_),
-            "test_score": self.score(model, test),
-            "seconds": _seconds(model),
-            "cpu_seconds": None if is_resumed or self.options.client else cpu,
-            "candidates": len(history),
-            "first_failed": float(first["status"].isin(FAILURES).mean()),
-            "stop_reason": info["stop_reason"],
-            "n_features": len(best["features"]),
-            **{kind: best[kind] for kind in KINDS},
-            "train_rows": len(train.y),
-            "test_rows": len(test.y),
-        }
+        held_out, score = self.test(model, rows, split[1])
+        return (
+            model,
+            held_out,
+            {
+                "cv_score": float(model.best_score_),
+                "test_score": score,
+                "seconds": _seconds(model),
+                "cpu_seconds": None if is_resumed or self.options.client else cpu,
+                "candidates": len(history),
+                "first_failed": float(first["status"].isin(FAILURES).mean()),
+                "stop_reason": info["stop_reason"],
+                "n_features": len(best["features"]),
+                "pretreatments": chain_text(step["name"] for step in best["pretreatments"]),
+                **{kind: best[kind] for kind in required_kinds(info)},
+                "train_rows": len(train.y),
+                "test_rows": len(split[1]),
+            },
+        )
 
-    def score(self, model: Any, test: Rows) -> float:
-        return float(self._scorer(model, test.X, test.y))
+    def test(self, model: Any, rows: Rows, positions: Indices) -> tuple[HeldOut, float]:
+        """A model's predictions for some of the rows, and their score."""
+        target, test = self.target_of(rows), rows.take(positions)
+        outputs, threshold = target.predict(model, test.X), getattr(model, "threshold_", None)
+        held_out = HeldOut.of(positions, outputs, threshold)
+        if target.needs_model and target.scorer:
+            return held_out, float(target.scorer(model, test.X, test.y))
+        return held_out, held_out.score(target, self.scoring, rows.X)
 
     def run_info(self) -> dict[str, Any]:
         """See `Study`."""
         groups = self.rows.groups
         return {
+            "task": self.target.task,
+            "structure": self.structure.describe(),
             "preset": self.options.preset_name,
             "scoring": self.target.scoring,
             "seed": self._seed,
             "time_budget": self.options.time_budget,
             "max_evaluations": self.options.max_evaluations,
+            "max_features": self.estimator.max_features,
             "rows": len(self.rows.y),
             "features": self.rows.X.shape[1],
-            "classes": self.target.outputs,
+            "classes": self.target.outputs if isinstance(self.target, Classes) else None,
+            "positive_label": positive_of(self.target),
             "groups": None if groups is None else int(groups.max()) + 1,
+            "copied_rows": self.copied_rows,
+            "warnings": self.warnings,
             "versions": library_versions(),
         }
 
@@ -159,7 +223,9 @@ class Experiment:
 
 def runs_table(records: list[Record]) -> pd.DataFrame:
     """The records as a table, in which what was not measured is NaN."""
-    return pd.DataFrame(records).astype({"cpu_seconds": float, "first_failed": float})
+    table = pd.DataFrame(records).astype({"cpu_seconds": float, "first_failed": float})
+    # The records of the first release have no pretreatments.
+    return table.fillna({"pretreatments": ""})
 
 
 def cpu_seconds() -> float:
@@ -179,7 +245,7 @@ def _seconds(model: Any) -> float:
 
 
 def _check_estimator(estimator: Any) -> None:
-    if not isinstance(estimator, ECAClassifier):
+    if not isinstance(estimator, MODELS):
         raise TypeError(
             "The first argument must be the search to repeat, such as "
             f"ECAClassifier(time_budget=30), not a {type(estimator).__name__}."

@@ -1,34 +1,185 @@
-"""The interval around a nested estimate."""
+"""Confidence intervals: of the measures of held-out predictions, and of a nested estimate."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
-from eca_core.analysis.statistics import corrected_interval, wilson_interval
+from eca_core.analysis.metrics import UNDEFINED, Measure
+from eca_core.analysis.statistics import corrected_margin, wilson_interval
+from eca_core.numerics import Floats, Indices
 
 STUDENT = "Student's t over the outer folds, with Nadeau and Bengio's correction for their overlap"
+JACKKNIFE = ", from a jackknife of the pooled score"
 WILSON = ", widened where needed to hold Wilson's interval for the rows"
+OF_METRIC = STUDENT + JACKKNIFE + ", widened where needed to hold the interval for the rows"
 
-# How the names of scikit-learn's scorers start, if they lie between 0 and 1.
-SHARES = (
-    *("accuracy", "average_precision", "balanced_accuracy", "f1", "jaccard", "precision"),
-    *("recall", "roc_auc", "top_k_accuracy"),
-)
+# The pooled scorers that share the interval of a row of the metrics: its name, and their sign.
+SCORERS_AS_METRICS = {
+    **{name: (name, 1) for name in ("average_precision", "balanced_accuracy", "r2", "roc_auc")},
+    "neg_root_mean_squared_error": ("rmse", -1),
+}
+
+SHARE = (0.0, 1.0)
+
+# The weight of a plain share's variance against a measure's own, in units that contribute to that.
+PRIOR_UNITS = 10
+
+# The range of scikit-learn's scorers, by the start of their names. The first match counts.
+RANGES = {
+    (
+        *("accuracy", "average_precision", "balanced_accuracy", "f1", "jaccard", "precision"),
+        *("recall", "roc_auc", "top_k_accuracy"),
+    ): SHARE,
+    ("matthews_corrcoef",): (-1.0, 1.0),
+    ("d2_", "explained_variance", "r2"): (-math.inf, 1.0),
+    ("neg_",): (-math.inf, 0.0),
+}
+
+
+@dataclass(frozen=True)
+class Design:
+    """Which predictions depend on each other. Each array has a code from 0 for every prediction.
+
+    Attributes
+    ----------
+    rows : ndarray of int
+        The row that was predicted. Repeated folds predict a row several times.
+    units : ndarray of int
+        Its group or, without groups, the row. Units are taken to be independent.
+    folds : ndarray of int
+        The model that made the prediction.
+    test_to_train : float
+        The test rows per training row of those models.
+
+    References
+    ----------
+    Efron (1982). The jackknife, the bootstrap and other resampling plans. SIAM.
+    """
+
+    rows: Indices
+    units: Indices
+    folds: Indices
+    test_to_train: float
+
+    @classmethod
+    def of(cls, predictions: pd.DataFrame, test_to_train: float = 0.0) -> Self:
+        """The design of a table with a column "row", and perhaps "group" and "fold"."""
+        rows = predictions["row"]
+        columns = rows, predictions.get("group", rows), predictions.get("fold", 0 * rows)
+        codes, units, folds = (pd.factorize(column)[0] for column in columns)
+        return cls(codes, units, folds, test_to_train)
+
+    def table(self, measures: Mapping[str, Measure], confidence: float) -> pd.DataFrame:
+        """A row for each measure, with its value and the bounds of its interval."""
+        figures = [self._figures(measure, confidence) for measure in measures.values()]
+        index = pd.Index(list(measures), name="metric")
+        return pd.DataFrame(figures, index, ["value", "low", "high"], float)
+
+    def trials(self, share: Measure, confidence: float) -> float:
+        """The number of independent trials whose share of hits would be as certain.
+
+        Without groups, this is the number of rows that count in a plain share. Replicates count
+        less the more they agree. If there is no error to tell that by, each group counts once.
+
+        References
+        ----------
+        Korn and Graubard (1998). Confidence intervals for proportions with small expected number
+        of positive counts estimated from survey data. Survey Methodology 24.
+        """
+        assert share.weights is not None
+        most, fewest = (1 / _sum_of_squares(share.weights, by) for by in (self.rows, self.units))
+        by_row, by_unit = (_sum_of_squares(share.influence, by) for by in (self.rows, self.units))
+        is_grouped = self.units.max() < self.rows.max()
+        count = len(np.unique(self.units[share.weights > 0]))
+        if by_row * most < 1e-12 or (is_grouped and count < 2):
+            return fewest
+        spread = share.value * (1 - share.value)
+        # A variance that rests on a few mistakes may be small by luck, so it is moved towards that
+        # of a plain share of the same rows.
+        squares = np.bincount(self.units, share.influence**2)
+        trust = 1 / (1 + PRIOR_UNITS * (squares @ squares) / squares.sum() ** 2)
+        trials = spread / max(by_row, trust * by_row + (1 - trust) * spread / most)
+        if not is_grouped:
+            return trials
+        widening = (_student(count, confidence) / stats.norm.ppf((1 + confidence) / 2)) ** 2
+        design_effect = max(1, widening * by_unit / by_row)
+        return max(trials / design_effect, min(trials, fewest, spread / max(by_unit, 1e-300)))
+
+    def _figures(self, measure: Measure, confidence: float) -> Sequence[float]:
+        value, count = measure.value, self.units.max() + 1
+        if measure is UNDEFINED:
+            return value, value, value
+        margin = self._margin_between_folds(measure, confidence)
+        if measure.weights is not None:
+            low, high = wilson_interval(value, self.trials(measure, confidence), confidence)
+            return value, max(0, min(low, value - margin)), min(1, max(high, value + margin))
+        if count < 2:
+            return float(measure.shown(np.array(value))), math.nan, math.nan
+        error = math.sqrt(_sum_of_squares(measure.influence, self.units))
+        margin = max(margin, _student(count, confidence) * error)
+        shown, *bounds = measure.shown(value + margin * np.array([0, -1, 1]))
+        return shown, *sorted(bounds)
+
+    def _margin_between_folds(self, measure: Measure, confidence: float) -> float:
+        """The rows' own variance misses that every fold's model would change with the table."""
+        sums = np.bincount(self.folds, measure.influence)
+        if len(sums) < 2:
+            return 0.0
+        return corrected_margin(len(sums) * sums, self.test_to_train, confidence)
+
+
+def check_confidence(confidence: Any) -> None:
+    if not (isinstance(confidence, float) and 0 < confidence < 1):
+        raise ValueError(f"confidence must be a share, such as 0.95, not {confidence!r}.")
+
+
+def pseudo_values(score_of: Callable[[list[Any]], float], folds: Sequence[Any]) -> Floats:
+    """Each fold's part in a pooled score, by the jackknife.
+
+    For a mean over the rows of equally large folds, these are the folds' own scores. Unlike
+    those, they are also meaningful for a fold that lacks a class.
+    """
+    without = [score_of([*folds[:i], *folds[i + 1 :]]) for i in range(len(folds))]
+    return len(folds) * score_of(list(folds)) - (len(folds) - 1) * np.array(without)
 
 
 def interval_of(
-    folds: pd.DataFrame, scoring: str, labels: np.ndarray, confidence: float
-) -> tuple[tuple[float, float], str]:
-    """The bounds for `NestedEstimate.folds`, and their method; `labels` are the tested rows'."""
-    scores, method = folds["test_score"], STUDENT
-    test_to_train = folds["test_rows"].sum() / folds["train_rows"].sum()
-    low, high = corrected_interval(scores, test_to_train, confidence)
-    sizes = np.unique(labels, return_counts=True)[1]
-    # A mean of the classes' hit rates varies as much as one hit rate on this many rows would.
-    trials = {"accuracy": len(labels), "balanced_accuracy": len(sizes) ** 2 / np.sum(1 / sizes)}
-    if scoring in trials:
+    score: float, margin: float, scoring: Any, trials: float, confidence: float
+) -> tuple[float, float]:
+    """The bounds around a nested estimate, from the `margin` that its folds give.
+
+    `scoring` is the user's argument. Nothing is assumed about a callable, whatever its name.
+    `trials` is the effective number of tested rows.
+    """
+    low, high = (-math.inf, math.inf) if math.isnan(margin) else (score - margin, score + margin)
+    least, most = _range_of(scoring)
+    if (least, most) == SHARE:
         # A few folds can agree by chance, which would make the interval shrink to a point.
-        least = wilson_interval(scores.mean(), trials[scoring], confidence)
-        low, high, method = min(low, least[0]), max(high, least[1]), method + WILSON
-    if scoring.startswith(SHARES):
-        low, high = max(low, 0.0), min(high, 1.0)
-    return (low, high), method
+        narrowest = wilson_interval(score, trials, confidence)
+        low, high = min(low, narrowest[0]), max(high, narrowest[1])
+    return max(low, least), min(high, most)
+
+
+def interval_method(scoring: Any, is_pooled: bool) -> str:
+    """How a nested estimate's bounds were made, in words."""
+    return STUDENT + JACKKNIFE * is_pooled + WILSON * (_range_of(scoring) == SHARE)
+
+
+def _range_of(scoring: Any) -> tuple[float, float]:
+    name = scoring if isinstance(scoring, str) else ""
+    known = (bounds for prefixes, bounds in RANGES.items() if name.startswith(prefixes))
+    return next(known, (-math.inf, math.inf))
+
+
+def _sum_of_squares(values: Floats, codes: Indices) -> float:
+    return float(np.sum(np.bincount(codes, values) ** 2))
+
+
+def _student(count: int, confidence: float) -> float:
+    """The factor from a root of summed squares over `count` units to the margin of an interval."""
+    return float(stats.t.ppf((1 + confidence) / 2, count - 1)) * math.sqrt(count / (count - 1))

@@ -1,7 +1,9 @@
 """An honest score: the whole search, repeated inside outer folds."""
 
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral
 from typing import Any
@@ -10,24 +12,42 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from eca_core.analysis import kinds
 from eca_core.analysis.experiment import Experiment, Rows, runs_table
-from eca_core.analysis.intervals import interval_of
+from eca_core.analysis.held_out import HeldOut, describe_rows
+from eca_core.analysis.intervals import (
+    OF_METRIC,
+    SCORERS_AS_METRICS,
+    Design,
+    check_confidence,
+    interval_method,
+    interval_of,
+    pseudo_values,
+)
+from eca_core.analysis.metrics import UNDEFINED, balanced_share, share
+from eca_core.analysis.permutations import DESCRIPTIONS, Scheme, choose_scheme, permute
 from eca_core.analysis.results import NestedEstimate
-from eca_core.analysis.statistics import permutation_p_value
+from eca_core.analysis.splits import check_splits, outer_folds
+from eca_core.analysis.statistics import corrected_margin, permutation_p_value
 from eca_core.arguments import check_count
-from eca_core.estimator import ECAClassifier
-from eca_core.registry.hook import KINDS
 from eca_core.search.journal.fingerprints import digest_of
 from eca_core.search.journal.runs import Record
-from eca_core.targets.folds import Fold, FoldPlan
+from eca_core.targets import Classes, Fold
+
+# The jackknife scores all rows once for each part that it leaves out, so many folds are joined.
+MOST_JACKKNIFE_PARTS = 100
+
+# Shuffled labels that the outer folds cannot use are drawn again, so many times at most.
+MOST_DRAWS = 100
 
 
 def nested_estimate(
-    estimator: ECAClassifier,
+    estimator: kinds.Model,
     X: Any,
     y: ArrayLike,
     groups: ArrayLike | None = None,
     *,
+    batches: ArrayLike | None = None,
     cv: Any = 5,
     confidence: float = 0.95,
     permutations: int = 0,
@@ -39,19 +59,22 @@ def nested_estimate(
 
     Parameters
     ----------
-    estimator : ECAClassifier
+    estimator : ECAClassifier or ECARegressor
         The search, which is cloned for each fold. Its limits and its workers are those of one
         search. With a `run_dir`, the same call resumes, and may ask for more permutations.
     X, y, groups
         As for `ECAClassifier.fit`. No group is on both sides of a split, outer or inner.
+    batches : array-like, optional
+        The batch, site or other subgroup of each row, for metrics within each. It changes no fold.
     cv : int, splitter or iterable of splits, default=5
-        The outer folds; a number gives shuffled, stratified ones.
+        The outer folds; a number gives shuffled, stratified ones. A fold that repeats an earlier
+        one is left out.
     confidence : float, default=0.95
         The level of the interval.
     permutations : int, default=0
         How often all of it is repeated on shuffled labels, for a p-value, which cannot be below
-        ``1 / (permutations + 1)``. If each group has one label, whole groups trade labels;
-        otherwise labels are shuffled within each group.
+        ``1 / (permutations + 1)``. Labels are shuffled within each group if they vary mostly
+        there, and otherwise groups trade their labels.
     verbose : bool, default=True
         Says on standard error how long it will take, and then each search's result.
 
@@ -67,107 +90,176 @@ def nested_estimate(
     Ojala and Garriga (2010). Permutation tests for studying classifier performance. Journal of
     Machine Learning Research 11.
     """
-    if not (isinstance(confidence, float) and 0 < confidence < 1):
-        raise ValueError(f"confidence must be a share, such as 0.95, not {confidence!r}.")
+    check_confidence(confidence)
     check_count("permutations", permutations, 0)
     experiment = Experiment(estimator, X, y, groups)
+    described = describe_rows(experiment.rows.X, groups, batches)
     is_rule = cv is None or isinstance(cv, Integral) or hasattr(cv, "split")
     cv = cv if is_rule else list(cv)
-    versions = {"fold": experiment.rows} | {
-        f"permutation-{i}-fold": permuted(
-            experiment.rows, np.random.default_rng([experiment.seed(0), i])
-        )
-        for i in range(permutations)
+    given = outer_folds(experiment, experiment.rows, cv)
+    check_splits(experiment, given, "outer fold")
+    experiment.begin("estimate", {"outer folds": digest_of(given)})
+
+    scheme = _scheme(experiment) if permutations else "rows"
+    true = _Series(experiment, "fold", experiment.rows, given)
+    shuffled = [_permuted(experiment, scheme, number, cv) for number in range(permutations)]
+    runs = {name: run for series in (true, *shuffled) for name, run in series.runs().items()}
+    # The first release kept no predictions of permutations, and a pooled score needs them.
+    needed = "probabilities" if experiment.target.pooled else "test_score"
+    records = dict(zip(runs, experiment.run(runs, verbose, needed), strict=True))
+    chance = [series.score(records) for series in shuffled]
+    info = experiment.run_info() | {
+        "pooled": experiment.target.pooled,
+        "stratified": cv is None or isinstance(cv, Integral),
+        "permutation": DESCRIPTIONS[scheme] if permutations else None,
     }
-    # Stratified anew for each permutation: folds that suit only the true labels would favour them.
-    folds = {prefix: _outer_folds(experiment, rows, cv) for prefix, rows in versions.items()}
-    experiment.target.check_scorer(folds["fold"], "outer fold")
-    experiment.begin("estimate", {"outer folds": digest_of(folds["fold"])})
-    runs = {
-        f"{prefix}-{number}": partial(_run, experiment, rows, number, fold)
-        for prefix, rows in versions.items()
-        for number, fold in enumerate(folds[prefix])
-    }
-    records = iter(experiment.run(runs, verbose))
-    true, *shuffled = ([next(records) for _ in own] for own in folds.values())
-    return _estimate(experiment, folds["fold"], true, [_score(own) for own in shuffled], confidence)
+    return _estimate(true, records, described, info, chance, confidence)
 
 
-def permuted(rows: Rows, rng: np.random.Generator) -> Rows:
-    """The rows with shuffled labels that are as much alike within a group as the true ones."""
-    if rows.groups is None:
-        return replace(rows, y=rng.permutation(rows.y))
-    label_of_group = rows.y[np.unique(rows.groups, return_index=True)[1]]
-    if (label_of_group[rows.groups] == rows.y).all():
-        return replace(rows, y=rng.permutation(label_of_group)[rows.groups])
-    y = np.empty_like(rows.y)
-    y[np.argsort(rows.groups)] = rows.y[np.lexsort([rng.random(len(y)), rows.groups])]
-    return replace(rows, y=y)
+@dataclass(frozen=True)
+class _Series:
+    """The searches in the outer `folds`, for the true labels or for shuffled ones."""
+
+    experiment: Experiment
+    prefix: str
+    rows: Rows
+    folds: list[Fold]
+
+    def runs(self) -> dict[str, Callable[[str], Record]]:
+        return {
+            f"{self.prefix}-{number}": partial(self._run, number)
+            for number in range(len(self.folds))
+        }
+
+    def parts(self, records: dict[str, Record]) -> list[HeldOut]:
+        return [
+            HeldOut.of(test, records[name]["probabilities"], records[name].get("threshold"))
+            for name, (_, test) in zip(self.runs(), self.folds, strict=True)
+        ]
+
+    def score(self, records: dict[str, Record]) -> float:
+        if self.experiment.target.pooled:
+            return self.pooled_score(self.parts(records))
+        return float(np.mean([records[name]["test_score"] for name in self.runs()]))
+
+    def pooled_score(self, parts: Sequence[HeldOut]) -> float:
+        target, scoring = self.experiment.target_of(self.rows), self.experiment.scoring
+        return HeldOut.pooled(parts).score(target, scoring, self.rows.X)
+
+    def _run(self, number: int, name: str) -> Record:
+        seed = self.experiment.seed(number)
+        model, held_out, record = self.experiment.search(name, self.rows, self.folds[number], seed)
+        record["probabilities"] = held_out.outputs.tolist()
+        if held_out.has_thresholds:
+            record["threshold"] = float(held_out.thresholds[0])
+        if self.rows is not self.experiment.rows:
+            return record
+        return {"fold": number} | record | {"features": model.best_config_["features"]}
 
 
-def _outer_folds(experiment: Experiment, rows: Rows, cv: Any) -> list[Fold]:
-    folds = experiment.estimator._target(rows.y, rows.groups).draw_folds(
-        cv, rows.X, FoldPlan(len(rows.y)), experiment.seed(0)
+def _scheme(experiment: Experiment) -> Scheme:
+    target = experiment.target
+    values = (
+        target.y[:, None] if experiment.is_regression else np.eye(target.outputs)[target.strata]
     )
-    if len(folds) < 2:
-        raise ValueError("cv gave one outer fold, and an interval needs at least two.")
-    if any(np.isin(test, train).any() for train, test in folds):
-        raise ValueError("cv has a fold whose test rows are among its training rows.")
-    if any(len(np.unique(rows.y[train])) < 2 for train, _ in folds):
-        raise ValueError("An outer fold would train on one class alone. Each needs at least two.")
-    return folds
+    return choose_scheme(values, target.groups)
 
 
-def _run(experiment: Experiment, rows: Rows, number: int, fold: Fold, name: str) -> Record:
-    train, test = map(rows.take, fold)
-    model, record = experiment.search(name, train, test, experiment.seed(number))
-    if rows is not experiment.rows:
-        return record
-    probabilities = experiment.target.predict(model, test.X)
-    details = {"features": model.best_config_["features"], "probabilities": probabilities.tolist()}
-    return {"fold": number} | record | details
-
-
-def _score(records: list[Record]) -> float:
-    return float(np.mean([record["test_score"] for record in records]))
+def _permuted(experiment: Experiment, scheme: Scheme, number: int, cv: Any) -> _Series:
+    rows, rng = experiment.rows, np.random.default_rng([experiment.seed(0), number])
+    # The first release had no such scheme, so its records must not be taken for these.
+    prefix = f"{'traded-' * (scheme == 'both')}permutation-{number}-fold"
+    for _ in range(MOST_DRAWS):
+        shuffled = replace(rows, y=permute(rows.y, rows.groups, scheme, rng))
+        # Folds that are stratified by the true labels would favour those.
+        with suppress(ValueError):
+            folds = outer_folds(experiment, shuffled, cv)
+            if experiment.is_regression or len(np.unique(shuffled.y)) == experiment.target.outputs:
+                return _Series(experiment, prefix, shuffled, folds)
+    raise ValueError(
+        "Shuffled labels keep leaving an outer fold without a class to train on. A permutation "
+        f"test needs more {rows.units} of each class."
+    )
 
 
 def _estimate(
-    experiment: Experiment,
-    folds: list[Fold],
-    records: list[Record],
+    series: _Series,
+    records: dict[str, Record],
+    described: pd.DataFrame,
+    info: dict[str, Any],
     chance: list[float],
     confidence: float,
 ) -> NestedEstimate:
-    runs, info, score = runs_table(records), experiment.run_info(), _score(records)
-    probabilities = np.concatenate(runs.pop("probabilities").tolist())
+    target, parts, score = series.experiment.target, series.parts(records), series.score(records)
+    runs = runs_table([records[name] for name in series.runs()]).drop(columns="probabilities")
+    if target.pooled:
+        # Such a fold's own score would be inflated.
+        runs.loc[[not part.has_every_class(target) for part in parts], "test_score"] = np.nan
     features = Counter(name for names in runs.pop("features") for name in names)
-    plugins = [(kind, *pair) for kind in KINDS for pair in Counter(runs[kind]).most_common()]
-    tested = np.concatenate([test for _, test in folds])
-    interval, method = interval_of(
-        runs, info["scoring"], experiment.rows.y[np.unique(tested)], confidence
-    )
-    return NestedEstimate(
+    held_out = HeldOut.pooled(parts)
+    out_of_fold = pd.DataFrame(
+        {
+            "row": held_out.rows,
+            "fold": np.repeat(runs["fold"].to_numpy(), runs["test_rows"]),
+            "label": target.y[held_out.rows],
+            "prediction": held_out.labels(target),
+        }
+    ).join(described.set_index("row"), on="row")
+    if held_out.has_thresholds:
+        out_of_fold["threshold"] = held_out.thresholds
+    probabilities = pd.DataFrame(index=out_of_fold.index)
+    if isinstance(target, Classes):
+        probabilities = pd.DataFrame(held_out.outputs, columns=target.classes)
+    scoring, margin = series.experiment.scoring, _margin(series, parts, runs, confidence)
+    trials = _trials(out_of_fold, scoring, confidence) if isinstance(target, Classes) else 1.0
+    estimate = NestedEstimate(
         run_info=info,
         score=score,
-        interval=interval,
+        interval=interval_of(score, margin, scoring, trials, confidence),
         confidence=confidence,
-        interval_method=method,
+        interval_method=interval_method(scoring, target.pooled),
         folds=runs,
-        out_of_fold=pd.DataFrame(
-            {
-                "row": tested,
-                "fold": np.repeat(runs["fold"].to_numpy(), runs["test_rows"]),
-                "label": experiment.rows.y[tested],
-                "prediction": experiment.target.labels(probabilities),
-            }
-        ),
-        probabilities=pd.DataFrame(probabilities, columns=experiment.target.classes),
-        features=_shares(features.most_common(), ["feature"], len(folds)),
-        plugins=_shares(plugins, ["kind", "name"], len(folds)),
+        out_of_fold=out_of_fold,
+        probabilities=probabilities,
+        features=_shares(features.most_common(), ["feature"], len(runs)),
+        plugins=_shares(_plugin_counts(runs, info), ["kind", "name"], len(runs)),
         p_value=permutation_p_value(score, chance) if chance else None,
         permuted_scores=np.array(chance, float),
     )
+    if isinstance(scoring, str) and scoring in SCORERS_AS_METRICS:
+        metric, sign = SCORERS_AS_METRICS[scoring]
+        low, high = sorted((sign * estimate.metrics.loc[metric].to_numpy()[1:]).tolist())
+        if low <= high:
+            return replace(estimate, interval=(low, high), interval_method=OF_METRIC)
+    return estimate
+
+
+def _margin(series: _Series, parts: list[HeldOut], runs: pd.DataFrame, confidence: float) -> float:
+    values, test_to_train = runs["test_score"], runs["test_rows"].sum() / runs["train_rows"].sum()
+    if not series.experiment.target.pooled:
+        return corrected_margin(values, test_to_train, confidence)
+    count = min(len(parts), MOST_JACKKNIFE_PARTS)
+    joined = [HeldOut.pooled(parts[start::count]) for start in range(count)]
+    pseudo = pseudo_values(series.pooled_score, joined)
+    return corrected_margin(pseudo, test_to_train * len(parts) / count, confidence)
+
+
+def _trials(out_of_fold: pd.DataFrame, scoring: Any, confidence: float) -> float:
+    """The effective number of tested rows. For any score but accuracy, rare classes limit it."""
+    labels = pd.factorize(out_of_fold["label"])[0]
+    hits = (out_of_fold["label"] == out_of_fold["prediction"]).to_numpy()
+    measure = UNDEFINED if scoring == "accuracy" else balanced_share(hits, labels)
+    return Design.of(out_of_fold).trials(
+        share(hits) if measure is UNDEFINED else measure, confidence
+    )
+
+
+def _plugin_counts(runs: pd.DataFrame, info: dict[str, Any]) -> list[tuple[str, str, int]]:
+    return [
+        (kind, name, count)
+        for kind in kinds.all_kinds(info, runs)
+        for name, count in Counter(kinds.with_kinds(runs, kind)[kind]).most_common()
+    ]
 
 
 def _shares(counts: list[Any], columns: list[str], total: int) -> pd.DataFrame:

@@ -1,52 +1,26 @@
 """What a study and a nested estimate return, and their files."""
 
 import math
-import os
-from dataclasses import dataclass, fields
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
-from eca_core.analysis.comparison import compare
+from eca_core.analysis.comparison import TOO_FEW, compare, verdicts
 from eca_core.analysis.markup import latex_table, latex_text, markdown_table, markdown_text
-from eca_core.analysis.variants import REFERENCE, VARIANTS
-from eca_core.storage import read_state, replacing, write_state
-
-FilePath = str | os.PathLike[str]
+from eca_core.analysis.scores import ScoreFormat
+from eca_core.analysis.stored import FilePath, Result
+from eca_core.analysis.validation import Validation
+from eca_core.analysis.variants import REFERENCE, variants_for
+from eca_core.storage import replacing
 
 HEADINGS = {"cv_score": "CV score", "test_score": "Test score", "seconds": "Seconds"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class _Result:
-    """Plain data, which a file of the `kind` holds."""
-
-    kind: ClassVar[str]
-
-    run_info: dict[str, Any]
-
-    def save(self, path: FilePath) -> None:
-        """Write a file that `load` and ``eca report`` open."""
-        state = {f"{field.name}_": getattr(self, field.name) for field in fields(self)}
-        write_state(path, self.kind, state, {"run_info": self.run_info})
-
-    @classmethod
-    def load(cls, path: FilePath) -> Self:
-        """Open what `save` wrote. It needs no plugin, and no code from the file is run."""
-        state = read_state(path, cls.kind)
-        return cls(**{name.removesuffix("_"): value for name, value in state.items()})
-
-    def summary(self) -> str:
-        raise NotImplementedError
-
-    def __repr__(self) -> str:
-        return self.summary()
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Study(_Result):
+class Study(Result):
     """What `run_study` found.
 
     Attributes
@@ -55,11 +29,12 @@ class Study(_Result):
         One row for each variant and repeat: `variant`, `repeat` (from 0), `cv_score`,
         `test_score`, `seconds`, `cpu_seconds` (NaN for a resumed search, or one on a cluster),
         `candidates`, `first_failed` (the share of the first population that ended in an error, a
-        timeout or a crash), `stop_reason`, the winner's `n_features`, `preprocessor`, `transform`
-        and `classifier`, and `train_rows` and `test_rows`.
+        timeout or a crash), `stop_reason`, the winner's `n_features`, `pretreatments`,
+        `preprocessor`, `transform` and `classifier` (or `regressor`), and `train_rows` and
+        `test_rows`. Scores have scikit-learn's sign, so higher is better.
     run_info : dict
-        `preset`, `scoring`, `seed`, `time_budget`, `max_evaluations`, `rows`, `features`,
-        `classes`, `groups` (a number, or None) and `versions`.
+        `task`, `structure`, `preset`, `scoring`, `seed`, `time_budget`, `max_evaluations`, `rows`,
+        `features`, `classes`, `groups` (a number, or None), `warnings` and `versions`.
     """
 
     kind = "study"
@@ -73,7 +48,7 @@ class Study(_Result):
         Beside `repeats`, each of `cv_score`, `test_score` and `seconds` has its mean, and:
 
         - ``_sd``: the standard deviation over the repeats;
-        - ``_difference``: the mean lead over the full search, on the splits that both have;
+        - ``_difference``: the mean difference from the full search, on the splits that both have;
         - ``_welch_p``: Welch's test on all repeats of both, unadjusted, as in the paper;
         - ``_corrected_p``: Nadeau and Bengio's paired test on the splits that both have, with
           Holm's adjustment for the number of variants.
@@ -82,32 +57,58 @@ class Study(_Result):
         """
         return compare(self.runs)
 
+    @cached_property
+    def verdicts(self) -> pd.Series:
+        """For each variant but the full search, what the repeats show about its test score.
+
+        It is "clearly different" if the corrected p-value is below 0.05. Otherwise it is "too few
+        repeats" if there are fewer than five, or if the same mean and spread would be significant
+        with more repeats. Only the rest are "not clearly different".
+        """
+        return verdicts(self.runs, self.table)
+
+    @property
+    def warnings(self) -> list[str]:
+        """What was found that limits the meaning of the result, such as too few repeats."""
+        if not (undecided := [name for name, word in self.verdicts.items() if word == TOO_FEW]):
+            return super().warnings
+        too_few = (
+            f"The repeats are too few to tell whether these differ from '{REFERENCE}': "
+            f"{', '.join(map(str, undecided))}. Their large p-values do not show that they are as "
+            "good. Run more repeats."
+        )
+        return [*super().warnings, too_few]
+
     @property
     def descriptions(self) -> dict[str, str]:
         """What each variant is, in a few words."""
-        return {name: VARIANTS[name].description for name in self.runs["variant"].unique()}
+        known = variants_for(self.run_info)
+        return {name: known[name].description for name in self.runs["variant"].unique()}
 
     def formatted(self) -> pd.DataFrame:
         """`table` as text to read: each mean ± deviation, and then its two p-values."""
-        table = self.table
+        table, shown = self.table, ScoreFormat.of(self.run_info)
         columns = {"Variant": list(table.index), "Repeats": list(table["repeats"])}
         for measure, heading in HEADINGS.items():
-            digits = 1 if measure == "seconds" else 3
-            spreads = zip(table[measure], table[f"{measure}_sd"], strict=True)
+            is_time = measure == "seconds"
+            sign, as_text = (1, "{:.1f}".format) if is_time else (shown.sign, shown.magnitude)
+            spreads = zip(sign * table[measure], table[f"{measure}_sd"], strict=True)
             tests = table[[f"{measure}_welch_p", f"{measure}_corrected_p"]].to_numpy()
-            columns[heading] = [_mean_and_spread(*pair, digits) for pair in spreads]
+            columns[heading] = [_mean_and_spread(*pair, as_text) for pair in spreads]
             columns[f"p ({heading.split()[0]})"] = [
                 "" if np.isnan(pair).all() else " / ".join(map(_p_value, pair)) for pair in tests
             ]
         return pd.DataFrame(columns)
 
     def caption(self) -> str:
-        """How to read `formatted`."""
-        return (
-            f"Scores are {self.run_info['scoring']}, as mean ± standard deviation over splits into "
-            f"halves. Each p compares with the variant '{REFERENCE}': Welch's test / Nadeau and "
-            "Bengio's corrected paired test, with Holm's adjustment."
+        """How to read `formatted`, followed by any `warnings`."""
+        shown = ScoreFormat.of(self.run_info)
+        text = (
+            f"Scores are {shown.name}{' (lower is better)' * shown.is_error}, as mean ± standard "
+            f"deviation over splits into halves. Each p compares with the variant '{REFERENCE}': "
+            "Welch's test / Nadeau and Bengio's corrected paired test, with Holm's adjustment."
         )
+        return " ".join([text, *self.warnings])
 
     def summary(self) -> str:
         """The table and its caption, as plain text."""
@@ -130,13 +131,16 @@ class Study(_Result):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class NestedEstimate(_Result):
-    """What `nested_estimate` found.
+class NestedEstimate(Validation):
+    """What `nested_estimate` found. See also `metrics`, `batch_metrics` and `specimen_metrics`.
 
     Attributes
     ----------
     score : float
-        The mean over the outer folds, each scored by a search that never saw it.
+        The score of predictions that were each made by a search that never saw the row. It is the
+        mean over the outer folds if the scorer is a mean over rows, such as accuracy, and
+        otherwise the score of all folds' predictions pooled. Higher is better, so an error such
+        as the RMSE is negative.
     interval : tuple of float
         Its lower and upper bound.
     confidence : float
@@ -145,11 +149,13 @@ class NestedEstimate(_Result):
         How the interval was made, in words.
     folds : DataFrame
         One row for each outer fold: `fold`, `test_score`, and the columns of `Study.runs` that
-        describe a search. `cv_score` is that search's own, optimistic score.
+        describe a search. `cv_score` is that search's own, optimistic score. For a pooled
+        scorer, `test_score` is NaN in a fold that lacks a class.
     out_of_fold : DataFrame
-        One row for each prediction: `row` (a position), `fold`, `label` and `prediction`.
+        One row for each prediction: `row` (a position), `fold`, `label` and `prediction`; then
+        `id`, `group`, `batch` and `threshold`, as in `Evaluation.predictions`.
     probabilities : DataFrame
-        The same rows, with a column for each class.
+        The same rows, with a column for each class. For regression it has no columns.
     features : DataFrame
         `feature`, and the `share` of the folds whose best pipeline used it; the commonest first.
         A feature that was never used is left out.
@@ -182,26 +188,36 @@ class NestedEstimate(_Result):
         """The mean of the searches' own scores, which are optimistic."""
         return float(self.folds["cv_score"].mean())
 
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """`out_of_fold`, under the name that an `Evaluation` has for it."""
+        return self.out_of_fold
+
+    @property
+    def _test_to_train(self) -> float:
+        return float(self.folds["test_rows"].sum() / self.folds["train_rows"].sum())
+
     def summary(self) -> str:
         """The answer in words."""
-        low, high = self.interval
+        shown = ScoreFormat.of(self.run_info)
         lines = [
-            f"Nested estimate of {self.run_info['scoring']}: {self.score:.3f} "
-            f"({100 * self.confidence:g}% interval {low:.3f} to {high:.3f}), "
+            f"Nested estimate of {shown.name}: {shown.text(self.score)} "
+            f"({100 * self.confidence:g}% interval {shown.bounds(self.interval)}), "
             f"from {len(self.folds)} outer folds.",
-            f"The searches' own, optimistic scores have a mean of {self.search_score:.3f}.",
+            f"The searches' own, optimistic scores have a mean of {shown.text(self.search_score)}.",
             f"Interval: {self.interval_method}.",
         ]
         if self.p_value is not None:
             lines.append(
                 f"Against {len(self.permuted_scores)} permutations of the labels, with a mean of "
-                f"{self.permuted_scores.mean():.3f}: p = {self.p_value:.3g}."
+                f"{shown.text(self.permuted_scores.mean())}: p = {self.p_value:.3g}."
             )
-        return "\n".join(lines)
+        lines += self._metrics_in_words()
+        return "\n".join(lines + [f"Warning: {text}" for text in self.warnings])
 
 
-def _mean_and_spread(mean: float, spread: float, digits: int) -> str:
-    return f"{mean:.{digits}f}" + ("" if math.isnan(spread) else f" ± {spread:.{digits}f}")
+def _mean_and_spread(mean: float, spread: float, as_text: Callable[[float], str]) -> str:
+    return as_text(mean) + ("" if math.isnan(spread) else f" ± {as_text(spread)}")
 
 
 def _p_value(p: float) -> str:

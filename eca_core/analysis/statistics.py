@@ -48,6 +48,17 @@ def corrected_paired_test(first: ArrayLike, second: ArrayLike, test_to_train: fl
     return float(2 * stats.t.sf(abs(np.mean(a - b)) / error, len(a) - 1))
 
 
+def limiting_p_value(first: ArrayLike, second: ArrayLike, test_to_train: float) -> float:
+    """The limit of `corrected_paired_test` for ever more splits with the same mean and spread."""
+    a, b = np.asarray(first, float), np.asarray(second, float)
+    if len(a) < 2:
+        return math.nan
+    error = math.sqrt(test_to_train) * (a - b).std(ddof=1)
+    if _is_rounding(error, a, b):
+        return 1.0 if _is_rounding(a.mean() - b.mean(), a, b) else 0.0
+    return float(2 * stats.norm.sf(abs(np.mean(a - b)) / error))
+
+
 def holm(p_values: ArrayLike) -> Floats:
     """P-values adjusted for their number, so that a level bounds the chance of any false claim.
 
@@ -65,14 +76,11 @@ def holm(p_values: ArrayLike) -> Floats:
     return adjusted
 
 
-def corrected_interval(
-    scores: ArrayLike, test_to_train: float, confidence: float
-) -> tuple[float, float]:
-    """Student's interval for the mean of folds' scores, with Nadeau and Bengio's variance."""
+def corrected_margin(scores: ArrayLike, test_to_train: float, confidence: float) -> float:
+    """Half of Student's interval for the mean of fold scores, with Nadeau and Bengio's variance."""
     values = np.asarray(scores, float)
     quantile = stats.t.ppf((1 + confidence) / 2, len(values) - 1)
-    margin = quantile * _corrected_error(values, test_to_train)
-    return float(values.mean() - margin), float(values.mean() + margin)
+    return float(quantile * _corrected_error(values, test_to_train))
 
 
 def wilson_interval(share: float, trials: float, confidence: float) -> tuple[float, float]:
@@ -90,9 +98,9 @@ def wilson_interval(share: float, trials: float, confidence: float) -> tuple[flo
 
 
 def permutation_p_value(score: float, permuted_scores: ArrayLike) -> float:
-    """One-sided. The true labels count as one permutation, so it is never 0."""
+    """The one-sided p-value. The true labels count as one permutation, so it is never 0."""
     others = np.asarray(permuted_scores, float)
-    # Counted this way round, a score that is NaN is no evidence.
+    # Counting the lower scores makes a NaN count against significance.
     beaten = np.sum(others < score - ROUNDING * abs(score))
     return float((1 + len(others) - beaten) / (1 + len(others)))
 

@@ -5,25 +5,21 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.model_selection import GroupShuffleSplit, train_test_split
 
 from eca_core.analysis.baselines import run_baseline
-from eca_core.analysis.experiment import Experiment, Rows, runs_table
+from eca_core.analysis.experiment import Experiment, runs_table
+from eca_core.analysis.kinds import Model
 from eca_core.analysis.results import Study
-from eca_core.analysis.variants import VARIANTS, Baseline, check_variants
+from eca_core.analysis.splits import check_splits, distinct_halves
+from eca_core.analysis.variants import WIDE, Baseline, Variant, check_variants, variants_for
 from eca_core.arguments import check_count
-from eca_core.estimator import ECAClassifier
 from eca_core.search.journal.runs import Record
-from eca_core.tables import name_some
-from eca_core.targets.folds import Fold
-
-GROUP_DRAWS = 50
+from eca_core.targets import Fold
 
 
 def run_study(
-    estimator: ECAClassifier,
+    estimator: Model,
     X: Any,
     y: ArrayLike,
     groups: ArrayLike | None = None,
@@ -32,22 +28,23 @@ def run_study(
     repeats: int = 10,
     verbose: bool = True,
 ) -> Study:
-    """Compare a search with variants that each lack one part, and with two plain baselines.
+    """Compare a search with variants that each lack one part, and with tuned baselines.
 
     In each repeat, half of the rows train every variant and the other half test it.
 
     Parameters
     ----------
-    estimator : ECAClassifier
+    estimator : ECAClassifier or ECARegressor
         The full search, which is cloned for each run. Its limits and its workers are those of one
         run. Repeat i splits and searches with the seed ``random_state + i``. With a `run_dir`, the
         same call resumes, and may ask for other variants or more repeats.
     X, y, groups
         As for `ECAClassifier.fit`. No group is on both sides of a split.
     variants : list of str, or dict of str to int, optional
-        The names to run, by default all eleven; a dict gives each its own number of repeats.
+        The names to run; a dict gives each its own number of repeats. By default they are the
+        paper's eleven, and the baselines that a specialist would try on such a table.
     repeats : int, default=10
-        The number of splits.
+        The number of splits. One that repeats an earlier split is replaced by the next seed's.
     verbose : bool, default=True
         Says on standard error how long it will take, and then each run's result.
 
@@ -60,55 +57,50 @@ def run_study(
     Bürger and Pauli (2016). Understanding the interplay of simultaneous model selection and
     representation optimization for classification tasks. ICPRAM.
     """
+    experiment = Experiment(estimator, X, y, groups)
+    known = variants_for({"task": experiment.target.task})
+    names = check_variants(_usual(experiment, known) if variants is None else variants, known)
     counts = {
         name: check_count(
             "repeats", variants[name] if isinstance(variants, Mapping) else repeats, 1
         )
-        for name in check_variants(list(VARIANTS) if variants is None else variants)
+        for name in names
     }
-    experiment = Experiment(estimator, X, y, groups)
-    _check_divisible(experiment.rows)
+    splits = distinct_halves(experiment, max(counts.values()))
+    check_splits(experiment, list(splits.values()), "test set")
     experiment.begin("study", {})
     # Repeat by repeat, so that an unfinished study already compares every variant.
     runs = {
-        f"{variant}-{repeat}": partial(_run, experiment, variant, repeat)
-        for repeat in range(max(counts.values()))
-        for variant, count in counts.items()
-        if repeat < count
+        f"{name}-{repeat}": partial(_run, experiment, name, known[name], repeat, split)
+        for position, (repeat, split) in enumerate(splits.items())
+        for name, count in counts.items()
+        if position < count
     }
-    return Study(experiment.run_info(), runs_table(experiment.run(runs, verbose)))
+    table = runs_table(experiment.run(runs, verbose))
+    return Study(experiment.run_info(), table)
 
 
-def halves(rows: Rows, seed: int) -> Fold:
-    """The training and test rows: stratified, or half of the groups each."""
-    positions = np.arange(len(rows.y))
-    if rows.groups is None:
-        return tuple(train_test_split(positions, test_size=0.5, stratify=rows.y, random_state=seed))
-    # StratifiedGroupKFold shuffles only groups that tie, so its repeats can all be the same.
-    splitter = GroupShuffleSplit(GROUP_DRAWS, test_size=0.5, random_state=seed)
-    return max(
-        splitter.split(positions, groups=rows.groups),
-        key=lambda split: [len(np.unique(rows.y[part])) for part in split],
-    )
+def _usual(experiment: Experiment, known: Mapping[str, Variant | Baseline]) -> list[str]:
+    """The variants that suit the table."""
+    structure, (rows, columns) = experiment.structure.kind, experiment.rows.X.shape
+    structure = WIDE if structure == "table" and columns > rows else structure
+    return [name for name, variant in known.items() if structure in variant.structures]
 
 
-def _check_divisible(rows: Rows) -> None:
-    classes, sizes = np.unique(rows.y, return_counts=True)
-    if sizes.min() < 2:
-        raise ValueError(
-            "A study needs each class in both halves, but these have one row: "
-            f"{name_some(classes[sizes < 2].tolist())}. Drop or merge them."
-        )
-
-
-def _run(experiment: Experiment, name: str, repeat: int, run_name: str) -> Record:
-    variant, seed = VARIANTS[name], experiment.seed(repeat)
-    train, test = map(experiment.rows.take, halves(experiment.rows, seed))
+def _run(
+    experiment: Experiment,
+    name: str,
+    variant: Variant | Baseline,
+    repeat: int,
+    split: Fold,
+    run_name: str,
+) -> Record:
+    seed = experiment.seed(repeat)
     if isinstance(variant, Baseline):
-        record = run_baseline(experiment, variant, train, test, seed)
+        record = run_baseline(experiment, variant, split, seed)
     else:
         switches = replace(experiment.options.switches, **dict.fromkeys(variant.off, False))
-        _, record = experiment.search(
-            run_name, train, test, seed, switches=switches, **variant.params
+        *_, record = experiment.search(
+            run_name, experiment.rows, split, seed, switches=switches, **variant.params
         )
     return {"variant": name, "repeat": repeat} | record

@@ -17,6 +17,7 @@ COMMANDS = {
     "fit": "Search for the best pipeline for a table.",
     "predict": "Predict the rows of a table with a saved model.",
     "export": "Write a saved model as ONNX, or as a table of coefficients.",
+    "evaluate": "Measure a saved model on a labelled table that it never saw.",
     "plugins": "List the installed plugins, or describe one.",
     "check": "Test a plugin against the contract.",
     "study": "Measure what each part of the search is worth on a table.",

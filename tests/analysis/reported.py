@@ -9,9 +9,10 @@ import pandas as pd
 from sklearn.datasets import load_wine, make_blobs
 from sklearn.naive_bayes import GaussianNB
 
-from eca_core import ECAClassifier, nested_estimate
+from eca_core import ECAClassifier, evaluate, nested_estimate
 from eca_core.analysis import Study
 from eca_core.analysis.variants import VARIANTS
+from tests.analysis.searches import numbered, tiny_regressor
 
 LABELS = ["_hidden", r"$\nonsense{$ or $5", "<i>猫</i> & قطة"]
 COLUMNS = [
@@ -24,6 +25,7 @@ COLUMNS = [
     "start" + "W" * 300 + "end",
     "two\nlines\x07",
 ]
+PAPER_VARIANTS = tuple(name for name, own in VARIANTS.items() if "table" in own.structures)
 FAILURE = "<b>no</b> $luck$"
 
 
@@ -89,7 +91,35 @@ def estimate():
 
 
 @cache
-def study(variants=tuple(VARIANTS), repeats=4):
+def evaluation():
+    """Two classes, with awkward names for them, the rows and the batches."""
+    X, y = numbered(120, shift=1.5)
+    labels, rows = np.array(LABELS)[y + 1], np.arange(60)
+    table = pd.DataFrame(X[:, :3], [f"<b>{row}</b>" for row in range(120)], COLUMNS[:3])
+    model = search(1).fit(table[60:], labels[60:])
+    groups, batches = 2 * (rows // 6) + y[:60], np.array(COLUMNS)[rows % 3]
+    return evaluate(model, table[:60], labels[:60], groups, batches=batches)
+
+
+def amounts():
+    X, _ = numbered(60)
+    return X[:, :3], 100 + 20 * X[:, 0] + 5 * np.sin(1e5 * X[:, 3])
+
+
+@cache
+def regressor():
+    return tiny_regressor().fit(*amounts())
+
+
+@cache
+def regression_estimate():
+    return nested_estimate(
+        tiny_regressor(), *amounts(), batches=np.arange(60) % 2, cv=3, verbose=False
+    )
+
+
+@cache
+def study(variants=PAPER_VARIANTS, repeats=4):
     """Made up, so that the truth is known: only simple_classifier differs, by -0.2 and -30 s."""
     rows = []
     for number, variant in enumerate(variants):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eca_core import ECAClassifier
+from eca_core import ECAClassifier, ECARegressor, Switches
 
 TINY = {
     "preprocessors": ["identity", "standardize"],
@@ -18,6 +18,22 @@ TINY = {
 
 def tiny(preset="paper", **arguments):
     return ECAClassifier(preset, **TINY | arguments)
+
+
+def tiny_regressor(**arguments):
+    small = {
+        "preprocessors": ["identity"],
+        "transforms": ["identity"],
+        "regressors": ["ridge", "knn"],
+    }
+    return ECARegressor(**{"max_evaluations": 2, "cv": 2, "random_state": 0} | small | arguments)
+
+
+def only(classifier, **arguments):
+    """A search with nothing to choose."""
+    plain = {"preprocessors": "identity", "transforms": "identity", "max_evaluations": 1}
+    switches = Switches(feature_selection=False)
+    return tiny(**plain, classifiers=[classifier], switches=switches, **arguments)
 
 
 def numbered(rows=48, shift=2.0):

@@ -1,4 +1,4 @@
-"""`eca study` and `eca fit --nested`."""
+"""`eca study`, `eca fit --nested` and `eca evaluate`."""
 
 import shlex
 
@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from eca_core import load, nested_estimate, run_study
-from eca_core.analysis import NestedEstimate, Study
+from eca_core import evaluate, load, nested_estimate, run_study
+from eca_core.analysis import Evaluation, NestedEstimate, Study
 from eca_core.cli import main
 from tests.analysis.searches import numbered, tiny, watch_fits, without_times
 
@@ -60,6 +60,38 @@ def test_fit_adds_a_nested_estimate_and_resumes(eca, monkeypatch):
     fits = watch_fits(monkeypatch)
     assert expected.summary() in eca("fit", flags).stdout
     assert len(fits) == 1
+
+
+@pytest.fixture
+def evaluating(tmp_path, monkeypatch):
+    """`eca evaluate` on new rows, whose labels and sites are in a sheet in another order."""
+    monkeypatch.chdir(tmp_path)
+    tiny().fit(TABLE[24:], y[24:]).save("m.eca")
+    ids = pd.Index([f"=s{row}" for row in range(24)], name="sample")
+    TABLE[:24].set_axis(ids).to_csv("new.csv")
+    pd.DataFrame({"label": y[:24], "site": GROUPS[:24] % 2}, ids)[::-1].to_csv("sheet.csv")
+    command = "evaluate m.eca new.csv --labels sheet.csv --id sample"
+    return lambda flags: CliRunner().invoke(main, shlex.split(f"{command} {flags}"))
+
+
+def test_evaluate_gives_what_the_function_gives(evaluating):
+    result = evaluating("--target label --batch site --out e.eca --out e.csv --predictions p.csv")
+    assert result.exit_code == 0, result.stderr
+    expected = evaluate(load("m.eca"), TABLE[:24], y[:24], batches=GROUPS[:24] % 2)
+    assert result.stdout == f"{expected.summary()}\n" == f"{Evaluation.load('e.eca').summary()}\n"
+    metrics = pd.read_csv("e.csv").set_index("scope")[["value", "low", "high"]]
+    np.testing.assert_allclose(metrics.loc["all"], expected.metrics)
+    np.testing.assert_allclose(metrics.loc["batch"], expected.batch_metrics)
+    rows = pd.read_csv("p.csv")
+    assert list(rows["sample"]) == [f"'=s{row}" for row in range(24)]
+    np.testing.assert_allclose(rows["probability_1"], expected.probabilities[1])
+    for flags, message in {
+        "": "Missing option '--target'",
+        "--target label --out e.pdf": "must end in .csv",
+        "--target label --out sheet.csv": "is an input",
+        "--target label --out p.csv --predictions p.csv": "the same file",
+    }.items():
+        assert message in evaluating(flags).stderr
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,27 @@
+import json
 from collections import Counter
 
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.model_selection import KFold, LeaveOneOut, RepeatedStratifiedKFold, cross_val_score
+from scipy import stats
+from sklearn.metrics import root_mean_squared_error
+from sklearn.model_selection import KFold, RepeatedStratifiedKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
-from eca_core import ECAClassifier, Switches, nested_estimate
+from eca_core import ECAClassifier, nested_estimate
 from eca_core.analysis import NestedEstimate
-from eca_core.analysis.experiment import Rows
-from eca_core.analysis.nested import permuted
-from tests.analysis.searches import numbered, positions, tiny, watch_fits, without_times
+from eca_core.analysis.permutations import choose_scheme, permute
+from tests.analysis import reported
+from tests.analysis.searches import (
+    numbered,
+    only,
+    positions,
+    tiny,
+    tiny_regressor,
+    watch_fits,
+    without_times,
+)
 
 X, y = numbered()
 ROWS = np.arange(len(y))
@@ -25,6 +36,7 @@ def test_each_fold_is_predicted_by_a_search_on_the_other_rows(monkeypatch):
     hit_rates = []
     for fit, (_, own) in zip(fits, estimate.out_of_fold.groupby("fold"), strict=True):
         assert set(own["row"]) == set(ROWS) - set(positions(fit.X))
+        assert list(own["id"]) == list(table.index[own["row"]])
         held_out = table.iloc[own["row"]]
         assert list(own["label"]) == list(labels.iloc[own["row"]])
         assert list(own["prediction"]) == list(fit.model.predict(held_out))
@@ -48,26 +60,24 @@ def test_choices_are_counted_over_the_winners(monkeypatch):
 
 
 def test_with_nothing_to_choose_it_is_plain_cross_validation():
-    search = tiny(
-        preprocessors="identity",
-        transforms="identity",
-        classifiers=[KNeighborsClassifier()],
-        switches=Switches(feature_selection=False),
-        scoring="f1",
-        max_evaluations=1,
-    )
+    search = only(KNeighborsClassifier(), scoring="f1")
     cv = RepeatedStratifiedKFold(n_splits=2, n_repeats=2, random_state=0)
     expected = cross_val_score(KNeighborsClassifier(), X, y, scoring="f1", cv=cv)
     np.testing.assert_allclose(nested_estimate(search, X, y, cv=cv).folds["test_score"], expected)
 
 
+@pytest.mark.filterwarnings("ignore:.* identical row")
 def test_groups_keep_twins_from_giving_each_other_away():
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(40), 4)
     twins, labels = rng.normal(size=(40, 6))[groups], groups % 2
     search = tiny(classifiers=("knn", {"n_neighbors": 1}), max_evaluations=2)
-    assert nested_estimate(search, twins, labels, cv=4).score > 0.9
+    leaky = nested_estimate(search, twins, labels, cv=4)
+    assert leaky.score > 0.9
+    assert "of the 160 rows are tested by a model that trains on an identical" in leaky.summary()
+    assert leaky.run_info["copied_rows"] > 150
     estimate = nested_estimate(search, twins, labels, groups, cv=4)
+    assert estimate.warnings == []
     assert estimate.interval[0] < 0.5 < estimate.interval[1] < 0.9
     assert (
         estimate.out_of_fold.groupby(groups[estimate.out_of_fold["row"]])["fold"].nunique() == 1
@@ -99,15 +109,70 @@ def test_permutations_give_a_p_value_and_can_be_added_later(tmp_path, monkeypatc
         nested_estimate(search, clear, labels, cv=3)
 
 
+def test_a_permutation_stored_without_predictions_is_redone_for_a_pooled_score(tmp_path):
+    search = only("naive_bayes", scoring="f1", run_dir=tmp_path)
+    expected = nested_estimate(search, X, y, cv=2, permutations=1).permuted_scores
+    record = json.loads((path := tmp_path / "permutation-0-fold-0.json").read_text())
+    del record["probabilities"]
+    path.write_text(json.dumps(record))
+    assert nested_estimate(search, X, y, cv=2, permutations=1).permuted_scores == expected
+
+
+def permuted(labels, groups, rng):
+    return permute(labels, groups, choose_scheme(np.eye(2)[labels], groups), rng)
+
+
 def test_a_permutation_keeps_what_groups_have_in_common():
     rng = np.random.default_rng(0)
     groups = rng.permutation(ROWS // 4)
-    by_group = permuted(Rows(X, groups % 2, groups), rng).y
+    by_group = permuted(groups % 2, groups, rng)
     assert (by_group != groups % 2).any()
     assert sorted(np.bincount(groups, by_group)) == [0] * 6 + [4] * 6
-    within = permuted(Rows(X, y, groups), rng).y
+    within = permuted(y, groups, rng)
     assert (within != y).any()
     assert np.array_equal(np.bincount(groups, within), np.bincount(groups, y))
+
+
+def test_one_mixed_group_does_not_pin_the_labels_of_the_others():
+    rng, groups = np.random.default_rng(0), np.arange(120) // 3
+    labels = groups % 2
+    labels[0] = 1
+    draws = np.array([permuted(labels, groups, rng) for _ in range(30)])
+    assert (draws != labels).mean() == pytest.approx(0.5, abs=0.05)
+    for draw in draws:
+        assert sorted(np.bincount(groups, draw)) == sorted(np.bincount(groups, labels))
+
+    clear = rng.normal(size=(120, 2)) + 6 * labels[:, None]
+    estimate = nested_estimate(only("naive_bayes"), clear, labels, groups, cv=2, permutations=3)
+    assert estimate.permuted_scores.max() < 0.75 < estimate.score
+
+
+def test_perfect_folds_still_leave_doubt_and_replicates_do_not_lessen_it():
+    clear, labels = numbered(shift=30)
+    search, tripled = only("naive_bayes"), np.repeat(ROWS, 3)
+    expected = tuple(stats.binomtest(48, 48).proportion_ci(0.95, "wilson"))
+    assert nested_estimate(search, clear, labels, cv=2).interval == pytest.approx(expected)
+    replicated = nested_estimate(search, clear[tripled], labels[tripled], tripled, cv=2)
+    assert replicated.interval == pytest.approx(expected)
+
+
+def test_the_table_of_metrics_agrees_with_the_headline():
+    estimate = nested_estimate(only("naive_bayes"), X, y, cv=3)
+    expected = estimate.score, *estimate.interval
+    assert tuple(estimate.metrics.loc["accuracy"]) == pytest.approx(expected)
+
+
+def test_a_regression_is_scored_on_its_pooled_predictions():
+    estimate, (table, amounts) = reported.regression_estimate(), reported.amounts()
+    rows = estimate.out_of_fold
+    first = rows[rows["fold"] == 0]
+    train = np.setdiff1d(np.arange(60), first["row"])
+    model = tiny_regressor().fit(table[train], amounts[train])
+    np.testing.assert_allclose(first["prediction"], model.predict(table[first["row"]]))
+    rmse = root_mean_squared_error(amounts[rows["row"]], rows["prediction"])
+    assert -estimate.score == pytest.approx(rmse) == estimate.metrics.at["rmse", "value"]
+    assert list(-estimate.metrics.loc["rmse", ["high", "low"]]) == list(estimate.interval)
+    assert f"Nested estimate of RMSE: {rmse:#.3g}" in estimate.summary()
 
 
 def test_it_says_how_long_it_will_take_before_it_starts(monkeypatch, capsys):
@@ -145,7 +210,8 @@ def test_an_estimate_is_repeatable_and_comes_back_from_its_file(tmp_path, capsys
         ("accuracy", {"cv": [(ROWS, ROWS[:9])] * 2}, "among its training rows"),
         ("accuracy", {"cv": 2, "groups": y}, "one class alone"),
         ("accuracy", {"cv": KFold(5), "groups": ROWS % 6}, "one group on both sides"),
-        ("roc_auc", {"cv": LeaveOneOut()}, "roc_auc cannot score outer fold 0"),
+        ("accuracy", {"batches": [1, 2]}, "one batch for each row"),
+        ("f1_samples", {}, "f1_samples cannot score the outer folds"),
     ],
 )
 @pytest.mark.filterwarnings("ignore:The groups parameter is ignored")

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.container import BarContainer, ErrorbarContainer
 from matplotlib.figure import Figure
+from sklearn.calibration import calibration_curve
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import confusion_matrix
 
@@ -23,6 +24,9 @@ from tests.analysis.reported import LABELS, changed
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
 SOURCES = dict.fromkeys(plots.__all__, reported.model) | {
+    **dict.fromkeys(("plot_batches", "plot_calibration"), reported.evaluation),
+    **dict.fromkeys(("plot_precision_recall", "plot_roc"), reported.estimate),
+    **dict.fromkeys(("plot_predictions", "plot_residuals"), reported.regressor),
     "plot_choices": reported.estimate,
     "plot_folds": reported.estimate,
     "plot_permutations": reported.estimate,
@@ -223,6 +227,7 @@ def test_forty_classes_look_different_and_the_rest_are_grey():
 @pytest.mark.parametrize("result", [reported.model, reported.estimate])
 def test_the_confusion_matrix_is_that_of_scikit_learn(result):
     table = result().out_of_fold_ if result is reported.model else result().out_of_fold
+    table = table.drop_duplicates("row")
     counts = confusion_matrix(table["label"], table["prediction"], labels=LABELS)
     short = [shorten(label, 18) for label in LABELS]
     expected = {(short[i], short[j]): str(counts[i, j]) for i, j in np.argwhere(counts)}
@@ -232,10 +237,49 @@ def test_the_confusion_matrix_is_that_of_scikit_learn(result):
 @pytest.mark.parametrize("labels", [[2, 10, 30], [0.5, 1.5, 2.5], ["c2", "c10", "c30"]])
 def test_of_too_many_classes_the_most_confused_are_shown(labels):
     a, b, c = labels
-    table = pd.DataFrame({"label": [a, a, b, b, c], "prediction": [a, a, c, c, c]})
+    table = pd.DataFrame({"label": [a, a, b, b, c], "prediction": [a, a, c, c, c], "row": range(5)})
     (axes,) = plots.plot_confusion(changed(reported.model(), out_of_fold_=table), top=2).axes
     assert names(axes.yaxis) == [str(b), str(c)]
     assert cells(axes) == {(str(b), str(c)): "2", (str(c), str(c)): "1"}
+
+
+def test_repeated_folds_count_each_row_once():
+    model = reported.lone_model()
+    once = model.out_of_fold_.drop_duplicates("row")
+    (axes,) = plots.plot_confusion(changed(model, out_of_fold_=pd.concat([once] * 3))).axes
+    assert sum(map(int, cells(axes).values())) == 18
+
+
+def test_the_curves_enclose_their_metrics_and_mark_the_decisions():
+    result = reported.evaluation()
+    value = result.metrics["value"]
+    curve, dot, _ = plots.plot_roc(result).axes[0].lines
+    assert np.trapezoid(curve.get_ydata(), curve.get_xdata()) == pytest.approx(value["roc_auc"])
+    assert dot.get_xydata()[0] == pytest.approx([1 - value["specificity"], value["sensitivity"]])
+    curve, dot, _ = plots.plot_precision_recall(result).axes[0].lines
+    recall, precision = curve.get_data()
+    assert -np.diff(recall) @ precision[:-1] == pytest.approx(value["average_precision"])
+    assert dot.get_xydata()[0] == pytest.approx([value["sensitivity"], value["ppv"]])
+
+
+def test_the_calibration_curve_is_that_of_scikit_learn():
+    result = reported.evaluation()
+    actual = result.predictions["label"] == result.positive_label
+    scores = result.probabilities[result.positive_label]
+    observed, predicted = calibration_curve(actual, scores, n_bins=4, strategy="quantile")
+    dots = plots.plot_calibration(result).axes[0].lines[0]
+    np.testing.assert_allclose(dots.get_data(), [predicted, observed])
+
+
+def test_amounts_are_drawn_against_the_measured_ones():
+    estimate = reported.regression_estimate()
+    measured, predicted = (estimate.out_of_fold[name] for name in ("label", "prediction"))
+    dots = plots.plot_predictions(estimate).axes[0].lines[0]
+    np.testing.assert_allclose(dots.get_data(), [measured, predicted])
+    dots = plots.plot_residuals(estimate).axes[0].lines[0]
+    np.testing.assert_allclose(dots.get_data(), [predicted, predicted - measured])
+    with pytest.raises(ValueError, match="use plot_predictions"):
+        plots.plot_roc(estimate)
 
 
 def test_the_study_shows_differences_deviations_and_significance():

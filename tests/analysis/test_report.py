@@ -15,6 +15,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import RidgeClassifier
 
 from eca_core import ECAClassifier, Preprocessor, Switches, get_plugin, run_study, write_report
+from eca_core.analysis.report.checklist import ITEMS
 from eca_core.cli import main
 from eca_core.registry import describe
 from tests.analysis import reported
@@ -26,10 +27,12 @@ pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWar
 class Page(HTMLParser):
     """A report's elements, and its text by the id or else the tag of each part."""
 
-    def __init__(self, result):
+    def __init__(self, result, **options):
         super().__init__()
         with TemporaryDirectory() as folder:
-            self.source = write_report(result, Path(folder, "page.html")).read_text("utf-8")
+            self.source = write_report(result, Path(folder, "page.html"), **options).read_text(
+                "utf-8"
+            )
         self.elements, self.pieces, self._parts, self._part = [], [], {}, "head"
         self.feed(self.source)
 
@@ -92,7 +95,8 @@ def test_a_model_gives_the_evidence():
         assert re.search(f"{name} after 8 features › [a-z ›]+ {score:.3f}", page["search"])
     ensemble = page["search"].partition("The ensemble")[2]
     assert ensemble.count("›") == 3 * len(model.ensemble_) > 3
-    wrong = (model.out_of_fold_["label"] != model.out_of_fold_["prediction"]).sum()
+    rows = model.out_of_fold_.drop_duplicates("row")
+    wrong = (rows["label"] != rows["prediction"]).sum()
     assert f"{wrong} of 178 predictions were wrong" in page["confusion"]
     assert f"commonest class would be right for {71 / 178:.0%}" in page["confusion"]
     assert f"{len(model.folds_[0][1])} ringed rows" in page["embedding"]
@@ -205,11 +209,50 @@ def test_an_estimate_without_permutations_claims_no_p_value():
     assert "Ojala" not in page["methods"]
 
 
+def test_an_evaluation_gives_its_metrics_batches_and_the_ids_of_its_mistakes():
+    result, page = reported.evaluation(), page_of(reported.evaluation)
+    assert "AUC {:.3f} ({:.3f} to {:.3f})".format(*result.metrics.loc["roc_auc"]) in page["header"]
+    assert f"{result.specimen_metrics.at['roc_auc', 'low']:.3f} to" in page["metrics"]
+    assert all(name in page["batches"] for name in COLUMNS[:3])
+    wrong = result.predictions.query("label != prediction")["id"]
+    assert set(re.findall(r"<b>\d+</b>", page["confusion"])) == set(wrong) != set()
+    assert not {"script", "img", "i"} & {tag for tag, _ in page.elements}
+    assert "over groups" in page["methods"]
+
+
+def test_included_results_add_parts_methods_and_answers(tmp_path):
+    reported.regression_estimate().save(tmp_path / "estimate.eca")
+    page = Page(reported.regressor(), include=[tmp_path / "estimate.eca"])
+    rmse = -reported.regression_estimate().score
+    assert f"Estimated RMSE on new rows: {rmse:#.3g}" in page["part-1-answer"]
+    assert "RPD" in page["residuals"]
+    assert "Predicted against measured" in page["part-1-residuals"]
+    assert "stratified by quantiles of the target" in page["methods"]
+    assert "repeated on the training part of each of 3 outer folds" in page["methods"]
+    assert max(Counter(page.values("id")).values()) == 1
+    assert "Metrics within each batch." in page["checklist"]
+    assert "Include a nested estimate" not in page["checklist"]
+    assert "Include a nested estimate" in page_of(reported.lone_model)["checklist"]
+
+
+def test_the_checklist_has_every_item_of_both_guidelines():
+    def spelled_out(numbers):
+        for first, last in re.findall(r"([\d.a-g]+)(?:–([\d.a-g]+))?", ", ".join(numbers)):
+            ends = ord(first[-1]), ord((last or first)[-1])
+            yield from (first[:-1] + chr(end) for end in range(ends[0], ends[1] + 1))
+
+    tripod = set(spelled_out(item.tripod for item in ITEMS))
+    assert len(tripod) == 52
+    assert {int(item.rstrip("abcdefg")) for item in tripod} == set(range(1, 28))
+    dome = {f"{part}.{n + 1}" for part, size in enumerate((4, 8, 4, 5), 1) for n in range(size)}
+    assert set(spelled_out(item.dome for item in ITEMS)) == dome
+
+
 def test_a_study_opens_with_what_matters():
     page = page_of(reported.study)
     assert "Test accuracy of the full search: 0.900" in page["header"]
     assert "clearly changes with simple_classifier (−0.200)." in page["header"]
-    assert "For the other 9 variants" in page["header"]
+    assert "too few to tell whether it changes with 9 other variants" in page["header"]
     assert "the transform isomap" in page["header"]
     assert "naive Bayes only" in page["variants"]
     assert all(author in page["methods"] for author in ("Welch", "Nadeau", "Holm", "Tenenbaum"))
@@ -223,7 +266,8 @@ def test_a_study_opens_with_what_matters():
         (("full",), 2, "No other variant was run."),
         (("baseline_svm", "simple_classifier"), 2, "is 0.900, by baseline_svm."),
         (("baseline_svm",), 1, "The full search was not run"),
-        (("full", "no_transform"), 2, "No variant's test score differs clearly"),
+        (("full", "no_transform"), 2, "The repeats are too few to tell"),
+        (("full", "no_transform"), 6, "No variant's test score differs clearly"),
     ],
 )
 def test_a_partial_study_claims_no_more_than_it_can(variants, repeats, words):
@@ -235,7 +279,7 @@ def test_a_real_study_of_one_split():
     study = run_study(
         search(2), *reported.awkward_table(), variants=variants, repeats=1, verbose=False
     )
-    assert "too few or too alike to test" in Page(study)["header"]
+    assert "The repeats are too few to tell" in Page(study)["header"]
 
 
 @pytest.mark.parametrize("make", [reported.lone_model, reported.estimate, reported.study])
@@ -274,7 +318,7 @@ def test_bad_input_is_refused_and_nothing_is_lost(tmp_path):
         write_report(saved, tmp_path / "missing" / "page.html")
     with pytest.raises(NotFittedError):
         write_report(ECAClassifier(), out)
-    with pytest.raises(TypeError, match="ECAClassifier or NestedEstimate or Study, not list"):
+    with pytest.raises(TypeError, match=r"ECAClassifier or .* or Study.*, not list"):
         write_report([], out)
     assert saved.read_bytes() == before
     assert sorted(tmp_path.iterdir()) == [saved, table]

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from eca_core.analysis.comparison import compare
-from eca_core.analysis.intervals import interval_of
+from eca_core.analysis.comparison import compare, verdicts
+from eca_core.analysis.intervals import interval_of, pseudo_values
 from eca_core.analysis.statistics import (
-    corrected_interval,
+    corrected_margin,
     corrected_paired_test,
     holm,
     permutation_p_value,
@@ -30,7 +30,7 @@ def test_without_overlap_the_corrected_test_and_interval_are_students():
     a, b = np.random.default_rng(0).normal(size=(2, 10))
     assert corrected_paired_test(a, b, 0) == pytest.approx(stats.ttest_rel(a, b).pvalue)
     expected = stats.ttest_1samp(a, 0).confidence_interval(0.9)
-    assert corrected_interval(a, 0, 0.9) == pytest.approx(tuple(expected))
+    assert a.mean() + corrected_margin(a, 0, 0.9) == pytest.approx(expected.high)
 
 
 def test_the_corrected_test_in_a_worked_example():
@@ -65,27 +65,37 @@ def test_the_true_labels_and_ties_count_in_a_permutation_test():
     assert permutation_p_value(0.9, [np.nan, 0.5, 0.6]) == 2 / 4
 
 
-def outer(*scores):
-    return pd.DataFrame({"test_score": scores, "test_rows": 10, "train_rows": 30})
+def test_only_a_score_of_known_range_is_cut():
+    def accuracy_in_percent(model, X, y):
+        return 100 * model.score(X, y)
+
+    assert interval_of(0.9, 0.3, "f1_macro", 40, 0.95) == pytest.approx((0.6, 1))
+    assert interval_of(-0.1, 0.3, "neg_log_loss", 40, 0.95) == pytest.approx((-0.4, 0))
+    assert interval_of(90, 30, accuracy_in_percent, 40, 0.95) == (60, 120)
 
 
-def test_perfect_folds_still_leave_doubt():
-    labels = np.repeat([0, 1], [36, 4])
-    (low, high), method = interval_of(outer(1, 1, 1, 1), "accuracy", labels, 0.95)
-    assert (low, high) == pytest.approx(
-        tuple(stats.binomtest(40, 40).proportion_ci(0.95, "wilson"))
+def test_the_pseudo_values_of_a_mean_are_the_values():
+    assert pseudo_values(np.mean, [1.0, 5.0, 3.0]) == pytest.approx([1, 5, 3])
+
+
+@pytest.mark.parametrize(
+    ("lags", "verdict"),
+    [
+        ([0.3, 0.6, 0.85], "too few repeats"),
+        ([0.01, -0.01, 0.0], "too few repeats"),
+        ([0.58, 0.6, 0.59], "clearly different"),
+        ([0.11, 0.29, 0.11, 0.29, 0.2], "too few repeats"),
+        ([0.01, -0.01, 0.0, 0.02, -0.02], "not clearly different"),
+    ],
+)
+def test_a_large_p_value_from_few_repeats_shows_nothing(lags, verdict):
+    runs = pd.DataFrame(
+        {"variant": name, "repeat": repeat, "test_rows": 50, "train_rows": 50}
+        | dict.fromkeys(("cv_score", "test_score", "seconds"), score)
+        for repeat, lag in enumerate(lags)
+        for name, score in (("full", 0.97), ("other", 0.97 - lag))
     )
-    assert "Wilson" in method
-    # Two hit rates on 36 and 4 rows, averaged, vary as one on 4 / (1/36 + 1/4) = 14.4 rows.
-    (low, _), _ = interval_of(outer(1, 1, 1, 1), "balanced_accuracy", labels, 0.95)
-    assert low == pytest.approx(14.4 / (14.4 + 1.959964**2))
-
-
-def test_only_a_share_is_cut_at_one():
-    folds, labels = outer(1, 1, 0.6, 1), np.arange(40) % 2
-    reach = stats.t.ppf(0.975, 3) * 0.2 * (1 / 4 + 1 / 3) ** 0.5
-    assert interval_of(folds, "f1_macro", labels, 0.95)[0] == pytest.approx((0.9 - reach, 1))
-    assert interval_of(folds, "gain", labels, 0.95)[0] == pytest.approx((0.9 - reach, 0.9 + reach))
+    assert verdicts(runs, compare(runs)).to_dict() == {"other": verdict}
 
 
 def test_variants_with_fewer_repeats_are_paired_on_the_splits_that_they_share():

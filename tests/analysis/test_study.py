@@ -6,17 +6,34 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
-from sklearn.model_selection import GridSearchCV, KFold, PredefinedSplit, train_test_split
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.metrics import root_mean_squared_error
+from sklearn.model_selection import (
+    GridSearchCV,
+    KFold,
+    PredefinedSplit,
+    cross_val_predict,
+    train_test_split,
+)
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from eca_core import Switches, nested_estimate, run_study
 from eca_core.analysis import Study
-from eca_core.analysis.experiment import Rows
+from eca_core.analysis.experiment import Experiment, Rows
 from eca_core.analysis.markup import latex_text, markdown_table
-from eca_core.analysis.study import halves
-from eca_core.analysis.variants import VARIANTS
-from tests.analysis.searches import numbered, positions, tiny, watch_fits, without_times
+from eca_core.analysis.splits import halves
+from eca_core.analysis.study import _usual
+from eca_core.analysis.variants import VARIANTS, variants_for
+from tests.analysis import reported
+from tests.analysis.searches import (
+    numbered,
+    positions,
+    tiny,
+    tiny_regressor,
+    watch_fits,
+    without_times,
+)
 
 X, y = numbered()
 SEARCHES = [name for name in VARIANTS if not name.startswith("baseline")]
@@ -69,13 +86,13 @@ def test_a_switch_that_the_user_turned_off_stays_off(monkeypatch):
 
 
 def test_the_svm_baseline_is_a_grid_search():
-    search = tiny(cv=KFold(2), scoring="roc_auc")
+    search = tiny(cv=KFold(2))
     (run,) = run_study(search, X, y, variants="baseline_svm", repeats=1).runs.itertuples()
     X_train, X_test, y_train, y_test = train_test_split(
         X, y, test_size=0.5, stratify=y, random_state=0
     )
     grid = {"C": np.logspace(-2, 4, 7), "gamma": np.logspace(-5, 2, 8)}
-    expected = GridSearchCV(SVC(), grid, scoring="roc_auc", cv=KFold(2)).fit(X_train, y_train)
+    expected = GridSearchCV(SVC(), grid, cv=KFold(2)).fit(X_train, y_train)
     assert run.cv_score == pytest.approx(expected.best_score_)
     assert run.test_score == pytest.approx(expected.score(X_test, y_test))
 
@@ -104,7 +121,64 @@ def test_no_group_is_in_both_halves_and_the_search_gets_its_groups(monkeypatch):
 def test_a_class_in_two_groups_is_in_both_halves():
     groups = np.arange(len(y)) // 4
     rows = Rows(X, (groups < 2).astype(int), groups)
-    assert all(rows.y[half].any() for seed in range(10) for half in halves(rows, seed))
+    assert all(rows.y[half].any() for seed in range(10) for half in halves(rows, seed, rows.y))
+
+
+def test_a_split_is_not_run_twice():
+    with pytest.warns(UserWarning, match="Only 6 different split"):
+        study = run_study(tiny(), X, y, np.arange(48) // 12, variants="baseline_centroids")
+    assert len(study.runs) == 6
+
+
+def spectra(rows=40):
+    """A weak peak under strong, random scatter and slope."""
+    rng, axis = np.random.default_rng(0), np.linspace(0, 1, 60)
+    labels, peak = np.arange(rows) % 2, np.exp(-(((axis - 0.3) / 0.05) ** 2))
+    curves = np.sin(3 * axis) + 0.1 * labels[:, None] * peak + rng.normal(0, 0.003, (rows, 60))
+    return curves * rng.uniform(0.5, 2, (rows, 1)) + rng.normal(size=(rows, 1)) * axis, labels
+
+
+def test_the_baselines_are_those_that_suit_the_table():
+    def baselines(search, table, target):
+        experiment = Experiment(search, table, target, None)
+        names = _usual(experiment, variants_for({"task": experiment.target.task}))
+        return [name.removeprefix("baseline_") for name in names[len(SEARCHES) + 2 :]]
+
+    wide = np.random.default_rng(0).normal(size=(48, 100))
+    assert baselines(tiny(), X, y) == []
+    assert baselines(tiny(), *spectra()) == ["pls"]
+    assert baselines(tiny(), wide, y) == ["elastic_net", "centroids"]
+    assert baselines(tiny_regressor(), wide, wide[:, 0]) == ["pls", "elastic_net"]
+
+
+def test_the_specialists_find_what_is_planted_for_them():
+    (run,) = run_study(tiny(), *spectra(), variants="baseline_pls", repeats=1).runs.itertuples()
+    assert (run.classifier, run.candidates, run.test_score) == ("pls_da", 10 * 2 * 25, 1)
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(rng.uniform(5, 50, (48, 1)) * (1 + 2 * np.outer(y, np.arange(60) < 4)))
+    sparse = ["baseline_elastic_net", "baseline_centroids"]
+    runs = run_study(tiny(structure="counts"), counts, y, variants=sparse, repeats=1).runs
+    assert runs["test_score"].min() > 0.9
+    assert set(runs["pretreatments"]) <= {"log_cpm", "clr"}
+
+
+def test_the_pls_baseline_of_a_regression_is_tuned_on_pooled_predictions():
+    (table, amounts), folds = reported.amounts(), KFold(3)
+    search = tiny_regressor(cv=folds)
+    study = run_study(search, table, amounts, variants=["full", "baseline_pls"], repeats=1)
+    experiment = Experiment(search, table, amounts, None)
+    train, test = halves(experiment.rows, 0, experiment.target.strata)
+    errors = {
+        model: root_mean_squared_error(
+            amounts[train], cross_val_predict(model, table[train], amounts[train], cv=folds)
+        )
+        for model in (PLSRegression(n, scale=scale) for n in (1, 2, 3) for scale in (False, True))
+    }
+    best = min(errors, key=errors.get).fit(table[train], amounts[train])
+    expected = errors[best], root_mean_squared_error(amounts[test], best.predict(table[test]))
+    row = study.table.loc["baseline_pls"]
+    assert (-row["cv_score"], -row["test_score"]) == pytest.approx(expected, rel=1e-3)
+    assert "RMSE (lower is better)" in study.summary()
 
 
 def test_workers_change_no_result(study):
@@ -132,6 +206,7 @@ def test_an_interrupted_search_is_not_recorded_but_resumed(tmp_path):
     calls = []
 
     def impatient(model, rows, labels):
+        model.get_params()["steps" if hasattr(model, "steps") else "preset"]  # Needs the model.
         calls.append(len(labels))
         if len(calls) == 5:
             raise KeyboardInterrupt

@@ -19,6 +19,8 @@ from eca_core.analysis.experiment import runs_table
 from eca_core.analysis.markup import markdown_table
 from eca_core.analysis.variants import REFERENCE, VARIANTS
 
+PAPER_VARIANTS = [name for name, variant in VARIANTS.items() if "table" in variant.structures]
+
 
 def run(args):
     counts = dict.fromkeys(args.variants, args.repeats)
@@ -49,7 +51,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", type=Path)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=list(VARIANTS))
+    parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=PAPER_VARIANTS)
     parser.add_argument("--repeats", type=int, default=10)
     parser.add_argument("--full-repeats", type=int, help="for the full variant, if it has more")
     parser.add_argument("--jobs", type=int)

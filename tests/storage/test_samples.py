@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from eca_core import load
-from eca_core.analysis import NestedEstimate, Study
+from eca_core.analysis import Evaluation, NestedEstimate, Study
 from eca_core.storage import RecipeClassifier, read_about, read_state
 from tests.storage import sampled
 from tests.storage.stored_fields import fields_of
@@ -66,6 +66,12 @@ def test_the_estimate_opens():
     estimate = NestedEstimate.load(SAMPLES / "estimate-1.eca")
     assert "0.778 (95% interval 0.627 to 0.929)" in estimate.summary()
     assert (estimate.out_of_fold["label"] == estimate.out_of_fold["prediction"]).sum() == 35
+
+
+def test_an_evaluation_and_a_regressions_estimate_open():
+    evaluation = Evaluation.load(SAMPLES / "evaluation-2.eca")
+    assert evaluation.batch_metrics["value"]["north", "accuracy"] == pytest.approx(6 / 9)
+    assert "RMSE: 0.562 (" in NestedEstimate.load(SAMPLES / "estimate-2.eca").summary()
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")

@@ -1,6 +1,13 @@
 """The plots of the report. Each returns a new matplotlib figure, made without pyplot."""
 
+from eca_core.analysis.plots.amounts import plot_predictions, plot_residuals
 from eca_core.analysis.plots.choices import plot_choices, plot_features
+from eca_core.analysis.plots.curves import (
+    plot_batches,
+    plot_calibration,
+    plot_precision_recall,
+    plot_roc,
+)
 from eca_core.analysis.plots.estimate import plot_folds, plot_permutations
 from eca_core.analysis.plots.plugins import plot_pairs, plot_plugins, plot_time
 from eca_core.analysis.plots.progress import plot_progress
@@ -8,6 +15,8 @@ from eca_core.analysis.plots.rows import plot_confusion, plot_embedding
 from eca_core.analysis.plots.study import plot_study
 
 __all__ = [
+    "plot_batches",
+    "plot_calibration",
     "plot_choices",
     "plot_confusion",
     "plot_embedding",
@@ -16,7 +25,11 @@ __all__ = [
     "plot_pairs",
     "plot_permutations",
     "plot_plugins",
+    "plot_precision_recall",
+    "plot_predictions",
     "plot_progress",
+    "plot_residuals",
+    "plot_roc",
     "plot_study",
     "plot_time",
 ]

@@ -4,7 +4,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from eca_core.analysis.plots.arguments import check_result
+from eca_core.analysis.kinds import MODELS, Model
+from eca_core.analysis.plots.arguments import check_kind, check_result
 from eca_core.analysis.plots.counts import feature_weights
 from eca_core.analysis.plots.style import (
     BLUE,
@@ -18,44 +19,44 @@ from eca_core.analysis.plots.style import (
 from eca_core.analysis.plots.text import percent
 from eca_core.analysis.results import NestedEstimate
 from eca_core.arguments import check_count
-from eca_core.estimator import ECAClassifier
-from eca_core.registry import Kind
-from eca_core.registry.hook import check_kind
 
 MOST_FEATURES = 20
 OF_FOLDS = "share of outer folds"
 
 
-def plot_features(result: ECAClassifier | NestedEstimate, *, top: int = MOST_FEATURES) -> Figure:
+def plot_features(result: Model | NestedEstimate, *, top: int = MOST_FEATURES) -> Figure:
     """The features that were chosen most.
 
     Parameters
     ----------
-    result : ECAClassifier or NestedEstimate
+    result : ECAClassifier, ECARegressor or NestedEstimate
         For a model, a bar is the weight of the ensemble's members that use the feature. For an
         estimate, it is the share of the outer folds whose best pipeline does.
     top : int, default=20
         The most features to show.
     """
-    check_result(result, ECAClassifier, NestedEstimate)
+    check_result(result, *MODELS, NestedEstimate)
     if isinstance(result, NestedEstimate):
         return _shares(result.features.set_index("feature")["share"], top, OF_FOLDS)
     return _shares(feature_weights(result), top, "share of the ensemble")
 
 
-def plot_choices(estimate: NestedEstimate, kind: Kind = "classifier", *, top: int = 10) -> Figure:
+def plot_choices(estimate: NestedEstimate, kind: str | None = None, *, top: int = 10) -> Figure:
     """The share of the outer folds in which each plugin was part of the best pipeline.
 
     Parameters
     ----------
     estimate : NestedEstimate
-    kind : {"preprocessor", "transform", "classifier"}, default="classifier"
+    kind : {"pretreatment", "preprocessor", "transform", "classifier", "regressor"}, optional
+        By default, the classifier or the regressor.
     top : int, default=10
         The most plugins to show.
     """
     check_result(estimate, NestedEstimate)
-    check_kind(kind)
+    kind = check_kind(kind, estimate.run_info)
     plugins = estimate.plugins[estimate.plugins["kind"] == kind]
+    if plugins.empty:
+        raise ValueError(f"No outer fold chose a {kind}, so there is nothing to plot.")
     return _shares(plugins.set_index("name")["share"], top, OF_FOLDS)
 
 

@@ -3,12 +3,12 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from eca_core.analysis.experiment import FAILURES
-from eca_core.analysis.plots.arguments import check_result
+from eca_core.analysis.kinds import MODELS, Model, with_kinds
+from eca_core.analysis.plots.arguments import check_kind, check_result
 from eca_core.analysis.plots.counts import plugin_results
 from eca_core.analysis.plots.style import (
     BLUE,
@@ -32,10 +32,8 @@ from eca_core.analysis.plots.style import (
     title_axis,
 )
 from eca_core.analysis.plots.text import percent
+from eca_core.analysis.scores import ScoreFormat
 from eca_core.arguments import check_count
-from eca_core.estimator import ECAClassifier
-from eca_core.registry import Kind
-from eca_core.registry.hook import check_kind
 
 MOST_COLUMNS = 6
 
@@ -46,38 +44,46 @@ OUTCOMES = {
 }
 
 
-def plot_plugins(model: ECAClassifier, kind: Kind = "classifier", *, top: int = 15) -> Figure:
+def plot_plugins(model: Model, kind: str | None = None, *, top: int = 15) -> Figure:
     """The scores of each plugin's candidates, and its best one that finished every fold.
 
     A search tries good plugins more often, so this comparison is biased; `run_study` gives a fair
-    one. Scores far below the rest are drawn on the left edge.
+    one. Scores far worse than the rest are drawn on the edge. A candidate counts for each of its
+    pretreatments.
 
     Parameters
     ----------
-    model : ECAClassifier
-    kind : {"preprocessor", "transform", "classifier"}, default="classifier"
+    model : ECAClassifier or ECARegressor
+    kind : {"pretreatment", "preprocessor", "transform", "classifier", "regressor"}, optional
+        By default, the classifier or the regressor.
     top : int, default=15
         The most plugins to show, best first.
     """
-    best = _plugin_results(model, kind, top)["best"].head(top)
-    history = model.history_[model.history_[kind].isin(best.index)]
+    kind = _check_arguments(model, kind, top)
+    history, shown = with_kinds(model.history_, kind), ScoreFormat.of(model.run_info_)
+    best = plugin_results(model.history_, kind)["best"].head(top)
+    history = history[history[kind].isin(best.index)]
     floor = score_floor(history["score"])
     jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(history))
-    rows, scores = best.index.get_indexer(history[kind]) + jitter, history["score"].clip(floor)
+    rows, scores = (
+        best.index.get_indexer(pd.Index(history[kind])) + jitter,
+        history["score"].clip(floor),
+    )
 
     figure = new_figure(0.9 + ROW * len(best))
     axes = new_axes(figure, grid="x")
-    scatter_candidates(axes, scores, rows, history["status"])
-    axes.plot(best.clip(floor), range(len(best)), "|", color=ORANGE, ms=12, mew=2, label="best")
+    scatter_candidates(axes, shown.sign * scores, rows, history["status"])
+    marks = shown.sign * best.clip(floor)
+    axes.plot(marks, range(len(best)), "|", color=ORANGE, ms=12, mew=2, label="best")
     name_rows(axes, best.index)
-    note_rows(axes, ("–" if np.isnan(score) else f"{score:.3f}" for score in best))
-    title_axis(axes.xaxis, model.run_info_["scoring"])
+    note_rows(axes, ("–" if np.isnan(score) else shown.text(score) for score in best))
+    title_axis(axes.xaxis, shown.name)
     add_legend(figure, [(line.get_label(), line) for line in reversed(axes.lines)], columns=3)
     return figure
 
 
 def plot_pairs(
-    model: ECAClassifier, rows: Kind = "transform", columns: Kind = "classifier", *, top: int = 15
+    model: Model, rows: str = "transform", columns: str | None = None, *, top: int = 15
 ) -> Figure:
     """The best score of each pair of plugins.
 
@@ -87,19 +93,22 @@ def plot_pairs(
 
     Parameters
     ----------
-    model : ECAClassifier
-    rows, columns : {"preprocessor", "transform", "classifier"}
-        Two different kinds. The best six plugins of the second are shown.
+    model : ECAClassifier or ECARegressor
+    rows, columns : {"pretreatment", "preprocessor", "transform", "classifier", "regressor"}
+        Two different kinds; by default the transform, and the classifier or the regressor. The
+        best six plugins of the second are shown.
     top : int, default=15
         The most rows, best first.
     """
-    down = _plugin_results(model, rows, top).index[:top]
-    across = _plugin_results(model, columns, top).index[:MOST_COLUMNS]
+    rows, columns = _check_arguments(model, rows, top), _check_arguments(model, columns, top)
     if rows == columns:
         raise ValueError(f"rows and columns take two different kinds, but both are {rows!r}.")
-    history = model.history_.assign(finished=lambda h: h["score"].where(h["status"] == "ok"))
-    shown = history[history[rows].isin(down) & history[columns].isin(across)]
-    best = shown.groupby([rows, columns])[["finished", "score"]].max()
+    down = plugin_results(model.history_, rows).index[:top]
+    across = plugin_results(model.history_, columns).index[:MOST_COLUMNS]
+    history, shown = with_kinds(model.history_, rows, columns), ScoreFormat.of(model.run_info_)
+    history = history[history[rows].isin(down) & history[columns].isin(across)]
+    history = history.assign(finished=history["score"].where(history["status"] == "ok"))
+    best = history.groupby([rows, columns])[["finished", "score"]].max()
     cells = best["finished"].unstack().reindex(index=down, columns=across)
     shade = Normalize(score_floor(best["finished"]), best["finished"].max(), clip=True)
 
@@ -111,28 +120,32 @@ def plot_pairs(
         place: Any = across.get_loc(column), down.get_loc(row)
         text = axes.text(place[0], place[1], "", ha="center", va="center", fontsize=FONT_SIZE - 1)
         if np.isnan(finished):
-            text.set(text="×" if np.isnan(score) else f"{score:.3f}", color=MUTED, style="italic")
+            text.set(
+                text="×" if np.isnan(score) else shown.text(score), color=MUTED, style="italic"
+            )
         else:
-            text.set(text=f"{finished:.3f}", color=text_color_on(float(shade(finished))))
+            text.set(text=shown.text(finished), color=text_color_on(float(shade(finished))))
     name_rows(axes, down, width=20)
     name_ticks(axes.xaxis, across, 20, rotation=35, ha="right", rotation_mode="anchor")
     return figure
 
 
-def plot_time(model: ECAClassifier, kind: Kind = "classifier", *, top: int = 10) -> Figure:
+def plot_time(model: Model, kind: str | None = None, *, top: int = 10) -> Figure:
     """The time that went to each plugin's candidates, split by their outcome.
 
     A candidate's whole time counts, and not only that of the plugin's own step.
 
     Parameters
     ----------
-    model : ECAClassifier
-    kind : {"preprocessor", "transform", "classifier"}, default="classifier"
+    model : ECAClassifier or ECARegressor
+    kind : {"pretreatment", "preprocessor", "transform", "classifier", "regressor"}, optional
+        By default, the classifier or the regressor.
     top : int, default=10
         The most plugins to show, slowest first.
     """
-    totals = _plugin_results(model, kind, top)["seconds"]
-    slowest, history = totals.nlargest(top), model.history_
+    kind = _check_arguments(model, kind, top)
+    history = with_kinds(model.history_, kind)
+    slowest = plugin_results(model.history_, kind)["seconds"].nlargest(top)
     unit, length = time_unit(slowest.max())
 
     figure = new_figure(0.9 + ROW * len(slowest))
@@ -146,14 +159,13 @@ def plot_time(model: ECAClassifier, kind: Kind = "classifier", *, top: int = 10)
             entries.append((label, bars[0]))
             left = left + spent
     name_rows(axes, slowest.index)
-    note_rows(axes, map(percent, slowest / totals.sum()))
+    note_rows(axes, map(percent, slowest / model.history_["seconds"].sum()))
     title_axis(axes.xaxis, unit)
     add_legend(figure, entries, columns=3)
     return figure
 
 
-def _plugin_results(model: ECAClassifier, kind: Kind, top: int) -> pd.DataFrame:
-    check_result(model, ECAClassifier)
-    check_kind(kind)
+def _check_arguments(model: Model, kind: str | None, top: int) -> str:
+    check_result(model, *MODELS)
     check_count("top", top)
-    return plugin_results(model.history_, kind)
+    return check_kind(kind, model.run_info_)

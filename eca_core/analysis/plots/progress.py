@@ -2,6 +2,7 @@
 
 from matplotlib.figure import Figure
 
+from eca_core.analysis.kinds import MODELS, Model
 from eca_core.analysis.plots.arguments import check_result
 from eca_core.analysis.plots.style import (
     INK,
@@ -14,36 +15,35 @@ from eca_core.analysis.plots.style import (
     time_unit,
     title_axis,
 )
-from eca_core.estimator import ECAClassifier
+from eca_core.analysis.scores import ScoreFormat
 
 
-def plot_progress(model: ECAClassifier) -> Figure:
-    """The best score over time, above the score of every candidate.
+def plot_progress(model: Model) -> Figure:
+    """The best score over time, with the score of every candidate.
 
-    Only a candidate that finished every fold can be the best. Scores far below the rest are drawn
-    on the lower edge.
+    Only a candidate that finished every fold can be the best. Scores far worse than the rest are
+    drawn on the edge.
 
     Parameters
     ----------
-    model : ECAClassifier
+    model : ECAClassifier or ECARegressor
     """
-    check_result(model, ECAClassifier)
+    check_result(model, *MODELS)
     history = model.history_.sort_values("elapsed", kind="stable")
     unit, length = time_unit(history["elapsed"].max())
     times, status = history["elapsed"] / length, history["status"]
     best = history["score"].where(status == "ok").cummax().ffill()
     scores = history["score"].clip(lower=min(score_floor(history["score"]), best.min()))
+    name, sign = ScoreFormat.of(model.run_info_)
 
     figure = new_figure(3.3)
     axes = new_axes(figure, grid="y")
-    scatter_candidates(axes, times, scores, status)
-    axes.step(times, best, where="post", color=INK, linewidth=1.4, label="best so far")
-    winner = model.run_info_["winner"]
-    axes.plot(
-        times[winner], model.best_score_, "*", color=ORANGE, mec="white", ms=14, label="chosen"
-    )
+    scatter_candidates(axes, times, sign * scores, status)
+    axes.step(times, sign * best, where="post", color=INK, linewidth=1.4, label="best so far")
+    winner = times[model.run_info_["winner"]], sign * model.best_score_
+    axes.plot(*winner, "*", color=ORANGE, mec="white", ms=14, label="chosen")
     axes.set_xlim(left=0)
     title_axis(axes.xaxis, f"{unit} into the search")
-    title_axis(axes.yaxis, model.run_info_["scoring"])
+    title_axis(axes.yaxis, name)
     add_legend(figure, [(line.get_label(), line) for line in reversed(axes.lines)], columns=4)
     return figure

@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.colors import TABLEAU_COLORS, LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from eca_core.analysis.plots.arguments import check_result
+from eca_core.analysis.kinds import MODELS, Model, is_regression
+from eca_core.analysis.plots.arguments import check_result, out_of_fold_of
 from eca_core.analysis.plots.counts import confusion_counts
 from eca_core.analysis.plots.style import (
     BLUES,
@@ -18,6 +20,7 @@ from eca_core.analysis.plots.style import (
     GREY,
     INK,
     MOST_VECTOR_POINTS,
+    MUTED,
     WIDTH,
     add_legend,
     longest_in_inches,
@@ -28,9 +31,8 @@ from eca_core.analysis.plots.style import (
     title_axis,
 )
 from eca_core.analysis.plots.text import natural_sort, shorten
-from eca_core.analysis.results import NestedEstimate
+from eca_core.analysis.validation import Validation
 from eca_core.arguments import check_count
-from eca_core.estimator import ECAClassifier
 
 CLASS_MARKS = [(marker, color) for marker in "os^D" for color in TABLEAU_COLORS.values()]
 ORANGES = LinearSegmentedColormap.from_list("oranges", ["#fde9d0", "#f0a04b", "#9c4a06"])
@@ -39,21 +41,51 @@ ORANGES = LinearSegmentedColormap.from_list("oranges", ["#fde9d0", "#f0a04b", "#
 DIGIT, LINE, CELL = 0.08, 0.19, 0.18
 
 
-def plot_embedding(model: ECAClassifier) -> Figure:
-    """What the best pipeline's classifier sees in the first fold, on its two principal axes.
+def plot_embedding(model: Model) -> Figure:
+    """The input of the best pipeline's last step in the first fold, on its two principal axes.
 
     Rows that were held out from every step have a dark ring. If they lie among the training rows
     of their class, the representation generalises. With one dimension, each class gets a line of
-    its own. Beyond the 40 largest, classes are grey.
+    its own. Beyond the 40 largest, classes are grey. For a regressor, colour shows the amount.
 
     Parameters
     ----------
-    model : ECAClassifier
+    model : ECAClassifier or ECARegressor
         Its `embedding_` must not be None.
     """
-    check_result(model, ECAClassifier)
+    check_result(model, *MODELS)
     if (points := model.embedding_) is None:
         raise ValueError("This model has no embedding_: no time was left for it. Fit for longer.")
+    return _embed_amounts(points) if is_regression(model.run_info_) else _embed_classes(points)
+
+
+def _embed_amounts(points: pd.DataFrame) -> Figure:
+    if is_flat := not points["y"].any():
+        points = points.assign(y=points["label"])
+    figure = new_figure(3.9)
+    axes = new_axes(figure)
+    is_crowded = len(points) > MOST_VECTOR_POINTS
+    points = points.sort_values("held_out", kind="stable")
+    dots = axes.scatter(
+        points["x"],
+        points["y"],
+        s=9 if is_crowded else 25,
+        c=points["label"].astype(float),
+        cmap="viridis",
+        edgecolors=INK,
+        linewidths=(0.9 * points["held_out"]).tolist(),
+        rasterized=is_crowded,
+    )
+    bar = figure.colorbar(dots)
+    bar.ax.spines[:].set_visible(False)
+    bar.ax.tick_params(length=0, labelsize=FONT_SIZE, labelcolor=MUTED)
+    title_axis(bar.ax.yaxis, "measured")
+    _frame(axes, "measured" if is_flat else None)
+    add_legend(figure, [("held out", _mark("o", mfc="white", mec=INK))], columns=1)
+    return figure
+
+
+def _embed_classes(points: pd.DataFrame) -> Figure:
     classes = pd.Index(natural_sort(points["label"].unique()))
     codes = classes.get_indexer(points["label"])
     if is_flat := not points["y"].any():
@@ -77,30 +109,34 @@ def plot_embedding(model: ECAClassifier) -> Figure:
         for _, is_member, marker, color in groups:
             own = points[is_member & (points["held_out"] == held_out)]
             axes.plot(own["x"], own["y"], marker, color=color, **style)
-    axes.set(xticks=[], yticks=[])
-    axes.spines[:].set(visible=True, color=FAINT)
-    title_axis(axes.xaxis, "the only dimension" if is_flat else "first principal axis")
-    title_axis(axes.yaxis, "spread out by class" if is_flat else "second principal axis")
+    _frame(axes, "spread out by class" if is_flat else None)
     add_legend(figure, entries, columns)
     return figure
 
 
-def plot_confusion(result: ECAClassifier | NestedEstimate, *, top: int = 40) -> Figure:
+def _frame(axes: Axes, substitute: str | None) -> None:
+    """Title the axes. With one dimension, the vertical axis shows the `substitute`."""
+    axes.set(xticks=[], yticks=[])
+    axes.spines[:].set(visible=True, color=FAINT)
+    title_axis(axes.xaxis, "the only dimension" if substitute else "first principal axis")
+    title_axis(axes.yaxis, substitute or "second principal axis")
+
+
+def plot_confusion(result: Model | Validation, *, top: int = 40) -> Figure:
     """The out-of-fold confusion matrix: right answers in blue, and mistakes in orange.
 
-    A cell holds a count, and is shaded by its share of all predictions for that true class.
+    A cell holds a number of rows, and is shaded by its share of the true class. Each row counts
+    once, with its first prediction if the folds are repeated.
 
     Parameters
     ----------
-    result : ECAClassifier or NestedEstimate
+    result : ECAClassifier, NestedEstimate or Evaluation
         A model's predictions are those of its best pipeline, on the folds that chose it.
     top : int, default=40
         If there are more classes, those that take part in the most mistakes are shown.
     """
-    check_result(result, ECAClassifier, NestedEstimate)
+    table = confusion_counts(out_of_fold_of(result, "classification"))
     check_count("top", top)
-    is_model = isinstance(result, ECAClassifier)
-    table = confusion_counts(getattr(result, "out_of_fold_" if is_model else "out_of_fold"))
     counts = table.to_numpy()
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     mistakes = counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal()

@@ -1,6 +1,7 @@
 """A study, drawn like figure 4 of Bürger and Pauli (2016)."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -10,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from eca_core.analysis.comparison import ALPHA
 from eca_core.analysis.plots.arguments import check_result
 from eca_core.analysis.plots.style import (
     BLUE,
@@ -28,9 +30,8 @@ from eca_core.analysis.plots.style import (
     title_axis,
 )
 from eca_core.analysis.results import Study
+from eca_core.analysis.scores import ScoreFormat
 from eca_core.analysis.variants import REFERENCE, check_variants
-
-ALPHA = 0.05
 
 # For each panel, its measures with their names and colours.
 PANELS = {
@@ -69,13 +70,15 @@ def plot_study(
         raise ValueError(f"panel takes 'scores', 'time' or None for both, not {panel!r}.")
     table, panels = _compared(study, variants), [panel] if panel else list(PANELS)
     figure = new_figure(1.1 + 0.38 * len(table), WIDTH if panel else 1.7 * WIDTH)
-    entries = []
+    entries, shown = [], ScoreFormat.of(study.run_info)
     for place, name in enumerate(panels, 1):
         axes = new_axes(figure, grid="x", position=(1, len(panels), place))
-        unit, length = study.run_info["scoring"], 1
         if name == "time":
             unit, length = time_unit(study.table["seconds"].max())
-        entries += _bars(axes, table, name, length)
+            entries += _bars(axes, table, name, 1 / length, "{:+z.1f}".format)
+        else:
+            unit = shown.name
+            entries += _bars(axes, table, name, shown.sign, partial(shown.magnitude, plus="+"))
         for row in range(0, len(table), 2):
             axes.axhspan(row - 0.5, row + 0.5, color=FAINT, alpha=0.5, linewidth=0, zorder=0)
         name_rows(axes, table.index)
@@ -98,17 +101,22 @@ def _compared(study: Study, variants: Iterable[str] | None) -> pd.DataFrame:
     return study.table.loc[[name for name in names if name != REFERENCE]]
 
 
-def _bars(axes: Axes, table: pd.DataFrame, panel: str, unit: int) -> list[tuple[str, Artist]]:
-    measures, digits = PANELS[panel], 1 if panel == "time" else 3
+def _bars(
+    axes: Axes, table: pd.DataFrame, panel: str, factor: float, as_text: Callable[[float], str]
+) -> list[tuple[str, Artist]]:
+    measures = PANELS[panel]
     entries: list[tuple[str, Artist]] = []
     for place, (measure, (label, color)) in enumerate(measures.items()):
         rows = np.arange(len(table)) + 0.4 * (place - (len(measures) - 1) / 2)
-        leads, spreads = table[f"{measure}_difference"] / unit, table[f"{measure}_sd"] / unit
+        leads, spreads = (
+            table[f"{measure}_difference"] * factor,
+            table[f"{measure}_sd"] * abs(factor),
+        )
         entries.append((label, axes.barh(rows, leads, 0.36, color=color)[0]))
         axes.errorbar(leads, rows, xerr=spreads, fmt="none", ecolor=INK, elinewidth=0.8, capsize=2)
         tests = table[[f"{measure}_welch_p", f"{measure}_corrected_p"]].to_numpy() < ALPHA
         notes = (
-            f"{lead:+z.{digits}f} {'*' * welch}{'†' * corrected}".replace("-", "−")
+            f"{as_text(lead)} {'*' * welch}{'†' * corrected}".replace("-", "−")
             for lead, (welch, corrected) in zip(leads, tests.tolist(), strict=True)
         )
         note_rows(axes, notes, rows)

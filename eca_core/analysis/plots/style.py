@@ -33,14 +33,14 @@ def new_figure(height: float, width: float = WIDTH) -> Figure:
 
 
 def new_axes(figure: Figure, grid: Any = None, position: Sequence[int] = (1, 1, 1)) -> Axes:
-    """Axes with no frame, and faint lines across the axis `grid`: "x", "y" or None."""
+    """Axes with no frame, and faint lines across the axis `grid`: "x", "y", "both" or None."""
     axes = figure.add_subplot(*position, axisbelow=True)
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0, labelsize=FONT_SIZE, labelcolor=MUTED)
     axes.grid(False)
     if grid:
         axes.grid(axis=grid, color=FAINT, linewidth=0.8)
-        axes.locator_params(grid, nbins=4 if grid == "x" else 6, steps=[1, 2, 5, 10])
+        axes.locator_params(grid, nbins=6 if grid == "y" else 4, steps=[1, 2, 5, 10])
     return axes
 
 
@@ -56,13 +56,13 @@ def name_ticks(axis: Axis, names: Iterable[Any], width: int = NAME_WIDTH, **styl
 
 
 def name_rows(axes: Axes, names: Sequence[Any] | pd.Index, width: int = NAME_WIDTH) -> None:
-    """Make a list of the axes, to be read from the top down."""
+    """Label the y axis with the names, the first at the top."""
     name_ticks(axes.yaxis, names, width)
     axes.set_ylim(len(names) - 0.4, -0.6)
 
 
 def note_rows(axes: Axes, notes: Iterable[str], rows: Iterable[float] | None = None) -> None:
-    """Write a column of figures to the right of a list, by default one for each name."""
+    """Write a column of notes to the right of the axes, by default one for each named row."""
     for row, note in zip(count() if rows is None else rows, notes, strict=False):
         axes.annotate(
             note,
@@ -118,7 +118,7 @@ def text_color_on(shade: float) -> str:
 
 
 def score_floor(scores: pd.Series) -> float:
-    """Where to end an axis, so that a few hopeless candidates do not squeeze the good ones."""
+    """The lowest score to draw, so that a few bad candidates do not compress the good ones."""
     spread = scores.max() - scores.median()
     return float(max(scores.min(), scores.max() - 4 * spread if spread else -math.inf))
 

@@ -4,8 +4,13 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from jinja2 import pass_context
+from jinja2.runtime import Context
+
+from eca_core.analysis.metrics import NAMES
 from eca_core.analysis.plots.style import time_unit
 from eca_core.analysis.plots.text import percent, shorten
+from eca_core.analysis.scores import amount, metric_text, metric_value
 from eca_core.search.configuration import params_in_words
 
 STOP_REASONS = {
@@ -14,12 +19,15 @@ STOP_REASONS = {
     "failures": "too many candidates failed",
     "interrupted": "it was interrupted",
     "max_evaluations": "it reached its limit on candidates",
-    "time_budget": "its time was up",
+    "settled": "with so few rows, a longer search would only have overfitted them",
+    "time_budget": "it reached its time budget",
 }
 
 
-def score(value: float, sign: str = "") -> str:
-    return "–" if math.isnan(value) else f"{value:{sign}z.3f}".replace("-", "−")
+@pass_context
+def score(context: Context, value: float, plus: str = "") -> str:
+    """A score, or a difference of scores, in the format of the page's scorer."""
+    return "–" if math.isnan(value) else _with_minus(context["score_format"].text(value, plus))
 
 
 def duration(seconds: float) -> str:
@@ -34,15 +42,23 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def _with_minus(text: str) -> str:
+    return text.replace("-", "−")
+
+
 FILTERS: dict[str, Callable[..., Any]] = {
+    "amount": lambda value: _with_minus(amount(value)),
     "counted": counted,
     "duration": duration,
+    "metric_name": NAMES.get,
+    "metric_text": lambda row, name: _with_minus(metric_text(name, *row)),
+    "metric_value": lambda value, name: _with_minus(metric_value(name, value)),
+    "minus": _with_minus,
     "number": "{:,}".format,
     "params": params_in_words,
     "percent": percent,
     "pipeline": lambda words: words.replace(" > ", " › ").replace("(", " ("),
     "score": score,
-    "scoring": lambda name: shorten(name, 60).replace("_", " "),
     "shorten": shorten,
     "stop_reason": lambda reason: STOP_REASONS.get(reason, reason),
 }

@@ -1,24 +1,46 @@
-"""From a result, or its file, to the page."""
+"""Writes the report of a result, or of the file that holds one."""
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
+from eca_core.analysis.evaluation import Evaluation
+from eca_core.analysis.kinds import MODELS, Model
 from eca_core.analysis.plots.arguments import check_result
+from eca_core.analysis.report.checklist import CHECKLISTS, checklist
 from eca_core.analysis.report.citations import Bibliography
-from eca_core.analysis.report.context import estimate_context, model_context, study_context
+from eca_core.analysis.report.context import common_context
 from eca_core.analysis.report.filters import FILTERS
+from eca_core.analysis.report.model import model_context
+from eca_core.analysis.report.study import study_context
 from eca_core.analysis.report.svg import draw
+from eca_core.analysis.report.validation import estimate_context, validation_context
 from eca_core.analysis.results import NestedEstimate, Study
-from eca_core.estimator import ECAClassifier, load
-from eca_core.registry.hook import KINDS
+from eca_core.analysis.stored import FilePath, Result
+from eca_core.estimator import load
 from eca_core.storage import read_about, replacing
 
-FilePath = str | os.PathLike[str]
-Result = ECAClassifier | NestedEstimate | Study
+
+class Page(NamedTuple):
+    """The class of a result, and what gives the variables of its template."""
+
+    result: Any
+    context: Callable[[Any], dict[str, Any]]
+
+
+# By the kind of result, which also names its template. A template extends `layout`, and fills the
+# blocks subject, headline, answer, evidence and methods, so it can be a page or a part of one.
+PAGES = {
+    "model": Page(Model, model_context),
+    "estimate": Page(NestedEstimate, estimate_context),
+    "evaluation": Page(Evaluation, validation_context),
+    "study": Page(Study, study_context),
+}
 
 _TEMPLATES = Environment(
     loader=PackageLoader(__package__),
@@ -28,11 +50,15 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters.update(FILTERS)
-_TEMPLATES.globals.update(draw=draw, kinds=KINDS)
+_TEMPLATES.globals.update(draw=draw)
 
 
 def write_report(
-    result: Result | FilePath, path: FilePath = "report.html", *, trusted: Iterable[Any] = ()
+    result: Model | Result | FilePath,
+    path: FilePath = "report.html",
+    *,
+    include: Iterable[Model | Result | FilePath] = (),
+    trusted: Iterable[Any] = (),
 ) -> Path:
     """Write one HTML file that gives the answer in words, and then the evidence for it.
 
@@ -40,10 +66,13 @@ def write_report(
 
     Parameters
     ----------
-    result : ECAClassifier, NestedEstimate, Study or path
-        A fitted model, what `nested_estimate` or `run_study` returned, or a file saved from one.
+    result : model, result or path
+        A fitted model, what a function such as `evaluate`, `nested_estimate` or `run_study`
+        returned, or a file saved from one.
     path : path, default="report.html"
         It is replaced atomically.
+    include : list of results or paths, optional
+        Each becomes a further part of the page, and adds to its methods.
     trusted : iterable of classes, functions or dotted names, optional
         As in `load`, for a model's file.
 
@@ -52,29 +81,51 @@ def write_report(
     Path
         The file that was written.
     """
-    if isinstance(result, str | os.PathLike):
-        if Path(path).exists() and Path(path).samefile(result):
-            raise ValueError(f"The report would replace its own source, {path}. Name another file.")
-        result = _open(result, trusted)
-    check_result(result, ECAClassifier, NestedEstimate, Study)
+    is_one = isinstance(include, str) or not isinstance(include, Iterable)
+    sources, trusted = [result, *([include] if is_one else include)], list(trusted)
+    results = [_open(source, path, trusted) for source in sources]
+    text = _render(results)
     with replacing(path) as file:
         # A name from a badly decoded file may hold half of a surrogate pair.
-        file.write(_render(result).encode(errors="replace"))
+        file.write(text.encode(errors="replace"))
     return Path(path)
 
 
-def _open(path: FilePath, trusted: Iterable[Any]) -> Result:
-    kind = read_about(path).get("kind")
-    if kind == Study.kind:
-        return Study.load(path)
-    return NestedEstimate.load(path) if kind == NestedEstimate.kind else load(path, trusted)
+def _open(source: Any, report: FilePath, trusted: Iterable[Any]) -> Any:
+    if not isinstance(source, str | os.PathLike):
+        check_result(source, *MODELS, *(page.result for page in list(PAGES.values())[1:]))
+        return source
+    if Path(report).exists() and Path(report).samefile(source):
+        raise ValueError(f"The report would replace its own source, {report}. Name another file.")
+    kind = read_about(source).get("kind", "model")
+    if kind == "model" or kind not in PAGES:
+        return load(source, trusted)
+    return PAGES[kind].result.load(source)
 
 
-def _render(result: Result) -> str:
-    if isinstance(result, Study):
-        template, context = "study.html", study_context(result)
-    elif isinstance(result, NestedEstimate):
-        template, context = "estimate.html", estimate_context(result)
-    else:
-        template, context = "model.html", model_context(result)
-    return _TEMPLATES.get_template(template).render(context, bibliography=Bibliography())
+def _render(results: list[Any]) -> str:
+    kinds = [
+        next(k for k, page in PAGES.items() if isinstance(own, page.result)) for own in results
+    ]
+    bibliography, contexts = Bibliography(), []
+    for number, (kind, result) in enumerate(zip(kinds, results, strict=True)):
+        info = result.run_info_ if kind == "model" else result.run_info
+        own = {"result": result, "kind": kind, "prefix": f"part-{number}-" * (number > 0)}
+        shared = {"bibliography": bibliography}
+        contexts.append(common_context(info) | own | shared | PAGES[kind].context(result))
+
+    def render(context: dict[str, Any], layout: str, **more: Any) -> Markup:
+        template = _TEMPLATES.get_template(f"{context['kind']}.html")
+        page = template.render(context, layout=layout, **more)
+        return Markup(re.sub('(?<=<section id=")', context["prefix"], page))
+
+    # The page calls `render` where it needs a part, so that papers are numbered as they are read.
+    items = checklist(kinds, results)
+    return render(
+        contexts[0],
+        "base.html",
+        included=contexts[1:],
+        render=render,
+        checklist=items,
+        guidelines=CHECKLISTS,
+    )

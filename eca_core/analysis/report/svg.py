@@ -5,6 +5,8 @@ import re
 import warnings
 from typing import Any, NamedTuple
 
+from jinja2 import pass_context
+from jinja2.runtime import Context
 from markupsafe import Markup
 from matplotlib import style
 
@@ -21,10 +23,14 @@ class Drawing(NamedTuple):
     width: int
 
 
-def draw(name: str, result: Any, *options: str) -> Drawing:
+@pass_context
+def draw(context: Context, name: str, result: Any, *options: str) -> Drawing:
     """The plot called ``plot_<name>``, the same whatever the user's matplotlib settings are."""
     # The salt makes the ids of markers and clips repeatable, and different in each plot.
-    settings = {"svg.fonttype": "none", "svg.hashsalt": " ".join([name, *options])}
+    settings = {
+        "svg.fonttype": "none",
+        "svg.hashsalt": " ".join([context["prefix"] + name, *options]),
+    }
     with style.context(["default", settings]), warnings.catch_warnings():
         # matplotlib only measures the text here; the reader's fonts draw it.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")

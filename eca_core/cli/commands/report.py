@@ -14,12 +14,19 @@ from eca_core.cli.output import check_output
 @click.option(
     "--out", type=OUTPUT_FILE, default="report.html", show_default=True, help="The page to write."
 )
+@click.option(
+    "--include",
+    type=INPUT_FILE,
+    multiple=True,
+    metavar="RESULT",
+    help="Add a saved result, such as an evaluation, to the page. Repeatable.",
+)
 @trust_option
-def report(source: Path, out: Path, trust: tuple[str, ...]) -> None:
+def report(source: Path, out: Path, include: tuple[Path, ...], trust: tuple[str, ...]) -> None:
     """Write MODEL as one HTML page, which needs no other file and no network.
 
-    MODEL is a saved model, nested estimate or study.
+    MODEL is a saved model, or a saved result such as a nested estimate, an evaluation or a study.
     """
-    check_output(out, [source])
-    write_report(source, out, trusted=trust)
+    check_output(out, [source, *include])
+    write_report(source, out, include=include, trusted=trust)
     click.echo(f"Wrote the report to {out}.", err=True)

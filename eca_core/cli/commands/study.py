@@ -8,7 +8,7 @@ import click
 
 from eca_core import analysis
 from eca_core.analysis.results import Study
-from eca_core.analysis.variants import REFERENCE, VARIANTS, check_variants
+from eca_core.analysis.variants import ALL_VARIANTS, REFERENCE, check_variants
 from eca_core.cli.options.common import OUTPUT_FILE
 from eca_core.cli.options.search import SearchFlags, search_options
 from eca_core.cli.options.source import Source, source_options
@@ -38,8 +38,8 @@ WRITERS: dict[str, Callable[[Study, Path], Any]] = {
     "--variants",
     multiple=True,
     metavar="NAMES",
-    help=f"What to compare with '{REFERENCE}', with commas between. By default all of: "
-    f"{', '.join(name for name in VARIANTS if name != REFERENCE)}.",
+    help=f"What to compare with '{REFERENCE}', with commas between. By default, all that "
+    f"suit the table, of {', '.join(name for name in ALL_VARIANTS if name != REFERENCE)}.",
 )
 @click.option(
     "--repeats", type=click.IntRange(1), default=10, metavar="N", help="Splits; 10 by default."
@@ -62,12 +62,12 @@ def study(
 ) -> None:
     """Measure what each part of the search is worth on TABLE.
 
-    Each variant lacks one part, or is a plain baseline. In each repeat, half of the rows train all
+    Each variant lacks one part, or is a tuned baseline. In each repeat, half of the rows train all
     of them and the other half test them. The limits are those of one search. With --run-dir, the
     same command resumes.
     """
     named = [name.strip() for flag in variants for name in flag.split(",") if name.strip()]
-    chosen = check_variants([REFERENCE, *named] if named else VARIANTS)
+    chosen = check_variants([REFERENCE, *named]) if named else None
     for path in out:
         if path.suffix.lower() not in WRITERS:
             raise ValueError(f"Cannot write {path}: its name must end in {', '.join(WRITERS)}.")

@@ -1,0 +1,61 @@
+"""The kinds of model, and the kinds of plugin in their pipelines."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from eca_core.estimator import ECAClassifier, ECARegressor
+from eca_core.registry import Kind
+
+Model = ECAClassifier | ECARegressor
+MODELS = ECAClassifier, ECARegressor
+
+PRETREATMENT = "pretreatment"
+NO_PRETREATMENT = "none"
+
+
+def is_regression(run_info: Mapping[str, Any]) -> bool:
+    # Files of format 1 name no task.
+    return run_info.get("task") == "regression"
+
+
+def learner_kind(run_info: Mapping[str, Any]) -> Kind:
+    return "regressor" if is_regression(run_info) else "classifier"
+
+
+def required_kinds(run_info: Mapping[str, Any]) -> tuple[Kind, ...]:
+    """The kinds of which every pipeline has exactly one, in the order in which they run."""
+    return "preprocessor", "transform", learner_kind(run_info)
+
+
+def all_kinds(run_info: Mapping[str, Any], pipelines: pd.DataFrame) -> tuple[str, ...]:
+    """`required_kinds`, preceded by pretreatments if any of the pipelines has one."""
+    is_pretreated = any(map(names_in_chain, pipelines.get("pretreatments", ())))
+    return (PRETREATMENT,) * is_pretreated + required_kinds(run_info)
+
+
+def chain_text(names: Iterable[str]) -> str:
+    """A chain of pretreatments as it is written in a table."""
+    return " > ".join(names)
+
+
+def names_in_chain(text: Any) -> list[str]:
+    """The names in a cell of a "pretreatments" column, without their parameters."""
+    steps = text.split(" > ") if isinstance(text, str) and text else []
+    return [re.split(r"\(", step)[0] for step in steps]
+
+
+def by_pretreatment(pipelines: pd.DataFrame) -> pd.DataFrame:
+    """The table with a "pretreatment" column, and a row for each pretreatment of a pipeline."""
+    chains = pipelines.get("pretreatments", [""] * len(pipelines))
+    names = [list(dict.fromkeys(names_in_chain(chain))) or [NO_PRETREATMENT] for chain in chains]
+    return pipelines.assign(**{PRETREATMENT: pd.Series(names, pipelines.index, object)}).explode(
+        PRETREATMENT, ignore_index=True
+    )
+
+
+def with_kinds(pipelines: pd.DataFrame, *kinds: str) -> pd.DataFrame:
+    """A search's history or a table of winners, with a column for each of the kinds."""
+    return by_pretreatment(pipelines) if PRETREATMENT in kinds else pipelines

@@ -1,0 +1,96 @@
+"""The variables of a model's page."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from eca_core.analysis import kinds
+from eca_core.analysis.experiment import FAILURES
+from eca_core.analysis.kinds import Model
+from eca_core.analysis.plots.choices import MOST_FEATURES
+from eca_core.analysis.plots.counts import feature_weights, plugin_results
+from eca_core.analysis.report.citations import Method, documented, fitted_plugin, installed_plugin
+from eca_core.analysis.report.context import errors_in
+from eca_core.model.ranking import RANKINGS
+from eca_core.search.presets import PRESETS
+
+MOST_CAUSES = 20
+
+CORRECTION = Method(
+    "bootstrap bias correction",
+    references=(
+        "Tsamardinos, Greasidou and Borboudakis (2018). Bootstrapping the out-of-sample "
+        "predictions for efficient and accurate cross-validation. Machine Learning 107.",
+    ),
+)
+
+
+def model_context(model: Model) -> dict[str, Any]:
+    history, config, info = model.history_, model.best_config_, model.run_info_
+    members, required = model.recipe_["members"], kinds.required_kinds(info)
+    pipelines = [(config, model.best_pipeline_), *zip(members, model.estimators_, strict=True)]
+    pretreatments = [step["name"] for own, _ in pipelines for step in own.get("pretreatments", ())]
+    used = {kinds.PRETREATMENT: {n: installed_plugin("preprocessor", n) for n in pretreatments}} | {
+        kind: {own[kind]: fitted_plugin(own[kind], pipeline[kind]) for own, pipeline in pipelines}
+        for kind in required
+    }
+    rankings = sorted({own["ranking"] for own, _ in pipelines} - {None})
+    failed = history[history["status"].isin(FAILURES)]
+    causes = failed.groupby(["status", "cause"], dropna=False).agg(
+        candidates=("status", "size"), **{kind: (kind, "unique") for kind in required}
+    )
+    weights = feature_weights(model)
+    packaged = model.plugins_.dropna(subset="distribution")
+    packages = dict(zip(packaged["distribution"], packaged["version"], strict=True))
+    return {
+        "model": model,
+        "versions": info["versions"] | packages,
+        "config": config,
+        "used": used,
+        "rankings": [documented(name, RANKINGS[name]) for name in rankings],
+        "plugin_results": {k: plugin_results(history, k) for k in kinds.all_kinds(info, history)},
+        "statuses": history.groupby("status")["seconds"].agg(["size", "sum"]),
+        "causes": causes.nlargest(MOST_CAUSES, "candidates"),
+        "failed": len(failed),
+        "highest": history.loc[history["status"] == "ok", "score"].max(),
+        "features": weights.index[weights.index.isin(config["features"])].tolist(),
+        "used_by_all": np.isclose(weights, 1).sum(),
+        "leading_features_differ": weights.head(MOST_FEATURES).nunique() > 1,
+        "corrected": getattr(model, "corrected_score_", None),
+        "correction": CORRECTION,
+        "threshold": getattr(model, "threshold_", None),
+        "procedure": _procedure(model),
+        "predictions": errors_in(model.out_of_fold_, info),
+    }
+
+
+def _procedure(model: Model) -> dict[str, Any]:
+    """What the methods paragraph says was done. A model from the first release knows less."""
+    info, members, history = model.run_info_, model.recipe_["members"], model.history_
+    limits = {
+        name: getattr(model, name) for name in ("time_budget", "max_evaluations", "max_features")
+    }
+    if not (limits["time_budget"] or limits["max_evaluations"]):
+        limits["time_budget"] = PRESETS[info["preset"]].default_budget
+    repeats, predicted = np.bincount(model.out_of_fold_["row"]), model.out_of_fold_["row"].nunique()
+    is_own = model.cv is None or isinstance(model.cv, Integral)
+    forced = getattr(model, "always_use", None)
+    last_steps = [own[f"{kinds.learner_kind(info)}_params"] for own in members]
+    exponents = [model.recipe_["exponent"], *(own["exponent"] for own in members)]
+    return {
+        "limits": info.get("limits", limits),
+        "splitter": None if is_own else type(model.cv).__name__,
+        "repeats": int(repeats.max()),
+        "sampled_rows": predicted if is_own and predicted < info["rows"] else None,
+        "is_holistic": getattr(model.switches, "holistic_cv", True),
+        "discarded": int((history["status"] == "discarded").sum()),
+        "tried_pretreatments": kinds.PRETREATMENT in kinds.all_kinds(info, history),
+        "has_missing": model.columns_.missing_shares_ is not None,
+        "has_categories": bool(getattr(model.columns_, "categorical_", ())),
+        "is_screened": any(own.get("screen") for own in members),
+        "always_use": [] if forced is None else np.atleast_1d(forced).tolist(),
+        "target_functions": sorted({own.get("target") for own in members} - {None}),
+        "is_weighted": any(params.get("class_weight") for params in last_steps),
+        "is_calibrated": any(exponent != 1 for exponent in exponents),
+    }

@@ -1,0 +1,44 @@
+"""The variables of the pages of a nested estimate and of an evaluation."""
+
+from typing import Any
+
+from eca_core.analysis.intervals import Design
+from eca_core.analysis.nested import nested_estimate
+from eca_core.analysis.report.citations import Method, documented
+from eca_core.analysis.report.context import CORRECTED, errors_in, winners
+from eca_core.analysis.results import NestedEstimate
+from eca_core.analysis.statistics import wilson_interval
+from eca_core.analysis.validation import Validation
+
+WILSON = documented("Wilson's interval", wilson_interval)
+
+
+def validation_context(result: Validation) -> dict[str, Any]:
+    predictions = result.predictions
+    return {
+        "level": f"{100 * result.confidence:g}%",
+        "predictions": errors_in(predictions, result.run_info),
+        "batch_sizes": predictions.groupby("batch")["row"].nunique()
+        if "batch" in predictions
+        else None,
+        "wilson": WILSON,
+        "effective": documented("the effective number of rows", Design.trials),
+        "influence": documented("the infinitesimal jackknife", Design),
+    }
+
+
+def estimate_context(estimate: NestedEstimate) -> dict[str, Any]:
+    def applies(paper: str) -> bool:
+        return estimate.p_value is not None or "permutation" not in paper.lower()
+
+    def is_named(paper: str) -> bool:
+        return paper.split()[0] in estimate.interval_method
+
+    info, nesting = estimate.run_info, documented("nested cross-validation", nested_estimate)
+    intervals = CORRECTED.references + WILSON.references
+    return validation_context(estimate) | {
+        "estimate": estimate,
+        "nesting": nesting._replace(references=tuple(filter(applies, nesting.references))),
+        "interval": Method("interval", references=tuple(filter(is_named, intervals))),
+        "used": winners(estimate.folds, info),
+    }

@@ -1,0 +1,94 @@
+"""`eca evaluate`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+import pandas as pd
+
+from eca_core import analysis
+from eca_core.analysis.evaluation import Evaluation
+from eca_core.cli.options.common import OUTPUT_FILE, SHARE
+from eca_core.cli.options.datasets import DATASET_TARGET
+from eca_core.cli.options.saved import ModelAndTable, model_options
+from eca_core.cli.output import check_output, write_csv
+
+
+def _write_metrics(result: Evaluation, path: Path) -> None:
+    """One table, in which "scope" and "name" say which rows a metric is of."""
+    parts = {
+        "all": result.metrics,
+        "specimens": result.specimen_metrics,
+        "batch": result.batch_metrics,
+        "class": result.class_metrics,
+    }
+    tables = [
+        table.reset_index().rename(columns={scope: "name"}).astype(object).assign(scope=scope)
+        for scope, table in parts.items()
+        if table is not None
+    ]
+    write_csv(pd.concat(tables).reindex(columns=["scope", "name", "metric", *result.metrics]), path)
+
+
+WRITERS: dict[str, Callable[[Evaluation, Path], Any]] = {
+    ".csv": _write_metrics,
+    ".eca": Evaluation.save,
+    ".html": lambda result, path: analysis.write_report(result, path),
+}
+
+
+@click.command()
+@model_options
+@click.option("--target", metavar="COLUMN", help="The true labels or amounts.")
+@click.option("--group", "--groups", metavar="COLUMN", help="The specimen or subject of each row.")
+@click.option("--batch", metavar="COLUMN", help="Give the metrics within each batch or site too.")
+@click.option(
+    "--confidence", type=SHARE, default=0.95, show_default=True, help="The level of the intervals."
+)
+@click.option(
+    "--out",
+    type=OUTPUT_FILE,
+    multiple=True,
+    help="Write the metrics (.csv), the report (.html) or the evaluation (.eca). Repeatable.",
+)
+@click.option(
+    "--predictions", type=OUTPUT_FILE, help="Write each row's label and prediction, as CSV."
+)
+def evaluate(
+    given: ModelAndTable,
+    target: str | None,
+    group: str | None,
+    batch: str | None,
+    confidence: float,
+    out: tuple[Path, ...],
+    predictions: Path | None,
+) -> None:
+    """Measure MODEL on TABLE, whose rows are labelled and had no part in its search.
+
+    Each metric comes with an interval. The model's positive label and threshold apply.
+    """
+    if target is None and isinstance(given.table, Path):
+        raise click.UsageError("Missing option '--target': name the column of true labels.")
+    if predictions and predictions.resolve() in [path.resolve() for path in out]:
+        raise click.UsageError("--predictions and --out name the same file.")
+    for path in out:
+        if path.suffix.lower() not in WRITERS:
+            raise ValueError(f"Cannot write {path}: its name must end in {', '.join(WRITERS)}.")
+    for written in (*out, predictions):
+        check_output(written, given.files)
+    model = given.load()
+    rows = given.read(model, target or DATASET_TARGET, group, [batch] if batch else [])
+    assert rows.y is not None
+    batches = rows.extra.iloc[:, 0] if batch else None
+    result = analysis.evaluate(
+        model, rows.X, rows.y, rows.groups, batches=batches, confidence=confidence
+    )
+    for path in out:
+        WRITERS[path.suffix.lower()](result, path)
+    if predictions:
+        table = result.predictions.drop(columns=["row", "id", "threshold"], errors="ignore")
+        write_csv(
+            table.join(result.probabilities.add_prefix("probability_")), predictions, rows.ids
+        )
+    click.echo(result.summary())

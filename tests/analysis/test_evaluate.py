@@ -1,0 +1,92 @@
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.exceptions import NotFittedError
+from sklearn.metrics import recall_score
+
+from eca_core import ECAClassifier, evaluate, write_report
+from eca_core.analysis import Evaluation
+from tests.analysis import reported
+from tests.analysis.searches import numbered, only
+
+X, CODES = numbered(120, shift=1.5)
+TABLE = pd.DataFrame(X[:, :3], [f"s{row}" for row in range(120)], list("abc"))
+LABELS = np.array(["sick", "well"])[CODES]
+NEW, TRUTH = TABLE[:60], LABELS[:60]
+
+
+@cache
+def model(**arguments):
+    return only("naive_bayes", **arguments).fit(TABLE[60:], LABELS[60:])
+
+
+def test_rows_keep_their_ids_and_come_back_from_a_file(tmp_path):
+    evaluate(model(), NEW[::-1], TRUTH[::-1]).save(tmp_path / "evaluation.eca")
+    result = Evaluation.load(tmp_path / "evaluation.eca")
+    rows = result.predictions.set_index("id").loc[NEW.index]
+    assert list(rows["label"]) == list(TRUTH)
+    assert list(rows["prediction"]) == list(model().predict(NEW))
+    np.testing.assert_allclose(result.probabilities[::-1], model().predict_proba(NEW))
+    assert result.metrics.at["accuracy", "value"] == model().score(NEW, TRUTH)
+    assert result.metrics.at["sensitivity", "value"] == recall_score(
+        TRUTH, rows["prediction"], pos_label="well"
+    )
+
+
+def test_a_regressor_is_measured_even_on_one_reference_sample():
+    table, amounts = reported.amounts()
+    result = evaluate(reported.regressor(), table, amounts)
+    assert result.metrics.at["r2", "value"] == pytest.approx(
+        reported.regressor().score(table, amounts)
+    )
+    metrics = evaluate(reported.regressor(), table[:5], [100] * 5).metrics
+    assert list(metrics["value"].dropna().index) == ["rmse", "bias"]
+
+
+@pytest.mark.parametrize("fitted, given", [(int, str), (str, int), (bool, str), (int, float)])
+def test_labels_of_another_type_are_matched(fitted, given):
+    own = only("naive_bayes").fit(TABLE, CODES.astype(fitted))
+    result = evaluate(own, TABLE, CODES.astype(fitted).astype(given))
+    assert result.metrics.at["accuracy", "value"] == own.score(TABLE, CODES.astype(fitted))
+    assert result.class_metrics["value"].notna().all()
+
+
+def test_an_unknown_label_is_a_mistake_and_an_absent_class_is_named(tmp_path):
+    labels = np.where(TRUTH == "sick", "Sick", TRUTH)
+    with pytest.warns(UserWarning) as caught:
+        result = evaluate(model(), NEW, labels)
+    assert [str(warning.message) for warning in caught] == result.warnings
+    assert "does not know these labels: 'Sick'" in result.warnings[0]
+    assert "No row has the class 'sick'" in result.warnings[1]
+    assert result.metrics.at["accuracy", "value"] == np.mean(model().predict(NEW) == labels)
+
+    with pytest.warns(UserWarning, match="No row has the class 'well'"):
+        result = evaluate(model(), NEW[TRUTH == "sick"], TRUTH[TRUTH == "sick"])
+    assert "AUC undefined" in write_report(result, tmp_path / "page.html").read_text("utf-8")
+
+
+def test_copies_are_reported_unless_groups_or_chance_explain_them():
+    rows = np.repeat(np.arange(60), 2)
+    with pytest.warns(UserWarning, match="60 of the 120 rows repeat another"):
+        evaluate(model(), NEW.iloc[rows], TRUTH[rows])
+    assert evaluate(model(), NEW.iloc[rows], TRUTH[rows], rows).warnings == []
+    assert evaluate(model(), np.sign(NEW), TRUTH).warnings == []
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"y": TRUTH[1:]}, "Give one label for each row"),
+        ({"y": [None, *TRUTH[1:]]}, "label is missing in row 0"),
+        ({"y": CODES[:60]}, "No label is one of the model's classes"),
+        ({"batches": pd.Series(np.nan, NEW.index)}, "batch is missing in row 's0'"),
+        ({"confidence": 95}, "such as 0.95"),
+        ({"model": "model.eca"}, "`load` opens"),
+        ({"model": ECAClassifier()}, "not fitted"),
+    ],
+)
+def test_bad_input_is_named(changes, message):
+    with pytest.raises((NotFittedError, TypeError, ValueError), match=message):
+        evaluate(**{"model": model(), "X": NEW, "y": TRUTH} | changes)
