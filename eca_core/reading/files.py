@@ -30,6 +30,7 @@ class Reading(NamedTuple):
     table: pd.DataFrame
     path: Path
     notes: list[str]
+    worksheet: str | None
 
     @property
     def is_plain(self) -> bool:
@@ -59,7 +60,7 @@ def read_file(path: Path, layout: Layout, expected: Expected) -> Reading:
         feature_names=layout.feature_names,
         repeated=chosen.repeated,
     )
-    return Reading(with_origin(table, origin), path, notes + _describe(origin))
+    return Reading(with_origin(table, origin), path, notes + _describe(origin), layout.sheet)
 
 
 def row_names(table: pd.DataFrame) -> pd.Series | None:
@@ -80,7 +81,7 @@ def _read_cells(
     else:
         chosen = select_from_rows(header, numbers, cells.column, expected)
         cells = cells.take(chosen.samples, chosen.columns)
-    table, origin = read_values(cells, chosen.names, chosen.index, layout, expected)
+    table, origin = read_values(cells, chosen.names, chosen.row_labels, layout, expected)
     if origin["decimal"] == ",":
         table.columns = _with_decimal_points(chosen.names, set(expected.names))
     return table, chosen, origin

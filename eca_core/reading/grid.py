@@ -28,7 +28,8 @@ _MARGIN_ROWS = 30
 class Grid(NamedTuple):
     """A file's table, without blank rows and columns, and with its rows' numbers in the file.
 
-    `layout` is the user's, with the orientation that was found. `notes` say what else was found.
+    `layout` is the user's, with the orientation and the worksheet that were found.
+    `notes` say what else was found.
     """
 
     header: list[str]
@@ -59,6 +60,7 @@ def read_grid(path: Path, layout: Layout, expected: Expected) -> Grid:
         rows = chain(body[units:], sheet.rows)
         numbers, text = _stack(path, rows, len(titles), layout, set(expected.names))
 
+    layout = replace(layout, sheet=sheet.title)
     stored = np.zeros((len(numbers), len(titles)), dtype=bool)
     if sheet.stored_numbers is not None:
         stored = sheet.stored_numbers[numbers - 1]
@@ -89,6 +91,8 @@ def _column_names(
 ) -> list[str]:
     names = as_text_array([header.cells]).to_pylist()
     typical = typical_rows(body)
+    if not any(names[len(typical[0].cells) :]):  # The header alone may end in a separator.
+        names = names[: len(typical[0].cells)]
     if len(typical[0].cells) != len(names) + 1 or not any(r.cells[-1].strip() for r in typical):
         return names
     notes.append("row names in the first column, which the header lacks")

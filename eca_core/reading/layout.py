@@ -18,6 +18,7 @@ class Layout:
     """How a table is written. Whatever is None is found from the file.
 
     `flags` starts the names of the flags in messages, since a sample sheet has its own.
+    `taken_sheet` is the worksheet of the sample sheet, if that is in the table's workbook.
     """
 
     separator: str | None = None
@@ -31,6 +32,7 @@ class Layout:
     date_order: str | None = None
     missing: tuple[str, ...] = ()
     flags: str = "--"
+    taken_sheet: str | None = None
 
     def __post_init__(self) -> None:
         if self.header_row is not None:

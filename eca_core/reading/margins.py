@@ -8,7 +8,8 @@ from eca_core.reading.rows import Row, is_number
 
 _DIGITS = re.compile(r"\d+")
 _TOTAL = re.compile(
-    r"(grand )?(totals?|sum|summe|gesamt|mean|average|median|mittelwert|moyenne|std|sd|min|max)\W*",
+    r"\W*((grand )?totals?|sum|summe|gesamt|count|mean|average|avg|median|mittelwert|moyenne"
+    r"|sd|std|st(d|andard)?\W*dev(iation)?|sem|cv|rsd|variance|(min|max)(imum)?)\W*",
     re.IGNORECASE,
 )
 

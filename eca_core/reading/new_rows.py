@@ -50,8 +50,8 @@ def read_for_model(
         if features := expected.features:
             listed = set(covariates).intersection(sheet.cells.columns)
             expected = replace(expected, features=[name for name in features if name not in listed])
-        reading = read_file(path, layout, replace(expected, samples=sheet.samples))
-        table = sheet.join(reading.table, path, set(names) - {roles.id_column})
+        reading = read_file(path, *sheet.advise(path, layout, expected))
+        table = sheet.join(reading.table, path, roles.joined(names))
     origin = origin_of(table) | Origin(for_model=True)
     if isinstance(columns, MatchColumns):
         # Our encoder takes an unseen "NA" for missing; the user's first step would not.

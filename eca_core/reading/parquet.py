@@ -40,7 +40,7 @@ def read_parquet(path: Path, layout: Layout, expected: Expected) -> tuple[pd.Dat
     else:
         chosen = select_from_rows(header, np.arange(1, len(stored) + 1), column, expected)
         table = stored.iloc[:, chosen.columns]
-    table = table.set_axis(chosen.index).set_axis(chosen.names, axis="columns").infer_objects()
+    table = table.set_axis(chosen.row_labels).set_axis(chosen.names, axis="columns").infer_objects()
     if layout.missing:
         table = table.mask(table.isin([*layout.missing, *missing_numbers(layout.missing)]))
     return table, chosen

@@ -52,6 +52,7 @@ class Sheet(NamedTuple):
     description: str
     separator: str | None = None
     stored_numbers: np.ndarray | None = None
+    title: str | None = None
 
 
 def is_number(cell: str) -> bool:

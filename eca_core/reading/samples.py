@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from eca_core.reading.cells import Cells, as_text_array
-from eca_core.reading.files import Reading, read_file
+from eca_core.reading.files import Reading, read_file, row_names
 from eca_core.reading.layout import Expected, Layout, find_column
 from eca_core.reading.numbers import read_numbers
 from eca_core.reading.sheets import SampleSheet
@@ -44,6 +44,10 @@ class Roles:
     def named(self) -> list[str]:
         """The target, the group and the ID, as far as they are given."""
         return [name for name in (self.target, self.group, self.id_column) if name is not None]
+
+    def joined(self, names: list[str]) -> list[str]:
+        """Those of a sample sheet's `names` that the table gets: the ID only as the group."""
+        return [name for name in names if name != self.id_column or name == self.group]
 
     def is_text(self, name: str) -> bool:
         if self.amounts and name == self.target:
@@ -80,6 +84,8 @@ def read_samples(
         unused = pd.concat([table[ignored], unused], axis="columns")
         table = table.drop(columns=ignored)
     table = assign_roles(table, roles, layout, labels or path)
+    if roles.target is not None and roles.group is None:
+        _warn_of_repeated_ids(table.get(roles.id_column, row_names(table)))
     if unused is not None and roles.target is not None:
         unused = unused.loc[:, [is_batch_name(name) for name in unused]]
         warn_of_batch_columns(unused, table[roles.target], table.get(roles.group))
@@ -136,7 +142,7 @@ def _read_with_sheet(
     sheet = SampleSheet.read(labels, labels_layout, names, roles.is_text, roles.id_column, usual)
     if roles.target is not None:
         find_column(roles.target, sheet.cells.columns, "--target", labels)
-    reading = _read_table(path, layout, replace(expected, samples=sheet.samples))
+    reading = _read_table(path, *sheet.advise(path, layout, expected))
     covariates = [name for name in names if name in sheet.cells and name not in roles.named]
     if replaced := [name for name in covariates if name in reading.table]:
         warn_of_data(
@@ -146,12 +152,20 @@ def _read_with_sheet(
         columns = [*sheet.cells.columns, *reading.table.columns]
         find_column(name, columns, "--covariate or --always-use", f"{path}, with {labels},")
 
-    table = sheet.join(reading.table, path, set(names) - {roles.id_column})
+    table = sheet.join(reading.table, path, roles.joined(names))
     if covariates:
         origin = Origin(covariates=covariates, sheet=origin_of(sheet.cells))
         table = with_origin(table, origin_of(table) | origin)
     unused = sheet.cells.loc[table.index, ~sheet.cells.columns.isin([*names, *table.columns])]
     return reading._replace(table=table), unused
+
+
+def _warn_of_repeated_ids(ids: pd.Series | None) -> None:
+    if ids is not None and len(repeated := ids[ids.duplicated() & ids.notna()].unique()):
+        warn_of_data(
+            f"Each of these IDs names several samples: {name_some(repeated.tolist())}. Replicates "
+            "on both sides of a split inflate every score, so keep them together with --group."
+        )
 
 
 def _unify_spellings(column: pd.Series) -> pd.Series:

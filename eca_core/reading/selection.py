@@ -23,7 +23,7 @@ class Selection(NamedTuple):
     """
 
     samples: Indices
-    index: pd.Index
+    row_labels: pd.Index
     columns: Indices
     names: list[str]
     repeated: list[str]

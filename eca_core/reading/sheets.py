@@ -1,7 +1,7 @@
 """A sample sheet, and how its rows are joined to a table's by ID."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -21,6 +21,7 @@ class SampleSheet:
 
     cells: pd.DataFrame
     path: Path
+    worksheet: str | None
     id_column: str | None
 
     @classmethod
@@ -35,7 +36,7 @@ class SampleSheet:
     ) -> Self:
         """Read a sheet that may have the columns `names`. Any others are left as text."""
         expected = Expected(names, lambda name: name not in names or is_text(name), usual=usual)
-        cells = read_file(path, layout, expected).table
+        cells, *_, worksheet = read_file(path, layout, expected)
         if id_column is None and row_names(cells) is None:
             listed = _as_ids(cells.iloc[:, 0], path)
         else:
@@ -43,11 +44,13 @@ class SampleSheet:
         if listed.has_duplicates:
             repeated = name_some(listed[listed.duplicated()].unique())
             raise ValueError(f"{path} lists these IDs more than once: {repeated}. Keep one row.")
-        return cls(cells.set_axis(listed), path, id_column)
+        return cls(cells.set_axis(listed), path, worksheet, id_column)
 
-    @property
-    def samples(self) -> Collection[str]:
-        return dict.fromkeys(self.cells.index)
+    def advise(self, path: Path, layout: Layout, expected: Expected) -> tuple[Layout, Expected]:
+        """What the sheet tells of the table in `path`, before that is read."""
+        taken = self.worksheet if path.samefile(self.path) else None
+        samples = dict.fromkeys(self.cells.index)
+        return replace(layout, taken_sheet=taken), replace(expected, samples=samples)
 
     def join(self, table: pd.DataFrame, path: Path, columns: Collection[str]) -> pd.DataFrame:
         """The samples that both files have, with these of the sheet's `columns` at the end.

@@ -16,6 +16,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
 from pathlib import Path
+from statistics import median_low
 from typing import Any
 
 from clevercsv import Detector
@@ -54,6 +55,7 @@ def open_text(path: Path, layout: Layout, names: Collection[str]) -> Iterator[Sh
             if top and (stated := _EXCEL_SEPARATOR.fullmatch(top[0])):
                 separator, top[0] = separator or stated[1], ""
             separator = separator or _find_separator(top, names)
+            top = _with_harmless_titles(top, separator)
             rows = without_blanks(_split(chain(top, lines), separator, layout))
             kind = "one column" if separator == _NO_SEPARATOR else repr(separator)
             yield Sheet(rows, f"text with {_SEPARATORS.get(separator, kind)}", separator)
@@ -113,6 +115,25 @@ def _marks_beside(names: Collection[str], lines: list[str]) -> list[str]:
     cell = re.compile(rf'(^|[,;\t|])[ "]*(?:{some})[ "]*(?=($|[,;\t|]))', re.IGNORECASE)
     marks = {mark for line in lines if some for pair in cell.findall(line) for mark in pair}
     return [mark for mark in _SEPARATORS if mark in marks]
+
+
+def _with_harmless_titles(top: list[str], separator: str) -> list[str]:
+    """The lines, without the quotes of titles and comments, which follow no rule of quoting."""
+    counts = [line.count(separator) for line in top]
+    usual = median_low(counts[-_SAMPLED_LINES:] or [0])
+    start = next(at for at, count in enumerate([*counts, usual]) if count >= usual)
+    titles = [line.replace('"', "") if _is_prose(line, separator) else line for line in top[:start]]
+    return titles + top[start:]
+
+
+def _is_prose(line: str, separator: str) -> bool:
+    """Whether its quotes enclose no cells."""
+    try:
+        list(csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        # Outside a comment, an open quote may be that of a header's cell with a line break.
+        return line.startswith("#") or not line.count('"') % 2
+    return False
 
 
 def _split(lines: Iterable[str], separator: str, layout: Layout) -> Iterator[Row]:

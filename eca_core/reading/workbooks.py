@@ -35,7 +35,7 @@ def open_workbook(path: Path, layout: Layout, names: Collection[str]) -> Iterato
         if book.engine == "openpyxl":  # type: ignore[attr-defined]
             _mark_unsaved_formulas(cells, path, book.book[title])
     stored_numbers = np.vectorize(lambda cell: isinstance(cell, float), [bool])(cells)
-    yield Sheet(_as_rows(cells, layout), f"sheet {title!r}", stored_numbers=stored_numbers)
+    yield Sheet(_as_rows(cells, layout), f"sheet {title!r}", None, stored_numbers, title)
 
 
 def _choose_sheet(path: Path, book: pd.ExcelFile, layout: Layout, names: Collection[str]) -> str:
@@ -44,6 +44,7 @@ def _choose_sheet(path: Path, book: pd.ExcelFile, layout: Layout, names: Collect
         if not (named := match_names([layout.sheet], titles)):
             raise ValueError(f"it has no sheet {layout.sheet!r}, only {name_some(titles)}.")
         return titles[named[layout.sheet]]
+    titles = [title for title in titles if title != layout.taken_sheet] or titles
     if len(titles) == 1:
         return titles[0]
     previews = (_as_rows(_read_cells(book, title, _PREVIEWED_ROWS), layout) for title in titles)

@@ -52,6 +52,7 @@ FORMS = {
     "blank-rows.csv": "\n" + "\n\n,,,,,\n  \n".join(LINES),
     "blank-columns.csv": "\n".join(f",{line},," for line in LINES),
     "trailing-separator.csv": "\n".join([LINES[0], *(f"{line}," for line in LINES[1:])]),
+    "trailing-separator-in-header.csv": "\n".join([f"{LINES[0]},", *LINES[1:]]),
     "spaces.tsv": saved(sep="\t").replace("\t", " \t "),
     "space-after-separator.csv": saved(sep=";").replace(";", "; "),
     "quoted.csv": saved(quoting=csv.QUOTE_ALL),
@@ -72,6 +73,7 @@ FORMS = {
     "german.csv": grouped(";", ".", ","),
     "swiss.csv": grouped(";", "'", "."),
     "title.csv": "Study 7\n\n" + CLEAN,
+    "quotes-in-titles.csv": '"Vital" study\n# Plates of 5", "new\n' + CLEAN,
     "padded-title.csv": "Study 7,May,,,,\n" + CLEAN,
     "title-and-semicolons.csv": "Study 7, as of May\n" + saved(sep=";", decimal=","),
     "export-details.tsv": DETAILS * 20 + saved(sep="\t"),
@@ -118,8 +120,9 @@ def test_a_label_is_not_taken_for_the_name_of_a_column():
         (CLEAN + "Source: clinic\n", "Row 26 .* footer.*'Source: clinic'"),
         (CLEAN + ",,,,,\nRows,24,,,,\nEnd of report,,,,,\n", "Rows 27-28 .* footer"),
         (CLEAN + "Total,23.5,60112,,,\n", "Row 26 .* totals"),
+        (CLEAN + "Avg,1,2504,,,\nStd. Dev.,1,870,,,\n%CV,98,35,,,\n", "Rows 26-28 .* totals"),
     ],
-    ids=["units", "types", "footer", "padded footer", "totals"],
+    ids=["units", "types", "footer", "padded footer", "totals", "statistics"],
 )
 def test_a_row_that_is_no_sample_is_named_and_left_out(content, warning):
     with pytest.warns(DataWarning, match=warning):

@@ -63,6 +63,27 @@ def test_predict_takes_covariates_from_a_sheet_or_from_the_table(table):
     assert "'age', 'sex', 'kit'. Pass the sheet" in refusal(f"predict model.eca {name}")
 
 
+@pytest.mark.filterwarnings("error")
+def test_the_sheet_and_the_table_may_share_a_workbook():
+    with pd.ExcelWriter("book.xlsx") as book:
+        SHEET.to_excel(book, sheet_name="samples", index_label="sample")
+        GENES.to_excel(book, sheet_name="genes", index_label="sample")
+    table = read_table("book.xlsx", labels="book.xlsx", id="sample", target="sick")
+    assert table.columns.tolist() == ["g1", "g2", "sick"]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["wide.csv", "long.csv"])
+def test_replicates_under_one_id_get_a_warning_unless_there_are_groups(name):
+    twice = pd.concat([GENES, GENES[:2] + 1])
+    (twice.T if name == "wide.csv" else twice).to_csv(name, index_label="sample")
+    keywords = {"labels": "sheet.csv", "target": "sick", "id": "sample"}
+    keywords |= {"samples_in_columns": name == "wide.csv"}
+    with pytest.warns(DataWarning, match="names several samples: 'S0', 'S1'. Replicates"):
+        read_table(name, **keywords)
+    assert len(read_table(name, **keywords, group="sample")) == 26
+
+
 def test_an_unknown_covariate_is_refused_and_one_in_both_files_is_named():
     with pytest.raises(ValueError, match=r"no column 'aeg'.*Did you mean 'age'"):
         read_table("wide.csv", **WIDE, covariates="aeg")
