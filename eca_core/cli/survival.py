@@ -43,7 +43,7 @@ def surviving_closed_output() -> Iterator[None]:
     """
     results = sys.stdout and _OptionalOutput(sys.stdout, {errno.EPIPE, errno.EIO})
     progress = sys.stderr and _OptionalOutput(sys.stderr, errno.errorcode)
-    with redirect_stdout(results), redirect_stderr(progress):  # type: ignore[type-var]
+    with redirect_stdout(results), redirect_stderr(progress):
         yield
 
 

@@ -116,7 +116,7 @@ def _read_dates(column: _Column, order: str | None) -> pd.Series:
         text = distinct[dates.isna().argmax()]
         advice = "Correct it, or check --date-order." if is_date(text) else _advise(text, column)
         raise column.unclear(text, f"is not a date like the others. {advice}")
-    return pd.Series(dates.take(codes, allow_fill=True, fill_value=pd.NaT))
+    return pd.Series(dates.array.take(codes, allow_fill=True))
 
 
 def _read_words(column: _Column, distinct: list[str], numbers: Numbers, position: Any) -> pd.Series:

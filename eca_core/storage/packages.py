@@ -28,7 +28,8 @@ def versions_for(definitions: Iterable[Any]) -> dict[str, str]:
 
     A module that no installed package lists is named itself, with the version "unknown".
     """
-    versions, modules = library_versions(), {}
+    versions = library_versions()
+    modules: dict[str, str] = {}
     for definition in definitions:
         if isinstance(definition, type) and (plugin := identify(definition)):
             versions[plugin.distribution] = plugin.version

@@ -41,7 +41,7 @@ def without_embedding(transform: FeatureTransform) -> FeatureTransform:
     if "embedding_" not in vars(transform):
         return transform
     lean = copy(transform)
-    vars(lean).pop("embedding_", None)
+    del lean.embedding_
     return transform if _reads_embedding(lean) else lean
 
 

@@ -154,7 +154,7 @@ def _count_distinct(cells: Floats) -> np.ndarray:
 
 
 def _ascend(cells: Floats) -> np.ndarray:
-    return (np.diff(cells, axis=0) > 0).all(axis=0)
+    return np.asarray((np.diff(cells, axis=0) > 0).all(axis=0))
 
 
 def _determine_labels(matrix: Floats, is_text: np.ndarray, labels: Indices) -> np.ndarray:
@@ -187,7 +187,7 @@ def _compare_classes(matrix: Floats, labels: Indices) -> tuple[np.ndarray, np.nd
     classes = [cells[labels == label] for label in np.unique(labels)]
     low = np.sort([rows.min(axis=0) for rows in classes], axis=0)
     high = np.sort([rows.max(axis=0) for rows in classes], axis=0)
-    return (high[:-1] < low[1:]).all(axis=0), (low == high).all(axis=0)
+    return np.asarray((high[:-1] < low[1:]).all(axis=0)), (low == high).all(axis=0)
 
 
 def _follow_amounts(matrix: Floats, y: Floats) -> np.ndarray:
