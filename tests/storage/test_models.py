@@ -183,7 +183,9 @@ def output_of(plugin, rows):
 
 
 def is_made_of_rows(array):
-    """Whether it has a row for each training row, and the table can be recovered from those."""
+    """Whether it has some of the training rows, or the whole table can be recovered from it."""
+    if array.shape[1:] == X.shape[1:] and np.isin(array, X).all():
+        return True
     if array.ndim != 2 or len(array) != len(X) or not X.shape[1] <= array.shape[1] < len(X) / 2:
         return False
     design = np.column_stack([array, np.ones(len(X))])
