@@ -55,6 +55,7 @@ def reference(kind):
         shapes = [shape._replace(classes=1) if kind == "regressor" else shape for shape in SHAPES]
         costs = [plugin.cost(shape) for shape in shapes]
         yield row | {
+            "ONNX": "yes" if plugin.exportable else "no",
             "Time, ms": " / ".join(rough(1e3 * cost.seconds) for cost in costs),
             "Memory, MB": " / ".join(rough(1e-6 * cost.memory) for cost in costs),
         }

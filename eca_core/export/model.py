@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import SimpleNamespace
@@ -14,12 +15,15 @@ from sklearn.pipeline import Pipeline
 from eca_core.arguments import in_one_line
 from eca_core.atomic import replacing
 from eca_core.export.columns import describe, typed
+from eca_core.export.runtime import can_run_onnx, run_onnx
 from eca_core.export.steps import trace
 from eca_core.export.writer import require, serialize
 from eca_core.model.ensemble import Ensemble
 from eca_core.registry import identify
 from eca_core.registry.declared import BASES
 from eca_core.tracing import Traced, TraceError, lookup
+
+TOLERANCE = 1e-5
 
 
 def write_onnx(model: Any, ensemble: Ensemble, path: str | os.PathLike[str]) -> None:
@@ -50,8 +54,25 @@ def write_onnx(model: Any, ensemble: Ensemble, path: str | os.PathLike[str]) -> 
         outputs = {"label": lookup(labels, winners), "probabilities": blended}
     texts = {key: json.dumps(value) for key, value in (metadata | describe(model.columns_)).items()}
     content = serialize(X.port, {name: output.port for name, output in outputs.items()}, texts)
+    if can_run_onnx():
+        _compare(content, ensemble, X.shape[1])
     with replacing(path) as file:
         file.write(content)
+
+
+def _compare(content: bytes, ensemble: Ensemble, columns: int) -> None:
+    """Run the file on an empty row, which the model imputes to the training rows' medians."""
+    row = np.full((1, columns), np.nan)
+    with config_context(transform_output="default"):
+        expected = ensemble.predict_typed(row)
+    gap = np.abs(run_onnx(content, row)[-1] - expected).max()
+    if not gap <= TOLERANCE * max(1, np.abs(expected).max()):
+        warnings.warn(
+            f"On a typical row, the ONNX model differs from this one by {gap:.2g}. A member may "
+            "magnify rounding error, or a plugin's export may be wrong, which `eca check` tests. "
+            "Compare the two on your own rows before you rely on the file.",
+            stacklevel=4,
+        )
 
 
 def _member(number: int, pipeline: Pipeline, X: Any) -> Any:

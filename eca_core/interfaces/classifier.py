@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 
 from eca_core.interfaces.learner import Learner
-from eca_core.numerics import Floats, Indices
+from eca_core.numerics import Floats, Indices, softmax
 from eca_core.tracing import as_floats
 
 
@@ -74,5 +74,4 @@ class Classifier(ClassifierMixin, Learner):
             return scores
         if scores.ndim == len(shape):
             scores = np.stack([np.zeros_like(scores), scores], axis=-1)
-        odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
-        return odds / odds.sum(axis=-1, keepdims=True)
+        return softmax(scores)

@@ -55,7 +55,7 @@ class KernelExpansion:
 
 @dataclass(frozen=True, eq=False)
 class NeighborWeights:
-    """Rebuilds a row from its nearest training rows, and applies those weights in the embedding.
+    """Reconstructs a row from its nearest training rows, and uses the weights in the embedding.
 
     Parameters
     ----------
@@ -64,7 +64,7 @@ class NeighborWeights:
     embedding : ndarray of shape (rows, components)
         Their coordinates.
     n_neighbors : int
-        How many of them rebuild a row.
+        How many of them reconstruct a row.
     regularization : float, default=1e-3
         Added to the diagonal of each local Gram matrix, as a share of its trace.
 
@@ -88,7 +88,7 @@ class NeighborWeights:
 
 @dataclass(frozen=True, eq=False)
 class Triangulation:
-    """Places a row by its geodesic distances to landmarks, reached through its nearest rows.
+    """Embeds a row by its geodesic distances to landmarks, reached through its nearest rows.
 
     With every training row a landmark, this is the Nyström extension of Isomap.
 

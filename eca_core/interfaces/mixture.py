@@ -61,7 +61,7 @@ class Analyzers:
 
 @dataclass(frozen=True, eq=False)
 class MixtureModel:
-    """Lets each analyser place a row, and averages the places by the analysers' responsibilities.
+    """Lets each analyser embed a row, and averages the results by the analysers' responsibilities.
 
     Parameters
     ----------
@@ -70,7 +70,7 @@ class MixtureModel:
     analyzers : Analyzers
     maps : ndarray of shape (analyzers, factors, components)
     offsets : ndarray of shape (analyzers, components)
-        Analyser k places a row with factors z at ``offsets[k] + z @ maps[k]``.
+        Analyser k embeds a row with factors z at ``offsets[k] + z @ maps[k]``.
 
     References
     ----------

@@ -31,8 +31,11 @@ class Ensemble(NamedTuple):
     def predict(self, X: Any) -> Floats:
         """The blended predictions for the rows of a table."""
         with config_context(transform_output="default"):
-            rows = self.pipelines[0].steps[0][1].transform(X)
-            return self.target.blend(self.blend, self._learners_and_inputs(rows))
+            return self.predict_typed(self.pipelines[0].steps[0][1].transform(X))
+
+    def predict_typed(self, rows: Any) -> Floats:
+        """The same, for what the pipelines' common first step gives."""
+        return self.target.blend(self.blend, self._learners_and_inputs(rows))
 
     def _learners_and_inputs(self, rows: Any) -> Iterator[tuple[Any, Any]]:
         """The steps are applied one by one, as a Pipeline's checks outweigh them on a few rows."""

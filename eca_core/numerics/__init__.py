@@ -23,6 +23,7 @@ from eca_core.numerics.kernels import (
     mean_squared_distance,
 )
 from eca_core.numerics.patches import local_grams, reconstruction_weights
+from eca_core.numerics.probabilities import softmax
 from eca_core.numerics.sharing import shared
 
 __all__ = [
@@ -48,5 +49,6 @@ __all__ = [
     "shared",
     "smallest",
     "smallest_eigenpairs",
+    "softmax",
     "squared_distances",
 ]

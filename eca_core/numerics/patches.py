@@ -35,7 +35,7 @@ def local_grams(X: Floats, neighbors: Indices, reference: Floats) -> Iterator[tu
 def reconstruction_weights(
     X: Floats, k: int, reference: Floats | None = None, regularization: float = 1e-3
 ) -> tuple[Indices, Floats]:
-    """Each row's `nearest_neighbors`, and the weights, summing to 1, that best rebuild it.
+    """Each row's `nearest_neighbors`, and the weights, summing to 1, that best reconstruct it.
 
     `regularization` is added to the diagonal of each local Gram matrix, as a share of its trace.
     """

@@ -154,6 +154,9 @@ def einsum(equation: str, *operands: Any) -> Any:
     result = np.einsum(equation, *map(blank, operands))
     if result.shape.count(0) != 1:
         raise TraceError("it combines rows, instead of treating each on its own")
+    # ONNX Runtime's Einsum is slow to start, so the commonest cases do without it.
+    if axis := {"ij,ij->i": -1, "ij,ij->j": -2}.get(equation):
+        return (operands[0] * operands[1]).sum(axis)
     inputs = (cast(operand, result.dtype) for operand in operands)
     return onnx_operator(
         "Einsum", *inputs, shape=result.shape, dtype=result.dtype, equation=equation

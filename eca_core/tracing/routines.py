@@ -78,7 +78,7 @@ def solve_pentadiagonal(bands: np.ndarray, shifts: Any, right: Any) -> Any:
     diagonal = np.array([[main[::2], first[::2]], [first[::2], main[1::2]]]).transpose(2, 0, 1)
     upper = np.array([[second[::2], 0 * main[::2]], [first[1::2], second[1::2]]]).transpose(2, 0, 1)
     upper = upper + np.zeros_like(shifts)
-    lower = np.pad(upper[:, :-1].mT, [(0, 0), (1, 0), (0, 0), (0, 0)])
+    lower = np.pad(upper.mT, [(0, 0), (1, 0), (0, 0), (0, 0)])[:, :-1]
     sides = np.concatenate([lower, upper, right], axis=-1)
     return _reduced(diagonal + shifts * np.eye(2), sides).reshape(len(right), -1)[:, :size]
 

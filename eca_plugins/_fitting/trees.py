@@ -128,7 +128,7 @@ class BaseForest(Learner):
             yield Tree.of(grown, grown.value[:, 0])
 
     def _tried(self, features: int) -> int:
-        """How many features compete for each split."""
+        """How many features are tried at each split."""
         if isinstance(self.max_features, str):
             check_choice(self, "max_features")
             return max(1, int((np.sqrt if self.max_features == "sqrt" else np.log2)(features)))

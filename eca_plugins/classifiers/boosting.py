@@ -30,9 +30,9 @@ class GradientBoosting(BaseBoosting, Classifier):
     learning_rate : float, default=0.1
         The share of each Newton step that is taken.
     max_depth : int, default=7
-        The most splits on the way to a leaf.
+        The maximum depth of a tree.
     max_features : float, default=0.3
-        The share of the features that compete for each split.
+        The share of the features that are tried at each split.
     min_samples_leaf : int, default=3
         The fewest sampled rows in a leaf.
     class_weight : {None, "balanced"} or dict, default=None

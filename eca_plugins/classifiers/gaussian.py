@@ -40,7 +40,8 @@ class NaiveBayes(Classifier):
 
     Notes
     -----
-    The ECA paper has no smoothing, without which one feature that is constant in a class decides.
+    Bürger and Pauli (2016) have no smoothing, without which one feature that is constant in a
+    class decides.
 
     References
     ----------
@@ -82,12 +83,12 @@ class NaiveBayes(Classifier):
 
 
 class ShrinkageLDA(Classifier):
-    """Linear discriminant analysis, with the pooled covariance shrunk towards a sphere.
+    """Linear discriminant analysis, with the covariance shrunk towards a multiple of the identity.
 
     Parameters
     ----------
     shrinkage : float, default=0.1
-        From 0, the pooled covariance, to 1, a sphere of the same total variance.
+        From 0, the pooled covariance, to 1, a multiple of the identity with the same trace.
     class_weight : {None, "balanced"} or dict, default=None
         Multiplies the priors; "balanced" makes them equal.
 
@@ -159,7 +160,7 @@ class QDA(Classifier):
         How much a row of another class counts towards a class's covariance: 0 gives each class
         its own, and 1 gives linear discriminant analysis.
     shrinkage : float, default=0.1
-        From 0, that covariance, to 1, a sphere of the same total variance.
+        From 0, that covariance, to 1, a multiple of the identity with the same trace.
     class_weight : {None, "balanced"} or dict, default=None
         Multiplies the priors; "balanced" makes them equal.
 

@@ -13,7 +13,7 @@ class KernelRidge(BaseKernelRidge, IndicatorLeastSquares):
     Parameters
     ----------
     alpha : float, default=0.1
-        The ridge, beside a kernel whose diagonal averages 1.
+        The ridge penalty. The kernel's diagonal is scaled to a mean of 1.
     kernel : {"rbf", "laplacian", "linear"}, default="rbf"
         With r the Euclidean distance over its root mean square on the training rows, "rbf" is
         ``exp(-gamma * r**2)`` and "laplacian" is ``exp(-gamma * r)``.

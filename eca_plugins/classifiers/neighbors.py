@@ -7,7 +7,7 @@ import numpy as np
 
 from eca_core import Categorical, Integer
 from eca_core.interfaces import Classifier
-from eca_core.numerics import Floats, Indices, in_blocks, shared
+from eca_core.numerics import Floats, Indices, in_blocks, shared, softmax
 from eca_core.tracing import is_traced, lookup
 from eca_plugins._arguments import check_count, check_path
 from eca_plugins._fitting.neighbors import LEAST_DISTANCE, BaseKNN, nearest, relative_distances
@@ -40,7 +40,7 @@ class KNN(BaseKNN, Classifier):
 
     Notes
     -----
-    The ECA paper has equal votes only.
+    Bürger and Pauli (2016) have equal votes only.
 
     References
     ----------
@@ -127,5 +127,4 @@ def _neighborhoods(
     # A class's density falls as its distance to the power of the local dimension, which is
     # estimated as by Levina and Bickel (2004).
     dimension = 1 / (np.log(near[:, -1:] / near).mean(axis=1, keepdims=True) + 0.01)
-    odds = np.exp(softened(-dimension * np.log(near_class)))
-    return lookup(y, neighbors), near, odds / odds.sum(axis=1, keepdims=True)
+    return lookup(y, neighbors), near, softmax(softened(-dimension * np.log(near_class)))

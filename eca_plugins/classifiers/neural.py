@@ -41,15 +41,15 @@ class MLP(Classifier):
     n_units : int, default=5
         The width of each hidden layer.
     alpha : float, default=0.3
-        The weight decay beside the summed loss, on features scaled together to a mean variance
-        of 1.
+        The L2 penalty that is added to the sum of the rows' losses, on features scaled together to
+        a mean variance of 1.
     class_weight : {None, "balanced"} or dict, default=None
         Multiplies each row's loss; "balanced" gives every class the same total.
     random_state : int, default=None
 
     Notes
     -----
-    The ECA paper does not vary the weight decay.
+    Bürger and Pauli (2016) do not vary the weight decay.
 
     References
     ----------
@@ -138,7 +138,7 @@ class ELM(IndicatorLeastSquares):
 
     Notes
     -----
-    The ECA paper has no ridge, without which about as many units as rows fit the noise.
+    Bürger and Pauli (2016) have no ridge, without which about as many units as rows fit the noise.
 
     References
     ----------

@@ -27,7 +27,7 @@ LEAST_DEVIATION = 1e-3
 
 
 class ElasticNet(BaseElasticNet, Classifier):
-    """Logistic regression with the elastic net penalty, which sets most slopes to zero.
+    """Logistic regression with the elastic net penalty, which sets most coefficients to zero.
 
     With more than two classes, each is fitted against the rest, and the probabilities are scaled
     to sum to 1. The features are scaled together to a mean variance of 1.
@@ -35,10 +35,10 @@ class ElasticNet(BaseElasticNet, Classifier):
     Parameters
     ----------
     alpha : float, default=0.05
-        The L1 penalty, as a share of the least one that leaves every slope at zero.
+        The L1 penalty, as a share of the least one that leaves every coefficient at zero.
     l1_ratio : float, default=0.5
         The L1 penalty's share of the sum of both, above 0 and below 1. The lower it is, the more
-        evenly correlated features share a slope.
+        evenly correlated features share a coefficient.
     class_weight : {None, "balanced"} or dict, default=None
         Multiplies each row's loss; "balanced" gives every class the same total.
 

@@ -86,7 +86,8 @@ class LinearSVM(_SVM):
 
     Notes
     -----
-    `C` is relative to the data's scale, and spans 0.1 to 1000, not the ECA paper's 0.01 to 10,000.
+    `C` is relative to the data's scale, and spans 0.1 to 1000. In Bürger and Pauli (2016) it spans
+    0.01 to 10,000.
 
     References
     ----------
@@ -120,7 +121,7 @@ class RBFSVM(_SVM):
 
     Notes
     -----
-    `gamma` is relative where the ECA paper's is absolute, and `C` starts at 0.1, not 0.01.
+    Unlike in Bürger and Pauli (2016), `gamma` is relative, and `C` starts at 0.1 instead of 0.01.
 
     References
     ----------
@@ -160,7 +161,8 @@ class PolySVM(_SVM):
 
     Notes
     -----
-    The kernel is relative to the data's scale, and `C` starts at 0.1, not the ECA paper's 0.01.
+    Unlike in Bürger and Pauli (2016), the kernel is relative to the data's scale, and `C` starts at
+    0.1 instead of 0.01.
 
     References
     ----------

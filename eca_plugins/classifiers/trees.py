@@ -40,7 +40,7 @@ class RandomForest(_Averaged):
     n_estimators : int, default=50
         The number of trees.
     max_features : {"sqrt", "log2"} or float, default="sqrt"
-        How many features compete for each split: a function of their number, or a share of it.
+        How many features are tried at each split: a function of their number, or a share of it.
     min_samples_leaf : int, default=1
         The fewest rows in a leaf.
     class_weight : {None, "balanced"} or dict, default=None
@@ -49,7 +49,7 @@ class RandomForest(_Averaged):
 
     Notes
     -----
-    The ECA paper varies only the number of trees.
+    Bürger and Pauli (2016) vary only the number of trees.
 
     References
     ----------
@@ -81,7 +81,7 @@ class ExtraTrees(_Averaged):
     n_estimators : int, default=100
         The number of trees.
     max_features : {"sqrt", "log2"} or float, default="sqrt"
-        How many features compete for each split: a function of their number, or a share of it.
+        How many features are tried at each split: a function of their number, or a share of it.
     min_samples_leaf : int, default=1
         The fewest rows in a leaf.
     class_weight : {None, "balanced"} or dict, default=None

@@ -118,7 +118,7 @@ class Whiten(Preprocessor):
 
     Notes
     -----
-    The whitening in the ECA paper has no shrinkage.
+    The whitening of Bürger and Pauli (2016) has no shrinkage.
 
     References
     ----------

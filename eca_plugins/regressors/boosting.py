@@ -27,9 +27,9 @@ class GradientBoosting(BaseBoosting, Standardizing):
     learning_rate : float, default=0.06
         The share of each tree's correction that is applied.
     max_depth : int, default=6
-        The most splits on the way to a leaf.
+        The maximum depth of a tree.
     max_features : float, default=0.5
-        The share of the features that compete for each split.
+        The share of the features that are tried at each split.
     min_samples_leaf : int, default=3
         The fewest sampled rows in a leaf.
     random_state : int, default=None

@@ -21,7 +21,8 @@ class KernelRidge(BaseKernelRidge, AmountLeastSquares):
     Parameters
     ----------
     alpha : float, default=0.1
-        The ridge, beside a kernel whose diagonal averages 1. A small `gamma` needs a small one.
+        The ridge penalty. The kernel's diagonal is scaled to a mean of 1. A small `gamma` needs a
+        small penalty.
     kernel : {"rbf", "laplacian", "linear"}, default="rbf"
         With r the Euclidean distance over its root mean square on the training rows, "rbf" is
         ``exp(-gamma * r**2)`` and "laplacian" is ``exp(-gamma * r)``.

@@ -62,17 +62,17 @@ class PLS(BasePLS, AmountLeastSquares):
 
 
 class ElasticNet(BaseElasticNet, Standardizing):
-    """Least squares with the elastic net penalty, which sets most slopes to zero.
+    """Least squares with the elastic net penalty, which sets most coefficients to zero.
 
     The amounts are standardised, and the features are scaled together to a mean variance of 1.
 
     Parameters
     ----------
     alpha : float, default=0.03
-        The L1 penalty, as a share of the least one that leaves every slope at zero.
+        The L1 penalty, as a share of the least one that leaves every coefficient at zero.
     l1_ratio : float, default=0.5
         The L1 penalty's share of the sum of both, above 0 and below 1. The lower it is, the more
-        evenly correlated features share a slope.
+        evenly correlated features share a coefficient.
 
     References
     ----------

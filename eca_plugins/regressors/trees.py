@@ -33,7 +33,7 @@ class RandomForest(_Averaged):
     n_estimators : int, default=50
         The number of trees.
     max_features : "sqrt" or float, default=0.33
-        How many features compete for each split: the root of their number, or a share of it.
+        How many features are tried at each split: the root of their number, or a share of it.
     min_samples_leaf : int, default=1
         The fewest rows in a leaf.
     random_state : int, default=None
@@ -66,7 +66,7 @@ class ExtraTrees(_Averaged):
     n_estimators : int, default=100
         The number of trees.
     max_features : "sqrt" or float, default=0.6
-        How many features compete for each split: the root of their number, or a share of it.
+        How many features are tried at each split: the root of their number, or a share of it.
     min_samples_leaf : int, default=1
         The fewest rows in a leaf.
     random_state : int, default=None

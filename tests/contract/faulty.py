@@ -1,12 +1,14 @@
 """Four sound plugins, and descendants that each have one fault."""
 
 import random
+from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 
 from eca_core import Classifier, Cost, FeatureTransform, Integer, Preprocessor, Real, Regressor
 from eca_core.numerics import squared_distances
+from eca_core.tracing import is_traced
 
 FAULTS = {}
 
@@ -331,6 +333,44 @@ class HoldsAnOutsideClass(Center):
     def _fit(self, X):
         self.share_ = Fraction(1, 3)
         super()._fit(X)
+
+
+@breaks("exporting")
+class BranchesOnItsRows(Center):
+    exportable = True
+
+    def _transform(self, X):
+        return X - self.mean_ if np.isfinite(X).all() else X
+
+
+@breaks("exporting")
+class ExportsSomethingElse(Center):
+    exportable = True
+
+    def _transform(self, X):
+        return X + self.mean_ if is_traced(X) else X - self.mean_
+
+
+@dataclass(frozen=True)
+class Sums:
+    count: int
+
+    def __call__(self, X):
+        return np.array([[row.sum()] * self.count for row in np.asarray(X)])
+
+
+class HasItsOwnExtension(FeatureTransform):
+    """It cannot be exported, and has not said that it can."""
+
+    out_of_sample = "sums"
+
+    def _fit(self, X, y):
+        self.extension_ = Sums(self.n_components_)
+
+
+@breaks("exporting")
+class VouchesForItsOwnExtension(HasItsOwnExtension):
+    exportable = True
 
 
 class DeclaresItsOutsideClass(HoldsAnOutsideClass):

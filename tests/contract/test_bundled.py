@@ -18,5 +18,9 @@ def test_keeps_the_contract(info):
     check_plugin(plugin.set_params(**{k: SHORTER[k] for k in SHORTER.keys() & plugin.get_params()}))
 
 
+def test_each_exports_so_that_any_default_model_does():
+    assert [info.name for info in BUNDLED if not info.exportable] == []
+
+
 def test_each_has_a_family_and_a_summary():
     assert [i.name for i in BUNDLED if i.family == "other" or not describe(i.cls)[0]] == []

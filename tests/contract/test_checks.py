@@ -19,6 +19,7 @@ from tests.contract import faulty
         faulty.ShrunkenSlopes,
         faulty.DeclaresItsOutsideClass,
         faulty.RootsOfCounts,
+        faulty.HasItsOwnExtension,
     ],
 )
 def test_a_sound_plugin_passes(plugin):

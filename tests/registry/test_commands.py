@@ -54,6 +54,7 @@ def test_json_is_not_spoilt_by_a_package_that_prints_or_fails(install):
         "name": "first",
         "label": "first",
         "family": "linear",
+        "exportable": False,
         "distribution": "eca-good",
         "version": "1.2",
         "available": True,

@@ -195,3 +195,10 @@ def test_without_an_extra_a_group_warns_once_and_a_name_is_an_error(monkeypatch)
     for choice in "pca, autoencoder", "neural":
         with pytest.raises(ValueError, match="pip install torch"):
             resolve_portfolio("transform", choice)
+
+
+def test_the_group_exportable_holds_the_plugins_that_declare_it(install):
+    install("eca-silent", "silent")
+    install("eca-sure", "sure", plugins="First.exportable = True")
+    names = [member.name for member in resolve_portfolio("transform", "exportable")]
+    assert [name in names for name in ("pca", "sure", "silent")] == [True, True, False]

@@ -1,22 +1,55 @@
 """`eca export`."""
 
+import warnings
 from pathlib import Path
+from typing import Any
 
 import click
+import pandas as pd
 
 from eca_core.cli.options.common import INPUT_FILE, OUTPUT_FILE, trust_option
 from eca_core.cli.options.saved import load_model
-from eca_core.cli.output import check_output
+from eca_core.cli.output import check_output, write_csv
+from eca_core.model.linear import NotLinearError, linear_model
 
 
 @click.command()
 @click.argument("source", metavar="MODEL", type=INPUT_FILE)
 @click.option(
-    "--out", type=OUTPUT_FILE, default="model.onnx", show_default=True, help="The file to write."
+    "--out",
+    type=OUTPUT_FILE,
+    default="model.onnx",
+    show_default=True,
+    help="The file to write: .onnx for the model, or .csv for its coefficients.",
 )
 @trust_option
 def export(source: Path, out: Path, trust: tuple[str, ...]) -> None:
-    """Write MODEL as one ONNX file, which runs without Python."""
+    """Write MODEL as one ONNX file, which runs without Python.
+
+    A model that is linear throughout can also be written as a table of coefficients, in the units
+    of your columns.
+    """
     check_output(out, [source])
-    load_model(source, trust).to_onnx(out)
-    click.echo(f"Wrote the model to {out}.", err=True)
+    if out.suffix.lower() not in (".onnx", ".csv"):
+        raise ValueError(f"Cannot tell what to write to {out}. End its name in .onnx or .csv.")
+    model = load_model(source, trust)
+    if out.suffix.lower() == ".onnx":
+        model.to_onnx(out)
+        click.echo(f"Wrote the model to {out}.", err=True)
+    else:
+        write_csv(_coefficients(model), out)
+        click.echo(f"Wrote the coefficients to {out}.", err=True)
+
+
+def _coefficients(model: Any) -> pd.DataFrame:
+    try:
+        linear = linear_model(model)
+    except NotLinearError as error:
+        raise ValueError(f"{error} To export it as ONNX, end the name in .onnx.") from error
+    if linear.caveat:
+        warnings.warn(linear.caveat, stacklevel=1)
+    intercept = pd.DataFrame([linear.intercept], pd.MultiIndex.from_tuples([("(intercept)", "")]))
+    table = pd.concat([intercept, linear.coefficients]).rename_axis(["feature", "level"])
+    if hasattr(model, "classes_"):
+        table = table.add_prefix("log_odds_")
+    return table.reset_index()

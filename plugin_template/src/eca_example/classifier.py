@@ -19,6 +19,7 @@ class ShrunkenCentroids(Classifier):
     """
 
     family = "gaussian"
+    exportable = True
     space = {"threshold": Real(0, 4)}
 
     def __init__(self, threshold: float = 0.5) -> None:

@@ -21,6 +21,7 @@ class PCR(Regressor):
     """
 
     family = "linear"
+    exportable = True
     space = {"n_factors": Integer(1, 40, log=True)}
     path = "n_factors"
 
