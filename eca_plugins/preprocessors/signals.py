@@ -16,6 +16,9 @@ __all__ = ["Quant", "Spectrum"]
 
 # QUANT smooths the first differences by a moving average of this length.
 SMOOTHING = 5
+# A magnitude below this share of a row's largest is rounding error, such as the mean of a centred
+# row. It is set to zero, or standardising would magnify it into a feature.
+ROUNDING = 1e-11
 
 
 class Quant(Preprocessor):
@@ -69,11 +72,10 @@ class Quant(Preprocessor):
         slopes = np.diff(X)
         if slopes.shape[1]:
             slopes = smooth(slopes, np.full(SMOOTHING, 1 / SMOOTHING))
-        magnitudes = fourier_magnitudes(X) if is_traced(X) else np.abs(np.fft.rfft(X))
         return np.hstack(
             [
                 self._quantiles(_windows(series, starts, length))
-                for series in (X, slopes, np.diff(X, 2), magnitudes)
+                for series in (X, slopes, np.diff(X, 2), _magnitudes(X))
                 for starts, length in _intervals(series.shape[1], self.depth)
             ]
         )
@@ -112,9 +114,12 @@ class Spectrum(Preprocessor):
         """There is nothing to learn."""
 
     def _transform(self, X: Floats) -> Floats:
-        if is_traced(X):
-            return fourier_magnitudes(X) / X.shape[1] ** 0.5
-        return np.abs(np.fft.rfft(X, norm="ortho"))
+        return _magnitudes(X) / X.shape[1] ** 0.5
+
+
+def _magnitudes(X: Floats) -> Floats:
+    magnitudes = fourier_magnitudes(X) if is_traced(X) else np.abs(np.fft.rfft(X))
+    return magnitudes * (magnitudes > ROUNDING * magnitudes.max(axis=1, keepdims=True))
 
 
 def _windows(series: Floats, starts: Indices, length: int) -> Floats:

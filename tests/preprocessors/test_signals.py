@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from eca_core import get_plugin
 from eca_plugins.preprocessors import minirocket
 from eca_plugins.preprocessors.minirocket import KERNELS, MiniRocket
 from eca_plugins.preprocessors.signals import Quant, Spectrum
@@ -105,3 +106,11 @@ def test_quant_equals_a_loop_over_the_intervals(length, depth, divisor):
 def test_the_spectrum_of_a_wave_is_one_line_whatever_its_phase():
     waves = np.sin(2 * np.pi * 5 * np.arange(64) / 64 + [[0], [1]])
     assert_allclose(Spectrum().fit_transform(waves), [4 * (np.arange(33) == 5)] * 2, atol=1e-12)
+
+
+@pytest.mark.parametrize("name", ["quant", "spectrum"])
+def test_the_rounding_error_in_the_mean_of_centred_rows_is_no_feature(name):
+    X = np.random.default_rng(0).normal(size=(20, 50))
+    spreads = get_plugin("preprocessor", name)().fit_transform(X - X.mean(1, keepdims=True)).std(0)
+    assert spreads.min() == 0
+    assert spreads[spreads > 0].min() > 1e-6
