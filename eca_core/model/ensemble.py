@@ -1,6 +1,6 @@
 """The fitted pipelines that predict together."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
 from numbers import Number
 from typing import Any, NamedTuple, Self
@@ -40,7 +40,7 @@ class Ensemble(NamedTuple):
     def _learners_and_inputs(self, rows: Any) -> Iterator[tuple[Any, Any]]:
         """The steps are applied one by one, as a Pipeline's checks outweigh them on a few rows."""
         chains = [_pretreatments_of(pipeline) for pipeline in self.pipelines]
-        pretreated: dict[Hashable, Floats] = {}
+        pretreated: dict[tuple | None, Floats] = {}
         for position, pipeline in enumerate(self.pipelines):
             # Each member gets a copy, since a first step may work in place.
             X, steps = rows.copy(), [step for _, step in pipeline.steps[1:]]
@@ -51,12 +51,12 @@ class Ensemble(NamedTuple):
             yield steps[-1], X
 
 
-def _pretreatments_of(pipeline: Pipeline) -> list[Hashable]:
+def _pretreatments_of(pipeline: Pipeline) -> list[tuple]:
     """A key for each step up to the last pretreatment.
 
     All members were fitted on the same rows with the same seed, so steps with equal keys are equal.
     """
-    keys: list[Hashable] = []
+    keys: list[tuple] = []
     for slot, step in pipeline.steps[1:]:
         settings = tuple(vars(step.plugin).items()) if isinstance(step, Pretreat) else ()
         is_plain = all(isinstance(value, Number | str | None) for _, value in settings)

@@ -25,7 +25,7 @@ def iterate(step: Callable[..., Sequence[Any]], start: Sequence[Any], limit: int
     `step` takes the matrices. It returns a Boolean column that says which rows are unfinished, and
     then the new matrices. A row keeps the values from the step that finished it.
     """
-    state = [np.ones_like(start[0][:, :1], bool), *start]
+    state: list[Any] = [np.ones_like(start[0][:, :1], bool), *start]
     scalars = [Traced(constant(limit), (), np.int64), Traced(constant(True), (), bool)]
     variables = _variables([*scalars, *state])
     active, *old = variables[2:]
