@@ -38,7 +38,8 @@ def options_from(arguments: Arguments) -> Options:
                 "This search would never stop. Give time_budget or max_evaluations, or a "
                 "strategy with patience."
             )
-    run_dir = arguments["run_dir"]
+    run_dir, always_use = arguments["run_dir"], _always_use(arguments)
+    members = _count(arguments, "ensemble_size") or preset.ensemble_size
     return Options(
         preset_name=arguments["preset"],
         preset=preset,
@@ -47,8 +48,10 @@ def options_from(arguments: Arguments) -> Options:
         time_budget=budget,
         candidate_timeout=_seconds(arguments, "candidate_timeout"),
         max_evaluations=evaluations,
-        max_features=_count(arguments, "max_features"),
-        ensemble_size=_count(arguments, "ensemble_size") or preset.ensemble_size,
+        max_features=_free_features(_count(arguments, "max_features"), always_use),
+        always_use=always_use,
+        ensemble_size=members,
+        calibrated=members > 1 or any(map(arguments.get, ("sensitivity", "specificity"))),
         memory_limit=_memory_limit(arguments["memory_limit"]),
         run_dir=None if run_dir is None else Path(run_dir).expanduser(),
         client=_client(arguments["client"]),
@@ -104,6 +107,25 @@ def _structure(arguments: Arguments) -> str:
             "plain table. Drop one of the two."
         )
     return structure
+
+
+def _always_use(arguments: Arguments) -> tuple[str, ...]:
+    if (names := arguments["always_use"]) is None:
+        return ()
+    if arguments["first_step"] is not None:
+        raise ValueError(
+            "always_use names columns of X, which first_step replaces. Drop one of the two."
+        )
+    return tuple(dict.fromkeys(map(str, np.atleast_1d(np.array(names, object)))))
+
+
+def _free_features(limit: int | None, always_use: tuple[str, ...]) -> int | None:
+    if limit is not None and limit <= len(always_use):
+        raise ValueError(
+            f"max_features={limit} counts the {len(always_use)} columns of always_use too, and so "
+            "leaves none to choose. Raise it."
+        )
+    return limit and limit - len(always_use)
 
 
 def _record(arguments: Arguments, name: str, kind: type) -> Any:

@@ -28,7 +28,7 @@ from eca_core.search import Switches
 from eca_core.search.budget.clock import Clock
 from eca_core.search.finish import Result
 from eca_core.search.run import run_search
-from eca_core.search.settings import Request
+from eca_core.search.settings import Options, Request
 from eca_core.storage import write_model
 from eca_core.tables import as_table, warn_of_suspect_data
 from eca_core.targets import Target
@@ -52,6 +52,7 @@ class SearchEstimator(BaseEstimator, ABC):
     candidate_timeout: float | None = None
     max_evaluations: int | None = None
     max_features: int | None = None
+    always_use: Any = None
     ensemble_size: int | None = None
     strategy: StrategySettings | None = None
     switches: Switches | None = None
@@ -81,27 +82,36 @@ class SearchEstimator(BaseEstimator, ABC):
         groups : array-like, optional
             Rows of one group, such as one subject, are never on both sides of a split.
         """
-        arguments = self.get_params(deep=False)
-        options = options_from(arguments)
-        clock, table = Clock(options.time_budget), as_table(X)
+        options = options_from(self.get_params(deep=False))
+        clock = Clock(options.time_budget)
+        (result,) = self._search(X, y, groups, options, clock)
+        return self._adopt(result, clock)
+
+    def _search(self, X: Any, y: Any, groups: Any, options: Options, clock: Clock) -> list[Result]:
+        table = as_table(X)
         target = self._target(y, groups, len(table))
         kinds: tuple[Kind, ...] = ("preprocessor", "transform", target.learner)
-        choices = {kind: arguments[f"{kind}s"] for kind in kinds}
+        choices = {kind: getattr(self, f"{kind}s") for kind in kinds}
         portfolio = portfolio_from(choices, target, options.preset)
         first_step = check_first_step(self.first_step)
         request = Request(table, target, portfolio, choices, first_step, self.scoring, self.cv)
         warn_of_suspect_data(table, target.y, groups, amounts=target.task == "regression")
-        result = run_search(request, options, clock)
-        vars(self).update(attributes_of(result, options) | self._own_attributes(result))
+        results = run_search(request, options, clock)
+        if results[-1].stop_reason == "interrupted":
+            warnings.warn(
+                "The search was interrupted; this is its best model so far.", stacklevel=4
+            )
+        return results
+
+    def _adopt(self, result: Result, clock: Clock) -> Self:
+        """Become the model that a search found."""
+        vars(self).update(attributes_of(result))
+        vars(self).update(self._own_attributes(result))
         vars(self).update(
             summaries_of(result.problem, self.best_pipeline_, self.selected_features_)
         )
         self.columns_.require(self.selected_features_)
         self.run_info_["seconds"] = clock.elapsed
-        if result.stop_reason == "interrupted":
-            warnings.warn(
-                "The search was interrupted; this is its best model so far.", stacklevel=3
-            )
         return self
 
     @abstractmethod

@@ -1,7 +1,7 @@
 """The estimator for classes."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from sklearn.base import ClassifierMixin
@@ -11,6 +11,7 @@ from eca_core.numerics import Floats
 from eca_core.search.finish import Result
 from eca_core.tables import check_groups, check_labels
 from eca_core.targets import Classes
+from eca_core.targets.decisions import OperatingPoint, decide
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -22,7 +23,8 @@ class ECAClassifier(ClassifierMixin, SearchEstimator):
     Parameters
     ----------
     preset : {"auto", "paper"}, default="auto"
-        "auto" minds the budget, starts from strong baselines and predicts with an ensemble.
+        "auto" fits its work to the budget, starts from learned pipelines and predicts
+        with an ensemble.
         "paper" is the published search, which stops by its own rule and keeps one pipeline.
     preprocessors, transforms, classifiers : str, class, estimator or list of those, optional
         The portfolios: names, groups, families, exclusions such as "-tsne", and pairs of any of
@@ -34,6 +36,12 @@ class ECAClassifier(ClassifierMixin, SearchEstimator):
         Fitted in each fold, before features are selected. Its outputs are then the features.
     scoring : str or callable, default="accuracy"
         The scikit-learn scorer to maximise.
+    positive_label : label, optional
+        Of two classes, the one that scores such as recall and F1 are about. By default it is 1 if
+        that is a label, and otherwise the one that sorts last.
+    sensitivity, specificity : float, optional
+        Give one of these, such as 0.95, to have `predict` use the threshold that reaches it out of
+        fold. There must be two classes.
     cv : int, splitter or iterable of splits, optional
         By default five shuffled, stratified folds.
     time_budget : float, optional
@@ -41,12 +49,16 @@ class ECAClassifier(ClassifierMixin, SearchEstimator):
     candidate_timeout : float, optional
         Seconds for all folds of one candidate. By default, about a quarter of any budget.
     max_evaluations : int, optional
-        The most candidates. With this limit alone and a seed, every run gives the same model.
+        The maximum number of candidates. With this limit alone and a seed, every run gives the
+        same model.
     max_features : int, optional
-        The most features that the model uses, ensemble and all.
+        The maximum number of features that the model reads, over all members of the ensemble.
+    always_use : list of str, optional
+        The names of columns that every pipeline keeps, such as age or batch. They are not
+        pretreated, and they count towards `max_features`.
     ensemble_size : int, optional
-        The most pipelines that predict together: by default 25 for "auto", and 1 for "paper".
-        With 1, `best_pipeline_` predicts alone.
+        The maximum number of pipelines that predict together: by default 25 for "auto", and 1 for
+        "paper". With 1, `best_pipeline_` predicts alone.
     strategy : StrategySettings, optional
         Population sizes and a stopping rule, in place of the preset's.
     switches : Switches, optional
@@ -66,15 +78,25 @@ class ECAClassifier(ClassifierMixin, SearchEstimator):
 
     Attributes
     ----------
+    corrected_score_ : float or None
+        The model's expected score on new rows, with the optimism of choosing among many candidates
+        removed by the bootstrap. ``run_info_["caveat"]`` says if some is likely to be left. It is
+        None if the folds cannot be resampled, as with a single split and a custom scorer.
+    corrected_interval_ : (float, float) or None
+        Its 95% interval.
     best_pipeline_ : Pipeline
         The winner, from raw table to label, fitted on all rows. It is the fittest candidate that
         finished every fold; under "auto", fitness also weighs how good the probabilities are.
     best_score_ : float
-        Its score on `folds_`. This is optimistic; see `nested_estimate`.
+        Its score on `folds_`. This is optimistic.
     best_config_ : dict
         The "features" that it reads, by name; its "pretreatments"; the "n_features" that it keeps,
         and the "screen" and "ranking" that chose them if any; "preprocessor", "transform" and
         "classifier" with their "..._params"; "n_components" and "rescale".
+    positive_label_ : label or None
+        The positive class, if there are two.
+    threshold_ : float or None
+        The least probability of that class for which `predict` gives it, if a rate was asked for.
     structure_ : str
         The structure of the columns, as found or given.
     selected_features_ : list of str
@@ -102,6 +124,8 @@ class ECAClassifier(ClassifierMixin, SearchEstimator):
     run_info_ : dict
         The task, structure, preset, scoring, seed, seconds, stop_reason, the winner's candidate
         number, the numbers of rows, features and folds, and the versions of the libraries.
+    novelty_, profile_ : records
+        What `novelty` and `explain` need to know of the training rows.
     columns_ : transformer
         The first step of every pipeline, which knows the columns' names and types.
     classes_ : ndarray
@@ -128,19 +152,41 @@ class ECAClassifier(ClassifierMixin, SearchEstimator):
 
     classifiers: Any = None
     scoring: Any = "accuracy"
+    positive_label: Any = None
+    sensitivity: float | None = None
+    specificity: float | None = None
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each of `classes_`, for each row of `X`."""
         return self._predictions(X)
 
     def predict(self, X: Any) -> np.ndarray:
-        """The most probable label of each row of `X`."""
-        winners = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[winners]
+        """The label of each row of `X`: the most probable one, unless there is a `threshold_`."""
+        return decide(self.predict_proba(X), self.classes_, self.positive_label_, self.threshold_)
 
     def _target(self, y: Any, groups: Any, rows: int | None = None) -> Classes:
         rows = rows or len(y)
-        return Classes(check_labels(y, rows), check_groups(groups, rows), self.scoring)
+        labels, groups = check_labels(y, rows), check_groups(groups, rows)
+        target = Classes(labels, groups, self.scoring, self.positive_label)
+        OperatingPoint.of(self.sensitivity, self.specificity, target.outputs)
+        return target
 
     def _own_attributes(self, result: Result) -> dict[str, Any]:
-        return {"classes_": np.unique(result.problem.target.y)}
+        target, threshold = cast(Classes, result.problem.target), None
+        if point := OperatingPoint.of(self.sensitivity, self.specificity, target.outputs):
+            _, rows, predictions = result.selection.correction
+            held_out = target.calibrated(predictions, result.selection.blend.exponent)
+            probabilities = held_out[:, target.classes.tolist().index(target.positive)]
+            is_positive = target.y[rows] == target.positive
+            threshold = point.threshold(probabilities, is_positive)
+            called = probabilities >= threshold
+            self.recipe_ |= {"positive_label": target.positive, "threshold": threshold}
+            self.run_info_["operating_point"] = {
+                "sensitivity": float(called[is_positive].mean()),
+                "specificity": float(1 - called[~is_positive].mean()),
+            }
+        return {
+            "classes_": target.classes,
+            "positive_label_": target.positive,
+            "threshold_": threshold,
+        }

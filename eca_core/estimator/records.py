@@ -11,16 +11,15 @@ from eca_core.model.skew import TransformedAmounts
 from eca_core.model.steps import feature_names, features_read
 from eca_core.search.configuration import Configuration, Portfolio, is_pretreatment
 from eca_core.search.finish import Result
-from eca_core.search.settings import Options
 from eca_core.search.trials import Trial
 from eca_core.storage.packages import library_versions
 from eca_core.storage.recipe import as_plain, in_full
 
 
-def attributes_of(result: Result, options: Options) -> dict[str, Any]:
+def attributes_of(result: Result) -> dict[str, Any]:
     """Every fitted attribute that both estimators have, by name."""
     problem, winner, portfolio = result.problem, result.winner, result.problem.portfolio
-    pipelines = {trial: result.pipelines[trial] for trial in (winner, *result.members)}
+    pipelines, members = result.pipelines, result.selection.members
     for pipeline in pipelines.values():
         # Each came from a worker with its own copy, which holds every column's name.
         pipeline.steps[0] = "columns", problem.columns
@@ -37,9 +36,11 @@ def attributes_of(result: Result, options: Options) -> dict[str, Any]:
         "structure_": problem.structure.kind,
         "best_config_": _config(winner.configuration, best, portfolio),
         "best_score_": winner.evaluation.score,
+        "corrected_score_": result.selection.correction.score,
+        "corrected_interval_": result.selection.correction.interval(problem),
         "best_pipeline_": pipelines[winner],
         "selected_features_": [name for name in names if name in read],
-        "estimators_": [pipelines[trial] for trial in result.members],
+        "estimators_": [pipelines[trial] for trial in members],
         "ensemble_": pd.DataFrame(
             {
                 "weight": weight,
@@ -47,7 +48,7 @@ def attributes_of(result: Result, options: Options) -> dict[str, Any]:
                 "pipeline": portfolio.in_words(trial.configuration),
                 "score": trial.evaluation.score,
             }
-            for trial, weight in zip(result.members, result.blend.weights, strict=True)
+            for trial, weight in members.items()
         ),
         "folds_": problem.folds,
         "history_": history,
@@ -59,19 +60,31 @@ def attributes_of(result: Result, options: Options) -> dict[str, Any]:
         "out_of_fold_": _out_of_fold(result),
         "embedding_": _embedding(result),
         "recipe_": _recipe(result, pipelines, names),
-        "run_info_": {
-            "task": problem.target.task,
-            "structure": problem.structure.describe(),
-            "preset": options.preset_name,
-            "scoring": problem.target.scoring,
-            "seed": problem.seed,
-            "stop_reason": result.stop_reason,
-            "winner": winner.number,
-            "rows": len(problem.target.y),
-            "features": len(names),
-            "folds": len(problem.folds),
-            "versions": library_versions(),
+        "run_info_": _run_info(result) | {"features": len(names)},
+    }
+
+
+def _run_info(result: Result) -> dict[str, Any]:
+    problem, options, groups = result.problem, result.options, result.problem.target.groups
+    return {
+        "task": problem.target.task,
+        "structure": problem.structure.describe(),
+        "preset": options.preset_name,
+        "scoring": problem.target.scoring,
+        "seed": problem.seed,
+        "limits": {
+            "time_budget": options.time_budget,
+            "max_evaluations": options.max_evaluations,
+            "max_features": options.max_features and options.max_features + len(problem.forced),
         },
+        "stop_reason": result.stop_reason,
+        "winner": result.winner.number,
+        "caveat": result.selection.caveat,
+        "rows": len(problem.target.y),
+        "groups": None if groups is None else len(np.unique(groups)),
+        "folds": len(problem.folds),
+        "repeats": round(len(result.selection.problem.folds) / len(problem.folds)),
+        "versions": library_versions(),
     }
 
 
@@ -142,8 +155,10 @@ def _plugin_in(step: Any) -> Any:
 
 def _recipe(result: Result, pipelines: dict[Trial, Pipeline], names: np.ndarray) -> dict[str, Any]:
     problem, members = result.problem, []
-    blend = result.blend
-    for trial, weight, exponent in zip(result.members, blend.weights, blend.exponents, strict=True):
+    blend = result.selection.blend
+    for trial, weight, exponent in zip(
+        result.selection.members, blend.weights, blend.exponents, strict=True
+    ):
         config = _config(trial.configuration, pipelines[trial], problem.portfolio, full=True)
         if len(config["features"]) == len(names):
             config["features"] = "all"
@@ -151,6 +166,7 @@ def _recipe(result: Result, pipelines: dict[Trial, Pipeline], names: np.ndarray)
     return {
         "seed": problem.seed,
         "structure": problem.structure.kind,
+        "always_use": list(result.options.always_use),
         "first_step": as_plain(problem.first_step),
         "members": members,
         "floor": blend.floor,
@@ -165,11 +181,11 @@ def _out_of_fold(result: Result) -> pd.DataFrame:
 
 
 def _embedding(result: Result) -> pd.DataFrame | None:
-    if result.plane is None:
+    if result.embedding is None:
         return None
     train, validation = result.problem.folds[0]
     rows = np.concatenate([train, validation])
-    embedding = pd.DataFrame(result.plane, index=pd.Index(rows, name="row"), columns=["x", "y"])
+    embedding = pd.DataFrame(result.embedding, index=pd.Index(rows, name="row"), columns=["x", "y"])
     return embedding.assign(
         label=result.problem.target.y[rows], held_out=np.arange(len(rows)) >= len(train)
     )

@@ -78,7 +78,7 @@ class ECARegressor(RegressorMixin, SearchEstimator):
         return Amounts(check_amounts(y, rows), check_groups(groups, rows), self.scoring)
 
     def _own_attributes(self, result: Result) -> dict[str, Any]:
-        target, rows = result.problem.target, result.rows
-        residuals = target.y[rows] - target.labels(result.out_of_fold)
+        target, (_, rows, predictions) = result.problem.target, result.selection.correction
+        residuals = target.y[rows] - target.labels(predictions)
         groups = rows if target.groups is None else target.groups[rows]
         return {"residuals_": pd.DataFrame({"row": rows, "group": groups, "residual": residuals})}

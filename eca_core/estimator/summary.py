@@ -9,6 +9,10 @@ from eca_core.storage import holds_training_rows
 
 WIDTH = 96
 NAMES_SHOWN = 8
+STOPS = {
+    "interrupted": "The search was interrupted, so this is the best so far.",
+    "settled": "The search stopped early: with so few rows, more candidates would only overfit.",
+}
 
 
 def as_text(model: Any) -> str:
@@ -17,7 +21,8 @@ def as_text(model: Any) -> str:
         for step, words in _steps(model).items()
     ]
     remarks = [textwrap.fill(remark, WIDTH) for remark in _remarks(model)]
-    return "\n".join([_heading(model), *steps, "", *remarks])
+    lead = [textwrap.fill(sentence, WIDTH) + "\n" for sentence in _expectation(model)]
+    return "\n".join([*lead, _heading(model), *steps, "", *remarks])
 
 
 def as_html(model: Any) -> str:
@@ -27,9 +32,10 @@ def as_html(model: Any) -> str:
         for step, words in _steps(model).items()
     )
     remarks = "".join(f"<p>{html.escape(remark)}</p>" for remark in _remarks(model))
+    lead = "".join(f"<p><b>{html.escape(sentence)}</b></p>" for sentence in _expectation(model))
     # The classes keep a notebook from reading dollar signs in a name as mathematics.
     return (
-        f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{_heading(model)}</b></p>'
+        f'<div class="tex2jax_ignore mathjax_ignore">{lead}<p><b>{_heading(model)}</b></p>'
         f"<table>{steps}</table>{remarks}</div>"
     )
 
@@ -71,11 +77,7 @@ def _features(config: dict[str, Any], total: int) -> str:
 
 
 def _remarks(model: Any) -> list[str]:
-    remarks = [
-        f"Cross-validated {model.run_info_['scoring']}: {_score(model.best_score_)}. This score is "
-        "optimistic, because the same folds chose the pipeline. For one to publish, use "
-        "nested_estimate or eca fit --nested."
-    ]
+    remarks = [_scores(model)]
     if len(baselines := model.baselines_):
         listed = ", ".join(
             f"{_baseline(row)} {_score(row.score)}" for row in baselines.itertuples()
@@ -89,9 +91,34 @@ def _remarks(model: Any) -> list[str]:
         remarks.append("The model holds the labels, but no training rows.")
     if failed := model.history_["status"].isin(["error", "crash"]).sum():
         remarks.append(f"Candidates that failed: {failed:,}. The history gives each cause.")
-    if model.run_info_["stop_reason"] == "interrupted":
-        remarks.append("The search was interrupted, so this is the best so far.")
+    if point := model.run_info_.get("operating_point"):
+        remarks.append(
+            f"It predicts {model.positive_label_!r} from a probability of {model.threshold_:.3g}. Out "
+            f"of fold, that has a sensitivity of {point['sensitivity']:.3f} and a specificity of "
+            f"{point['specificity']:.3f}."
+        )
+    if stop := STOPS.get(model.run_info_["stop_reason"]):
+        remarks.append(stop)
     return remarks
+
+
+def _expectation(model: Any) -> list[str]:
+    """The corrected score, which a model from before there was one lacks."""
+    if model.corrected_score_ is None:
+        return []
+    info, (low, high) = model.run_info_, map(_score, model.corrected_interval_)
+    return [
+        f"Corrected {info['scoring']}: {_score(model.corrected_score_)} (95% interval {low} to "
+        f"{high}). {info['caveat'] or 'This is the score to expect on new rows.'}"
+    ]
+
+
+def _scores(model: Any) -> str:
+    return (
+        f"The best pipeline's cross-validated {model.run_info_['scoring']}, "
+        f"{_score(model.best_score_)}, is optimistic, because the same folds chose it. For a score "
+        "to publish, use nested_estimate or eca fit --nested."
+    )
 
 
 def _baseline(row: Any) -> str:

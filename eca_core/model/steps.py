@@ -25,9 +25,9 @@ class SelectFeatures(TransformerMixin, BaseEstimator):
     Parameters
     ----------
     columns : sequence of int, optional
-        The positions to keep. By default all are kept.
+        The positions to keep. Without these or a `ranking`, all are kept.
     ranking : {"anova", "stepwise", "relief"}, optional
-        Instead, keep the `size` best by this score on the training rows.
+        Also keep the `size` best other columns by this score on the training rows.
     size : int, optional
         See `ranking`.
     categorical : tuple of int, default=()
@@ -60,7 +60,9 @@ class SelectFeatures(TransformerMixin, BaseEstimator):
         self.columns_: Indices = np.arange(X.shape[1])
         if self.ranking is not None:
             order = _best_first(X, np.asarray(y), tuple(self.categorical), self.ranking, self.task)
-            self.columns_ = np.sort(order[: self.size])
+            given = np.array(() if self.columns is None else self.columns, np.intp)
+            others = order[~np.isin(order, given)] if len(given) else order
+            self.columns_ = np.sort(np.append(given, others[: self.size]))
         elif self.columns is not None:
             self.columns_ = self.columns_[np.asarray(self.columns)]
         kept = np.flatnonzero(np.isin(self.columns_, self.categorical)) if self.categorical else ()
@@ -97,12 +99,14 @@ def _merit(X: Floats, labels: np.ndarray, categorical: tuple[int, ...], ranking:
 class Screen(TransformerMixin, BaseEstimator):
     """Narrows a very wide typed matrix to the columns that are most related to the labels.
 
-    The output has the columns of categories first, and then the `size` best others by ANOVA.
+    The output has the `kept` columns first, and then the `size` best others by ANOVA.
 
     Parameters
     ----------
     size : int
-    categorical, task
+    kept : tuple of int, default=()
+        The positions that pass unscreened.
+    task : str
         As in `SelectFeatures`.
 
     Attributes
@@ -116,20 +120,17 @@ class Screen(TransformerMixin, BaseEstimator):
     of the Royal Statistical Society B 70(5).
     """
 
-    def __init__(
-        self, size: int, categorical: tuple[int, ...] = (), task: str = "classification"
-    ) -> None:
+    def __init__(self, size: int, kept: tuple[int, ...] = (), task: str = "classification") -> None:
         self.size = size
-        self.categorical = categorical
+        self.kept = kept
         self.task = task
 
     def fit(self, X: Floats, y: ArrayLike) -> Self:
         X, labels = np.asarray(X), _labels(np.asarray(y), self.task)
         blocks = np.array_split(X, min(1 + X.size // SCREEN_CELLS, X.shape[1]), axis=1)
         merit = np.concatenate([_merit(block, labels, (), "anova") for block in blocks])
-        order, categorical = np.argsort(-merit, kind="stable"), np.array(self.categorical, np.intp)
-        best = order[~np.isin(order, categorical)][: self.size]
-        self.columns_ = np.append(categorical, np.sort(best))
+        order, kept = np.argsort(-merit, kind="stable"), np.array(self.kept, np.intp)
+        self.columns_ = np.append(kept, np.sort(order[~np.isin(order, kept)][: self.size]))
         return self
 
     def transform(self, X: Floats) -> Floats:

@@ -9,6 +9,7 @@ from eca_core.search.budget.admission import Admission
 from eca_core.search.budget.clock import finite
 from eca_core.search.budget.refits import Refits
 from eca_core.search.budget.schedule import Schedule
+from eca_core.search.configuration import Configuration
 from eca_core.search.evaluation.discarding import DiscardingRule
 from eca_core.search.evaluation.tasks import evaluate
 from eca_core.search.journal.file import Journal
@@ -28,7 +29,7 @@ class Search:
 
     proposer: Proposer
     admission: Admission
-    discarding: Callable[[], DiscardingRule | None]
+    discarding: Callable[[Configuration], DiscardingRule | None]
     schedule: Schedule
     refits: Refits
     pool: Pool
@@ -70,6 +71,8 @@ class Search:
             return "time_budget"
         if self.admission.failures.hopeless:
             return "failures"
+        if self.schedule.settled:
+            return "settled"
         return "converged" if self.proposer.strategy.converged else None
 
     def _ask(self) -> str | None:
@@ -87,7 +90,9 @@ class Search:
         if known := replay.take(proposal.configurations):
             self._finished[number] = replace(known, number=number)
             return None
-        rule = None if proposal.origin == "baseline" else self.discarding()
+        rule = (
+            None if proposal.origin == "baseline" else self.discarding(proposal.configurations[0])
+        )
         give_up, kill = self.schedule.limits()
         self.pool.submit(
             number, evaluate, proposal.configurations, rule, give_up, timeout=finite(kill)

@@ -4,6 +4,7 @@ import math
 import secrets
 import warnings
 from dataclasses import replace
+from numbers import Integral
 
 from eca_core.execution import Outcome, Pool, open_pool
 from eca_core.search.budget.admission import Admission
@@ -11,6 +12,7 @@ from eca_core.search.budget.clock import Clock
 from eca_core.search.budget.costs import Costs
 from eca_core.search.budget.refits import Refits, call
 from eca_core.search.budget.schedule import schedule_for
+from eca_core.search.configuration import Configuration
 from eca_core.search.evaluation.discarding import RULES, DiscardingRule
 from eca_core.search.evaluation.problem import Problem
 from eca_core.search.finish import Result, finish
@@ -27,22 +29,21 @@ from eca_core.search.trials import Trials
 from eca_core.tables import Encoding
 from eca_core.targets import FoldPlan
 
-MOST_REPEATS = 3
 # Up to this budget, the seconds that a new process takes for its imports are worth saving.
 SHORT_BUDGET = 120
 # Shares of the budget, after which the prior grows no more trees, and after which it is killed.
 PRIOR_SHARE, PRIOR_TIMEOUT_SHARE = 0.03, 0.4
 
 
-def run_search(request: Request, options: Options, clock: Clock) -> Result:
-    """Search within the clock's budget."""
+def run_search(request: Request, options: Options, clock: Clock) -> list[Result]:
+    """Search within the clock's budget. There is one result, or one for each size of panel."""
     with Journal(options.run_dir) as journal:
         problem = _set_problem(request, options, journal)
-        limits = (options.time_budget, options.candidate_timeout, options.client)
+        guards = (options.time_budget, options.candidate_timeout, options.client)
         with open_pool(
             problem,
             workers=options.workers,
-            isolated=limits != (None,) * 3 or options.memory_limit not in ("auto", None),
+            isolated=guards != (None,) * 3 or options.memory_limit not in ("auto", None),
             memory_limit=options.memory_limit,
             client=options.client,
             hurried=clock.budget <= SHORT_BUDGET,
@@ -55,16 +56,22 @@ def run_search(request: Request, options: Options, clock: Clock) -> Result:
                 search = _assemble(problem, features, options, pool, clock, journal)
                 stop_reason = search.run(progress)
                 progress(len(search.trials.all), search.trials.leader)
-            return finish(problem, search, stop_reason, options)
+            smallest = min(
+                (f.configuration.subset.size for f in search.trials.finalists), default=0
+            )
+            limits = [size for size in options.panel_sizes if size >= smallest]
+            return [
+                finish(problem, search, stop_reason, replace(options, max_features=limit))
+                for limit in limits or [options.max_features]
+            ]
 
 
 def _set_problem(request: Request, options: Options, journal: Journal) -> Problem:
     preset, target, rows = options.preset, request.target, len(request.table)
     if preset.sampled_rows and options.time_budget:
         rows = min(rows, round(preset.sampled_rows * math.sqrt(max(options.time_budget, 5))))
-    repeats = max(1, min(MOST_REPEATS, preset.validated_rows // rows)) if request.cv is None else 1
     seed = next(s for s in (options.seed, journal.seed, secrets.randbits(31)) if s is not None)
-    folds = target.draw_folds(request.cv, request.table, FoldPlan(rows, repeats), seed)
+    folds = target.draw_folds(request.cv, request.table, FoldPlan(rows), seed)
     target.check_scorer(folds, table=request.table)
     problem = Problem.of(
         request.table,
@@ -72,8 +79,10 @@ def _set_problem(request: Request, options: Options, journal: Journal) -> Proble
         target,
         seed,
         options.structure,
+        options.always_use,
         portfolio=request.portfolio,
         folds=journal.folds or folds,
+        own_folds=isinstance(request.cv, Integral | None),
         holistic=options.switches.holistic_cv,
         refined=preset.fine_fitness,
         cache_bytes=preset.cache_bytes,
@@ -116,20 +125,18 @@ def _assemble(
     clock: Clock,
     journal: Journal,
 ) -> Search:
-    trials, preset = Trials(), options.preset
+    trials, preset = Trials(options.panel_size), options.preset
     costs = Costs(problem, features.count, features.encoded)
     schedule = schedule_for(clock, costs, trials, options)
+    start = start_for(problem, features.count, options)
 
-    start = start_for(problem, features.count, preset)
-
-    def discarding() -> DiscardingRule | None:
-        if trials.leader is None or not options.switches.early_discarding:
-            return None
-        return RULES[preset.discarding](trials.leader.evaluation, problem)
+    def discarding(configuration: Configuration) -> DiscardingRule | None:
+        rival = trials.rival_of(configuration) if options.switches.early_discarding else None
+        return rival and RULES[preset.discarding](rival.evaluation, problem)
 
     return Search(
         proposer=Proposer(
-            problem, Genotype(problem, features, costs, options, start), preset, start
+            problem, Genotype(problem, features, costs, options, start), options, start
         ),
         admission=Admission(problem, preset, schedule, trials),
         discarding=discarding,

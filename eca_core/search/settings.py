@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from eca_core.evolution import StrategySettings
-from eca_core.search.configuration import Portfolio
+from eca_core.search.configuration import Configuration, Portfolio
 from eca_core.tables import Table
 from eca_core.targets import Target
 
@@ -81,11 +81,8 @@ class Preset:
     synchronous : bool
         Whether a repeatable search finishes each generation before it breeds the next.
     learned_start : bool
-        Whether the search begins with the learned starting pipelines, and draws plugins by the
-        learned priors. Each plugin that the user names is then tried early, too.
-    baselines : mapping of (str, str) to tuple of Starter
-        By task and structure, the standard methods that the result is compared with. Those under
-        the structure "any" always apply.
+        Whether the search begins with the baselines and the learned pipelines, and draws plugins
+        by the learned priors. Each plugin that the user names is then tried early, too.
     pretreatments : mapping of str to int
         By structure, the most pretreatments in a chain.
     path_length : int
@@ -114,8 +111,6 @@ class Preset:
         The names of the rules that discard a candidate and that weigh the ensemble.
     class_weights : bool
         Hyperparameters called `class_weight` are searched, if the classes differ in size.
-    validated_rows : int
-        The folds are repeated while they then predict no more rows than this.
     sampled_rows : float or None
         Cross-validation uses at most ``sampled_rows * sqrt(time_budget)`` rows.
     cache_bytes : int
@@ -130,7 +125,6 @@ class Preset:
     sparse_mutation: bool = False
     synchronous: bool = True
     learned_start: bool = False
-    baselines: Mapping[tuple[str, str], tuple[Starter, ...]] = field(default_factory=dict)
     pretreatments: Mapping[str, int] = field(default_factory=dict)
     path_length: int = 1
     screened: int | None = None
@@ -144,9 +138,8 @@ class Preset:
     grid: int | None = None
     fine_fitness: bool = False
     discarding: str = "below_best"
-    ensembling: str = "stacking"
+    ensembling: str = "exponential_weights"
     class_weights: bool = False
-    validated_rows: int = 0
     sampled_rows: float | None = None
     ensemble_size: int = 1
     cache_bytes: int = 300 * 2**20
@@ -154,7 +147,12 @@ class Preset:
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """The user's settings, checked, with the preset's defaults filled in; see `ECAClassifier`."""
+    """The user's settings, checked, with the preset's defaults filled in; see `ECAClassifier`.
+
+    `max_features` is what is left of the user's limit beside the columns of `always_use`. Unless
+    `calibrated`, the winner's own probabilities are the model's. With `panel_sizes`, which ascend,
+    the search ends in one model for each of those limits on the features.
+    """
 
     preset_name: str
     preset: Preset
@@ -164,13 +162,20 @@ class Options:
     candidate_timeout: float | None
     max_evaluations: int | None
     max_features: int | None
+    always_use: tuple[str, ...]
     ensemble_size: int
+    calibrated: bool
     memory_limit: int | Literal["auto"] | None
     run_dir: Path | None
     client: Any
     workers: int
     seed: int | None
     verbose: bool
+    panel_sizes: tuple[int, ...] = ()
+
+    def panel_size(self, configuration: Configuration) -> int:
+        """The smallest of `panel_sizes` that holds the configuration's features; 0 without any."""
+        return next((size for size in self.panel_sizes if size >= configuration.subset.size), 0)
 
 
 @dataclass(frozen=True)

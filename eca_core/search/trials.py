@@ -1,16 +1,20 @@
 """The record of a search: every trial, and the predictions of the best."""
 
 import math
+from bisect import insort
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from eca_core.numerics import Floats
 from eca_core.search.configuration import Configuration
 
-FINALISTS, FINALISTS_PER_NICHE = 100, 3
-FINALIST_BYTES = 200 * 2**20
+# The most finalists among the starting pipelines, and among the evolved ones and one niche of them.
+STARTER_FINALISTS, EVOLVED_FINALISTS, FINALISTS_PER_NICHE = 80, 50, 3
+FINALIST_BYTES = 100 * 2**20
+# The origins of the candidates that come from the strategy.
+EVOLVED = "random", "offspring"
 
 
 class Status(StrEnum):
@@ -64,35 +68,58 @@ class Trial:
     elapsed: float
 
     @property
+    def evolved(self) -> bool:
+        return self.origin in EVOLVED
+
+    @property
     def rank(self) -> tuple[float, int]:
         """Sorts the fittest first, and of equals the earliest."""
         return -self.evaluation.fitness, self.number
 
 
 class Trials:
-    """All trials, without their predictions, and the finalists for the ensemble."""
+    """All trials, without their predictions, and the finalists for the ensemble, best first.
 
-    def __init__(self) -> None:
+    Parameters
+    ----------
+    division : callable
+        A number for each configuration. One competes only with those of no higher number.
+    """
+
+    def __init__(self, division: Callable[[Configuration], int]) -> None:
         self.all: list[Trial] = []
         self.finalists: list[Trial] = []
+        self._division = division
+        self._lists: dict[tuple[int, bool], list[Trial]] = {}
 
     @property
     def leader(self) -> Trial | None:
         """The fittest of those that finished every fold."""
         return self.finalists[0] if self.finalists else None
 
+    def rival_of(self, configuration: Configuration) -> Trial | None:
+        """The fittest that this configuration competes with."""
+        own = self._division(configuration)
+        return next((f for f in self.finalists if self._division(f.configuration) <= own), None)
+
     def add(self, trial: Trial) -> None:
         summary = replace(trial.evaluation, predictions=None, trace=())
         self.all.append(replace(trial, evaluation=summary))
         if (predictions := trial.evaluation.predictions) is None:
             return
-        self.finalists.append(trial)
-        self.finalists.sort(key=lambda finalist: finalist.rank)
-        kin = [f for f in self.finalists if f.configuration.niche == trial.configuration.niche]
-        if len(kin) > FINALISTS_PER_NICHE:
-            self.finalists.remove(kin[-1])
-        elif len(self.finalists) > min(FINALISTS, 2 + FINALIST_BYTES // predictions.nbytes):
-            self.finalists.pop()
+        peers = self._lists.setdefault((self._division(trial.configuration), trial.evolved), [])
+        for ordered in (peers, self.finalists):
+            insort(ordered, trial, key=lambda finalist: finalist.rank)
+        kin = [peer for peer in peers if peer.configuration.niche == trial.configuration.niche]
+        most = EVOLVED_FINALISTS if trial.evolved else STARTER_FINALISTS
+        if trial.evolved and len(kin) > FINALISTS_PER_NICHE:
+            worst = kin[-1]
+        elif len(peers) > min(most, 2 + FINALIST_BYTES // predictions.nbytes):
+            worst = peers[-1]
+        else:
+            return
+        peers.remove(worst)
+        self.finalists.remove(worst)
 
     def why_none_finished(self) -> str:
         causes = Counter(trial.evaluation.cause for trial in self.all)

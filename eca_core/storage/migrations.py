@@ -12,6 +12,7 @@ import numpy as np
 from eca_core.interfaces import GaussianKernel, KernelExpansion, LaplacianKernel, PolynomialKernel
 from eca_core.numerics import mean_squared_distance
 from eca_core.storage.versioning import Migration
+from eca_core.targets.decisions import positive_of
 
 
 def _unbound_kernel(old: dict[str, Any]) -> tuple[Any, np.ndarray]:
@@ -74,4 +75,12 @@ MIGRATIONS: list[Migration] = [
     Migration("model", add={"structure": "auto", "structure_": "table"}),
     Migration("eca_plugins.Forest", becomes="eca_core.Forest"),
     Migration("model", add={"novelty_": None, "profile_": None}),
+    Migration(
+        "model", add=dict.fromkeys(("always_use", "corrected_score_", "corrected_interval_"))
+    ),
+    Migration(
+        "model",
+        add={"positive_label_": lambda old: positive_of(old["classes_"], None)}
+        | dict.fromkeys(("positive_label", "sensitivity", "specificity", "threshold_")),
+    ),
 ]

@@ -22,6 +22,7 @@ from eca_core.search.evaluation.tasks import refit
 from eca_core.search.space.slots import PRETREATMENTS, slots_for
 from eca_core.tables import Table, as_table, check_amounts, check_labels, name_some
 from eca_core.targets import Amounts, Classes, Target
+from eca_core.targets.decisions import decide
 
 
 class _Recipe(BaseEstimator):
@@ -49,7 +50,13 @@ class _Recipe(BaseEstimator):
         portfolio = Portfolio(slots_for(target.learner), ())
         structure = recipe.get("structure", "table")
         problem = Problem.of(
-            table, self.first_step, target, recipe["seed"], structure, portfolio=portfolio
+            table,
+            self.first_step,
+            target,
+            recipe["seed"],
+            structure,
+            recipe.get("always_use", ()),
+            portfolio=portfolio,
         )
         self.estimators_ = [
             refit(problem, self._configuration(problem, m)) for m in recipe["members"]
@@ -66,7 +73,7 @@ class _Recipe(BaseEstimator):
         settings = {"rescale": member["rescale"], "target": member.get("target")}
         if chain:
             # Pretreated columns have no names, so they are ranked again.
-            subset = Subset(member["n_features"], ranking=member["ranking"])
+            subset = Subset(member["n_features"] - len(problem.forced), ranking=member["ranking"])
             settings |= {"screen": member["screen"], "features": subset}
         else:
             settings["features"] = _subset(member["features"], feature_names_of(problem))
@@ -136,9 +143,9 @@ class RecipeClassifier(ClassifierMixin, _Recipe):
         return self._predictions(X, Classes)
 
     def predict(self, X: Any) -> np.ndarray:
-        """The most probable label of each row of `X`."""
-        winners = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[winners]
+        """The label of each row of `X`: the most probable, unless the recipe has a threshold."""
+        decision = self.recipe.get("positive_label"), self.recipe.get("threshold")
+        return decide(self.predict_proba(X), self.classes_, *decision)
 
 
 class RecipeRegressor(RegressorMixin, _Recipe):

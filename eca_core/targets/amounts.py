@@ -1,12 +1,12 @@
 """Targets that are amounts. Predictions have one column."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from eca_core.numerics import Floats, Indices
-from eca_core.targets.base import Blend, Loss, Target
+from eca_core.targets.base import Blend, Target
 from eca_core.targets.folds import DEFAULT_FOLDS
 from eca_core.targets.scorers import Recorded, RecordedRegressor, scorer_for
 
@@ -28,6 +28,7 @@ class Amounts(Target):
     learner = "regressor"
     exponents = np.ones(1)
     outputs = 1
+    noise = 0.8
 
     def __init__(self, y: Floats, groups: Indices | None = None, scoring: Any = None) -> None:
         scoring = RMSE if scoring is None else scoring
@@ -59,28 +60,16 @@ class Amounts(Target):
     def calibrated(self, predictions: Floats, exponent: float) -> Floats:
         return predictions
 
-    def stacking_loss(self, predictions: Floats, rows: Indices) -> Loss:
-        """The Gaussian log loss of the weighted mean, with weights held to a sum of about one.
+    def resampled_fitness(
+        self, predictions: Floats, rows: Indices, counts: Floats, refined: bool
+    ) -> Floats:
+        squares = counts @ (self._residuals(predictions, rows) ** 2).T
+        return self.fitness(squares, squares / counts.sum(axis=1, keepdims=True), refined)
 
-        References
-        ----------
-        Breiman (1996). Stacked regressions. Machine Learning 24.
-        """
-        residuals, evidence = self._residuals(predictions, rows), len(np.unique(rows))
-        products = residuals @ residuals.T / len(rows) + LEAST_ERROR
+    def means(self, predictions: Floats, weights: Floats) -> Floats:
+        return np.tensordot(weights, predictions, axes=1)
 
-        def loss(weights: Floats) -> tuple[float, Floats]:
-            total, pull = weights.sum() + 1e-12, products @ weights
-            squares = weights @ pull + LEAST_ERROR**2
-            value = 0.5 * np.log(squares / total**2) + (total - 1) ** 2
-            return evidence * value, evidence * (pull / squares - 1 / total + 2 * (total - 1))
-
-        return loss
-
-    def mean(self, predictions: Iterable[Floats], weights: Iterable[float]) -> Floats:
-        return np.average(list(predictions), axis=0, weights=list(weights))
-
-    def fit_blend(self, blend: Blend, predictions: Sequence[Floats], rows: Indices) -> Blend:
+    def fit_blend(self, blend: Blend, predictions: Floats, rows: Indices) -> Blend:
         return blend
 
     @staticmethod

@@ -12,10 +12,8 @@ from eca_core.global_state import ignoring_warnings
 from eca_core.numerics import Floats, Indices
 from eca_core.registry import Kind
 from eca_core.tables import take_rows
-from eca_core.targets.folds import Fold, FoldPlan, given_folds, stratified_folds
+from eca_core.targets.folds import DEFAULT_FOLDS, Fold, FoldPlan, given_folds, stratified_folds
 from eca_core.targets.scorers import ROW_MEANS, Recorded, name_of
-
-Loss = Callable[[Floats], tuple[float, Floats]]
 
 
 class Blend(NamedTuple):
@@ -58,11 +56,14 @@ class Target(ABC):
         The number of columns of the predictions.
     exponents : ndarray
         The calibrations that `losses` tries.
+    noise : float
+        Divided by the square root of the rows, the difference in fitness that chance often gives.
     """
 
     task: ClassVar[str]
     learner: ClassVar[Kind]
     exponents: ClassVar[Floats]
+    noise: ClassVar[float]
     scorer: Callable[..., float] | None
     strata: Indices
     outputs: int
@@ -80,8 +81,12 @@ class Target(ABC):
         """Shuffled folds if `cv` is None or a number, and otherwise the folds that it gives."""
         if cv is None or isinstance(cv, Integral):
             count = self._fold_count(None if cv is None else int(cv))
-            return stratified_folds(count, self.strata, self.groups, plan, seed)
-        return given_folds(cv, table, self.y, self.groups)
+            folds = stratified_folds(count, self.strata, self.groups, plan, seed)
+        else:
+            folds = given_folds(cv, table, self.y, self.groups)
+            count = min(len(folds), DEFAULT_FOLDS)
+        self._warn_of_rare_labels(count)
+        return folds
 
     def check_scorer(self, folds: Sequence[Fold], noun: str = "fold", table: Any = None) -> None:
         """Try the scorer on a constant guess, so that a mistake is found before the search."""
@@ -122,6 +127,14 @@ class Target(ABC):
             np.mean([self.score(*pair, table) for pair in zip(predictions, parts, strict=True)])
         )
 
+    def is_fair_sample(self, rows: Indices) -> bool:
+        """Whether a pooled score on these rows estimates that on all."""
+        return len(rows) > 1
+
+    def least_interval(self, score: float, rows: Indices, confidence: float) -> tuple[float, float]:
+        """What any interval for a score on so few rows must hold."""
+        return score, score
+
     def _score_one(self, predictions: Floats, rows: Indices, table: Any) -> float:
         if self.scorer is None:
             return float(self._own_scores(predictions[None], rows)[0])
@@ -159,16 +172,18 @@ class Target(ABC):
         """The predictions under one of `exponents`."""
 
     @abstractmethod
-    def stacking_loss(self, predictions: Floats, rows: Indices) -> Loss:
-        """A function from members' weights to the summed loss of their blend, and its gradient."""
+    def resampled_fitness(
+        self, predictions: Floats, rows: Indices, counts: Floats, refined: bool
+    ) -> Floats:
+        """Without a `scorer`, the fitness of each model where each row has each set of `counts`."""
 
     @abstractmethod
-    def mean(self, predictions: Iterable[Floats], weights: Iterable[float]) -> Floats:
-        """The weighted mean of calibrated predictions."""
+    def means(self, predictions: Floats, weights: Floats) -> Floats:
+        """The mean of several models' calibrated predictions, for each set of `weights`."""
 
     @abstractmethod
-    def fit_blend(self, blend: Blend, predictions: Sequence[Floats], rows: Indices) -> Blend:
-        """Complete a blend's calibration from its members' out-of-fold predictions."""
+    def fit_blend(self, blend: Blend, predictions: Floats, rows: Indices) -> Blend:
+        """Complete a blend's calibration, from such `means` for rows that it has not seen."""
 
     @staticmethod
     @abstractmethod
@@ -178,6 +193,9 @@ class Target(ABC):
     @abstractmethod
     def _fold_count(self, wanted: int | None) -> int:
         """The number of folds, checked against the rows."""
+
+    def _warn_of_rare_labels(self, folds: int) -> None:  # noqa: B027
+        """Warn if some labels are too rare to be in each of so many folds."""
 
     @abstractmethod
     def _own_scores(self, predictions: Floats, rows: Indices) -> Floats:

@@ -6,11 +6,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.special import betaincinv
 
 from eca_core.numerics import Floats, Indices
 from eca_core.tables import name_some
-from eca_core.targets.base import Blend, Loss, Target
+from eca_core.targets.base import Blend, Target
 from eca_core.targets.calibration import EXPONENTS, brier_by_exponent, combine, sharpen
+from eca_core.targets.decisions import positive_of
 from eca_core.targets.folds import DEFAULT_FOLDS, Fold
 from eca_core.targets.scorers import Recorded, RecordedClassifier, scorer_for
 
@@ -33,17 +35,27 @@ class Classes(Target):
     ----------
     classes : ndarray
         The distinct labels, sorted. `strata` are positions among them.
+    positive : label or None
+        Of two classes, the one that scores such as recall are about.
     """
 
     task = "classification"
     learner = "classifier"
     exponents = EXPONENTS
+    noise = 0.3
 
-    def __init__(self, y: np.ndarray, groups: Indices | None = None, scoring: Any = None) -> None:
+    def __init__(
+        self,
+        y: np.ndarray,
+        groups: Indices | None = None,
+        scoring: Any = None,
+        positive: Any = None,
+    ) -> None:
         scoring = "accuracy" if scoring is None else scoring
         super().__init__(y, groups, scoring)
         self.classes, self.strata, sizes = np.unique(y, return_inverse=True, return_counts=True)
         self.outputs = len(self.classes)
+        self.positive = positive_of(self.classes, positive)
         self._balanced = scoring == "balanced_accuracy"
         self.scorer = None if self._balanced or scoring == "accuracy" else self._scorer(scoring)
         self._weights = (sizes.mean() / sizes if self._balanced else np.ones(len(sizes)))[
@@ -57,6 +69,12 @@ class Classes(Target):
 
     def check_scorer(self, folds: Sequence[Fold], noun: str = "fold", table: Any = None) -> None:
         super().check_scorer(folds, noun, table)
+        if self.needs_model and self.scorer and self.positive is not None:
+            # It may only have failed because it takes the label 1 to be the positive one.
+            given, self.needs_model = self.scorer, False
+            self.scorer = partial(self._binary_score, given)
+            super().check_scorer(folds, noun, table)
+            self.scorer = given if self.needs_model else self.scorer
         rows = np.concatenate([validation for _, validation in folds])
         if self.scoring != "accuracy" and self._absent(rows):
             warnings.warn(f"{self.scoring} may be too high. {self._advice(rows)}", stacklevel=2)
@@ -99,35 +117,36 @@ class Classes(Target):
     def calibrated(self, predictions: Floats, exponent: float) -> Floats:
         return sharpen(predictions, exponent).astype(np.float32)
 
-    def stacking_loss(self, predictions: Floats, rows: Indices) -> Loss:
-        """The log loss of a product of experts.
+    def resampled_fitness(
+        self, predictions: Floats, rows: Indices, counts: Floats, refined: bool
+    ) -> Floats:
+        codes, weights = self.strata[rows], counts * self._weights[rows].astype(np.float32)
+        right = predictions[:, np.arange(len(rows)), codes]
+        losses = (np.einsum("mrc,mrc->mr", predictions, predictions) + 1) / 2 - right
+        own = self.fitness(predictions.argmax(axis=2) == codes, losses, refined)
+        return weights @ own.T / weights.sum(axis=1, keepdims=True)
 
-        References
-        ----------
-        Heskes (1998). Selecting weighting factors in logarithmic opinion pools. NIPS.
-        """
-        # A row that repeated folds predict several times is still one row's worth of evidence.
-        evidence = self._weights[rows] * len(set(rows.tolist())) / len(rows)
-        targets = np.eye(self.outputs)[:, self.strata[rows]] * evidence
-        flat = predictions.transpose(0, 2, 1).reshape(len(predictions), -1)
-        logs = np.log(flat + np.float32(FLOOR / self.outputs))
+    def means(self, predictions: Floats, weights: Floats) -> Floats:
+        """Geometric means, as `combine` gives them."""
+        logs = np.log(predictions + np.float32(FLOOR / self.outputs))
+        odds = np.exp(np.tensordot(weights.astype(logs.dtype), logs, axes=1))
+        return odds / (odds @ np.ones(self.outputs, odds.dtype))[..., None]
 
-        def loss(weights: Floats) -> tuple[float, Floats]:
-            scores = (weights.astype(logs.dtype) @ logs).reshape(targets.shape).astype(np.float64)
-            scores -= scores.max(axis=0)
-            odds = np.exp(scores)
-            totals = odds.sum(axis=0)
-            errors = (odds * (evidence / totals) - targets).astype(logs.dtype)
-            return evidence @ np.log(totals) - np.vdot(targets, scores), logs @ errors.ravel()
-
-        return loss
-
-    def mean(self, predictions: Iterable[Floats], weights: Iterable[float]) -> Floats:
-        return combine(predictions, weights, FLOOR)
-
-    def fit_blend(self, blend: Blend, predictions: Sequence[Floats], rows: Indices) -> Blend:
-        losses, _ = self.losses(self.mean(predictions, blend.weights)[None], rows)
+    def fit_blend(self, blend: Blend, predictions: Floats, rows: Indices) -> Blend:
+        losses, _ = self.losses(predictions[None], rows)
         return blend._replace(floor=FLOOR, exponent=float(EXPONENTS[np.argmin(losses)]))
+
+    def is_fair_sample(self, rows: Indices) -> bool:
+        return not self._absent(rows)
+
+    def least_interval(self, score: float, rows: Indices, confidence: float) -> tuple[float, float]:
+        """For the two accuracies, Jeffreys' interval for a share of so many rows or groups."""
+        if self.scorer:
+            return score, score
+        count = len(np.unique(rows if self.groups is None else self.groups[rows]))
+        tails = (1 + confidence * np.array([-1, 1])) / 2
+        low, high = betaincinv(count * score + 0.5, count * (1 - score) + 0.5, tails).tolist()
+        return min(low, score), max(high, score)
 
     @staticmethod
     def blend(blend: Blend, members: Iterable[tuple[Any, Any]]) -> Floats:
@@ -142,17 +161,19 @@ class Classes(Target):
                 f"The largest class has {sizes.max()} row(s), too few for {count} folds. "
                 "Lower cv, or check that y holds classes."
             )
-        unit = "rows"
+        return count
+
+    def _warn_of_rare_labels(self, folds: int) -> None:
+        unit, sizes = "rows", np.bincount(self.strata)
         if self.groups is not None:
             unit, sizes = "groups", np.bincount(np.unique([self.strata, self.groups], axis=1)[0])
-        if (rare := sizes < count).any():
+        if (rare := sizes < folds).any():
             few = ", ".join(map(str, sizes[rare][:5]))
             warnings.warn(
-                f"Some classes have fewer {unit} than the {count} folds, so the score says little "
+                f"Some classes have fewer {unit} than the {folds} folds, so the score says little "
                 f"about them: {name_some(self.classes[rare].tolist())}, with only {few} {unit}.",
                 stacklevel=2,
             )
-        return count
 
     def _own_scores(self, predictions: Floats, rows: Indices) -> Floats:
         codes = self.strata[rows]
@@ -168,10 +189,7 @@ class Classes(Target):
     def _advice(self, rows: Indices) -> str:
         if absent := self._absent(rows):
             return f"No validation row has the class {name_some(absent)}; choose other folds."
-        return (
-            "Choose a scorer that suits these labels, such as f1_macro or balanced_accuracy; "
-            "make_scorer(..., pos_label=...) names a positive class."
-        )
+        return "Choose a scorer that suits these labels, such as f1_macro or balanced_accuracy."
 
     def _absent(self, rows: Indices) -> list[Any]:
         return np.delete(self.classes, self.strata[rows]).tolist()
@@ -190,7 +208,15 @@ class Classes(Target):
         losses = {"neg_log_loss": log_loss, "neg_brier_score": brier_score_loss}
         if isinstance(scoring, str) and scoring in losses:
             return partial(self._negative_loss, losses[scoring])
+        if isinstance(scoring, str) and self.positive is not None:
+            return partial(self._binary_score, scorer_for(scoring))
         return scorer_for(scoring)
+
+    def _binary_score(self, scorer: Callable[..., float], model: Any, X: Any, y: Any) -> float:
+        """Show the scorer the positive class as 1, and the other as 0."""
+        probabilities = self.predict(model, X)[:, np.argsort(self.classes == self.positive)]
+        recorded = RecordedClassifier(X, probabilities, np.arange(2))
+        return scorer(recorded, X, (np.asarray(y) == self.positive).astype(int))
 
     def _negative_loss(self, loss: Callable[..., float], model: Any, X: Any, y: Any) -> float:
         """Unlike scikit-learn's scorer, this is defined on a fold that lacks a rare class."""

@@ -20,7 +20,7 @@ class FoldPlan(NamedTuple):
 
 
 def given_folds(cv: Any, table: Any, y: np.ndarray, groups: Indices | None) -> list[Fold]:
-    """The folds of the user's splitter or list of splits."""
+    """The folds of the user's splitter or list of splits, without exact repeats."""
     from sklearn.model_selection import check_cv
 
     rows = np.arange(len(y))
@@ -38,7 +38,7 @@ def given_folds(cv: Any, table: Any, y: np.ndarray, groups: Indices | None) -> l
             "cv puts rows of one group on both sides of a split. Give a number of folds, or a "
             "splitter that respects groups, such as StratifiedGroupKFold."
         )
-    return folds
+    return list({tuple(np.sort(part).tobytes() for part in fold): fold for fold in folds}.values())
 
 
 def stratified_folds(

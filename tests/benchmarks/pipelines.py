@@ -1,7 +1,7 @@
 """The pipelines that ``store_predictions.py`` evaluates, and that a start is learned from."""
 
-from eca_core.search.presets import AUTO
 from eca_core.search.settings import Starter
+from eca_core.search.space.start import opening_order
 
 LINEAR = "kernel_ridge(kernel=linear)"
 BROAD = "kernel_ridge(gamma=0.2)"
@@ -163,7 +163,7 @@ def _regression(structure, wide):
 
 def pipelines_for(task, structure, wide):
     """The baselines and the candidates, ordered so that those with the same first steps adjoin."""
-    baselines = [*AUTO.baselines[task, "any"], *AUTO.baselines.get((task, structure), ())]
+    baselines = opening_order(task, structure, [])
     others = (_regression if task == "regression" else _classification)(structure, wide)
     return sorted(dict.fromkeys([*baselines, *others]), key=representation_of)
 

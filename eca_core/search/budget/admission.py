@@ -11,7 +11,7 @@ from eca_core.search.budget.schedule import REFIT_SAFETY, Schedule
 from eca_core.search.configuration import Configuration
 from eca_core.search.evaluation.problem import Problem
 from eca_core.search.settings import Preset
-from eca_core.search.trials import Trial, Trials
+from eca_core.search.trials import EVOLVED, Trial, Trials
 
 # The largest shares of the budget for a starting pipeline, and for a plugin's imports.
 STARTER_SHARE, STARTUP_SHARE = 0.2, 0.005
@@ -65,8 +65,8 @@ class Admission:
             return cost.memory <= MOST_BYTES
         if cost.startup > budget * (STARTUP_SHARE if preset.thrift else preset.cost_share):
             return False
-        bred = origin in ("random", "offspring")
-        if bred and not self._wins_lottery(cost.seconds):
+        bred = origin in EVOLVED
+        if bred and not self._is_sampled(cost.seconds):
             return False
         share = preset.cost_share if bred else STARTER_SHARE
         if cost.seconds > max(share * budget, 1.5 * costs.evaluation(leader.configuration).seconds):
@@ -76,7 +76,7 @@ class Admission:
             return False
         return cost.seconds + max(refit - schedule.reserve, 0) <= schedule.search_left
 
-    def _wins_lottery(self, seconds: float) -> bool:
+    def _is_sampled(self, seconds: float) -> bool:
         """The slower a candidate is than the usual one, the lower is its chance."""
         self._recent.append(seconds)
         chance = (statistics.median(self._recent) / seconds) ** self._preset.thrift

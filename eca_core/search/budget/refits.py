@@ -46,15 +46,15 @@ class Refits:
             self.failed[outcome.key] = outcome.cause
         return True
 
-    def fit(self, trials: Iterable[Trial], seconds: float, timeout: float, all_: bool) -> None:
-        """Refit in order for up to `seconds`; unless `all_`, skip what is unlikely to finish."""
+    def fit(self, trials: Iterable[Trial], seconds: float, timeout: float, skip_slow: bool) -> None:
+        """Refit in order for up to `seconds`. `skip_slow` skips what is unlikely to finish."""
         end = self._clock.elapsed + seconds
         waiting = deque(trial for trial in trials if not self._tried(trial))
         try:
             while (waiting or self.running) and (left := end - self._clock.elapsed) > 0:
                 while waiting and len(self.running) < max(self._pool.slots, 1):
                     trial = waiting.popleft()
-                    if all_ or self._schedule.refit_seconds(trial) <= left:
+                    if not skip_slow or self._schedule.refit_seconds(trial) <= left:
                         self._submit(trial, timeout)
                 for outcome in self._pool.collect(finite(left)) if self.running else ():
                     self.receive(outcome)

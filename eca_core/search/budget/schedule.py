@@ -8,7 +8,7 @@ from eca_core.search.budget.costs import Costs
 from eca_core.search.settings import Options
 from eca_core.search.trials import Trial, Trials
 
-# A repeatable search proposes a candidate knowing all results but at most this many of the latest.
+# A repeatable search proposes a candidate without waiting for the results of this many before it.
 WINDOW = 64
 # It judges costs as if its budget were this many seconds.
 NOMINAL_BUDGET = 120.0
@@ -33,9 +33,12 @@ class Schedule:
         The seconds that are kept back for the refits.
     out_of_time : str
         The stop reason if every remaining candidate is too slow.
+    settled : bool
+        Whether further candidates could only win by chance.
     """
 
     out_of_time = "exhausted"
+    settled = False
 
     def __init__(self, clock: Clock, costs: Costs, trials: Trials, options: Options) -> None:
         self.clock, self.costs, self._trials, self._options = clock, costs, trials, options
@@ -101,10 +104,11 @@ class TimedSchedule(Schedule):
         if trial in self._trials.finalists:
             self._refits = {f: self.refit_seconds(f) for f in self._trials.finalists}
             winner, *others = self._refits.values()
-            members = min(self._options.ensemble_size - 1, len(others))
+            models = len(self._options.panel_sizes) or 1
+            members = min(models * self._options.ensemble_size - 1, len(others))
             ensemble = members * sum(others) / max(len(others), 1)
             self.reserve = (
-                0.1
+                0.05 * (1 + models)
                 + 0.004 * self.budget
                 + REFIT_SAFETY * (winner + self.costs.shared_refit)
                 + min(ensemble, ENSEMBLE_SHARE * self.budget)

@@ -189,24 +189,33 @@ class Chain:
         """The unfitted step for a slot's setting."""
         problem, task = self._problem, self._problem.target.task
         if slot == "screen":
-            return Screen(setting, self._categorical(before), task)
-        if slot == "features":
-            size = setting.size if setting.ranking else None
-            return SelectFeatures(
-                setting.columns(), setting.ranking, size, self._categorical(before), task
+            return Screen(
+                setting, tuple(sorted({*self._categorical(before), *self._forced(before)})), task
             )
+        if slot == "features":
+            columns, forced = setting.columns(), self._forced(before)
+            if forced and (setting.ranking or columns is not None):
+                columns = np.union1d(forced, forced if columns is None else columns)
+            size = setting.size if setting.ranking else None
+            return SelectFeatures(columns, setting.ranking, size, self._categorical(before), task)
         if slot == "rescale":
             return Rescale(setting)
         plugin = problem.portfolio.build(setting, problem.seed)
         return Pretreat(plugin, before.steps[-1][1].structure_) if is_pretreatment(slot) else plugin
 
     def _categorical(self, stage: Stage) -> tuple[int, ...]:
-        """Where the codes of categories lie after these steps."""
         steps = dict(stage.steps)
-        positions = steps.get("types", steps["columns"]).categorical_
-        if "screen" in steps:
-            return tuple(range(len(positions)))
-        return self._problem.structure.arranged(positions) if "arrange" in steps else positions
+        return self._moved(steps.get("types", steps["columns"]).categorical_, stage)
+
+    def _forced(self, stage: Stage) -> tuple[int, ...]:
+        return self._moved(self._problem.forced, stage)
+
+    def _moved(self, positions: tuple[int, ...], stage: Stage) -> tuple[int, ...]:
+        """Where some columns outside the structured block lie after these steps."""
+        steps = dict(stage.steps)
+        if "arrange" in steps:
+            positions = self._problem.structure.arranged(positions)
+        return tuple(map(steps["screen"].kept.index, positions)) if "screen" in steps else positions
 
     def _with_split(self, links: list[Link]) -> list[Link]:
         if self._fold is None:

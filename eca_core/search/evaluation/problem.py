@@ -1,19 +1,26 @@
 """Everything that an evaluation needs, sent to each worker once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
+from eca_core.arguments import suggest
 from eca_core.model.steps import seeded
 from eca_core.model.structure import Structure, find_structure
 from eca_core.numerics import Indices
 from eca_core.numerics.sharing import Cache, frozen
 from eca_core.search.configuration import Portfolio
 from eca_core.tables import MatchColumns, Table, TypeColumns
-from eca_core.targets import Fold, Target
+from eca_core.targets import Fold, FoldPlan, Target
+from eca_core.targets.folds import stratified_folds
+
+FRESH_REPEATS = 3
+# Up to this many rows, the folds can tell only a few candidates apart.
+FEW_ROWS = 150
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,10 @@ class Problem:
         The raw table, if the scorer needs it.
     structure : Structure
         That of `rows`. After a first step, the columns count as a plain table.
+    own_folds : bool
+        Whether the search drew the folds, and so may draw others.
+    forced : tuple of int
+        The columns that every pipeline keeps. They lie outside the structured block.
     holistic : bool
         Whether the steps before the learner are fitted anew in each fold.
     refined : bool
@@ -47,13 +58,22 @@ class Problem:
     structure: Structure
     portfolio: Portfolio
     folds: Sequence[Fold] = ()
+    own_folds: bool = False
+    forced: tuple[int, ...] = ()
     holistic: bool = True
     refined: bool = False
     cache_bytes: int = 300 * 2**20
 
     @classmethod
     def of(
-        cls, table: Table, first_step: Any, target: Target, seed: int, structure: str, **rest: Any
+        cls,
+        table: Table,
+        first_step: Any,
+        target: Target,
+        seed: int,
+        structure: str,
+        always_use: Sequence[str] = (),
+        **rest: Any,
     ) -> Self:
         """Type the columns of a table, find their structure, and seed the user's first step."""
         raw = table if target.scorer else None
@@ -65,10 +85,21 @@ class Problem:
         matrix = columns.fit_transform(table)
         # A clone that is fitted on a few of the rows must give the columns the same types.
         columns.set_params(categorical=columns.categorical_)
-        found = find_structure(matrix, columns.names_, columns.categorical_, structure)
+        forced = _positions(always_use, list(columns.names_))
+        apart = tuple(sorted({*columns.categorical_, *forced}))
+        found = find_structure(matrix, columns.names_, apart, structure)
         # Fitted steps may keep these rows, so they must not be the user's own array.
         matrix = matrix if matrix.flags.owndata and matrix is not table else matrix.copy()
-        return cls(columns, matrix, raw, None, target, seed, found, **rest)
+        return cls(columns, matrix, raw, None, target, seed, found, forced=forced, **rest)
+
+    @cached_property
+    def refolded(self) -> Self | None:
+        """The same problem on several new sets of folds, unless the folds are the user's."""
+        if not self.own_folds:
+            return None
+        target, plan = self.target, FoldPlan(len(self.target.y), FRESH_REPEATS)
+        folds = stratified_folds(len(self.folds), target.strata, target.groups, plan, self.seed + 1)
+        return replace(self, folds=folds)
 
     @cached_property
     def whole(self) -> tuple[Any, np.ndarray]:
@@ -83,6 +114,10 @@ class Problem:
     @cached_property
     def has_missing(self) -> bool:
         return self.first_step is not None or bool(np.isnan(self.rows).any())
+
+    @property
+    def has_few_rows(self) -> bool:
+        return len(self.target.y) <= FEW_ROWS
 
     @property
     def has_categories(self) -> bool:
@@ -102,3 +137,11 @@ class Problem:
     def rows_to_see_every_stratum(self) -> int:
         """Before so many out-of-fold predictions, a pooled score would be biased."""
         return int(np.unique(self.target.strata[self.validated], return_index=True)[1].max()) + 1
+
+
+def _positions(wanted: Sequence[str], names: list[str]) -> tuple[int, ...]:
+    for name in wanted:
+        if name not in names:
+            hint = suggest(name, get_close_matches(name, names, cutoff=0))
+            raise ValueError(f"always_use names {name!r}, which is not a column of X. {hint}")
+    return tuple(sorted(map(names.index, wanted)))

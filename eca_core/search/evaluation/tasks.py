@@ -1,4 +1,4 @@
-"""The tasks that a worker runs for a configuration: cross-validation, the refit and a view."""
+"""The tasks that a worker runs for a configuration: cross-validation, the refit and an embedding."""
 
 import math
 import time
@@ -62,6 +62,11 @@ def evaluate(
     return tally.evaluations(Status.OK, step_seconds=spent)
 
 
+def evaluate_afresh(problem: Problem, configuration: Configuration, seconds: float) -> Evaluation:
+    """Cross-validate on the folds of `Problem.refolded`."""
+    return evaluate(problem.refolded or problem, [configuration], None, seconds)[0]
+
+
 def _path_values(portfolio: Portfolio, configurations: Sequence[Configuration]) -> list[Any]:
     if len(configurations) == 1:
         return []
@@ -77,7 +82,7 @@ def refit(problem: Problem, configuration: Configuration) -> Pipeline:
         return chain.pipeline()
 
 
-def view(problem: Problem, configuration: Configuration) -> Floats:
+def embed(problem: Problem, configuration: Configuration) -> Floats:
     """What the learner sees of the first fold, training rows first, on two principal axes."""
     with fitting(problem):
         stage = Chain(problem, 0).represent(configuration)

@@ -39,6 +39,8 @@ def fingerprints(
         "scorer (scoring)": digest_of(request.scoring or "accuracy"),
         "first_step": digest_of(request.first_step),
         "max_features": str(options.max_features),
+        "always_use": digest_of(options.always_use),
+        "positive_label": digest_of(getattr(request.target, "positive", None)),
         "structure": options.structure,
         "switches": ",".join(name for name, on in asdict(options.switches).items() if not on),
         **{f"portfolio ({kind}s)": digest_of(choice) for kind, choice in request.choices.items()},

@@ -10,10 +10,10 @@ import numpy as np
 from eca_core.evolution import EvolutionStrategy, Individual
 from eca_core.search.configuration import Configuration
 from eca_core.search.evaluation.problem import Problem
-from eca_core.search.settings import Preset
+from eca_core.search.settings import Options
 from eca_core.search.space.genotype import Genotype
 from eca_core.search.space.start import Start
-from eca_core.search.trials import Trial
+from eca_core.search.trials import EVOLVED, Trial
 
 # After so many offspring that cannot be used, random individuals are tried; then none is left.
 BREEDING_TRIES, RANDOM_TRIES = 30, 300
@@ -34,8 +34,11 @@ class Proposal(NamedTuple):
 class Proposer:
     """The preset's starters, then the strategy's individuals; never one configuration twice."""
 
-    def __init__(self, problem: Problem, genotype: Genotype, preset: Preset, start: Start) -> None:
-        self._genotype, self._preset = genotype, preset
+    def __init__(
+        self, problem: Problem, genotype: Genotype, options: Options, start: Start
+    ) -> None:
+        self._genotype, self._options = genotype, options
+        self._preset = preset = options.preset
         self._rng = np.random.default_rng(problem.seed)
         self.strategy = EvolutionStrategy(genotype.space, preset.strategy, self._rng)
         self._starters = deque(start.starters)
@@ -50,7 +53,7 @@ class Proposer:
             if size != self.strategy.settings.offspring:
                 self.strategy.settings = replace(self.strategy.settings, offspring=size)
         for individual, origin in self._individuals():
-            exact = origin not in ("random", "offspring")
+            exact = origin not in EVOLVED
             path = self._genotype.path(self._genotype.decode(individual.values, exact))
             if path[-1] not in self._seen and admits(path[-1], origin):
                 return self._accept(Proposal(path, origin, individual))
@@ -67,8 +70,8 @@ class Proposer:
     def tell(self, proposal: Proposal, trial: Trial) -> None:
         individual, sparse = proposal.individual, self._preset.sparse_mutation
         expressed = self._genotype.expressed(individual.values) if sparse else ()
-        fitness, niche = trial.evaluation.fitness, trial.configuration.niche
-        self.strategy.tell(individual, fitness, niche, expressed)
+        niche = self._options.panel_size(trial.configuration) or trial.configuration.niche
+        self.strategy.tell(individual, trial.evaluation.fitness, niche, expressed)
 
     def withdraw(self, proposal: Proposal) -> None:
         self.strategy.withdraw(proposal.individual)

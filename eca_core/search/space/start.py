@@ -4,23 +4,27 @@
 """
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.resources import files
-from statistics import fmean
 from typing import Any
 
 from eca_core.registry import Member
 from eca_core.registry.grammar import parse_item
-from eca_core.search.evaluation.problem import Problem
-from eca_core.search.settings import Preset, Starter
+from eca_core.search.configuration import is_pretreatment
+from eca_core.search.evaluation.problem import FEW_ROWS, Problem
+from eca_core.search.settings import Options, Starter
+from eca_core.search.space.baselines import BASELINES, panel_starters
 from eca_core.search.space.slots import needs_whole_block
 
-# A table counts as small up to this many rows.
-SMALL_ROWS = 150
+KINDS, SIZES = ("table", "wide", "ordered", "counts", "image"), ("small", "large")
 # This many learned pipelines run before the baselines, so that a short search reaches them.
 BEFORE_BASELINES = 8
+# This many pipelines run before those of plugins that the corpus never saw.
+BEFORE_UNPROVEN = 24
+# Added to the share of a slot that a plugin had in the corpus's ensembles; and if it never ran there.
+LEAST_PRIOR, UNPROVEN_PRIOR = 0.015, 0.1
 
 
 @dataclass(frozen=True)
@@ -33,44 +37,55 @@ class Start:
         In order, each with the origin that its trial records.
     priors : mapping of str to mapping of str to float
         By slot and plugin, how often the plugin is drawn. An empty slot has the name "".
+    known : container of str
+        The plugins that the corpus saw.
     defaults : mapping of str to mapping
         By plugin, the hyperparameters with which it enters a pipeline.
     """
 
     starters: Sequence[tuple[Starter, str]] = ()
     priors: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    known: Container[str] = ()
     defaults: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
     def prior(self, slot: str, name: str) -> float:
-        """A plugin that the corpus never saw is drawn as often as the average one."""
-        known = self.priors.get(slot) or {name: 1.0}
-        return known.get(name) or fmean(known.values())
+        """A plugin that the corpus never saw is drawn more often than one that it did not need."""
+        shares = self.priors.get("pretreatment" if is_pretreatment(slot) else slot, {})
+        return shares.get(name, 0) + (LEAST_PRIOR if name in self.known else UNPROVEN_PRIOR)
 
 
 def group_of(task: str, structure: str, rows: int, features: int) -> str:
     """The key in the data file for problems of this kind."""
     kind = "wide" if structure == "table" and features > rows else structure
-    return f"{task} {kind} {'small' if rows <= SMALL_ROWS else 'large'}"
+    return f"{task} {kind} {SIZES[rows > FEW_ROWS]}"
 
 
-def start_for(problem: Problem, features: int, preset: Preset) -> Start:
-    if not preset.learned_start:
+def start_for(problem: Problem, features: int, options: Options) -> Start:
+    if not options.preset.learned_start:
         return Start()
     task, structure = problem.target.task, problem.structure.kind
-    learned = _learned()["groups"][group_of(task, structure, len(problem.target.y), features)]
-    general, special = (preset.baselines.get((task, key), ()) for key in ("any", structure))
-    own = [Starter(**fields) for fields in learned["starters"]]
-    order = [*general[:1], *own[:BEFORE_BASELINES], *special, *general[1:], *own[BEFORE_BASELINES:]]
-    starters = list(_opening(problem, order, learned["priors"]))
-    return Start(starters, learned["priors"], learned["defaults"])
+    data = _learned()
+    group = data["groups"][group_of(task, structure, len(problem.target.y), features)]
+    learned = [Starter(**data["pipelines"][number]) for number in group["starters"]]
+    if options.max_features:
+        learned = [*panel_starters(task, options.panel_sizes or [options.max_features]), *learned]
+    starters = _opening(problem, opening_order(task, structure, learned), data["plugins"])
+    return Start(list(starters), group["priors"], data["plugins"], group["defaults"])
+
+
+def opening_order(task: str, structure: str, learned: Sequence[Starter]) -> list[Starter]:
+    """The baselines and the learned pipelines, in the order in which they run."""
+    general, special = (BASELINES.get((task, key), ()) for key in ("any", structure))
+    early, late = learned[:BEFORE_BASELINES], learned[BEFORE_BASELINES:]
+    return [*general[:1], *early, *special, *general[1:], *late]
 
 
 def _opening(
-    problem: Problem, order: list[Starter], priors: Mapping[str, Any]
+    problem: Problem, order: list[Starter], known: Container[str]
 ) -> Iterator[tuple[Starter, str]]:
     """One baseline, a pipeline for each plugin that the user named, and the other starters.
 
-    Last comes a pipeline for each plugin of another package, of which the priors know nothing.
+    Early among those is a pipeline for each plugin that is not `known` to the priors.
     """
     learners = problem.portfolio.members[problem.target.learner]
     usable = [starter for starter in order if parse_item(starter.learner)[0] in learners]
@@ -82,12 +97,10 @@ def _opening(
             yield plain.get(member.name, replace(first, learner=member.name)), "baseline"
         elif member.named:
             yield _with(first, member), "named"
-    for starter in usable:
-        yield starter, "baseline" if starter.baseline else "starter"
-    known = {name for names in priors.values() for name in names}
-    for member in problem.portfolio:
-        if member.name not in known:
-            yield _with(first, member), "unproven"
+    starters = [(starter, "baseline" if starter.baseline else "starter") for starter in usable]
+    yield from starters[:BEFORE_UNPROVEN]
+    yield from ((_with(first, m), "unproven") for m in problem.portfolio if m.name not in known)
+    yield from starters[BEFORE_UNPROVEN:]
 
 
 def _with(starter: Starter, member: Member) -> Starter:

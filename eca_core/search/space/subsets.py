@@ -81,7 +81,8 @@ class SubsetGenes:
 
     def decode(self, values: Mapping[str, Any], pretreated: bool, whole: bool) -> Subset:
         """A mask cannot name `pretreated` columns, and `whole` asks for all, if that is allowed."""
-        if not self._binding and (whole or (pretreated and values["subset"] == "mask")):
+        unfit = whole or (pretreated and values["subset"] == "mask")
+        if values["subset"] == "all" or (unfit and not self._binding):
             return Subset(self.features)
         if values["subset"] == "mask":
             mask = self._repaired(values["mask"])
@@ -89,8 +90,8 @@ class SubsetGenes:
         else:
             octaves = round(np.log2(values["size"]) * SIZES_PER_OCTAVE) / SIZES_PER_OCTAVE
             subset = Subset(min(self.most, round(2**octaves)), ranking=values["subset"])
-        everything = values["subset"] == "all" or subset.size == self.features
-        return Subset(self.features) if everything and not self._binding else subset
+        everything = subset.size == self.features and not self._binding
+        return Subset(self.features) if everything else subset
 
     def encode(self, subset: Subset) -> dict[str, Any]:
         """Genes for the subset, or for the nearest thing to it that is allowed."""

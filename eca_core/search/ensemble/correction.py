@@ -1,0 +1,72 @@
+"""What an ensemble is worth on rows that had no part in choosing it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from eca_core.numerics import Floats, Indices
+from eca_core.search.ensemble.resamples import Resamples
+from eca_core.search.evaluation.problem import Problem
+
+CONFIDENCE = 0.95
+
+
+class Correction(NamedTuple):
+    """The ensembles of the bootstrap samples, judged on the rows that each sample left out.
+
+    Attributes
+    ----------
+    scores : ndarray
+        One for each sample, or NaN where the score is undefined.
+    rows, predictions : ndarray
+        Each row that was left out, with the mean prediction of the ensembles that did not see it.
+    """
+
+    scores: Floats
+    rows: Indices
+    predictions: Floats
+
+    @property
+    def score(self) -> float | None:
+        return None if np.isnan(self.scores).all() else float(np.nanmean(self.scores))
+
+    def interval(self, problem: Problem) -> tuple[float, float] | None:
+        if (score := self.score) is None:
+            return None
+        tail = (1 - CONFIDENCE) / 2
+        low, high = np.nanquantile(self.scores, [tail, 1 - tail]).tolist()
+        # Without any mistake every sample scores alike, but few rows still prove little.
+        least_low, least_high = problem.target.least_interval(score, self.rows, CONFIDENCE)
+        return min(low, least_low), max(high, least_high)
+
+
+def correct_bias(problem: Problem, resamples: Resamples, weights: Floats) -> Correction:
+    """Score each sample's ensemble, whose `weights` were chosen on it, on the rows it left out.
+
+    References
+    ----------
+    Tsamardinos, Greasidou and Borboudakis (2018). Bootstrapping the out-of-sample predictions for
+    efficient and accurate cross-validation. Machine Learning 107.
+    """
+    target, rows, left_out = problem.target, problem.validated, resamples.counts[1:] == 0
+    used = weights.any(axis=0)
+    blends = target.means(resamples.predictions[used], weights[:, used])
+    if not left_out.any():
+        return Correction(np.full(1, np.nan), rows, blends[0])
+    if target.needs_model:
+        # Such a scorer cannot judge a blend, so the members' own scores stand for it.
+        unseen = resamples.draws[1:] == 0
+        scores = np.sum(weights[1:] @ resamples.fold_scores * unseen, axis=1) / unseen.sum(axis=1)
+    else:
+        pairs = zip(blends[1:], left_out, strict=True)
+        scores = np.array([_score(problem, blend[out], rows[out]) for blend, out in pairs])
+    times = left_out.sum(axis=0)
+    totals, judged = np.einsum("sr,sro->ro", left_out, blends[1:]), times > 0
+    return Correction(scores, rows[judged], totals[judged] / times[judged, None])
+
+
+def _score(problem: Problem, predictions: Floats, rows: Indices) -> float:
+    target = problem.target
+    if target.scorer and target.pooled and not target.is_fair_sample(rows):
+        return np.nan
+    return target.score(predictions, rows, problem.table)

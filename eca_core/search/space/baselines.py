@@ -1,0 +1,61 @@
+"""The standard methods that a result is compared with, by task and structure."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Any
+
+from eca_core.search.settings import Starter
+
+
+def _baselines(*learners: str, **steps: Any) -> tuple[Starter, ...]:
+    return tuple(Starter(learner=learner, baseline=True, **steps) for learner in learners)
+
+
+def _tuned_pls(learner: str) -> tuple[Starter, ...]:
+    """A chemometrician's routine: with or without SNV, and with derivatives of order 0 to 2."""
+    derivatives = ("", *(f"savitzky_golay(window=15, derivative={order})" for order in (1, 2)))
+    chains = (f"{scatter}, {derivative}" for scatter in ("", "snv") for derivative in derivatives)
+    return tuple(
+        Starter(learner=learner, pretreatments=chain, preprocessor="identity", baseline=True)
+        for chain in chains
+    )
+
+
+_SPARSE = "elastic_net", "nearest_shrunken_centroids"
+
+# Those under the structure "any" always apply.
+BASELINES = {
+    ("classification", "any"): _baselines(
+        "shrinkage_lda",
+        "kernel_ridge",
+        "logistic_regression",
+        "svm_rbf(C=10)",
+        "knn",
+        "naive_bayes",
+        "extra_trees",
+    ),
+    ("classification", "ordered"): _tuned_pls("pls_da"),
+    ("classification", "counts"): _baselines(*_SPARSE, pretreatments="log_cpm"),
+    ("classification", "table"): _baselines(*_SPARSE),
+    ("regression", "any"): _baselines("ridge", "pls", "kernel_ridge", "svr", "knn", "extra_trees"),
+    ("regression", "ordered"): _tuned_pls("pls"),
+    ("regression", "counts"): _baselines("elastic_net", pretreatments="log_cpm"),
+    ("regression", "table"): _baselines("elastic_net"),
+}
+
+# By task, the learners that start on a few features.
+PANEL_LEARNERS = {
+    "classification": (
+        "shrinkage_lda",
+        "logistic_regression",
+        "kernel_ridge(kernel=laplacian)",
+        "naive_bayes",
+    ),
+    "regression": ("ridge", "kernel_ridge(gamma=0.2)", "kernel_ridge(kernel=laplacian)"),
+}
+
+
+def panel_starters(task: str, sizes: Sequence[int]) -> Iterator[Starter]:
+    """The usual ways to select so many features, each at every size before the next."""
+    for learner, ranking, size in product(PANEL_LEARNERS[task], ("anova", "stepwise"), sizes):
+        yield Starter(learner=learner, ranking=ranking, size=size)

@@ -1,0 +1,79 @@
+"""From probabilities to labels: the positive class, and a threshold on its probability."""
+
+import math
+import warnings
+from numbers import Real
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from eca_core.arguments import suggest
+from eca_core.numerics import Floats
+from eca_core.tables import name_some
+
+
+def positive_of(classes: np.ndarray, wanted: Any) -> Any:
+    """The positive one of two classes: by default 1, as in scikit-learn, or else the later one."""
+    labels = classes.tolist()
+    if wanted is None:
+        return None if len(labels) != 2 else labels[labels[0] != 1]
+    if len(labels) != 2:
+        raise ValueError(
+            f"positive_label needs two classes, but y has {len(labels)}. Drop it, or merge the "
+            "other classes into one."
+        )
+    if wanted not in labels:
+        hint = suggest(str(wanted), [label for label in labels if isinstance(label, str)])
+        raise ValueError(
+            f"positive_label={wanted!r} is not one of the classes, {name_some(labels)}. {hint}"
+        )
+    return labels[labels.index(wanted)]
+
+
+def decide(
+    probabilities: Floats, classes: np.ndarray, positive: Any, threshold: float | None
+) -> np.ndarray:
+    """The most probable labels or, with a threshold, the positive one wherever it is reached."""
+    if threshold is None:
+        return classes[probabilities.argmax(axis=1)]
+    column = classes.tolist().index(positive)
+    return classes[np.where(probabilities[:, column] >= threshold, column, 1 - column)]
+
+
+class OperatingPoint(NamedTuple):
+    """The `rate`, "sensitivity" or "specificity", and the least `level` that it should have."""
+
+    rate: str
+    level: float
+
+    @classmethod
+    def of(cls, sensitivity: Any, specificity: Any, classes: int) -> Self | None:
+        """Check the user's arguments."""
+        rates = {"sensitivity": sensitivity, "specificity": specificity}
+        wanted = [cls(rate, level) for rate, level in rates.items() if level is not None]
+        if len(wanted) > 1:
+            raise ValueError("Give sensitivity or specificity, not both: each decides the other.")
+        for rate, level in wanted:
+            if not isinstance(level, Real) or not 0 < float(level) < 1:
+                raise ValueError(f"{rate} must lie between 0 and 1, such as 0.95, not {level!r}.")
+            if classes != 2:
+                raise ValueError(f"{rate} needs two classes, but y has {classes}. Drop it.")
+        return wanted[0] if wanted else None
+
+    def threshold(self, probabilities: Floats, is_positive: np.ndarray) -> float:
+        """The threshold on held-out probabilities of the positive class that gives this rate.
+
+        A new row is as likely to take any rank among these, so n rows can allow
+        ``(1 - level) * (n + 1)`` of them on the wrong side, counting the new one.
+        """
+        sensitive = self.rate == "sensitivity"
+        worst_first = np.sort(probabilities[is_positive == sensitive])[:: 1 if sensitive else -1]
+        allowed = math.floor((1 - self.level) * (len(worst_first) + 1) + 1e-9)
+        if not allowed:
+            warnings.warn(
+                f"{len(worst_first)} rows of that class are too few to promise a {self.rate} of "
+                f"{self.level:g}. The threshold just gets all of them right.",
+                stacklevel=2,
+            )
+        edge = float(worst_first[max(allowed, 1) - 1])
+        return edge if sensitive else math.nextafter(edge, math.inf)

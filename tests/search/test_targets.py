@@ -1,0 +1,84 @@
+"""Folds and scores that stay honest when classes are rare or groups uneven."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.dummy import DummyClassifier
+from sklearn.metrics import balanced_accuracy_score, cohen_kappa_score, get_scorer, make_scorer
+from sklearn.model_selection import LeaveOneGroupOut
+
+from eca_core.targets import Amounts, Classes, FoldPlan
+from tests.search.problems import quick
+
+CHANCE = [
+    ("balanced_accuracy", lambda y: 0.5),
+    ("recall_macro", lambda y: 0.5),
+    ("roc_auc", lambda y: 0.5),
+    ("matthews_corrcoef", lambda y: 0.0),
+    ("average_precision", lambda y: y.mean()),
+    (make_scorer(cohen_kappa_score), lambda y: 0.0),
+    (lambda model, X, y: balanced_accuracy_score(y, model.predict(X)), lambda y: 0.5),
+]
+
+
+@pytest.mark.filterwarnings("ignore")
+@given(
+    st.sampled_from(CHANCE), st.integers(2, 10), st.integers(2, 9), st.integers(0, 1), st.randoms()
+)
+def test_a_constant_guess_scores_chance_on_any_folds(case, count, rare, guess, random):
+    (scoring, chance), rows = case, np.arange(24)
+    y = (rows < rare).astype(int)
+    # Any partition will do whose training parts hold both classes.
+    fold_of = np.array([0, 1, *(random.randrange(count) for _ in range(20)), 0, 1])
+    folds = [(rows[fold_of != fold], rows[fold_of == fold]) for fold in np.unique(fold_of)]
+    constant = DummyClassifier(strategy="constant", constant=guess)
+    search = quick(
+        classifiers=[constant], scoring=scoring, cv=folds, max_evaluations=1, ensemble_size=1
+    )
+    X = np.random.default_rng(0).normal(size=(24, 2))
+    assert search.fit(X, y).best_score_ == pytest.approx(chance(y), abs=1e-9)
+
+
+@pytest.mark.parametrize("cv", [None, LeaveOneGroupOut()])
+def test_a_class_of_three_subjects_gives_a_constant_guess_one_half(cv, recwarn):
+    groups = np.repeat(np.arange(12), 6)
+    X, y = np.random.default_rng(0).normal(size=(72, 3)), np.where(groups < 3, "case", "control")
+    search = quick(classifiers=[DummyClassifier()], scoring="balanced_accuracy", cv=cv)
+    assert search.fit(X, y, groups).history_["score"].max() == pytest.approx(0.5)
+    if cv is None:
+        assert any("'case', with only 3 groups" in str(warning.message) for warning in recwarn)
+
+
+def test_a_scorer_that_cannot_be_pooled_is_reported_if_a_fold_lacks_a_class():
+    y, rows = np.arange(20) // 10, np.arange(20)
+    target = Classes(y, scoring=lambda pipeline, X, y: len(pipeline.steps))
+    with pytest.warns(UserWarning, match="may be too high"):
+        target.check_scorer([(rows[5:], rows[:5]), (rows[:5], rows[5:])])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_repeated_folds_differ_though_no_two_groups_have_the_same_size(seed):
+    groups = np.repeat(np.arange(14), np.arange(1, 15))
+    folds = Classes(groups % 2, groups).draw_folds(None, groups, FoldPlan(105, 3), seed)
+    assert len({frozenset(frozenset(b) for _, b in folds[i : i + 5]) for i in (0, 5, 10)}) == 3
+    for train, validation in folds:
+        assert not set(groups[train]) & set(groups[validation])
+        assert set(groups[validation] % 2) == {0, 1}
+
+
+def test_repeats_that_cannot_differ_are_not_run():
+    groups = np.repeat(np.arange(5), 8)
+    assert len(Classes(np.arange(40) % 2, groups).draw_folds(5, groups, FoldPlan(40, 3), 0)) == 5
+
+
+@pytest.mark.parametrize(
+    "scoring", ["neg_root_mean_squared_error", "r2", "neg_mean_absolute_error"]
+)
+def test_the_score_of_amounts_is_that_of_scikit_learn(scoring):
+    y, guesses = np.random.default_rng(0).normal(1e4, 3, size=(2, 50))
+    scorer = get_scorer(scoring)
+    expected = scorer._sign * scorer._score_func(y, guesses)
+    assert Amounts(y, scoring=scoring).score(guesses[:, None], np.arange(50)) == pytest.approx(
+        expected
+    )
