@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from eca_core.analysis import evaluate, nested_estimate, run_study, write_report
+    from eca_core.analysis import evaluate, find_panels, nested_estimate, run_study, write_report
     from eca_core.estimator import ECAClassifier, ECARegressor, load
     from eca_core.evolution import (
         Boolean,
@@ -46,6 +46,7 @@ __all__ = [
     "StrategySettings",
     "Switches",
     "evaluate",
+    "find_panels",
     "get_plugin",
     "load",
     "nested_estimate",

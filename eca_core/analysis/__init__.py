@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from eca_core.analysis.evaluation import Evaluation, evaluate
     from eca_core.analysis.nested import nested_estimate
+    from eca_core.analysis.panels import Panels, find_panels
     from eca_core.analysis.report import write_report
     from eca_core.analysis.results import NestedEstimate, Study
     from eca_core.analysis.study import run_study
@@ -16,8 +17,10 @@ if TYPE_CHECKING:
 __all__ = [
     "Evaluation",
     "NestedEstimate",
+    "Panels",
     "Study",
     "evaluate",
+    "find_panels",
     "nested_estimate",
     "run_study",
     "write_report",
@@ -26,8 +29,10 @@ __all__ = [
 _MODULES = {
     "Evaluation": "evaluation",
     "NestedEstimate": "results",
+    "Panels": "panels",
     "Study": "results",
     "evaluate": "evaluation",
+    "find_panels": "panels",
     "nested_estimate": "nested",
     "run_study": "study",
     "write_report": "report",

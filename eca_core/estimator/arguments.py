@@ -95,7 +95,7 @@ def _preset(arguments: Arguments) -> Preset:
     if not isinstance(name, str) or name not in PRESETS:
         raise ValueError(f"preset must be {' or '.join(map(repr, PRESETS))}, not {name!r}.")
     if strategy := _record(arguments, "strategy", StrategySettings):
-        return replace(PRESETS[name], strategy=strategy, growth=None)
+        return replace(PRESETS[name], strategy=strategy, growth=None, patience=None)
     return PRESETS[name]
 
 

@@ -85,7 +85,9 @@ class SearchEstimator(BaseEstimator, ABC):
         options = options_from(self.get_params(deep=False))
         clock = Clock(options.time_budget)
         (result,) = self._search(X, y, groups, options, clock)
-        return self._adopt(result, clock)
+        self._adopt(result)
+        self.run_info_["seconds"] = clock.elapsed
+        return self
 
     def _search(self, X: Any, y: Any, groups: Any, options: Options, clock: Clock) -> list[Result]:
         table = as_table(X)
@@ -103,7 +105,7 @@ class SearchEstimator(BaseEstimator, ABC):
             )
         return results
 
-    def _adopt(self, result: Result, clock: Clock) -> Self:
+    def _adopt(self, result: Result) -> None:
         """Become the model that a search found."""
         vars(self).update(attributes_of(result))
         vars(self).update(self._own_attributes(result))
@@ -111,8 +113,6 @@ class SearchEstimator(BaseEstimator, ABC):
             summaries_of(result.problem, self.best_pipeline_, self.selected_features_)
         )
         self.columns_.require(self.selected_features_)
-        self.run_info_["seconds"] = clock.elapsed
-        return self
 
     @abstractmethod
     def _target(self, y: Any, groups: Any, rows: int | None = None) -> Target:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from eca_core.model.features import split_at_features
 from eca_core.model.pretreatment import Pretreat
 from eca_core.model.skew import TransformedAmounts
 from eca_core.model.steps import feature_names, features_read
@@ -24,8 +25,6 @@ def attributes_of(result: Result) -> dict[str, Any]:
         # Each came from a worker with its own copy, which holds every column's name.
         pipeline.steps[0] = "columns", problem.columns
     best = pipelines[winner]
-    names = feature_names(best[: 1 if problem.first_step is None else 3])
-    read = {name for pipeline in pipelines.values() for name in features_read(pipeline)}
     history = pd.DataFrame(_history_row(trial, portfolio) for trial in result.trials)
     history = history.astype({"n_components": "Int64"})
     history = history.set_index("candidate")
@@ -39,7 +38,7 @@ def attributes_of(result: Result) -> dict[str, Any]:
         "corrected_score_": result.selection.correction.score,
         "corrected_interval_": result.selection.correction.interval(problem),
         "best_pipeline_": pipelines[winner],
-        "selected_features_": [name for name in names if name in read],
+        "selected_features_": features_of(result),
         "estimators_": [pipelines[trial] for trial in members],
         "ensemble_": pd.DataFrame(
             {
@@ -59,12 +58,22 @@ def attributes_of(result: Result) -> dict[str, Any]:
         ),
         "out_of_fold_": _out_of_fold(result),
         "embedding_": _embedding(result),
-        "recipe_": _recipe(result, pipelines, names),
-        "run_info_": _run_info(result) | {"features": len(names)},
+        "recipe_": _recipe(result),
+        "run_info_": run_info_of(result),
     }
 
 
-def _run_info(result: Result) -> dict[str, Any]:
+def features_of(result: Result) -> list[str]:
+    """The features that the winner or any member reads, in the table's order."""
+    read = {name for pipeline in result.pipelines.values() for name in features_read(pipeline)}
+    return [name for name in _all_features(result) if name in read]
+
+
+def _all_features(result: Result) -> np.ndarray:
+    return feature_names(split_at_features(result.pipelines[result.winner])[0])
+
+
+def run_info_of(result: Result) -> dict[str, Any]:
     problem, options, groups = result.problem, result.options, result.problem.target.groups
     return {
         "task": problem.target.task,
@@ -81,6 +90,7 @@ def _run_info(result: Result) -> dict[str, Any]:
         "winner": result.winner.number,
         "caveat": result.selection.caveat,
         "rows": len(problem.target.y),
+        "features": len(_all_features(result)),
         "groups": None if groups is None else len(np.unique(groups)),
         "folds": len(problem.folds),
         "repeats": round(len(result.selection.problem.folds) / len(problem.folds)),
@@ -153,14 +163,14 @@ def _plugin_in(step: Any) -> Any:
     return step.regressor if isinstance(step, TransformedAmounts) else step
 
 
-def _recipe(result: Result, pipelines: dict[Trial, Pipeline], names: np.ndarray) -> dict[str, Any]:
-    problem, members = result.problem, []
-    blend = result.selection.blend
+def _recipe(result: Result) -> dict[str, Any]:
+    problem, pipelines, members = result.problem, result.pipelines, []
+    blend, features = result.selection.blend, len(_all_features(result))
     for trial, weight, exponent in zip(
         result.selection.members, blend.weights, blend.exponents, strict=True
     ):
         config = _config(trial.configuration, pipelines[trial], problem.portfolio, full=True)
-        if len(config["features"]) == len(names):
+        if len(config["features"]) == features:
             config["features"] = "all"
         members.append({"weight": weight, "exponent": exponent} | config)
     return {

@@ -93,9 +93,9 @@ def _remarks(model: Any) -> list[str]:
         remarks.append(f"Candidates that failed: {failed:,}. The history gives each cause.")
     if point := model.run_info_.get("operating_point"):
         remarks.append(
-            f"It predicts {model.positive_label_!r} from a probability of {model.threshold_:.3g}. Out "
-            f"of fold, that has a sensitivity of {point['sensitivity']:.3f} and a specificity of "
-            f"{point['specificity']:.3f}."
+            f"It predicts {model.positive_label_!r} from a probability of {model.threshold_:.3g}. "
+            f"Out of fold, that has a sensitivity of {point['sensitivity']:.3f} and a specificity "
+            f"of {point['specificity']:.3f}."
         )
     if stop := STOPS.get(model.run_info_["stop_reason"]):
         remarks.append(stop)

@@ -15,7 +15,7 @@ def open_pool(
     isolated: bool,
     memory_limit: MemoryLimit,
     client: Any = None,
-    hurried: bool = False,
+    may_fork: bool = False,
 ) -> Pool:
     """Open a pool whose tasks all receive `context`, without waiting for its workers to start.
 
@@ -32,7 +32,7 @@ def open_pool(
         The resident bytes at which a worker is ended. "auto" is a share of the machine's memory.
     client : distributed.Client, optional
         Runs the tasks on a Dask cluster, always isolated, as many at once as it has threads.
-    hurried : bool, default=False
+    may_fork : bool, default=False
         Whether the first local workers may be forks of this process, which start at once. Every
         task then needs a time limit.
     """
@@ -41,5 +41,5 @@ def open_pool(
 
         return ClusterPool(context, memory_limit, client)
     if isolated or workers > 1:
-        return LocalPool(context, workers, memory_limit, fork=hurried)
+        return LocalPool(context, workers, memory_limit, fork=may_fork)
     return InlinePool(context)

@@ -17,6 +17,8 @@ RELIEF_SHARE, RELIEF_FEWEST = 0.3, 20
 STEPWISE_STEPS = 128
 # Added to each variance, as a share of that within classes, so that wide data has a full rank.
 STEPWISE_RIDGE = 0.05
+# Stagewise selection fits this share of the residual in a step, and looks at the best by ANOVA.
+STAGEWISE_RATE, STAGEWISE_FEATURES = 0.1, 1000
 
 
 def anova(X: Floats, y: np.ndarray) -> Floats:
@@ -59,6 +61,30 @@ def stepwise(X: Floats, y: np.ndarray) -> Floats:
         left = np.maximum(left - factors[:, step] ** 2, 1e-12)
     merit = np.where(open_, 1 - left[1] / left[0], -1)
     merit[order] = 1 + np.arange(steps, 0, -1)
+    return merit
+
+
+def stagewise(X: Floats, y: np.ndarray) -> Floats:
+    """Higher for features that forward stagewise regression takes earlier, each only once.
+
+    A step removes a small share of what its feature explains. So a copy falls back a little, but
+    the choice is far steadier than that of `stepwise` when rows are few.
+
+    References
+    ----------
+    Hastie, Taylor, Tibshirani and Walther (2007). Forward stagewise regression and the monotone
+    lasso. Electronic Journal of Statistics 1.
+    """
+    merit = anova(X, y)
+    best = np.argsort(-merit, kind="stable")[: min(STAGEWISE_FEATURES, np.sum(merit >= 0))]
+    scaled = X[:, best] - X[0, best]
+    scaled -= scaled.mean(axis=0)
+    scaled /= np.linalg.norm(scaled, axis=0)
+    correlations = _label_basis(y) @ scaled
+    for step in range(min(STEPWISE_STEPS, len(best))):
+        pivot = np.argmax(np.where(merit[best] > 2, -1, np.sum(correlations**2, axis=0)))
+        merit[best[pivot]] = 2 + STEPWISE_STEPS - step
+        correlations -= STAGEWISE_RATE * np.outer(correlations[:, pivot], scaled[:, pivot] @ scaled)
     return merit
 
 
@@ -120,5 +146,6 @@ def _relief_weights(X: Floats, y: np.ndarray) -> Floats:
 RANKINGS: dict[str, Callable[[Floats, np.ndarray], Floats]] = {
     "anova": anova,
     "stepwise": stepwise,
+    "stagewise": stagewise,
     "relief": relief,
 }

@@ -26,7 +26,7 @@ class SelectFeatures(TransformerMixin, BaseEstimator):
     ----------
     columns : sequence of int, optional
         The positions to keep. Without these or a `ranking`, all are kept.
-    ranking : {"anova", "stepwise", "relief"}, optional
+    ranking : {"anova", "stepwise", "stagewise", "relief"}, optional
         Also keep the `size` best other columns by this score on the training rows.
     size : int, optional
         See `ranking`.

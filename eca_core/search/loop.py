@@ -69,7 +69,7 @@ class Search:
             return "max_evaluations"
         if self.schedule.search_left <= 0:
             return "time_budget"
-        if self.admission.failures.hopeless:
+        if self.admission.failures.fatal:
             return "failures"
         if self.schedule.settled:
             return "settled"

@@ -10,8 +10,9 @@ from eca_core.execution import Outcome, Pool, open_pool
 from eca_core.search.budget.admission import Admission
 from eca_core.search.budget.clock import Clock
 from eca_core.search.budget.costs import Costs
+from eca_core.search.budget.plateau import Plateau
 from eca_core.search.budget.refits import Refits, call
-from eca_core.search.budget.schedule import schedule_for
+from eca_core.search.budget.schedule import Schedule, TimedSchedule
 from eca_core.search.configuration import Configuration
 from eca_core.search.evaluation.discarding import RULES, DiscardingRule
 from eca_core.search.evaluation.problem import Problem
@@ -46,12 +47,11 @@ def run_search(request: Request, options: Options, clock: Clock) -> list[Result]
             isolated=guards != (None,) * 3 or options.memory_limit not in ("auto", None),
             memory_limit=options.memory_limit,
             client=options.client,
-            hurried=clock.budget <= SHORT_BUDGET,
+            may_fork=clock.budget <= SHORT_BUDGET,
         ) as pool:
             with Progress(options, clock, problem.target.scoring) as progress:
                 features = _inspect(problem, options, pool, clock)
-                if not features.exceeds(options.max_features):
-                    options = replace(options, max_features=None)
+                options = _within(features, options)
                 clock.earlier = journal.replay.elapsed
                 search = _assemble(problem, features, options, pool, clock, journal)
                 stop_reason = search.run(progress)
@@ -117,6 +117,14 @@ def _inspect(problem: Problem, options: Options, pool: Pool, clock: Clock) -> Fe
     return outcome.value
 
 
+def _within(features: Features, options: Options) -> Options:
+    """Without the limits on features that the table itself keeps to."""
+    if features.exceeds(options.max_features):
+        return options
+    sizes = {min(size, features.count - len(options.always_use)) for size in options.panel_sizes}
+    return replace(options, max_features=None, panel_sizes=tuple(sorted(sizes)))
+
+
 def _assemble(
     problem: Problem,
     features: Features,
@@ -127,7 +135,8 @@ def _assemble(
 ) -> Search:
     trials, preset = Trials(options.panel_size), options.preset
     costs = Costs(problem, features.count, features.encoded)
-    schedule = schedule_for(clock, costs, trials, options)
+    kind = TimedSchedule if options.time_budget else Schedule
+    schedule = kind(clock, costs, trials, Plateau(problem, options), options)
     start = start_for(problem, features.count, options)
 
     def discarding(configuration: Configuration) -> DiscardingRule | None:

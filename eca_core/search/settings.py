@@ -76,6 +76,8 @@ class Preset:
     growth : int or None
         If set, a generation holds one in this many of the candidates so far, so that it fits a
         budget of any size; `strategy.offspring` is then the least.
+    patience : int or None
+        With few rows, a timed search stops after so many evolved candidates without a clear gain.
     sparse_mutation : bool
         Whether an offspring differs from its parent in a few expressed genes, instead of in all.
     synchronous : bool
@@ -93,8 +95,8 @@ class Preset:
         Masks are used on tables with at most this many features.
     cost_share : float
         A random candidate is skipped if it would take more than this share of the budget.
-    thrift : float
-        One that takes n times the median time is admitted with probability ``n ** -thrift``.
+    cost_aversion : float
+        One that takes n times the median time is admitted with the chance ``n ** -cost_aversion``.
     subsets : mapping of str to float
         How features are chosen, with weights: "all", "mask" or the name of a ranking.
     any_density : bool
@@ -122,6 +124,7 @@ class Preset:
     untuned: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     default_budget: float | None = None
     growth: int | None = None
+    patience: int | None = None
     sparse_mutation: bool = False
     synchronous: bool = True
     learned_start: bool = False
@@ -130,7 +133,7 @@ class Preset:
     screened: int | None = None
     masked_features: float = math.inf
     cost_share: float = 0.25
-    thrift: float = 0.0
+    cost_aversion: float = 0.0
     subsets: Mapping[str, float] = field(default_factory=lambda: {"mask": 1})
     any_density: bool = False
     dimension_ratio: bool = True
@@ -175,7 +178,8 @@ class Options:
 
     def panel_size(self, configuration: Configuration) -> int:
         """The smallest of `panel_sizes` that holds the configuration's features; 0 without any."""
-        return next((size for size in self.panel_sizes if size >= configuration.subset.size), 0)
+        fitting = (size for size in self.panel_sizes if size >= configuration.subset.size)
+        return next(fitting, max(self.panel_sizes, default=0))
 
 
 @dataclass(frozen=True)

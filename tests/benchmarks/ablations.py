@@ -1,32 +1,31 @@
-"""The ideas of ``preset="auto"``, each as the settings that leave it out.
+"""Parts of ``preset="auto"``, each as the settings that leave it out.
 
-``accuracy.py`` runs each as the system ``eca_without_IDEA``. Without evolution, the search is a
-random search on the same space.
+``accuracy.py`` runs each as the system ``eca_without_IDEA``. Without evolution, random candidates
+follow the learned start.
 """
 
+from contextlib import nullcontext
 from dataclasses import replace
-
-ENDLESS_FIRST_POPULATION = {"first_population": 10**9}
+from unittest import mock
 
 ABLATIONS = {
-    "evolution": {"strategy": ENDLESS_FIRST_POPULATION},
-    "starters": {"starters": ()},
-    "starters_or_evolution": {"starters": (), "strategy": ENDLESS_FIRST_POPULATION},
+    "evolution": {"strategy": {"first_population": 10**9}},
+    "learned_start": {"learned_start": False},
     "ensemble": {"ensemble_size": 1},
-    "thrift": {"favorites": None, "thrift": 0, "cost_share": 0.25, "sampled_rows": None},
-    "fine_fitness": {"fine_fitness": False},
-    "repeated_folds": {"validated_rows": 0},
-    "densities": {"subsets": {"mask": 1}, "any_density": False},
-    "diversity": {"strategy": {"per_niche": None}},
-    "new_plugins": {"group": "paper"},
-    "sharing": {"grid": None, "cache_bytes": 0},
+    "pretreatments": {"pretreatments": {}},
+    "paths": {"path_length": 1},
+    "masks": {"masked_features": 0},
+    "sparse_mutation": {"sparse_mutation": False},
+    "stopping": {"patience": None},
 }
 
 
-def leave_out(idea):
-    """Change the preset for the rest of this process."""
+def leaving_out(idea):
+    """A context in which the preset lacks this idea, if there is one."""
+    if idea is None:
+        return nullcontext()
     from eca_core.search.presets import AUTO, PRESETS
 
     changes = dict(ABLATIONS[idea])
     strategy = replace(AUTO.strategy, **changes.pop("strategy", {}))
-    PRESETS["auto"] = replace(AUTO, strategy=strategy, **changes)
+    return mock.patch.dict(PRESETS, auto=replace(AUTO, strategy=strategy, **changes))

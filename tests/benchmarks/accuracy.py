@@ -1,58 +1,62 @@
-"""Test accuracy of ECA and its peers on a folder of tables, on one pinned core (Linux).
+"""Test error of ECA and its peers on folders of tables. Pin it to one core.
 
-    python tests/benchmarks/accuracy.py TABLES RESULTS.jsonl --systems eca svm --seeds 0 1 2
+    taskset -c 0 python tests/benchmarks/accuracy.py RESULTS.jsonl TABLES... --budgets 10
 
-Every run is a fresh process and appends one line, so the same command resumes.
-``summary.py`` turns the lines into a table and a plot.
+Every run appends one line, so the same command resumes. The error is 1 - accuracy, or the RMSE over
+the target's standard deviation. ``summary.py`` turns the lines into tables.
 """
 
 import argparse
 import itertools
 import json
-import multiprocessing
-import os
-import threading
 import time
-from concurrent.futures import ProcessPoolExecutor
+import warnings
 from pathlib import Path
 
-import psutil
-from protocol import split, tables_in
+import numpy as np
+from protocol import halves, tables_in
 from systems import SYSTEMS
+from threadpoolctl import threadpool_limits
 
-KEY = ("system", "budget", "table", "seed")
-
-
-class PeakMemory(threading.Thread):
-    """Samples the resident memory of this process and its descendants."""
-
-    def __init__(self):
-        super().__init__(daemon=True)
-        self.megabytes = 0
-
-    def run(self):
-        me = psutil.Process()
-        while True:
-            try:
-                used = sum(p.memory_info().rss for p in [me, *me.children(recursive=True)])
-            except psutil.NoSuchProcess:
-                continue
-            self.megabytes = max(self.megabytes, used // 2**20)
-            time.sleep(0.5)
+KEY = ("system", "data", "seed", "budget")
 
 
-def measure(system, budget, path, seed):
-    X_train, X_test, y_train, y_test = split(path, seed)
-    memory = PeakMemory()
-    memory.start()
+def measure(system, path, seed, budget):
+    train, test = halves(path, seed)
     start = time.perf_counter()
-    predict = SYSTEMS[system](X_train, y_train, budget, seed)
-    seconds = time.perf_counter() - start
-    return {
-        "accuracy": float((predict(X_test) == y_test).mean()),
-        "seconds": round(seconds, 2),
-        "megabytes": memory.megabytes,
-        "test_rows": len(y_test),
+    model = SYSTEMS[system](train, budget, seed)
+    seconds, guess = time.perf_counter() - start, np.asarray(model.predict(test.X))
+    if train.regression:
+        error = np.sqrt(np.mean((guess - test.y) ** 2)) / test.y.std()
+    else:
+        error = np.mean(guess != test.y)
+    figures = {"seconds": seconds, "error": error, "rows": len(train.y)}
+    if hasattr(model, "corrected_score_"):
+        figures |= own_figures(model, test)
+    return {k: round(float(v), 4) if isinstance(v, float) else v for k, v in figures.items()}
+
+
+def own_figures(model, test):
+    """What ECA says of itself, and how honest its probabilities or intervals are."""
+    low, high = model.corrected_interval_
+    figures = {
+        "candidates": len(model.history_),
+        "stop": model.run_info_["stop_reason"],
+        "caveat": model.run_info_["caveat"] is not None,
+        "fitness": model.history_["fitness"][model.run_info_["winner"]],
+        "best": model.best_score_,
+        "corrected": model.corrected_score_,
+        "low": low,
+        "high": high,
+    }
+    if test.regression:
+        lower, upper = model.predict_interval(test.X, confidence=0.9).T
+        return figures | {"covered": np.mean((lower <= test.y) & (test.y <= upper))}
+    probabilities = model.predict_proba(test.X).astype(float)
+    squares = (probabilities - (test.y[:, None] == model.classes_)) ** 2
+    return figures | {
+        "brier": squares.sum(axis=1).mean() / 2,
+        "confidence": probabilities.max(axis=1).mean(),
     }
 
 
@@ -63,32 +67,23 @@ def finished(results):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", type=Path, help="a folder of CSV files with a column 'class'")
     parser.add_argument("results", type=Path)
+    parser.add_argument("tables", type=Path, nargs="+", help="folders of compressed CSV files")
     parser.add_argument("--systems", nargs="+", default=["eca"], choices=SYSTEMS)
-    parser.add_argument("--budgets", nargs="+", type=int, default=[60])
+    parser.add_argument("--budgets", nargs="+", type=float, default=[60])
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
     parser.add_argument("--only", nargs="+", help="names of tables; all by default")
-    parser.add_argument("--core", type=int, default=0)
     options = parser.parse_args()
-
-    os.sched_setaffinity(0, {options.core})
-    os.environ["OMP_NUM_THREADS"] = "1"
-    tables = tables_in(options.tables)
-    for seed, system, budget, name in itertools.product(
-        options.seeds, options.systems, options.budgets, options.only or tables
+    tables = tables_in(*options.tables)
+    for seed, budget, name, system in itertools.product(
+        options.seeds, options.budgets, options.only or tables, options.systems
     ):
-        key = (system, budget, name, seed)
-        if key in finished(options.results):
-            continue
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            run = process.submit(measure, system, budget, tables[name], seed)
-            outcome = {"error": repr(run.exception())} if run.exception() else run.result()
-        line = json.dumps(dict(zip(KEY, key, strict=True)) | outcome)
-        print(line, flush=True)
-        with options.results.open("a") as file:
-            file.write(line + "\n")
+        if (key := (system, name, seed, budget)) not in finished(options.results):
+            figures = measure(system, tables[name], seed, budget)
+            with options.results.open("a") as file:
+                print(json.dumps(dict(zip(KEY, key, strict=True)) | figures), file=file)
 
 
 if __name__ == "__main__":
-    main()
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        main()

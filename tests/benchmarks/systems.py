@@ -1,96 +1,172 @@
 """The systems that the accuracy benchmark compares.
 
-Each takes the training half, a budget in seconds and a seed, and returns a function that predicts.
+Each takes the training half, a budget in seconds and a seed, and returns something that predicts.
 Imports are local, because a peer usually lives in an environment of its own.
 """
 
-import functools
 import tempfile
+from functools import partial
+from itertools import product
+from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
-from ablations import ABLATIONS, leave_out
+from ablations import ABLATIONS, leaving_out
+from scipy.signal import savgol_filter
+from sklearn import model_selection
+from sklearn.preprocessing import StandardScaler
+
+MOST_COMPONENTS = 25
 
 
-def eca(X, y, budget, seed, without=None):
-    from eca_core import ECAClassifier
+def eca(train, budget, seed, without=None):
+    import eca_core
 
-    if without:
-        leave_out(without)
-    return ECAClassifier(time_budget=budget, random_state=seed).fit(X, y).predict
-
-
-def svm(X, y, budget, seed):
-    from sklearn.model_selection import GridSearchCV
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
-    from sklearn.svm import SVC
-
-    grid = {
-        "svc__C": [0.1, 1, 10, 100, 1000],
-        "svc__gamma": [factor / X.shape[1] for factor in (0.01, 0.1, 1, 10)],
-    }
-    return GridSearchCV(make_pipeline(StandardScaler(), SVC()), grid, cv=5).fit(X, y).predict
+    estimator = eca_core.ECARegressor if train.regression else eca_core.ECAClassifier
+    with leaving_out(without):
+        return estimator(time_budget=budget, random_state=seed).fit(*train)
 
 
-def forest(X, y, budget, seed):
-    from sklearn.ensemble import RandomForestClassifier
+def on_numbers(peer):
+    """Give a peer medians for missing cells and indicators for text. It returns a function."""
 
-    return RandomForestClassifier(500, random_state=seed).fit(X, y).predict
+    def system(train, budget, seed):
+        medians = train.X.median(numeric_only=True)
+        template = pd.get_dummies(train.X).iloc[:0]
+
+        def matrix(table):
+            filled = pd.get_dummies(table.fillna(medians))
+            return filled.reindex(columns=template.columns).astype(float).fillna(0).to_numpy()
+
+        predict = peer(train._replace(X=matrix(train.X)), seed)
+        return SimpleNamespace(predict=lambda table: predict(matrix(table)))
+
+    return system
 
 
-def autogluon(X, y, budget, seed, **options):
-    from autogluon.tabular import TabularPredictor
-
-    folder = tempfile.TemporaryDirectory()
-    predictor = TabularPredictor(
-        "class",
-        # Left to guess, it takes many integer labels on few rows for a regression.
-        problem_type="binary" if len(set(y)) == 2 else "multiclass",
-        path=folder.name,
-        verbosity=0,
-        learner_kwargs={"label_count_threshold": 1},
+def folds_of(train, seed):
+    name = "Stratified" * (not train.regression) + "Group" * (train.groups is not None) + "KFold"
+    count = 5 if train.regression else int(np.clip(np.bincount(train.y).min(), 2, 5))
+    return list(
+        getattr(model_selection, name)(count, shuffle=True, random_state=seed).split(*train)
     )
-    table = pd.DataFrame(X).add_prefix("x").assign(**{"class": y})
-    predictor.fit(table, time_limit=budget, num_cpus=1, **options)
 
-    def predict(rows):
-        with folder:
-            return predictor.predict(pd.DataFrame(rows).add_prefix("x")).to_numpy()
+
+@on_numbers
+def svm(train, seed):
+    from sklearn.svm import SVC, SVR
+
+    scaler, width = StandardScaler().fit(train.X), train.X.shape[1]
+    shift, unit = (train.y.mean(), train.y.std()) if train.regression else (0, 1)
+    search = model_selection.GridSearchCV(
+        SVR(epsilon=0.03) if train.regression else SVC(),
+        {"C": np.logspace(-1, 3, 5), "gamma": np.logspace(-2, 1, 4) / width},
+        cv=folds_of(train, seed),
+    ).fit(scaler.transform(train.X), (train.y - shift) / unit)
+    return lambda X: shift + unit * search.predict(scaler.transform(X))
+
+
+@on_numbers
+def forest(train, seed):
+    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+    if train.regression:
+        return (
+            RandomForestRegressor(500, max_features=1 / 3, random_state=seed)
+            .fit(*train[:2])
+            .predict
+        )
+    return RandomForestClassifier(500, random_state=seed).fit(*train[:2]).predict
+
+
+@on_numbers
+def pls(train, seed):
+    """PLS or PLS-DA. The folds choose SNV, a derivative or autoscaling, and the components."""
+    Y = train.y[:, None] if train.regression else np.eye(train.y.max() + 1)[train.y]
+    derivatives = [(), *product((11, 25), (1, 2))] if train.X.shape[1] > 50 else [()]
+    ways = [*product((False, True), derivatives, [False]), (False, (), True)]
+
+    def losses(way, fold):
+        guesses = _pls_path(train.X[fold[0]], Y[fold[0]], train.X[fold[1]], *way)
+        squares = np.nan_to_num(np.sum((guesses - Y[fold[1]]) ** 2, axis=(1, 2)), nan=np.inf)
+        wrong = np.sum(guesses.argmax(axis=2) != train.y[fold[1]], axis=1)
+        return squares if train.regression else wrong + squares / 1000
+
+    folds = folds_of(train, seed)
+    totals = [list(map(sum, zip(*(losses(w, f) for f in folds), strict=False))) for w in ways]
+    way, size = np.unravel_index(np.argmin(totals), np.shape(totals))
+
+    def predict(X):
+        guess = _pls_path(train.X, Y, X, *ways[way])[size]
+        return guess[:, 0] if train.regression else guess.argmax(axis=1)
 
     return predict
 
 
-def flaml(X, y, budget, seed):
-    from flaml import AutoML
+def _pls_path(X, Y, new, snv, derivative, autoscale):
+    """The predictions for the new rows with one component, two, and so on."""
+    from sklearn.cross_decomposition import PLSRegression
 
-    model = AutoML()
-    model.fit(X, y, task="classification", time_budget=budget, n_jobs=1, seed=seed, verbose=0)
-    return model.predict
+    rows = np.vstack([X, new])
+    if snv:
+        rows = StandardScaler().fit_transform(rows.T).T
+    if derivative:
+        rows = savgol_filter(rows, derivative[0], 2, derivative[1])
+    rows = StandardScaler(with_std=autoscale).fit(rows[: len(X)]).transform(rows)
+    rows = rows @ np.linalg.svd(rows[: len(X)], full_matrices=False).Vh.T
+    size = min(MOST_COMPONENTS, len(X) - 2, X.shape[1])
+    model = PLSRegression(size, scale=False).fit(rows[: len(X)], Y)
+    terms = np.einsum("rk,ok->kro", model.transform(rows[len(X) :]), model.y_loadings_)
+    return Y.mean(axis=0) + terms.cumsum(axis=0)
 
 
-def tpot(X, y, budget, seed):
-    from tpot import TPOTClassifier
+@on_numbers
+def minirocket(train, seed):
+    from aeon.classification.convolution_based import MiniRocketClassifier
+    from aeon.regression.convolution_based import MiniRocketRegressor
 
-    model = TPOTClassifier(
-        cv=5, max_time_mins=budget / 60, max_eval_time_mins=0.25, n_jobs=1, random_state=seed
-    )
-    model.fit(X, y)
-    return model.predict
+    unit, kind = train.X.std(), MiniRocketRegressor if train.regression else MiniRocketClassifier
+    model = kind(random_state=seed).fit(train.X / unit, train.y)
+    return lambda X: model.predict(X / unit)
 
 
-SYSTEMS = {
-    "eca": eca,
-    **{f"eca_without_{idea}": functools.partial(eca, without=idea) for idea in ABLATIONS},
-    "svm": svm,
-    "forest": forest,
-    "autogluon_best": functools.partial(
-        autogluon,
+@on_numbers
+def aom(train, seed):
+    from nirs4all.operators import models
+
+    kind = models.AOMRidgeRegressor if train.regression else models.AOMRidgeClassifier
+    return kind().fit(train.X, train.y).predict
+
+
+def autogluon(train, budget, seed):
+    from autogluon.tabular import TabularPredictor
+
+    # Left to guess, it takes many integer labels on few rows for a regression.
+    classes = "binary" if len(set(train.y)) == 2 else "multiclass"
+    return TabularPredictor(
+        "label",
+        problem_type="regression" if train.regression else classes,
+        path=tempfile.mkdtemp(),
+        verbosity=0,
+        learner_kwargs={"label_count_threshold": 1},
+    ).fit(
+        train.X.assign(label=train.y),
+        time_limit=budget,
+        num_cpus=1,
         presets="best_quality",
         dynamic_stacking=False,
         num_stack_levels=0,
         ag_args_ensemble={"fold_fitting_strategy": "sequential_local"},
-    ),
-    "autogluon_medium": functools.partial(autogluon, presets="medium_quality"),
-    "flaml": flaml,
-    "tpot": tpot,
+    )
+
+
+SYSTEMS = {
+    "eca": eca,
+    **{f"eca_without_{idea}": partial(eca, without=idea) for idea in ABLATIONS},
+    "svm": svm,
+    "forest": forest,
+    "pls": pls,
+    "minirocket": minirocket,
+    "aom": aom,
+    "autogluon": autogluon,
 }

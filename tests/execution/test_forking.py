@@ -29,8 +29,8 @@ def a_quiet_process(monkeypatch):
     )
 
 
-def hurried():
-    return open_pool(None, workers=1, isolated=True, memory_limit=None, hurried=True)
+def forking_pool():
+    return open_pool(None, workers=1, isolated=True, memory_limit=None, may_fork=True)
 
 
 def test_the_first_worker_is_a_copy_and_its_replacement_is_not(monkeypatch):
@@ -38,7 +38,7 @@ def test_the_first_worker_is_a_copy_and_its_replacement_is_not(monkeypatch):
         return hasattr(os, "marked")
 
     monkeypatch.setattr(os, "marked", True, raising=False)
-    with hurried() as pool:
+    with forking_pool() as pool:
         assert run(pool, is_a_copy).value is True
         assert run(pool, tasks.hang, timeout=0.2).status == "timeout"
         assert run(pool, is_a_copy).value is False
@@ -51,12 +51,12 @@ def test_a_copy_runs_openmp_in_one_thread_after_its_parent_used_two():
 
     with threadpool_limits(2):
         cluster(None)
-        with hurried() as pool:
+        with forking_pool() as pool:
             assert run(pool, cluster, timeout=PATIENCE).value == {1}
 
 
 def test_the_parent_still_gets_its_signals():
-    with hurried():
+    with forking_pool():
         assert not signal.pthread_sigmask(signal.SIG_BLOCK, [])
 
 
@@ -72,7 +72,7 @@ PROLOGUE = """
         from eca_core.execution import open_pool
 
         def run(context, task):
-            pool = open_pool(context, workers=1, isolated=True, memory_limit=None, hurried=True)
+            pool = open_pool(context, workers=1, isolated=True, memory_limit=None, may_fork=True)
             with pool:
                 pool.submit(0, lambda context: (task(context), hasattr(os, "marked")), timeout=60)
                 (outcome,) = pool.collect()

@@ -274,7 +274,7 @@ HANGING = """
     from eca_core.execution import open_pool
     from tests.execution import tasks
 
-    pool = open_pool(None, workers=1, isolated=True, memory_limit=None, hurried=len(sys.argv) > 3)
+    pool = open_pool(None, workers=1, isolated=True, memory_limit=None, may_fork=len(sys.argv) > 3)
     pool.submit(0, tasks.hang, sys.argv[1])
     tasks.wait_until(pathlib.Path(sys.argv[2]).exists)
 """

@@ -87,4 +87,4 @@ class TestBlame:
                 self.pipeline("pca", "knn"), Evaluation(Status.TIMEOUT, cause="", step="budget")
             )
         assert failures.allows(self.pipeline("pca", "knn"))
-        assert not failures.hopeless
+        assert not failures.fatal

@@ -9,6 +9,7 @@ from eca_core.analysis.plots.curves import (
     plot_roc,
 )
 from eca_core.analysis.plots.estimate import plot_folds, plot_permutations
+from eca_core.analysis.plots.panels import plot_panels
 from eca_core.analysis.plots.plugins import plot_pairs, plot_plugins, plot_time
 from eca_core.analysis.plots.progress import plot_progress
 from eca_core.analysis.plots.rows import plot_confusion, plot_embedding
@@ -23,6 +24,7 @@ __all__ = [
     "plot_features",
     "plot_folds",
     "plot_pairs",
+    "plot_panels",
     "plot_permutations",
     "plot_plugins",
     "plot_precision_recall",

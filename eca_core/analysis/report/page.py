@@ -11,12 +11,14 @@ from markupsafe import Markup
 
 from eca_core.analysis.evaluation import Evaluation
 from eca_core.analysis.kinds import MODELS, Model
+from eca_core.analysis.panels import Panels
 from eca_core.analysis.plots.arguments import check_result
 from eca_core.analysis.report.checklist import CHECKLISTS, checklist
 from eca_core.analysis.report.citations import Bibliography
 from eca_core.analysis.report.context import common_context
 from eca_core.analysis.report.filters import FILTERS
 from eca_core.analysis.report.model import model_context
+from eca_core.analysis.report.panels import panels_context
 from eca_core.analysis.report.study import study_context
 from eca_core.analysis.report.svg import draw
 from eca_core.analysis.report.validation import estimate_context, validation_context
@@ -39,6 +41,7 @@ PAGES = {
     "model": Page(Model, model_context),
     "estimate": Page(NestedEstimate, estimate_context),
     "evaluation": Page(Evaluation, validation_context),
+    "panels": Page(Panels, panels_context),
     "study": Page(Study, study_context),
 }
 

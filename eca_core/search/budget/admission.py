@@ -63,12 +63,12 @@ class Admission:
             return cost.seconds + cost.startup <= schedule.search_left
         if cost.memory > MOST_BYTES or math.isinf(budget):
             return cost.memory <= MOST_BYTES
-        if cost.startup > budget * (STARTUP_SHARE if preset.thrift else preset.cost_share):
+        if cost.startup > budget * (STARTUP_SHARE if preset.cost_aversion else preset.cost_share):
             return False
-        bred = origin in EVOLVED
-        if bred and not self._is_sampled(cost.seconds):
+        evolved = origin in EVOLVED
+        if evolved and not self._is_sampled(cost.seconds):
             return False
-        share = preset.cost_share if bred else STARTER_SHARE
+        share = preset.cost_share if evolved else STARTER_SHARE
         if cost.seconds > max(share * budget, 1.5 * costs.evaluation(leader.configuration).seconds):
             return False
         refit = REFIT_SAFETY * costs.refit(configuration)
@@ -79,5 +79,5 @@ class Admission:
     def _is_sampled(self, seconds: float) -> bool:
         """The slower a candidate is than the usual one, the lower is its chance."""
         self._recent.append(seconds)
-        chance = (statistics.median(self._recent) / seconds) ** self._preset.thrift
+        chance = (statistics.median(self._recent) / seconds) ** self._preset.cost_aversion
         return self._rng.random() < chance

@@ -18,12 +18,12 @@ class Failures:
 
     Attributes
     ----------
-    hopeless : bool
+    fatal : bool
         Whether some step has no plugin left that has ever worked.
     """
 
     def __init__(self, portfolio: Portfolio) -> None:
-        self.hopeless = False
+        self.fatal = False
         self._portfolio = portfolio
         self._allowed = {kind: set(members) for kind, members in portfolio.members.items()}
         self._strikes: Counter[tuple[str, str]] = Counter()
@@ -47,12 +47,12 @@ class Failures:
             kind, name = members[evaluation.step]
         else:
             self._strikes["", evaluation.step] += 1
-            self.hopeless = not self._successes and self._strikes.total() >= LAST_STRIKES
+            self.fatal = not self._successes and self._strikes.total() >= LAST_STRIKES
             return
         self._strikes[kind, name] += 1 if evaluation.status is Status.ERROR else HARD_FAULT
         strikes, successes = self._strikes[kind, name], self._successes[kind, name]
         if self._is_last(kind, name):
-            self.hopeless = not self._successes and strikes >= LAST_STRIKES
+            self.fatal = not self._successes and strikes >= LAST_STRIKES
         elif name in self._allowed[kind] and strikes >= STRIKES and strikes > successes:
             self._allowed[kind].remove(name)
             warnings.warn(

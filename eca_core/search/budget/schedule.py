@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 
 from eca_core.search.budget.clock import Clock
 from eca_core.search.budget.costs import Costs
+from eca_core.search.budget.plateau import Plateau
 from eca_core.search.settings import Options
 from eca_core.search.trials import Trial, Trials
 
@@ -33,18 +34,25 @@ class Schedule:
         The seconds that are kept back for the refits.
     out_of_time : str
         The stop reason if every remaining candidate is too slow.
-    settled : bool
-        Whether further candidates could only win by chance.
     """
 
     out_of_time = "exhausted"
-    settled = False
 
-    def __init__(self, clock: Clock, costs: Costs, trials: Trials, options: Options) -> None:
-        self.clock, self.costs, self._trials, self._options = clock, costs, trials, options
-        self.budget = options.time_budget or (NOMINAL_BUDGET if options.preset.thrift else math.inf)
+    def __init__(
+        self, clock: Clock, costs: Costs, trials: Trials, plateau: Plateau, options: Options
+    ) -> None:
+        self.clock, self.costs = clock, costs
+        self._trials, self._plateau, self._options = trials, plateau, options
+        self.budget = options.time_budget or (
+            NOMINAL_BUDGET if options.preset.cost_aversion else math.inf
+        )
         self.reserve = 0.0
         self._refits: dict[Trial, float] = {}
+
+    @property
+    def settled(self) -> bool:
+        """Whether further candidates could only win by chance."""
+        return self._plateau.reached
 
     @property
     def search_left(self) -> float:
@@ -101,6 +109,7 @@ class TimedSchedule(Schedule):
 
     def note(self, trial: Trial) -> None:
         self.costs.learn(trial.configuration, trial.evaluation)
+        self._plateau.note(trial)
         if trial in self._trials.finalists:
             self._refits = {f: self.refit_seconds(f) for f in self._trials.finalists}
             winner, *others = self._refits.values()
@@ -121,7 +130,3 @@ class TimedSchedule(Schedule):
         if (leader := self._trials.leader) is None:
             return FIRST_TIMEOUT_SHARE * max(self.clock.left, self.search_left)
         return max(TIMEOUT_SHARE * self.budget, 3 * leader.seconds)
-
-
-def schedule_for(clock: Clock, costs: Costs, trials: Trials, options: Options) -> Schedule:
-    return (TimedSchedule if options.time_budget else Schedule)(clock, costs, trials, options)

@@ -1,4 +1,4 @@
-"""The tasks that a worker runs for a configuration: cross-validation, the refit and an embedding."""
+"""What a worker runs for a configuration: cross-validation, the refit and an embedding."""
 
 import math
 import time

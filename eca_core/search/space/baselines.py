@@ -1,7 +1,6 @@
 """The standard methods that a result is compared with, by task and structure."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product
 from typing import Any
 
 from eca_core.search.settings import Starter
@@ -43,19 +42,27 @@ BASELINES = {
     ("regression", "table"): _baselines("elastic_net"),
 }
 
-# By task, the learners that start on a few features.
-PANEL_LEARNERS = {
+# By task, the ranking, the preprocessor and the learner with which a small model starts.
+PANEL_STARTERS = {
     "classification": (
-        "shrinkage_lda",
-        "logistic_regression",
-        "kernel_ridge(kernel=laplacian)",
-        "naive_bayes",
+        ("stagewise", "quantile", "shrinkage_lda"),
+        ("stagewise", "standardize", "shrinkage_lda"),
+        ("stagewise", "quantile", "kernel_ridge(gamma=0.2)"),
+        ("stagewise", "standardize", "kernel_ridge(kernel=laplacian)"),
+        ("stepwise", "standardize", "shrinkage_lda"),
+        ("stagewise", "quantile", "naive_bayes"),
     ),
-    "regression": ("ridge", "kernel_ridge(gamma=0.2)", "kernel_ridge(kernel=laplacian)"),
+    "regression": (
+        ("stagewise", "standardize", "ridge"),
+        ("stepwise", "standardize", "ridge"),
+        ("stagewise", "quantile", "kernel_ridge(kernel=laplacian)"),
+        ("stepwise", "standardize", "kernel_ridge(gamma=0.2)"),
+    ),
 }
 
 
 def panel_starters(task: str, sizes: Sequence[int]) -> Iterator[Starter]:
     """The usual ways to select so many features, each at every size before the next."""
-    for learner, ranking, size in product(PANEL_LEARNERS[task], ("anova", "stepwise"), sizes):
-        yield Starter(learner=learner, ranking=ranking, size=size)
+    for ranking, preprocessor, learner in PANEL_STARTERS[task]:
+        for size in sizes:
+            yield Starter(learner=learner, ranking=ranking, size=size, preprocessor=preprocessor)

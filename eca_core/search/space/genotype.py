@@ -45,7 +45,7 @@ class Genotype:
         self._preset, self._portfolio = options.preset, problem.portfolio
         self._subsets = SubsetGenes(features, options)
         # A pretreatment reads the whole block, which a limit on the features would not allow.
-        is_free = problem.first_step is None and not features.exceeds(options.max_features)
+        is_free = not (options.max_features or options.panel_sizes) and problem.first_step is None
         depth = self._preset.pretreatments.get(problem.structure.kind, 0) if is_free else 0
         self._slots = candidates_by_slot(self._portfolio, problem.structure.kind, depth)
         self._tuned = {member: self._tuned_space(member) for member in self._portfolio}
@@ -77,9 +77,8 @@ class Genotype:
                 tuned = self._tuned[member].keys() - {self._path_parameter(member)}
                 names += sorted(_gene(slot, member.name, name) for name in tuned)
         transform = self._slots["transform"][values["transform"]]
-        names += ["dimensions"] * transform.takes("n_components") + [
-            "rescale"
-        ] * transform.prototype.rescale
+        names += ["dimensions"] * transform.takes("n_components")
+        names += ["rescale"] * transform.prototype.rescale
         return [name for name in names if name in self._variable]
 
     def decode(self, values: Mapping[str, Any], exact: bool = False) -> Configuration:
@@ -140,10 +139,7 @@ class Genotype:
         """
         subset = Subset(starter.size or self._subsets.features, ranking=starter.ranking)
         values = self._subsets.encode(subset) | dict.fromkeys(PRETREATMENTS, EMPTY)
-        values |= {
-            "rescale": self._preset.rescales[0],
-            "target": None,
-        }
+        values |= {"rescale": self._preset.rescales[0], "target": None}
         values |= self._inside({"target": starter.target})
         items = dict(zip(PRETREATMENTS, parse_choice(starter.pretreatments), strict=False))
         items |= {"preprocessor": starter.preprocessor, "transform": starter.transform}
@@ -208,7 +204,7 @@ class Genotype:
     def _weight(self, slot: str, member: Member) -> float:
         """How often a plugin is drawn: by its prior, and less often if it is slow."""
         prior = self._start.prior(slot, member.name)
-        if not self._preset.thrift:
+        if not self._preset.cost_aversion:
             return prior
         return (
             prior * (QUICK_SECONDS / max(self._costs.typical_seconds(member), QUICK_SECONDS)) ** 0.5

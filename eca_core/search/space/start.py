@@ -23,7 +23,7 @@ KINDS, SIZES = ("table", "wide", "ordered", "counts", "image"), ("small", "large
 BEFORE_BASELINES = 8
 # This many pipelines run before those of plugins that the corpus never saw.
 BEFORE_UNPROVEN = 24
-# Added to the share of a slot that a plugin had in the corpus's ensembles; and if it never ran there.
+# Added to a plugin's share of its slot in the corpus's ensembles; and if it never ran there.
 LEAST_PRIOR, UNPROVEN_PRIOR = 0.015, 0.1
 
 
@@ -67,9 +67,10 @@ def start_for(problem: Problem, features: int, options: Options) -> Start:
     data = _learned()
     group = data["groups"][group_of(task, structure, len(problem.target.y), features)]
     learned = [Starter(**data["pipelines"][number]) for number in group["starters"]]
-    if options.max_features:
-        learned = [*panel_starters(task, options.panel_sizes or [options.max_features]), *learned]
-    starters = _opening(problem, opening_order(task, structure, learned), data["plugins"])
+    order = opening_order(task, structure, learned)
+    if limit := options.max_features or max(options.panel_sizes, default=0):
+        order[1:1] = panel_starters(task, options.panel_sizes or [limit])
+    starters = _opening(problem, order, data["plugins"])
     return Start(list(starters), group["priors"], data["plugins"], group["defaults"])
 
 

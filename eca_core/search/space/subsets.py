@@ -35,6 +35,7 @@ class SubsetGenes:
         self.screen = screened if screened and features.count > WIDE * screened else None
         self.features = self.screen or features.count
         self.most = min(self.features, options.max_features or self.features)
+        self._panel_sizes = options.panel_sizes
         self._any_density = options.preset.any_density
         self._chances = _chances(features)
         ways = dict(options.preset.subsets) if options.switches.feature_selection else {"all": 1}
@@ -88,8 +89,7 @@ class SubsetGenes:
             mask = self._repaired(values["mask"])
             subset = Subset(int(mask.sum()), np.packbits(mask).tobytes())
         else:
-            octaves = round(np.log2(values["size"]) * SIZES_PER_OCTAVE) / SIZES_PER_OCTAVE
-            subset = Subset(min(self.most, round(2**octaves)), ranking=values["subset"])
+            subset = Subset(self._rounded(values["size"]), ranking=values["subset"])
         everything = subset.size == self.features and not self._binding
         return Subset(self.features) if everything else subset
 
@@ -104,6 +104,12 @@ class SubsetGenes:
         if (columns := subset.columns()) is not None:
             values["mask"] = np.isin(np.arange(self.features), columns)
         return values
+
+    def _rounded(self, size: int) -> int:
+        if self._panel_sizes or size == self.most:
+            return next((own for own in self._panel_sizes if own >= size), size)
+        octaves = round(np.log2(size) * SIZES_PER_OCTAVE) / SIZES_PER_OCTAVE
+        return min(self.most, round(2**octaves))
 
     def _repaired(self, mask: np.ndarray) -> np.ndarray:
         if 0 < np.count_nonzero(mask) <= self.most:
