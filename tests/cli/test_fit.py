@@ -30,7 +30,7 @@ def table(scratch):
 
 def test_the_result_goes_to_standard_output_and_progress_to_standard_error():
     result = succeed(f"fit sklearn:wine {QUICK}")
-    assert result.stdout.startswith("The best pipeline")
+    assert result.stdout.startswith("Corrected accuracy")
     assert all(words in result.stdout for words in ("all 13", "naive_bayes", "optimistic"))
     read, *_, progress, note = result.stderr.splitlines()
     assert read == (
@@ -177,7 +177,7 @@ def test_a_failed_save_costs_neither_the_model_nor_its_summary(monkeypatch, tmp_
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     result = run(f"fit {ROLES} {QUICK} --quiet --out model.eca")
     assert result.exit_code == 1
-    assert result.stdout.startswith("The best pipeline")
+    assert "The best pipeline" in result.stdout
     rescued = re.search(r"No space left on device. It was saved in (.+) instead", result.stderr)
     assert len(load(rescued[1]).predict(TABLE)) == len(TABLE)
 

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from eca_core import ECARegressor, load, read_table
+from eca_core.analysis import Study
 from eca_core.tables.labels import find_label
 from tests.cli.commands import fit, predict, refusal, study, succeed
 
@@ -48,6 +49,35 @@ def test_a_portfolio_file_may_hold_the_learners_of_both_tasks():
     assert "classifiers in old.toml have no part in regression" in warning
 
 
+@pytest.mark.parametrize(("labels", "typed"), [((0, 1), "0.0"), (("sick", "well"), "Sick")])
+def test_predict_follows_the_threshold_for_a_positive_label(labels, typed):
+    table = TABLE.assign(**{"class": np.where(TABLE["class"] == "sick", *labels)})
+    table.to_csv("table.csv", index=False)
+    fit(f"table.csv --target class --id sample --positive {typed} --sensitivity 0.95")
+    model = load("model.eca")
+    assert model.positive_label_ == labels[0]
+    result = predict("table.csv --probabilities")
+    shares = result[f"probability_{labels[0]}"].astype(float)
+    is_positive = result["prediction"] == str(labels[0])
+    assert is_positive.equals(shares >= model.threshold_)
+    assert not is_positive.equals(shares >= 0.5)
+
+
+def test_a_column_of_the_sample_sheet_is_kept_in_every_pipeline():
+    TABLE[["sample", "größe", "weight"]].to_csv("table.csv", index=False)
+    TABLE[["sample", "site", "class"]].to_csv("sheet.csv", index=False)
+    roles = "table.csv --labels sheet.csv --target class --id sample"
+    fit(f"{roles} --always-use site --max-features 2 --max-evaluations 4")
+    assert load("model.eca").selected_features_ == ["größe", "site"]
+    assert len(predict("table.csv --labels sheet.csv")) == len(TABLE)
+
+
+def test_a_study_of_amounts():
+    flags = AMOUNTS.replace("model.eca", "study.eca")
+    succeed(f"study sklearn:diabetes {flags} --regressors ridge --variants full --repeats 2")
+    assert Study.load("study.eca").run_info["task"] == "regression"
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -57,6 +87,8 @@ def test_a_portfolio_file_may_hold_the_learners_of_both_tasks():
         ("--target größe --task regression", "missing in row 5"),
         ("--target class --positive sik", "Did you mean 'sick'?"),
         ("--target class --sensitivity 95", "--sensitivity"),
+        ("--target class --specificity 1", "--specificity"),
+        ("--target class --sensitivity 0.9 --specificity 0.9", "not both"),
         ("--target class --always-use wieght", "Did you mean 'weight'?"),
         ("--target class --always-use class", "no column 'class' for --always-use"),
         ("--target class --structure spectra", "'ordered'"),

@@ -151,15 +151,16 @@ def test_labels_keep_their_kind(export, linear, classes):
     assert type(labels[0]) is type(expected[0])
 
 
-@pytest.mark.parametrize("positive", [False, True])
-def test_the_threshold_decides_the_label(export, linear, positive):
-    model = copy.copy(linear)
-    model.threshold_, model.positive_label_ = 0.2, positive
+@pytest.mark.parametrize(("positive", "rate"), [(False, "sensitivity"), (True, "specificity")])
+def test_the_threshold_decides_the_label(export, positive, rate):
+    choices = {"positive_label": positive, rate: 0.95, "always_use": ["x3"]}
+    model = ECAClassifier(classifiers="shrinkage_lda", **choices, **PLAIN).fit(X, SICK)
     file, metadata = export(model)
-    reaches = model.predict_proba(X)[:, int(positive)] >= 0.2
-    assert_array_equal(run_onnx(file, X)[0] == positive, reaches)
-    assert (reaches != (linear.predict(X) == positive)).any()
-    assert (metadata["positive_label"], metadata["threshold"]) == (positive, 0.2)
+    labels, probabilities = run_onnx(file, X)
+    assert_array_equal(labels, model.predict(X))
+    assert_array_equal(labels == positive, probabilities[:, int(positive)] >= metadata["threshold"])
+    assert (labels != probabilities.argmax(axis=1)).any()
+    assert (metadata["positive_label"], metadata["threshold"]) == (positive, model.threshold_)
 
 
 def test_plugins_that_use_the_records_export_without_code_of_their_own(export):

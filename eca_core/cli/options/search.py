@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from eca_core.arguments import suggest
-from eca_core.cli.options.common import INPUT_FILE, bundle
+from eca_core.cli.options.common import INPUT_FILE, SHARE, bundle
 from eca_core.cli.options.source import Samples, Source
 from eca_core.interfaces.plugin import STRUCTURES
 from eca_core.reading.layout import find_column
@@ -22,7 +22,6 @@ _FOREIGN_FLAGS = {
     "regression": ("classifiers", "positive", "sensitivity", "specificity"),
 }
 _SECONDS = click.FloatRange(0, min_open=True)
-_RATE = click.FloatRange(0, 1, min_open=True)
 _COUNT = click.IntRange(1)
 
 
@@ -179,13 +178,13 @@ search_options = bundle(
     click.option("--positive", metavar="LABEL", help="Of two classes, the one to detect."),
     click.option(
         "--sensitivity",
-        type=_RATE,
+        type=SHARE,
         metavar="SHARE",
         help="Set the threshold so that this share of the positive rows is found.",
     ),
     click.option(
         "--specificity",
-        type=_RATE,
+        type=SHARE,
         metavar="SHARE",
         help="Set the threshold so that this share of the other rows is cleared.",
     ),
