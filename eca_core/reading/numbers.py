@@ -91,14 +91,20 @@ def _find_decimal(
 ) -> tuple[str, np.ndarray]:
     """The decimal mark, and the cells that are numbers with it."""
     point, comma = (_pattern(decimal, layout.thousands) for decimal in ".,")
-    with_point, with_comma = cells.match(point, written), cells.match(comma, has_comma)
+    with_comma = cells.match(comma, has_comma)
     if not with_comma.any() and usual.get("thousands") != ".":
-        return ".", with_point
+        return ".", cells.match(point, written)
     with_comma |= cells.match(comma, written & ~has_comma)
+    with_point = cells.match(point, written & ~with_comma)
 
     # A number in a column of words is no evidence.
     counts = 2 * (with_point | with_comma).sum(axis=0) > written.sum(axis=0)
-    for_point = np.count_nonzero(with_point & ~with_comma & counts)
+    for_point = np.count_nonzero(with_point & counts)
+    # The first row mostly settles it, which saves a pass over all the cells.
+    first = with_comma & counts & (np.arange(len(written)) == 0)[:, None]
+    if np.count_nonzero(first & ~cells.match(point, first)) > for_point:
+        return ",", with_comma
+    with_point |= cells.match(point, with_comma)
     for_comma = np.count_nonzero(with_comma & ~with_point & counts)
     if for_point or for_comma:
         return (",", with_comma) if for_comma > for_point else (".", with_point)
@@ -117,8 +123,11 @@ def _may_be_typos(is_grouped: np.ndarray, has_decimals: np.ndarray) -> np.ndarra
 def _cast(text: pa.Array, decimal: str, thousands: str | None) -> Floats:
     if thousands:
         text = pc.replace_substring(text, thousands, "")
-    if decimal == ",":
-        text = pc.replace_substring(text, ",", ".")
+    if decimal == "," and len(text):
+        # Ten times as fast as `replace_substring`, since no cell changes its length.
+        *layout, characters = text.buffers()
+        points = pa.py_buffer(characters.to_pybytes().replace(b",", b"."))
+        text = pa.Array.from_buffers(text.type, len(text), [*layout, points], offset=text.offset)
     try:
         return pc.cast(text, pa.float64()).to_numpy()
     except pa.ArrowInvalid:  # Few files need these slower replacements.
