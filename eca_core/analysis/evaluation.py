@@ -117,8 +117,7 @@ def evaluate(
         rows["label"] = _as_classes(labels, classes)
         unknown = [label for label in rows["label"].unique().tolist() if label not in classes]
         warnings += _warnings_of_classes(rows["label"], classes, unknown)
-        if len(classes) == 2:
-            positive = classes[classes.index(getattr(model, "positive_label_", classes[1]))]
+        positive = model.positive_label_
         probabilities = pd.DataFrame(model.predict_proba(table), columns=classes)
         rows["prediction"] = decide(probabilities, positive, threshold)
         probabilities = probabilities.reindex(columns=[*classes, *unknown], fill_value=0.0)

@@ -5,7 +5,7 @@ import secrets
 import sys
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -20,10 +20,14 @@ from eca_core.estimator.arguments import options_from
 from eca_core.global_state import ignoring_warnings
 from eca_core.model.structure import Structure, find_structure
 from eca_core.numerics import Indices
+from eca_core.search import Switches
 from eca_core.search.journal.fingerprints import digest_of
 from eca_core.search.journal.runs import Record, RunFolder
+from eca_core.search.presets import PRESETS
 from eca_core.storage.packages import library_versions
+from eca_core.storage.recipe import as_plain
 from eca_core.tables import Table, TypeColumns, as_table, take_rows, warn_of_data
+from eca_core.tables.messages import collecting_data_warnings
 from eca_core.tables.raw import column_names
 from eca_core.targets import Classes, Fold, Target
 
@@ -32,8 +36,7 @@ FAILURES = ("error", "timeout", "crash")
 # These do not affect a search's result, so they may change when an experiment is resumed.
 RUNTIME_SETTINGS = ("client", "memory_limit", "n_jobs", "run_dir", "verbose")
 
-# How the warnings of a search begin that an experiment gives once, for the whole table.
-RARE_CLASSES, IDENTICAL_ROWS = "Some classes have fewer", "Identical rows"
+RARE_CLASSES = "Some classes have fewer"
 
 
 @dataclass(frozen=True)
@@ -149,12 +152,9 @@ class Experiment:
         is_resumed = journal is not None and journal.exists()
         model = clone(self.estimator).set_params(**params, random_state=seed, run_dir=journal)
         cpu = cpu_seconds()
-        told = [
-            "The search was interrupted",
-            RARE_CLASSES,
-            *[IDENTICAL_ROWS] * (self.copied_rows > 0),
-        ]
-        with ignoring_warnings(message="|".join(told)):
+        # `check_splits` has warned once, of the whole table.
+        told = f"The search was interrupted|{RARE_CLASSES}"
+        with ignoring_warnings(message=told), collecting_data_warnings():
             model.fit(train.X, train.y, groups=train.groups)
         cpu = cpu_seconds() - cpu
         info, history, best = model.run_info_, model.history_, model.best_config_
@@ -192,7 +192,7 @@ class Experiment:
 
     def run_info(self) -> dict[str, Any]:
         """See `Study`."""
-        groups = self.rows.groups
+        groups, estimator = self.rows.groups, self.estimator
         return {
             "task": self.target.task,
             "structure": self.structure.describe(),
@@ -201,7 +201,8 @@ class Experiment:
             "seed": self._seed,
             "time_budget": self.options.time_budget,
             "max_evaluations": self.options.max_evaluations,
-            "max_features": self.estimator.max_features,
+            "max_features": estimator.max_features,
+            "search": search_settings(estimator),
             "rows": len(self.rows.y),
             "features": self.rows.X.shape[1],
             "classes": self.target.outputs if isinstance(self.target, Classes) else None,
@@ -226,6 +227,23 @@ def runs_table(records: list[Record]) -> pd.DataFrame:
     table = pd.DataFrame(records).astype({"cpu_seconds": float, "first_failed": float})
     # The records of the first release have no pretreatments.
     return table.fillna({"pretreatments": ""})
+
+
+def search_settings(estimator: Model) -> dict[str, Any]:
+    """The arguments besides the limits that a methods paragraph tells of, as plain values."""
+    arguments, cv = estimator.get_params(deep=False), estimator.cv
+    forced, rates = arguments["always_use"], ("sensitivity", "specificity")
+    return {
+        "cv": as_plain(cv) if cv is None or isinstance(cv, Integral) else type(cv).__name__,
+        "first_step": as_plain(arguments["first_step"]),
+        "always_use": [] if forced is None else np.atleast_1d(forced).tolist(),
+        "ensemble_size": as_plain(arguments["ensemble_size"])
+        or PRESETS[estimator.preset].ensemble_size,
+        "rates": {name: float(arguments[name]) for name in rates if arguments.get(name)},
+        "off": [
+            name for name, is_on in asdict(estimator.switches or Switches()).items() if not is_on
+        ],
+    }
 
 
 def cpu_seconds() -> float:

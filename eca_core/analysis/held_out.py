@@ -106,10 +106,7 @@ def decide(probabilities: pd.DataFrame, positive: Any, thresholds: Any) -> np.nd
 
 def positive_of(target: Target) -> Any:
     """The positive label as a plain value, or None unless there are two classes."""
-    if not isinstance(target, Classes) or len(classes := target.classes.tolist()) != 2:
-        return None
-    given = getattr(target, "positive", None)
-    return classes[1 if given is None else classes.index(given)]
+    return target.positive if isinstance(target, Classes) else None
 
 
 def describe_rows(table: Table, groups: Any, batches: Any) -> pd.DataFrame:

@@ -27,7 +27,7 @@ from eca_core.analysis.intervals import (
 from eca_core.analysis.metrics import UNDEFINED, balanced_share, share
 from eca_core.analysis.permutations import DESCRIPTIONS, Scheme, choose_scheme, permute
 from eca_core.analysis.results import NestedEstimate
-from eca_core.analysis.splits import check_splits, outer_folds
+from eca_core.analysis.splits import can_stratify, check_splits, outer_folds
 from eca_core.analysis.statistics import corrected_margin, permutation_p_value
 from eca_core.arguments import check_count
 from eca_core.search.journal.fingerprints import digest_of
@@ -97,7 +97,7 @@ def nested_estimate(
     is_rule = cv is None or isinstance(cv, Integral) or hasattr(cv, "split")
     cv = cv if is_rule else list(cv)
     given = outer_folds(experiment, experiment.rows, cv)
-    check_splits(experiment, given, "outer fold")
+    check_splits(experiment, given, "outer fold", groups, batches)
     experiment.begin("estimate", {"outer folds": digest_of(given)})
 
     scheme = _scheme(experiment) if permutations else "rows"
@@ -110,7 +110,8 @@ def nested_estimate(
     chance = [series.score(records) for series in shuffled]
     info = experiment.run_info() | {
         "pooled": experiment.target.pooled,
-        "stratified": cv is None or isinstance(cv, Integral),
+        "stratified": isinstance(cv, Integral | None)
+        and can_stratify(experiment.target, len(given)),
         "permutation": DESCRIPTIONS[scheme] if permutations else None,
     }
     return _estimate(true, records, described, info, chance, confidence)

@@ -34,7 +34,8 @@ class Study(Result):
         `test_rows`. Scores have scikit-learn's sign, so higher is better.
     run_info : dict
         `task`, `structure`, `preset`, `scoring`, `seed`, `time_budget`, `max_evaluations`, `rows`,
-        `features`, `classes`, `groups` (a number, or None), `warnings` and `versions`.
+        `features`, `classes`, `groups` (a number, or None), the other settings of the `search`,
+        `warnings` and `versions`.
     """
 
     kind = "study"

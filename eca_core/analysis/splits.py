@@ -10,8 +10,10 @@ from sklearn.model_selection import GroupShuffleSplit, train_test_split
 from eca_core.analysis.experiment import RARE_CLASSES, Experiment, Rows
 from eca_core.global_state import ignoring_warnings
 from eca_core.numerics import Indices
-from eca_core.tables import Table, name_some, row_identities
-from eca_core.targets import Fold, FoldPlan
+from eca_core.tables import Table, name_some, row_identities, warn_of_suspect_data
+from eca_core.tables.batches import warn_of_batch_columns
+from eca_core.tables.messages import collecting_data_warnings
+from eca_core.targets import Fold, FoldPlan, Target
 
 GROUP_DRAWS = 50
 
@@ -31,14 +33,20 @@ def outer_folds(experiment: Experiment, rows: Rows, cv: Any) -> list[Fold]:
     target = experiment.target_of(rows)
     with ignoring_warnings(message=RARE_CLASSES):
         folds = target.draw_folds(cv, rows.X, FoldPlan(len(rows.y)), experiment.seed(0))
-    if len(folds) < 2:
-        raise ValueError("cv gave one distinct outer fold, and an interval needs at least two.")
     if any(np.isin(test, train).any() for train, test in folds):
         raise ValueError("cv has a fold whose test rows are among its training rows.")
+    if len(folds) < 2:
+        raise ValueError("cv gave one distinct outer fold, and an interval needs at least two.")
     if any(len(np.unique(rows.y[train])) < 2 for train, _ in folds):
         noun = "amount" if experiment.is_regression else "class"
         raise ValueError(f"An outer fold would train on one {noun} alone. Each needs at least two.")
     return folds
+
+
+def can_stratify(target: Target, folds: int) -> bool:
+    """Whether so many folds are stratified if we draw them. Few amounts have a single stratum."""
+    sizes = np.bincount(target.strata)
+    return len(sizes) > 1 and bool(sizes.max() >= folds)
 
 
 def halves(rows: Rows, seed: int, strata: Indices) -> Fold:
@@ -75,8 +83,13 @@ def distinct_halves(experiment: Experiment, count: int) -> dict[int, Fold]:
     return splits
 
 
-def check_splits(experiment: Experiment, splits: Sequence[Fold], noun: str) -> None:
-    """Try the scorer, and warn of rare classes and of test rows whose copies are trained on."""
+def check_splits(
+    experiment: Experiment, splits: Sequence[Fold], noun: str, groups: Any, batches: Any = None
+) -> None:
+    """Try the scorer, and warn of whatever would make the score mislead.
+
+    `groups` and `batches` are as the user gave them, with their names.
+    """
     experiment.target.check_scorer(splits, noun, experiment.rows.X)
     if not experiment.is_regression:
         _warn_of_rare_classes(experiment)
@@ -89,6 +102,21 @@ def check_splits(experiment: Experiment, splits: Sequence[Fold], noun: str) -> N
             "identical row. If such rows are copies of one sample, the score is too optimistic: "
             "drop the copies, or give them the same value in groups (--group)."
         )
+    for text in _suspicions(experiment, groups, batches):
+        if not (experiment.copied_rows and text.startswith("Identical rows")):
+            experiment.warn(text)
+
+
+def _suspicions(experiment: Experiment, groups: Any, batches: Any) -> list[str]:
+    """What `fit` would warn of, and whether batches that the folds split predict the target."""
+    rows = experiment.rows
+    with collecting_data_warnings() as found:
+        warn_of_suspect_data(rows.X, rows.y, groups, amounts=experiment.is_regression)
+        if batches is not None:
+            column = pd.Series(np.ravel(batches), name=getattr(batches, "name", None) or "batches")
+            if rows.groups is None or pd.Series(rows.groups).groupby(column).nunique().max() > 1:
+                warn_of_batch_columns(column.astype("category").to_frame(), rows.y, rows.groups)
+    return found
 
 
 def copies_matter(table: Table, count: int) -> bool:

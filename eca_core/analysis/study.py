@@ -67,7 +67,7 @@ def run_study(
         for name in names
     }
     splits = distinct_halves(experiment, max(counts.values()))
-    check_splits(experiment, list(splits.values()), "test set")
+    check_splits(experiment, list(splits.values()), "test set", groups)
     experiment.begin("study", {})
     # Repeat by repeat, so that an unfinished study already compares every variant.
     runs = {

@@ -1,10 +1,14 @@
 """Warnings about data, and how messages refer to rows and names."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import pandas as pd
+
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
 
 class DataWarning(UserWarning):
@@ -13,7 +17,20 @@ class DataWarning(UserWarning):
 
 def warn_of_data(message: str) -> None:
     """Give a `DataWarning`."""
-    warnings.warn(message, DataWarning, stacklevel=3)
+    if (collected := _collected.get()) is None:
+        warnings.warn(message, DataWarning, stacklevel=3)
+    elif message not in collected:
+        collected.append(message)
+
+
+@contextmanager
+def collecting_data_warnings() -> Iterator[list[str]]:
+    """Put this thread's warnings about data into a list instead, so that a result can keep them."""
+    token = _collected.set(collected := [])
+    try:
+        yield collected
+    finally:
+        _collected.reset(token)
 
 
 def name_row(data: Any, position: int) -> str:

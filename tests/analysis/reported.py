@@ -3,13 +3,16 @@
 import copy
 import warnings
 from functools import cache
+from html.parser import HTMLParser
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 from sklearn.datasets import load_wine, make_blobs
 from sklearn.naive_bayes import GaussianNB
 
-from eca_core import ECAClassifier, evaluate, nested_estimate
+from eca_core import ECAClassifier, evaluate, nested_estimate, write_report
 from eca_core.analysis import Study
 from eca_core.analysis.variants import VARIANTS
 from tests.analysis.searches import numbered, tiny_regressor
@@ -27,6 +30,34 @@ COLUMNS = [
 ]
 PAPER_VARIANTS = tuple(name for name, own in VARIANTS.items() if "table" in own.structures)
 FAILURE = "<b>no</b> $luck$"
+
+
+class Page(HTMLParser):
+    """A report's elements, and its text by the id or else the tag of each part."""
+
+    def __init__(self, result, **options):
+        super().__init__()
+        with TemporaryDirectory() as folder:
+            self.source = write_report(result, Path(folder, "page.html"), **options).read_text(
+                "utf-8"
+            )
+        self.elements, self.pieces, self._parts, self._part = [], [], {}, "head"
+        self.feed(self.source)
+
+    def handle_starttag(self, tag, attributes):
+        self.elements.append((tag, dict(attributes)))
+        if tag in ("header", "section"):
+            self._part = dict(attributes).get("id", tag)
+
+    def handle_data(self, text):
+        self.pieces.append(text)
+        self._parts.setdefault(self._part, []).append(text)
+
+    def __getitem__(self, part):
+        return " ".join("".join(self._parts[part]).split())
+
+    def values(self, attribute):
+        return [own[attribute] for _, own in self.elements if attribute in own]
 
 
 class Failing(GaussianNB):

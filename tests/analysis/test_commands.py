@@ -62,6 +62,20 @@ def test_fit_adds_a_nested_estimate_and_resumes(eca, monkeypatch):
     assert len(fits) == 1
 
 
+@pytest.mark.parametrize(
+    "flags, features", [("", "abcd"), ("--always-use site", [*"abcd", "site"])]
+)
+def test_a_batch_gets_its_metrics_and_is_a_feature_only_on_request(eca, flags, features):
+    sites = np.where(GROUPS % 2, "north", "south")
+    pd.read_csv("table.csv").assign(site=sites).to_csv("table.csv", index=False)
+    nested = "--nested --outer-folds 2 --batch site --out m.eca --nested-out e.eca"
+    result = eca("fit", f"{nested} {flags}")
+    assert result.exit_code == 0, result.stderr
+    assert list(load("m.eca").feature_names_in_) == list(features)
+    rows = NestedEstimate.load("e.eca").out_of_fold
+    assert list(rows["batch"]) == list(sites[rows["row"]])
+
+
 @pytest.fixture
 def evaluating(tmp_path, monkeypatch):
     """`eca evaluate` on new rows, whose labels and sites are in a sheet in another order."""
@@ -102,6 +116,8 @@ def test_evaluate_gives_what_the_function_gives(evaluating):
         ("study", "--out table.csv", "is an input"),
         ("study", "--variants full --out s.png", "name a variant to compare"),
         ("fit", "--permutations 9", "need --nested"),
+        ("fit", "--batch a", "needs --nested"),
+        ("fit", "--nested --batch label", "cannot be the target"),
         ("fit", "--nested --out m.eca --nested-out m.eca", "the same file"),
         ("fit", "--nested --nested-out absent/e.eca", "make the folder"),
     ],

@@ -2,9 +2,7 @@ import re
 from collections import Counter
 from dataclasses import replace
 from functools import cache
-from html.parser import HTMLParser
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import matplotlib as mpl
 import numpy as np
@@ -18,38 +16,11 @@ from eca_core import ECAClassifier, Preprocessor, Switches, get_plugin, run_stud
 from eca_core.analysis.report.checklist import ITEMS
 from eca_core.cli import main
 from eca_core.registry import describe
+from eca_core.search.ensemble.correction import correct_bias
 from tests.analysis import reported
-from tests.analysis.reported import COLUMNS, FAILURE, LABELS, changed, search
+from tests.analysis.reported import COLUMNS, FAILURE, LABELS, Page, changed, search
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
-
-
-class Page(HTMLParser):
-    """A report's elements, and its text by the id or else the tag of each part."""
-
-    def __init__(self, result, **options):
-        super().__init__()
-        with TemporaryDirectory() as folder:
-            self.source = write_report(result, Path(folder, "page.html"), **options).read_text(
-                "utf-8"
-            )
-        self.elements, self.pieces, self._parts, self._part = [], [], {}, "head"
-        self.feed(self.source)
-
-    def handle_starttag(self, tag, attributes):
-        self.elements.append((tag, dict(attributes)))
-        if tag in ("header", "section"):
-            self._part = dict(attributes).get("id", tag)
-
-    def handle_data(self, text):
-        self.pieces.append(text)
-        self._parts.setdefault(self._part, []).append(text)
-
-    def __getitem__(self, part):
-        return " ".join("".join(self._parts[part]).split())
-
-    def values(self, attribute):
-        return [own[attribute] for _, own in self.elements if attribute in own]
 
 
 @cache
@@ -80,11 +51,12 @@ class Halve(Preprocessor):
         return self.share_ * X
 
 
-def test_a_model_opens_with_its_pipeline_its_score_and_a_warning():
+def test_a_model_opens_with_its_corrected_score_and_its_pipeline():
     model, answer = reported.model(), page_of(reported.model)["header"]
-    assert f"Cross-validated accuracy: {model.best_score_:.3f}" in answer
+    assert f"Corrected accuracy: {model.corrected_score_:.3f}" in answer
+    assert "interval runs from {:.3f} to {:.3f}".format(*model.corrected_interval_) in answer
+    assert f"the best pipeline has {model.best_score_:.3f}" in answer
     assert "The best of 40 pipelines" in answer
-    assert "This score is optimistic." in answer
     for kind in ("preprocessor", "transform", "classifier"):
         assert f"the {kind} {model.best_config_[kind]}" in answer
 
@@ -111,7 +83,10 @@ def test_the_papers_are_those_of_the_plugins_that_were_used():
     model = search(1, transforms=["isomap"], classifiers=["knn"]).fit(*reported.awkward_table())
     eca = set(describe(ECAClassifier)[1])
     page = Page(model)
-    assert cited(page) == eca | papers("transform", "isomap") | papers("classifier", "knn")
+    correction = set(describe(correct_bias)[1])
+    assert cited(page) - correction == eca | papers("transform", "isomap") | papers(
+        "classifier", "knn"
+    )
     assert "the transform isomap [2]; and the classifier knn [3]" in page["methods"]
     assert "Tenenbaum" in page["methods"]
 
@@ -132,7 +107,7 @@ def test_the_users_own_steps_and_switches_are_told():
         switches=Switches(holistic_cv=False),
     ).fit(*reported.awkward_table())
     page = Page(model)
-    assert f"neg log loss: −{-model.best_score_:.3f}" in page["header"]
+    assert f"neg log loss: −{-model.corrected_score_:.3f}" in page["header"]
     assert "far too optimistic" in page["header"]
     assert "with only the classifier fitted" in page["methods"]
     assert "output of PCA(n_components=3, random_state=0)" in page["methods"]
@@ -225,6 +200,7 @@ def test_included_results_add_parts_methods_and_answers(tmp_path):
     page = Page(reported.regressor(), include=[tmp_path / "estimate.eca"])
     rmse = -reported.regression_estimate().score
     assert f"Estimated RMSE on new rows: {rmse:#.3g}" in page["part-1-answer"]
+    assert "Publish the nested estimate below." in page["header"]
     assert "RPD" in page["residuals"]
     assert "Predicted against measured" in page["part-1-residuals"]
     assert "stratified by quantiles of the target" in page["methods"]

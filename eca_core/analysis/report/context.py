@@ -11,6 +11,7 @@ from eca_core.analysis.report.citations import Method, documented, installed_plu
 from eca_core.analysis.scores import ScoreFormat
 from eca_core.analysis.statistics import corrected_paired_test
 from eca_core.estimator import ECAClassifier
+from eca_core.search.presets import PRESETS
 
 MOST_MISTAKES, MOST_ROWS = 8, 200
 
@@ -31,6 +32,9 @@ def common_context(info: dict[str, Any]) -> dict[str, Any]:
         "learner": kinds.learner_kind(info),
         "kinds": kinds.required_kinds(info),
         "structure": info.get("structure"),
+        "preset": PRESETS[info["preset"]],
+        # Its files name no task. Its search differed, and so does what the methods say.
+        "is_first_release": "task" not in info,
     }
 
 

@@ -1,29 +1,27 @@
 """The variables of a model's page."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from eca_core.analysis import kinds
-from eca_core.analysis.experiment import FAILURES
+from eca_core.analysis.experiment import FAILURES, search_settings
 from eca_core.analysis.kinds import Model
 from eca_core.analysis.plots.choices import MOST_FEATURES
 from eca_core.analysis.plots.counts import feature_weights, plugin_results
-from eca_core.analysis.report.citations import Method, documented, fitted_plugin, installed_plugin
+from eca_core.analysis.report.citations import documented, fitted_plugin, installed_plugin
 from eca_core.analysis.report.context import errors_in
+from eca_core.analysis.splits import can_stratify
 from eca_core.model.ranking import RANKINGS
+from eca_core.search.ensemble.correction import correct_bias
+from eca_core.search.ensemble.rules import RULES
 from eca_core.search.presets import PRESETS
+from eca_core.targets import Amounts
 
 MOST_CAUSES = 20
 
-CORRECTION = Method(
-    "bootstrap bias correction",
-    references=(
-        "Tsamardinos, Greasidou and Borboudakis (2018). Bootstrapping the out-of-sample "
-        "predictions for efficient and accurate cross-validation. Machine Learning 107.",
-    ),
-)
+# These scores are computed for each row. For any other, the bootstrap draws whole folds.
+RESAMPLED_BY_ROW = "accuracy", "balanced_accuracy", "neg_root_mean_squared_error"
 
 
 def model_context(model: Model) -> dict[str, Any]:
@@ -57,8 +55,9 @@ def model_context(model: Model) -> dict[str, Any]:
         "features": weights.index[weights.index.isin(config["features"])].tolist(),
         "used_by_all": np.isclose(weights, 1).sum(),
         "leading_features_differ": weights.head(MOST_FEATURES).nunique() > 1,
-        "corrected": getattr(model, "corrected_score_", None),
-        "correction": CORRECTION,
+        "corrected": model.corrected_score_,
+        "correction": documented("bootstrap bias correction", correct_bias),
+        "weighting": documented("exponential weights", RULES[PRESETS[info["preset"]].ensembling]),
         "threshold": getattr(model, "threshold_", None),
         "procedure": _procedure(model),
         "predictions": errors_in(model.out_of_fold_, info),
@@ -74,22 +73,32 @@ def _procedure(model: Model) -> dict[str, Any]:
     if not (limits["time_budget"] or limits["max_evaluations"]):
         limits["time_budget"] = PRESETS[info["preset"]].default_budget
     repeats, predicted = np.bincount(model.out_of_fold_["row"]), model.out_of_fold_["row"].nunique()
-    is_own = model.cv is None or isinstance(model.cv, Integral)
-    forced = getattr(model, "always_use", None)
+    settings, folds = search_settings(model), info["folds"] // int(repeats.max())
+    is_own = not isinstance(settings["cv"], str)
     last_steps = [own[f"{kinds.learner_kind(info)}_params"] for own in members]
     exponents = [model.recipe_["exponent"], *(own["exponent"] for own in members)]
+    unit = "groups" if info.get("groups") else "rows"
     return {
         "limits": info.get("limits", limits),
-        "splitter": None if is_own else type(model.cv).__name__,
+        "settings": settings,
+        "splitter": None if is_own else settings["cv"],
+        "folds": folds,
         "repeats": int(repeats.max()),
+        "is_stratified": not kinds.is_regression(info)
+        or can_stratify(Amounts(np.arange(float(info["rows"]))), folds),
         "sampled_rows": predicted if is_own and predicted < info["rows"] else None,
-        "is_holistic": getattr(model.switches, "holistic_cv", True),
+        "is_holistic": "holistic_cv" not in settings["off"],
         "discarded": int((history["status"] == "discarded").sum()),
         "tried_pretreatments": kinds.PRETREATMENT in kinds.all_kinds(info, history),
         "has_missing": model.columns_.missing_shares_ is not None,
         "has_categories": bool(getattr(model.columns_, "categorical_", ())),
         "is_screened": any(own.get("screen") for own in members),
-        "always_use": [] if forced is None else np.atleast_1d(forced).tolist(),
+        "has_mask": any(
+            own["features"] != "all" and not (own["ranking"] or own.get("screen"))
+            for own in members
+        ),
+        "has_winner": info["winner"] in model.ensemble_["candidate"].tolist(),
+        "resampled": unit if info["scoring"] in RESAMPLED_BY_ROW else "folds",
         "target_functions": sorted({own.get("target") for own in members} - {None}),
         "is_weighted": any(params.get("class_weight") for params in last_steps),
         "is_calibrated": any(exponent != 1 for exponent in exponents),

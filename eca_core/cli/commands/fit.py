@@ -27,7 +27,7 @@ def fit(source: Source, search: SearchFlags, nested: NestedFlags, out: Path | No
     """
     check_output(out, [*source.files, search.portfolio])
     nested.check([*source.files, search.portfolio], out)
-    model, samples = search.prepare(source)
+    model, samples, batches = nested.prepare(search, source)
     with interrupted_by_stop_signals():
         model.fit(samples.X, samples.y, groups=samples.groups)
         try:
@@ -39,4 +39,4 @@ def fit(source: Source, search: SearchFlags, nested: NestedFlags, out: Path | No
     if not search.quiet:
         note = f"Saved the model in {out}." if out else "To keep the model, pass --out MODEL."
         click.echo(note, err=True)
-    nested.run(model, samples)
+    nested.run(model, samples, batches)

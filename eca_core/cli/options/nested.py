@@ -2,17 +2,20 @@
 
 import copy
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
+import pandas as pd
 
 from eca_core import analysis
 from eca_core.cli.options.common import OUTPUT_FILE, bundle
-from eca_core.cli.options.source import Samples
+from eca_core.cli.options.search import SearchFlags
+from eca_core.cli.options.source import Samples, Source, complete
 from eca_core.cli.output import check_output
 from eca_core.cli.survival import rescuing
+from eca_core.reading.layout import find_column
 
 if TYPE_CHECKING:
     from eca_core.estimator import ECAClassifier, ECARegressor
@@ -28,16 +31,40 @@ class NestedFlags:
     folds: int | None
     permutations: int | None
     out: Path | None
+    batch: str | None
 
     def check(self, inputs: Iterable[Path | None], model_file: Path | None) -> None:
         """Refuse now what would otherwise fail only after the search."""
         if not self.wanted and (self.folds, self.permutations, self.out) != (None, None, None):
             raise click.UsageError("--outer-folds, --permutations and --nested-out need --nested.")
+        if not self.wanted and self.batch is not None:
+            raise click.UsageError("--batch gives metrics of the estimate, so it needs --nested.")
         if self.out and model_file and self.out.resolve() == model_file.resolve():
             raise click.UsageError("--nested-out and --out name the same file.")
         check_output(self.out, inputs)
 
-    def run(self, model: "ECAClassifier | ECARegressor", samples: Samples) -> None:
+    def prepare(self, search: SearchFlags, source: Source) -> tuple[Any, Samples, pd.Series | None]:
+        """What `search.prepare` gives, and any batches, which are a feature only on request."""
+        if self.batch is None:
+            return *search.prepare(source), None
+        if self.batch in (source.target, source.id_column):
+            raise click.UsageError("--batch cannot be the target or the ID.")
+        if self.batch == source.group:
+            model, samples = search.prepare(source)
+            return model, samples, samples.groups
+        ignore = tuple(name for name in source.ignore if name != self.batch)
+        model, samples = search.prepare(
+            replace(source, ignore=ignore, covariates=(*source.covariates, self.batch))
+        )
+        X = samples.X
+        batches = X.iloc[:, find_column(self.batch, X.columns, "--batch", source.table)]
+        if self.batch not in (*source.covariates, *search.always_use):
+            samples = samples._replace(X=X.drop(columns=batches.name))
+        return model, samples, complete(batches, "batch")
+
+    def run(
+        self, model: "ECAClassifier | ECARegressor", samples: Samples, batches: pd.Series | None
+    ) -> None:
         """Estimate, print and save, if that is wanted and the search was not cut short."""
         if not self.wanted or model.run_info_["stop_reason"] == "interrupted":
             return
@@ -48,6 +75,7 @@ class NestedFlags:
         estimate = analysis.nested_estimate(
             search,
             *samples,
+            batches=batches,
             cv=self.folds or DEFAULT_FOLDS,
             permutations=self.permutations or 0,
             verbose=bool(model.verbose),
@@ -82,6 +110,12 @@ nested_options = bundle(
         type=click.IntRange(0),
         metavar="N",
         help="For --nested: repeat it N times on shuffled labels, for a p-value.",
+    ),
+    click.option(
+        "--batch",
+        "nested_batch",
+        metavar="COLUMN",
+        help="For --nested: give the metrics within each batch or site too. It is no feature.",
     ),
     click.option("--nested-out", type=OUTPUT_FILE, help="Save the estimate, for `eca report`."),
     prefix="nested_",
