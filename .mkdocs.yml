@@ -21,6 +21,8 @@ not_in_nav: /plugin_template*
 
 nav:
   - Overview: index.md
+  - Guides:
+      - guide-spectra.md
   - Fitting a model:
       - data.md
       - files.md

@@ -19,7 +19,7 @@ STOP_REASONS = {
     "failures": "too many candidates failed",
     "interrupted": "it was interrupted",
     "max_evaluations": "it reached its limit on candidates",
-    "settled": "with so few rows, a longer search would only have overfitted them",
+    "settled": "its gains had become too small to tell from chance on so few rows",
     "time_budget": "it reached its time budget",
 }
 
