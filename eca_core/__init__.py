@@ -7,7 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from eca_core.analysis import evaluate, find_panels, nested_estimate, run_study, write_report
+    from eca_core.analysis import (
+        evaluate,
+        explain,
+        find_panels,
+        nested_estimate,
+        run_study,
+        write_report,
+    )
     from eca_core.estimator import ECAClassifier, ECARegressor, load
     from eca_core.evolution import (
         Boolean,
@@ -46,6 +53,7 @@ __all__ = [
     "StrategySettings",
     "Switches",
     "evaluate",
+    "explain",
     "find_panels",
     "get_plugin",
     "load",

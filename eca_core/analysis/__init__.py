@@ -1,4 +1,4 @@
-"""What can be learned from searches: estimates, evaluations, the study, plots and the report.
+"""What can be learned from searches: estimates, explanations, the study, plots and the report.
 
 Names are imported on first use, so only what draws pays for matplotlib.
 """
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from eca_core.analysis.evaluation import Evaluation, evaluate
+    from eca_core.analysis.explanation import Explanation, explain
     from eca_core.analysis.nested import nested_estimate
     from eca_core.analysis.panels import Panels, find_panels
     from eca_core.analysis.report import write_report
@@ -16,10 +17,12 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Evaluation",
+    "Explanation",
     "NestedEstimate",
     "Panels",
     "Study",
     "evaluate",
+    "explain",
     "find_panels",
     "nested_estimate",
     "run_study",
@@ -28,10 +31,12 @@ __all__ = [
 
 _MODULES = {
     "Evaluation": "evaluation",
+    "Explanation": "explanation",
     "NestedEstimate": "results",
     "Panels": "panels",
     "Study": "results",
     "evaluate": "evaluation",
+    "explain": "explanation",
     "find_panels": "panels",
     "nested_estimate": "nested",
     "run_study": "study",

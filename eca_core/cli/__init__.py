@@ -18,6 +18,7 @@ COMMANDS = {
     "predict": "Predict the rows of a table with a saved model.",
     "export": "Write a saved model as ONNX, or as a table of coefficients.",
     "evaluate": "Measure a saved model on a labelled table that it never saw.",
+    "explain": "Say which features a saved model relies on, and in which direction.",
     "panels": "Search for the best model at each number of features.",
     "plugins": "List the installed plugins, or describe one.",
     "check": "Test a plugin against the contract.",

@@ -1,5 +1,6 @@
 """The features of a fitted pipeline: its typed columns, or what the user's first step gives."""
 
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,21 @@ def typed_features(pipeline: Pipeline, X: Any) -> Floats:
     """The features of a table's rows, with NaN for missing cells and codes for categories."""
     with config_context(transform_output="default"):
         return split_at_features(pipeline)[0].transform(X)
+
+
+def steps_reading(pipeline: Pipeline, read: Indices) -> Pipeline:
+    """The steps after the features, made to take a matrix of only the features at `read`.
+
+    Those must include all on which the pipeline's predictions depend.
+    """
+    head, tail = split_at_features(pipeline)
+    if len(read) == head[-1].n_features_in_:
+        return tail
+    name, first = tail.steps[0]
+    first = copy(first)
+    # A screen also passes on columns that the next step drops, and any column can stand for those.
+    first.columns_ = np.searchsorted(read, first.columns_).clip(max=len(read) - 1)
+    return Pipeline([(name, first), *tail.steps[1:]])
 
 
 def positions_of(wanted: Any, names: Any) -> Indices:

@@ -10,7 +10,7 @@ from sklearn import config_context
 from sklearn.pipeline import Pipeline
 
 from eca_core.global_state import ignoring_warnings
-from eca_core.model.features import positions_of, split_at_features
+from eca_core.model.features import positions_of, steps_reading
 from eca_core.model.steps import features_read
 from eca_core.numerics import Floats, Indices
 
@@ -54,7 +54,7 @@ class LinearModel(NamedTuple):
     caveat: str | None
 
 
-def linear_model(model: Any) -> LinearModel:
+def linear_model(model: Any, most_features: int = MOST_FEATURES) -> LinearModel:
     """The coefficients of a fitted `ECAClassifier` or `ECARegressor`.
 
     Linearity is found from the members' predictions, so it needs no declaration by a plugin.
@@ -62,24 +62,26 @@ def linear_model(model: Any) -> LinearModel:
     Raises
     ------
     NotLinearError
-        If any member is not linear in the columns.
+        If any member is not linear in the columns, or the model reads more than `most_features`.
     """
     if model.first_step is not None:
         raise NotLinearError("The model has a first_step, so it has no coefficients by column.")
+    if (count := len(model.selected_features_)) > most_features:
+        raise NotLinearError(
+            f"The model reads {count:,} features, and coefficients are computed for at most "
+            f"{most_features:,}. Fit it with max_features."
+        )
     terms, classes = _Terms(model), getattr(model, "classes_", None)
     with config_context(transform_output="default"), ignoring_warnings(), np.errstate(all="ignore"):
         scores = []
         for pipeline, words in zip(model.estimators_, model.ensemble_["pipeline"], strict=True):
-            if (found := _linear_scores(split_at_features(pipeline)[1], terms, classes)) is None:
+            if (
+                found := _linear_scores(steps_reading(pipeline, terms.read), terms, classes)
+            ) is None:
                 raise NotLinearError(
                     f"The model is not linear, because this member is not: {words}."
                 )
             scores.append(found)
-        if len(terms.read) > MOST_FEATURES:
-            raise NotLinearError(
-                f"The model reads {len(terms.read):,} features, and coefficients are computed for "
-                f"at most {MOST_FEATURES:,}. Fit it with max_features."
-            )
         tables = [terms.measure(own, p) for own, p in zip(scores, model.estimators_, strict=True)]
     recipe = model.recipe_
     weights = np.array([member["weight"] for member in recipe["members"]])
@@ -113,21 +115,22 @@ def _caveat(members: int) -> str:
 
 
 class _Terms:
-    """The terms of a model, each as one changed cell of a typed row, the `origin`."""
+    """The terms of a model, each as one changed cell of a row of the features that it reads."""
 
     def __init__(self, model: Any) -> None:
         types, profile = model.columns_, model.profile_
-        self.names, self.has_scale = types.names_, profile is not None
-        self.read = positions_of(model.selected_features_, self.names)
-        self.origin, self.spread = np.zeros(len(self.names)), np.ones(len(self.names))
+        self.read = positions_of(model.selected_features_, types.names_)
+        self.names, self.has_scale = [types.names_[at] for at in self.read], profile is not None
+        self.origin, self.spread = np.zeros(len(self.read)), np.ones(len(self.read))
         if profile is not None:
-            self.origin[self.read] = profile.reference
-            self.spread[self.read] = np.where(profile.spread > 0, profile.spread, 1)
-        self.categories = dict(zip(types.categorical_, types.categories_, strict=True))
+            self.origin[:] = profile.reference
+            self.spread[:] = np.where(profile.spread > 0, profile.spread, 1)
+        known = dict(zip(types.categorical_, types.categories_, strict=True))
+        self.categories = {at: known[own] for at, own in enumerate(self.read) if own in known}
         self.origin[list(self.categories)] = np.nan
-        shares = types.missing_shares_
+        shares = None if types.missing_shares_ is None else types.missing_shares_[self.read]
         terms: list[tuple[int, str, float]] = []
-        for column in self.read.tolist():
+        for column in range(len(self.read)):
             if column in self.categories:
                 terms += [(column, name, code) for code, name in enumerate(self.categories[column])]
                 continue

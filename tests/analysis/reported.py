@@ -12,7 +12,7 @@ import pandas as pd
 from sklearn.datasets import load_wine, make_blobs
 from sklearn.naive_bayes import GaussianNB
 
-from eca_core import ECAClassifier, evaluate, nested_estimate, write_report
+from eca_core import ECAClassifier, evaluate, explain, nested_estimate, write_report
 from eca_core.analysis import Study
 from eca_core.analysis.variants import VARIANTS
 from tests.analysis.searches import numbered, tiny_regressor
@@ -130,6 +130,18 @@ def evaluation():
     model = search(1).fit(table[60:], labels[60:])
     groups, batches = 2 * (rows // 6) + y[:60], np.array(COLUMNS)[rows % 3]
     return evaluate(model, table[:60], labels[:60], groups, batches=batches)
+
+
+@cache
+def explanation():
+    """Of a linear model of a signal, with awkward names for its points, its classes and the rows."""
+    rng, y = np.random.default_rng(0), np.arange(40) % 2
+    signals = rng.normal(size=(40, 48)).cumsum(axis=1) + 4 * np.outer(y, np.arange(48) // 6 == 3)
+    names = [f"{name}{point}" for name in COLUMNS for point in range(6)]
+    table = pd.DataFrame(signals, [f"<b>{row}</b>" for row in range(40)], names)
+    searcher = search(1, classifiers=["shrinkage_lda"], structure="ordered")
+    model = searcher.fit(table, np.array(LABELS)[y + 1])
+    return explain(model, table[:8].mul([1] * 7 + [50], axis=0), effort=0.01)
 
 
 def amounts():

@@ -41,8 +41,15 @@ def browser():
 
 @pytest.mark.parametrize(
     "make",
-    [reported.model, forty_wide_names, reported.estimate, reported.evaluation, reported.study],
-    ids=["model", "forty classes", "estimate", "evaluation", "study"],
+    [
+        reported.model,
+        forty_wide_names,
+        reported.estimate,
+        reported.evaluation,
+        reported.explanation,
+        reported.study,
+    ],
+    ids=["model", "forty classes", "estimate", "evaluation", "explanation", "study"],
 )
 def test_the_page_is_quiet_alone_and_legible(browser, make, tmp_path):
     address = write_report(make(), tmp_path / "report.html").as_uri()

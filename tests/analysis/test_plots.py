@@ -27,6 +27,8 @@ SOURCES = dict.fromkeys(plots.__all__, reported.model) | {
     **dict.fromkeys(("plot_batches", "plot_calibration"), reported.evaluation),
     **dict.fromkeys(("plot_precision_recall", "plot_roc"), reported.estimate),
     **dict.fromkeys(("plot_predictions", "plot_residuals"), reported.regressor),
+    **dict.fromkeys(("plot_bands", "plot_contributions"), reported.explanation),
+    **dict.fromkeys(("plot_importances", "plot_novelty"), reported.explanation),
     "plot_choices": reported.estimate,
     "plot_folds": reported.estimate,
     "plot_permutations": reported.estimate,

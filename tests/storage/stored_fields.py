@@ -18,7 +18,7 @@ from sklearn.base import BaseEstimator
 from sklearn.datasets import load_iris
 
 from eca_core import ECAClassifier
-from eca_core.analysis import Evaluation, NestedEstimate, Study
+from eca_core.analysis import Evaluation, Explanation, NestedEstimate, Study
 from eca_core.registry import list_plugins
 from eca_core.storage.names import CORE_LAYERS, name_of, stored_class, stored_name
 
@@ -86,7 +86,7 @@ def current_fields():
     model = ECAClassifier(**small, random_state=0).fit(*load_iris(return_X_y=True))
     files = {
         cls.kind: {f"{field}_" for field in fields_of(cls)}
-        for cls in (Evaluation, NestedEstimate, Study)
+        for cls in (Evaluation, Explanation, NestedEstimate, Study)
     }
     classes = {name: fields_of(cls) for name, cls in stored_classes().items()}
     return {"model": set(vars(model))} | files | classes

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from eca_core import load
-from eca_core.analysis import Evaluation, NestedEstimate, Study
+from eca_core.analysis import Evaluation, Explanation, NestedEstimate, Study
 from eca_core.storage import RecipeClassifier, read_about, read_state
 from tests.storage import sampled
 from tests.storage.stored_fields import fields_of
@@ -72,6 +72,14 @@ def test_an_evaluation_and_a_regressions_estimate_open():
     evaluation = Evaluation.load(SAMPLES / "evaluation-2.eca")
     assert evaluation.batch_metrics["value"]["north", "accuracy"] == pytest.approx(6 / 9)
     assert "RMSE: 0.562 (" in NestedEstimate.load(SAMPLES / "estimate-2.eca").summary()
+
+
+def test_an_explanation_opens():
+    explanation = Explanation.load(SAMPLES / "explanation-2.eca")
+    sums = explanation.base_values + explanation.contributions.sum(axis=1)
+    np.testing.assert_allclose(sums, explanation.predictions)
+    assert explanation.effects.iloc[0] == "raise the amount"
+    assert explanation.coefficients.shape == (33, 1)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")

@@ -9,6 +9,12 @@ from eca_core.analysis.plots.curves import (
     plot_roc,
 )
 from eca_core.analysis.plots.estimate import plot_folds, plot_permutations
+from eca_core.analysis.plots.explanation import (
+    plot_bands,
+    plot_contributions,
+    plot_importances,
+    plot_novelty,
+)
 from eca_core.analysis.plots.panels import plot_panels
 from eca_core.analysis.plots.plugins import plot_pairs, plot_plugins, plot_time
 from eca_core.analysis.plots.progress import plot_progress
@@ -16,13 +22,17 @@ from eca_core.analysis.plots.rows import plot_confusion, plot_embedding
 from eca_core.analysis.plots.study import plot_study
 
 __all__ = [
+    "plot_bands",
     "plot_batches",
     "plot_calibration",
     "plot_choices",
     "plot_confusion",
+    "plot_contributions",
     "plot_embedding",
     "plot_features",
     "plot_folds",
+    "plot_importances",
+    "plot_novelty",
     "plot_pairs",
     "plot_panels",
     "plot_permutations",

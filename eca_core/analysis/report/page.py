@@ -10,12 +10,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from eca_core.analysis.evaluation import Evaluation
+from eca_core.analysis.explanation import Explanation
 from eca_core.analysis.kinds import MODELS, Model
 from eca_core.analysis.panels import Panels
 from eca_core.analysis.plots.arguments import check_result
 from eca_core.analysis.report.checklist import CHECKLISTS, checklist
 from eca_core.analysis.report.citations import Bibliography
 from eca_core.analysis.report.context import common_context
+from eca_core.analysis.report.explanation import explanation_context
 from eca_core.analysis.report.filters import FILTERS
 from eca_core.analysis.report.model import model_context
 from eca_core.analysis.report.panels import panels_context
@@ -41,6 +43,7 @@ PAGES = {
     "model": Page(Model, model_context),
     "estimate": Page(NestedEstimate, estimate_context),
     "evaluation": Page(Evaluation, validation_context),
+    "explanation": Page(Explanation, explanation_context),
     "panels": Page(Panels, panels_context),
     "study": Page(Study, study_context),
 }

@@ -24,12 +24,12 @@ class Drawing(NamedTuple):
 
 
 @pass_context
-def draw(context: Context, name: str, result: Any, *options: str) -> Drawing:
+def draw(context: Context, name: str, result: Any, *options: str | int) -> Drawing:
     """The plot called ``plot_<name>``, the same whatever the user's matplotlib settings are."""
     # The salt makes the ids of markers and clips repeatable, and different in each plot.
     settings = {
         "svg.fonttype": "none",
-        "svg.hashsalt": " ".join([context["prefix"] + name, *options]),
+        "svg.hashsalt": " ".join([context["prefix"] + name, *map(str, options)]),
     }
     with style.context(["default", settings]), warnings.catch_warnings():
         # matplotlib only measures the text here; the reader's fonts draw it.

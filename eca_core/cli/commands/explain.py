@@ -1,0 +1,101 @@
+"""`eca explain`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+import pandas as pd
+
+from eca_core import analysis
+from eca_core.analysis.explanation import Explanation
+from eca_core.cli.options.common import OUTPUT_FILE
+from eca_core.cli.options.saved import ModelAndTable, Rows, model_options
+from eca_core.cli.output import check_output, write_csv
+from eca_core.tables import as_category, name_some
+
+
+def _write_importances(result: Explanation, path: Path) -> None:
+    read = result.membership >= 0
+    groups = pd.Series(result.groups.index[result.membership.to_numpy()], read.index)
+    directions = result.directions.add_prefix("direction_")
+    table = pd.concat([groups.rename("group"), result.importances, directions], axis=1)[read]
+    write_csv(table.sort_values("importance", ascending=False, kind="stable").reset_index(), path)
+
+
+WRITERS: dict[str, Callable[[Explanation, Path], Any]] = {
+    ".csv": _write_importances,
+    ".eca": Explanation.save,
+    ".html": lambda result, path: analysis.write_report(result, path),
+}
+
+
+@click.command()
+@model_options
+@click.option(
+    "--row",
+    "wanted",
+    multiple=True,
+    metavar="ID",
+    help="Explain only this row: its ID or, without IDs, its number from 1. Repeatable.",
+)
+@click.option("--label", help="The class to explain. By default, the positive or the predicted.")
+@click.option("--probability", is_flag=True, help="Explain probabilities instead of log-odds.")
+@click.option(
+    "--effort",
+    type=click.FloatRange(0, min_open=True),
+    default=1.0,
+    show_default=True,
+    help="Multiplies the number of predictions, for more detail and precision.",
+)
+@click.option(
+    "--out",
+    type=OUTPUT_FILE,
+    multiple=True,
+    help="Write the importances (.csv), the report (.html) or the explanation (.eca). Repeatable.",
+)
+@click.option("--contributions", type=OUTPUT_FILE, help="Write each row's contributions, as CSV.")
+def explain(
+    given: ModelAndTable,
+    wanted: tuple[str, ...],
+    label: str | None,
+    probability: bool,
+    effort: float,
+    out: tuple[Path, ...],
+    contributions: Path | None,
+) -> None:
+    """Say which features MODEL relies on for the rows of TABLE, and in which direction."""
+    if contributions and contributions.resolve() in [path.resolve() for path in out]:
+        raise click.UsageError("--contributions and --out name the same file.")
+    for path in out:
+        if path.suffix.lower() not in WRITERS:
+            raise ValueError(f"Cannot write {path}: its name must end in {', '.join(WRITERS)}.")
+    for written in (*out, contributions):
+        check_output(written, given.files)
+    model = given.load()
+    X, ids = _chosen(given.read(model), wanted)
+    classes = {as_category(own): own for own in getattr(model, "classes_", ())}
+    result = analysis.explain(
+        model,
+        X,
+        label=classes.get(label, label),  # type: ignore[arg-type]
+        scale="probability" if probability else "log_odds",
+        effort=effort,
+    )
+    for path in out:
+        WRITERS[path.suffix.lower()](result, path)
+    if contributions:
+        parts = [result.labels, result.predictions, result.base_values, result.group_contributions]
+        table = pd.concat([p.reset_index(drop=True) for p in parts if p is not None], axis=1)
+        write_csv(table, contributions, ids)
+    click.echo(result.summary())
+
+
+def _chosen(rows: Rows, wanted: tuple[str, ...]) -> tuple[pd.DataFrame, pd.Series]:
+    """The `wanted` rows, or all, under the names by which --row knows them."""
+    ids = pd.Series(range(1, len(rows.X) + 1), name="row") if rows.ids is None else rows.ids
+    texts = pd.Index([as_category(own) for own in ids])
+    if absent := [name for name in wanted if name not in texts]:
+        raise ValueError(f"No row is called {name_some(absent)}. The rows are {name_some(texts)}.")
+    kept = texts.isin(wanted if wanted else texts)
+    return rows.X.set_axis(pd.Index(ids))[kept], ids[kept]
