@@ -23,22 +23,26 @@ nav:
   - Overview: index.md
   - Guides:
       - guide-spectra.md
+      - guide-biomarkers.md
   - Fitting a model:
       - data.md
       - files.md
       - command-line.md
       - representations.md
       - regression.md
+      - panels.md
       - search.md
       - portfolios.md
       - long-runs.md
       - clusters.md
   - Judging a model:
       - honest-estimates.md
+      - explanations.md
       - study.md
       - reports.md
   - Using a model:
       - model-files.md
+      - export.md
   - Extending ECA:
       - writing-plugins.md
       - research-code.md

@@ -1,90 +1,145 @@
-"""The tables and the plot of accuracy against time, from the lines that ``accuracy.py`` wrote.
+"""The tables and the plot of the manual, from the lines that ``accuracy.py`` wrote.
 
-    python tests/benchmarks/summary.py RESULTS.jsonl [--plot accuracy.png]
+    python tests/benchmarks/summary.py INDEX.csv RESULTS.jsonl... [--plot accuracy.png]
 
-Systems are compared on the tables and seeds that all of them ran. The first mean and the plot leave
-out a table on which any of them failed.
+The index gives each table's ``name``, ``task`` and ``kind``. A table that it lacks has classes, and
+the kind "other". Two runs are compared on the tables and seeds that both have. Differences are
+averaged over the seeds first, and their standard error is over the tables.
 """
 
 import argparse
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from eca_core.analysis.markup import markdown_table
-
-ABLATED = "eca_without_"
-UNLIMITED = ("svm", "forest")
-SPLIT = ["table", "seed"]
-
-
-def read(path):
-    runs = pd.read_json(path, lines=True)
-    limit = (", " + runs["budget"].astype(str) + " s").mask(runs["system"].isin(UNLIMITED), "")
-    return runs.assign(name=runs["system"] + limit).sort_values(["system", "budget"], kind="stable")
+TIMED = ("eca", "release", "autogluon")
+SPLIT = ["data", "seed"]
+BANDS = {"up to 60": 60, "61 to 150": 150, "above 150": np.inf}
+FEW_ROWS = 100
 
 
-def on_common_splits(runs):
-    return runs[runs.groupby(SPLIT)["name"].transform("nunique") == runs["name"].nunique()]
+def read(index, paths):
+    runs = pd.concat([pd.read_json(path, lines=True) for path in paths], ignore_index=True)
+    about = pd.read_csv(index, index_col="name")
+    limits = runs["budget"].map(", {:g} s".format).where(runs["system"].str.startswith(TIMED), "")
+    rows = runs.groupby("data")["rows"].transform("median")
+    return runs.assign(
+        run=runs["system"] + limits,
+        kind=runs["data"].map(about["kind"]).fillna("other"),
+        task=runs["data"].map(about["task"]).fillna("classification"),
+        band=pd.cut(rows, [0, *BANDS.values()], labels=list(BANDS)),
+    )
 
 
-def by_table(runs):
-    scores = runs.groupby(["table", "name"])["accuracy"].mean(skipna=False).unstack()
-    table, whole = scores.copy(), scores.dropna()
-    table.loc[f"mean of {len(whole)}"] = whole.mean()
-    table.loc[f"mean of {len(scores)}"] = scores.mean(skipna=False)
-    first = runs[runs["seed"] == 0].groupby("name")["accuracy"].mean(skipna=False)
-    table.loc[f"mean of {len(scores)}, seed 0"] = first
-    table = table.map("{:.3f}".format, na_action="ignore").fillna("-")
-    table.loc["longest fit, s"] = runs.groupby("name")["seconds"].max().map("{:.1f}".format)
-    return table.reset_index()
+def mean_and_error(by_split):
+    by_table = by_split.dropna().groupby("data").mean()
+    return f"{by_table.mean():+.2f} ± {by_table.sem():.2f}" if len(by_table) else ""
 
 
-def ablations(runs):
-    """Each idea's mean when left out, and the change in points with its standard error."""
-    budget = runs.loc[runs["system"].str.startswith(ABLATED), "budget"].min()
-    ours = runs[runs["system"].str.startswith("eca") & (runs["budget"] == budget)]
-    scores = on_common_splits(ours).pivot_table("accuracy", SPLIT, "system")
-    changes = 100 * scores.sub(scores["eca"], axis=0)
-    table = pd.DataFrame(
+def figures(runs, column):
+    return runs.pivot_table(column, SPLIT, "run")
+
+
+def errors(runs, seeds):
+    """Mean error in percent, for each run that has all tables of a kind with these seeds."""
+    runs = runs[runs["seed"].isin(seeds)]
+    parts = {**dict(list(runs.groupby("kind"))), "corpus": runs[runs["kind"] != "other"]}
+    means = {}
+    for kind, own in (parts | {"all": runs}).items():
+        table = 100 * figures(own, "error")
+        means[f"{kind} ({own['data'].nunique()})"] = table.mean(skipna=False)
+    return pd.DataFrame(means).dropna(how="all").map("{:.1f}".format, na_action="ignore")
+
+
+def differences(runs, column, pairs, by):
+    """The first run of each pair less the second, times 100."""
+    parts = {**dict(list(runs.groupby(by, observed=True))), "all": runs}
+    names = sorted({name for pair in pairs for name in pair})
+    tables = {key: 100 * figures(own, column).reindex(columns=names) for key, own in parts.items()}
+    return pd.DataFrame(
         {
-            "mean": scores.mean().map("{:.3f}".format),
-            "change": changes.mean().map("{:+.1f}".format),
-            "standard error": changes.sem().map("{:.1f}".format),
+            key: {f"{a} less {b}": mean_and_error(table[a] - table[b]) for a, b in pairs}
+            for key, table in tables.items()
         }
     )
-    return table.loc[changes.mean().sort_values().index].reset_index()
+
+
+def honesty(runs):
+    """How far ECA's own figures lie above the test accuracy, in points."""
+    rows = {}
+    for run, own in runs.dropna(subset="corrected").groupby("run"):
+        own = own.set_index(SPLIT)
+        for size, part in {"all": own, "few rows": own[own["rows"] < FEW_ROWS]}.items():
+            truth = 1 - part["error"]
+            rows[f"{run}, {size}"] = {
+                name: mean_and_error(100 * (part[name] - truth))
+                for name in ("best", "corrected", "confidence")
+            } | {"interval holds": f"{truth.between(part['low'], part['high']).mean():.0%}"}
+    return pd.DataFrame(rows).T
+
+
+def regression(runs):
+    """ECA's RMSE over each peer's, as a geometric mean over the seeds and then the tables."""
+    logs = np.log(figures(runs, "error"))
+    ours = next(run for run in logs if run.startswith("eca,"))
+    peers = logs.drop(columns=[run for run in logs if run.startswith("eca")])
+    ratios = peers.rsub(logs[ours], axis=0).groupby("data").mean()
+    table = ratios.assign(**{"best peer": ratios.max(axis=1)})
+    table.loc["all"] = table.mean()
+    covered = figures(runs, "covered")[ours].groupby("data").mean()
+    covered["all"] = covered.mean()
+    table = np.exp(table).assign(covered=covered)
+    return table.map("{:.3f}".format, na_action="ignore")
 
 
 def plot(runs):
-    runs = runs[~runs["table"].isin(runs.loc[runs["accuracy"].isna(), "table"])]
-    means = runs.groupby(["system", "budget"])[["seconds", "accuracy"]].mean()
-    figure = Figure(figsize=(6.4, 3.4), layout="constrained")
+    """On the corpus, with seed 0."""
+    runs = runs[(runs["seed"] == 0) & (runs["kind"] != "other")]
+    runs = runs[runs.groupby("run")["data"].transform("nunique") == runs["data"].nunique()]
+    means = runs.groupby(["system", "budget"])[["seconds", "error"]].mean() * [1, 100]
+    figure = Figure(figsize=(6.4, 3.2), layout="constrained")
     axes = figure.subplots()
     for system, points in means.groupby("system"):
         color = "tab:blue" if system == "eca" else "dimgrey"
-        axes.plot(points["seconds"], points["accuracy"], "o-", color=color)
+        axes.plot(points["seconds"], points["error"], "o-", color=color)
         axes.annotate(
             system, points.iloc[-1], (0, 7), textcoords="offset points", ha="center", color=color
         )
-    axes.set(xlabel="Mean seconds to fit, on one core", ylabel="Mean test accuracy")
-    axes.margins(0.16, 0.2)
+    axes.set(xlabel="Mean seconds to fit, on one core", ylabel="Mean test error, %", xscale="log")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.margins(0.12, 0.2)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(axis="y", alpha=0.3)
     return figure
 
 
+def tables_for_classes(runs):
+    names = list(runs.sort_values("budget")["run"].unique())
+    ours = [name for name in names if name.startswith("eca,")]
+    steps = list(zip(ours[1:], ours, strict=False))
+    rivals = [(own, name) for own in ours for name in names if not name.startswith("eca")]
+    ablated = [(name, f"eca,{name.split(',')[1]}") for name in names if "without" in name]
+    yield "Error, seed 0", errors(runs, [0])
+    yield "Error, seeds 0-2", errors(runs, [0, 1, 2])
+    yield "Differences in error", differences(runs, "error", rivals, "kind")
+    for column in ("error", "brier", "fitness"):
+        yield f"{column} by training rows", differences(runs, column, steps + ablated, "band")
+    yield "Honesty", honesty(runs)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("results", type=Path)
+    parser.add_argument("index", type=Path)
+    parser.add_argument("results", type=Path, nargs="+")
     parser.add_argument("--plot", type=Path)
     options = parser.parse_args()
-    runs = read(options.results)
-    ablated = runs["system"].str.startswith(ABLATED)
-    compared = on_common_splits(runs[~ablated])
-    print(markdown_table(by_table(compared)))
-    if ablated.any():
-        print(markdown_table(ablations(runs)))
+    by_task = dict(list(read(options.index, options.results).groupby("task")))
+    tables = dict(tables_for_classes(by_task["classification"]))
+    if "regression" in by_task:
+        tables["Regression"] = regression(by_task["regression"])
+    for title, table in tables.items():
+        print(f"\n{title}\n\n{table.fillna('').to_markdown(disable_numparse=True)}")
     if options.plot:
-        plot(compared).savefig(options.plot, dpi=150)
+        plot(by_task["classification"]).savefig(options.plot, dpi=150)
