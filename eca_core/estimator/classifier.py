@@ -11,6 +11,7 @@ from eca_core.numerics import Floats
 from eca_core.search.finish import Result
 from eca_core.tables import check_groups, check_labels
 from eca_core.targets import Classes
+from eca_core.targets.calibration import sharpen
 from eca_core.targets.decisions import OperatingPoint, decide
 
 
@@ -175,7 +176,7 @@ class ECAClassifier(ClassifierMixin, SearchEstimator):
         target, threshold = cast(Classes, result.problem.target), None
         if point := OperatingPoint.of(self.sensitivity, self.specificity, target.outputs):
             _, rows, predictions = result.selection.correction
-            held_out = target.calibrated(predictions, result.selection.blend.exponent)
+            held_out = sharpen(predictions, result.selection.blend.exponent)
             probabilities = held_out[:, target.classes.tolist().index(target.positive)]
             is_positive = target.y[rows] == target.positive
             threshold = point.threshold(probabilities, is_positive)

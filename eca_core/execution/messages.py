@@ -33,6 +33,9 @@ class TaskPickler:
         self._numbers = {id(definition): i for i, definition in enumerate(definitions)}
 
     def dumps(self, value: Any) -> bytes:
+        if not self._numbers:
+            # Looking up every object would take as long as pickling it.
+            return cloudpickle.dumps(value)
         file = io.BytesIO()
         _Pickler(file, self._numbers).dump(value)
         return file.getvalue()

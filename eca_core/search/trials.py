@@ -90,6 +90,7 @@ class Trials:
         self.all: list[Trial] = []
         self.finalists: list[Trial] = []
         self._division = division
+        self._niches: dict[Trial, tuple[str, ...]] = {}
         self._lists: dict[tuple[int, bool], list[Trial]] = {}
 
     @property
@@ -110,7 +111,8 @@ class Trials:
         peers = self._lists.setdefault((self._division(trial.configuration), trial.evolved), [])
         for ordered in (peers, self.finalists):
             insort(ordered, trial, key=lambda finalist: finalist.rank)
-        kin = [peer for peer in peers if peer.configuration.niche == trial.configuration.niche]
+        self._niches[trial] = niche = trial.configuration.niche
+        kin = [peer for peer in peers if self._niches[peer] == niche]
         most = EVOLVED_FINALISTS if trial.evolved else STARTER_FINALISTS
         if trial.evolved and len(kin) > FINALISTS_PER_NICHE:
             worst = kin[-1]
@@ -120,6 +122,7 @@ class Trials:
             return
         peers.remove(worst)
         self.finalists.remove(worst)
+        del self._niches[worst]
 
     def why_none_finished(self) -> str:
         causes = Counter(trial.evaluation.cause for trial in self.all)

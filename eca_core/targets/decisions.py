@@ -64,7 +64,8 @@ class OperatingPoint(NamedTuple):
         """The threshold on held-out probabilities of the positive class that gives this rate.
 
         A new row is as likely to take any rank among these, so n rows can allow
-        ``(1 - level) * (n + 1)`` of them on the wrong side, counting the new one.
+        ``(1 - level) * (n + 1)`` of them on the wrong side, counting the new one. From
+        there, the threshold moves halfway to the next row of the other class, which costs no row.
         """
         sensitive = self.rate == "sensitivity"
         worst_first = np.sort(probabilities[is_positive == sensitive])[:: 1 if sensitive else -1]
@@ -76,4 +77,8 @@ class OperatingPoint(NamedTuple):
                 stacklevel=2,
             )
         edge = float(worst_first[max(allowed, 1) - 1])
-        return edge if sensitive else math.nextafter(edge, math.inf)
+        others = probabilities[is_positive != sensitive]
+        if sensitive:
+            return (edge + float(max(others[others < edge], default=edge))) / 2
+        middle = (edge + float(min(others[others > edge], default=edge))) / 2
+        return math.nextafter(middle, math.inf)

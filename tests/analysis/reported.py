@@ -12,7 +12,7 @@ import pandas as pd
 from sklearn.datasets import load_wine, make_blobs
 from sklearn.naive_bayes import GaussianNB
 
-from eca_core import ECAClassifier, evaluate, explain, nested_estimate, write_report
+from eca_core import ECAClassifier, evaluate, explain, find_panels, nested_estimate, write_report
 from eca_core.analysis import Study
 from eca_core.analysis.variants import VARIANTS
 from tests.analysis.searches import numbered, tiny_regressor
@@ -134,7 +134,7 @@ def evaluation():
 
 @cache
 def explanation():
-    """Of a linear model of a signal, with awkward names for its points, its classes and the rows."""
+    """Of a linear model of a signal, with awkward names for its points, classes and rows."""
     rng, y = np.random.default_rng(0), np.arange(40) % 2
     signals = rng.normal(size=(40, 48)).cumsum(axis=1) + 4 * np.outer(y, np.arange(48) // 6 == 3)
     names = [f"{name}{point}" for name in COLUMNS for point in range(6)]
@@ -142,6 +142,11 @@ def explanation():
     searcher = search(1, classifiers=["shrinkage_lda"], structure="ordered")
     model = searcher.fit(table, np.array(LABELS)[y + 1])
     return explain(model, table[:8].mul([1] * 7 + [50], axis=0), effort=0.01)
+
+
+@cache
+def panels():
+    return find_panels(search(4), *awkward_table(), sizes=[1, 3])
 
 
 def amounts():

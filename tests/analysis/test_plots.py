@@ -31,6 +31,7 @@ SOURCES = dict.fromkeys(plots.__all__, reported.model) | {
     **dict.fromkeys(("plot_importances", "plot_novelty"), reported.explanation),
     "plot_choices": reported.estimate,
     "plot_folds": reported.estimate,
+    "plot_panels": reported.panels,
     "plot_permutations": reported.estimate,
     "plot_study": reported.study,
 }

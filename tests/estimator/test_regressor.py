@@ -43,7 +43,8 @@ def test_scikit_learn_check(estimator, check):
     check(estimator)
 
 
-def test_it_beats_the_best_linear_model_on_new_rows(model):
+def test_it_beats_the_best_linear_model_on_new_rows():
+    model = quick(max_evaluations=150).fit(X, y)
     new, truth = amounts(2000, seed=1)
     # The part of the sine that no line explains has a standard deviation of 0.65.
     assert np.std(model.predict(new) - truth) < 0.6

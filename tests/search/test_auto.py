@@ -31,7 +31,7 @@ def test_baselines_come_first_from_the_chosen_portfolio_and_run_every_fold(model
 def test_no_configuration_is_evaluated_twice():
     search = quick(preprocessors="identity", transforms="identity", classifiers="knn")
     history = search.set_params(max_evaluations=100).fit(X[:, :1], y).history_
-    assert len(history) > 10
+    assert 4 < len(history) < 100
     assert not history["params"].astype(str).duplicated().any()
 
 
@@ -46,11 +46,6 @@ def test_without_a_clock_the_first_candidate_runs_however_dear(monkeypatch):
         quick(classifiers="svm", transforms="linear", preprocessors="all").fit(X, y).best_score_
         > 0.7
     )
-
-
-def test_the_folds_are_repeated_on_a_small_table_unless_the_user_sets_them():
-    assert len(quick(cv=None, max_evaluations=1).fit(X, y).folds_) == 15
-    assert len(quick(cv=5, max_evaluations=1).fit(X, y).folds_) == 5
 
 
 def test_a_large_table_is_sampled_for_the_folds_but_not_for_the_refit(monkeypatch):

@@ -1,12 +1,20 @@
 """What is scored is what the user gets, by the measure that the user chose."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.datasets import make_classification
-from sklearn.metrics import balanced_accuracy_score, f1_score, make_scorer
-from sklearn.model_selection import KFold, LeaveOneGroupOut, ShuffleSplit, cross_val_score
+from sklearn.metrics import balanced_accuracy_score, f1_score, make_scorer, roc_auc_score
+from sklearn.model_selection import (
+    KFold,
+    LeaveOneGroupOut,
+    ShuffleSplit,
+    cross_val_predict,
+    cross_val_score,
+)
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import PolynomialFeatures
 
@@ -28,8 +36,7 @@ def untidy_table():
         (untidy_table, {"preset": "paper"}),
         (untidy_table, {"scoring": "balanced_accuracy", "cv": None}),
         (untidy_table, {"scoring": "neg_log_loss", "max_features": 3}),
-        (untidy_table, {"scoring": make_scorer(f1_score, average="macro")}),
-        (blobs, {"scoring": "roc_auc_ovr", "cv": ShuffleSplit(3, test_size=0.3, random_state=0)}),
+        (blobs, {"cv": ShuffleSplit(3, test_size=0.3, random_state=0)}),
         (blobs, {"first_step": PolynomialFeatures(2), "classifiers": "elm", "transforms": "lle"}),
     ],
 )
@@ -41,6 +48,20 @@ def test_cross_validating_the_best_pipeline_gives_the_best_score(data, options):
     assert scores.mean() == pytest.approx(model.best_score_, abs=1e-9)
     refitted = clone(model.best_pipeline_).fit(X, y)
     np.testing.assert_allclose(refitted.predict_proba(X), model.best_pipeline_.predict_proba(X))
+
+
+@pytest.mark.parametrize(
+    ("scoring", "metric", "method"),
+    [
+        (make_scorer(f1_score, average="macro"), partial(f1_score, average="macro"), "predict"),
+        ("roc_auc_ovr", partial(roc_auc_score, multi_class="ovr"), "predict_proba"),
+    ],
+)
+def test_a_score_that_is_no_mean_over_rows_is_that_of_the_pooled_folds(scoring, metric, method):
+    X, y = untidy_table()
+    model = quick(scoring=scoring, max_evaluations=5).fit(X, y)
+    pooled = cross_val_predict(model.best_pipeline_, X, y, cv=model.folds_, method=method)
+    assert model.best_score_ == pytest.approx(metric(y, pooled))
 
 
 def test_balanced_accuracy_is_really_optimised_on_rare_classes():
@@ -125,17 +146,18 @@ class TestARareClass:
         # One row in 90 gets no probability at all, which scikit-learn clips at about e ** -36.
         assert -2 < model.best_score_ < -36 / 90
 
-    def test_is_named_if_the_score_needs_it_in_every_fold(self):
-        with pytest.raises(ValueError, match="fold 0, which lacks the class 7"):
-            quick(scoring="roc_auc_ovr").fit(self.X, self.y)
+    def test_leaves_a_score_that_needs_every_class_defined(self):
+        model = quick(scoring="roc_auc_ovr", max_evaluations=2).fit(self.X, self.y)
+        # No fold can learn the rare class, whose AUC is therefore at most a half.
+        assert 0.7 < model.best_score_ <= 3.5 / 4
 
 
-def test_a_scorer_that_needs_a_positive_label_is_refused_before_the_folder_is_claimed(tmp_path):
-    X, y = blobs(classes=2)
-    labels, search = np.array(["sick", "well"])[y], quick(max_evaluations=2, run_dir=tmp_path)
+def test_a_scorer_that_cannot_score_the_labels_is_refused_before_the_folder_is_claimed(tmp_path):
+    X, y = blobs()
+    search = quick(max_evaluations=2, run_dir=tmp_path)
     with pytest.raises(ValueError, match="f1_macro"):
-        search.set_params(scoring="f1").fit(X, labels)
-    assert search.set_params(scoring="f1_macro").fit(X, labels).best_score_ > 0.7
+        search.set_params(scoring="f1").fit(X, y)
+    assert search.set_params(scoring="f1_macro").fit(X, y).best_score_ > 0.7
 
 
 def test_a_max_features_that_cannot_bind_changes_nothing():

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from eca_core import ECAClassifier, nested_estimate, run_study
+from eca_core import ECAClassifier, ECARegressor, nested_estimate, run_study
 
 CODES = np.arange(36) % 3
 LABELS = np.array(["ash", "beech", "oak"])[CODES]
@@ -13,6 +13,19 @@ MATRIX = NOISE + 2 * np.eye(3, 6)[CODES]
 TABLE = pd.DataFrame(MATRIX, columns=list("abcdef")).assign(
     bed=["north", "south", np.nan, "east"] * 9
 )
+
+
+SPECTRA = pd.DataFrame(
+    np.cumsum(np.arange(1, 36 * 24 + 1).reshape(36, 24) ** 3 % 1009 - 504, axis=1) / 256,
+    columns=[f"nm{1100 + 2 * point}" for point in range(24)],
+)
+AMOUNTS = (SPECTRA["nm1120"] - SPECTRA["nm1110"]).to_numpy()
+
+
+def calibration(run_dir):
+    pretreated = {"structure": "ordered", "preprocessors": "standardize, snv, savitzky_golay"}
+    small = {"transforms": "identity", "regressors": "pls, kernel_ridge", "cv": 2}
+    return ECARegressor(**pretreated, **small, max_evaluations=8, random_state=0, run_dir=run_dir)
 
 
 def search(run_dir):

@@ -49,6 +49,7 @@ class Genotype:
         depth = self._preset.pretreatments.get(problem.structure.kind, 0) if is_free else 0
         self._slots = candidates_by_slot(self._portfolio, problem.structure.kind, depth)
         self._tuned = {member: self._tuned_space(member) for member in self._portfolio}
+        self._paths = {m: path for m in self._portfolio if (path := self._path_of(m))}
         self.space: dict[str, Variable] = self._subsets.space | self._core_genes()
         for slot, members in self._slots.items():
             weights = {name: self._weight(slot, member) for name, member in members.items()}
@@ -74,7 +75,7 @@ class Genotype:
         for slot, members in self._slots.items():
             names.append(slot)
             if member := members.get(values[slot]):
-                tuned = self._tuned[member].keys() - {self._path_parameter(member)}
+                tuned = self._tuned[member].keys() - set(self._paths.get(member, ())[:1])
                 names += sorted(_gene(slot, member.name, name) for name in tuned)
         transform = self._slots["transform"][values["transform"]]
         names += ["dimensions"] * transform.takes("n_components")
@@ -107,17 +108,17 @@ class Genotype:
             dict(zip(PRETREATMENTS, chain, strict=False)) | settings | core
         )
 
-    def path(self, configuration: Configuration) -> tuple[Configuration, ...]:
+    def path(
+        self, configuration: Configuration, only_last: bool = False
+    ) -> tuple[Configuration, ...]:
         """The configurations that are evaluated together with this one, for about its cost."""
         *steps, (slot, learner) = configuration.steps
-        if (name := self._path_parameter(self._portfolio[learner])) is None:
+        if (member := self._portfolio[learner]) not in self._paths:
             return (configuration,)
-        variable, last = self._portfolio[learner].space[name], self._preset.path_length - 1
-        values = dict.fromkeys(variable.at(step / last) for step in range(last + 1))
-        codes = (dict(learner.codes) | {name: value} for value in values)
-        return tuple(
-            Configuration((*steps, (slot, learner._replace(codes=tuple(c.items()))))) for c in codes
-        )
+        name, values = self._paths[member]
+        codes = (dict(learner.codes) | {name: value} for value in values[-1 if only_last else 0 :])
+        choices = (Choice(learner.kind, learner.name, tuple(own.items())) for own in codes)
+        return tuple(Configuration((*steps, (slot, choice))) for choice in choices)
 
     def encode(self, configuration: Configuration) -> Values:
         """Genes that stand for a configuration, as far as it lies in the space."""
@@ -216,15 +217,13 @@ class Genotype:
         own = member.prototype.get_params() | self._start.defaults.get(member.name, {})
         return own.get(name, own.get(f"estimator__{name}"))
 
-    def _path_parameter(self, member: Member) -> str | None:
-        """The hyperparameter that is evaluated as a path, instead of evolving."""
-        name = getattr(member.prototype, "path", None)
-        usable = self._preset.path_length > 1 and not self._problem.target.needs_model
-        return (
-            name
-            if usable and isinstance(self._tuned[member].get(name or ""), Real | Integer)
-            else None
-        )
+    def _path_of(self, member: Member) -> tuple[str, list[Any]] | None:
+        """The hyperparameter that is evaluated as a path instead of evolving, and its values."""
+        name, last = getattr(member.prototype, "path", None) or "", self._preset.path_length - 1
+        variable = self._tuned[member].get(name)
+        if not last or self._problem.target.needs_model or not isinstance(variable, Real | Integer):
+            return None
+        return name, list(dict.fromkeys(variable.at(step / last) for step in range(last + 1)))
 
     def _tuned_space(self, member: Member) -> dict[str, Variable]:
         if not self._options.switches.hyperparameter_tuning:

@@ -53,10 +53,10 @@ class Proposer:
             if size != self.strategy.settings.offspring:
                 self.strategy.settings = replace(self.strategy.settings, offspring=size)
         for individual, origin in self._individuals():
-            exact = origin not in EVOLVED
-            path = self._genotype.path(self._genotype.decode(individual.values, exact))
-            if path[-1] not in self._seen and admits(path[-1], origin):
-                return self._accept(Proposal(path, origin, individual))
+            configuration = self._genotype.decode(individual.values, exact=origin not in EVOLVED)
+            (last,) = self._genotype.path(configuration, only_last=True)
+            if last not in self._seen and admits(last, origin):
+                return self._accept(Proposal(self._genotype.path(last), origin, individual))
             self.strategy.withdraw(individual)
         return None
 

@@ -1,0 +1,123 @@
+"""The corrected score, the operating point, forced columns and stopping on few rows."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import norm
+from sklearn.metrics import f1_score, recall_score
+from sklearn.model_selection import cross_val_predict
+
+from eca_core import ECAClassifier
+from eca_core.model.ranking import anova, stagewise
+from eca_core.search.presets import AUTO, PRESETS
+from eca_core.storage import RecipeClassifier
+from eca_core.targets.decisions import OperatingPoint
+from tests.search.problems import blobs, quick
+from tests.search.simulation import SimulatedPool
+
+
+def patients(rows, seed=0, shift=1.5):
+    """The first of three columns is raised in the sick."""
+    rng, sick = np.random.default_rng(seed), np.arange(rows) % 2
+    X = pd.DataFrame(rng.normal(size=(rows, 3)), columns=["marker", "age", "noise"])
+    return X.assign(marker=X["marker"] + shift * sick), np.where(sick, "sick", "well")
+
+
+class TestTheCorrectedScore:
+    def test_is_near_chance_on_noise_where_the_best_score_is_not(self):
+        scores = []
+        for seed in range(6):
+            rng = np.random.default_rng(seed)
+            model = quick(max_evaluations=40, random_state=seed)
+            model.fit(rng.normal(size=(40, 120)), np.arange(40) % 2)
+            scores.append((model.best_score_, model.corrected_score_))
+        best, corrected = np.mean(scores, axis=0)
+        assert abs(corrected - 0.5) < 0.07 < best - 0.5
+
+    def test_has_an_interval_that_holds_the_bayes_accuracy_and_leads_the_summary(self):
+        model = quick(max_evaluations=10).fit(*patients(400))
+        low, high = model.corrected_interval_
+        assert low < norm.cdf(1.5 / 2) < high < low + 0.2
+        assert model.summary().startswith(f"Corrected accuracy: {model.corrected_score_:.3f}")
+
+    def test_gains_no_certainty_from_replicates(self):
+        X, y = patients(60)
+        subjects = np.arange(60).repeat(8)
+        rows = X.iloc[subjects] + np.random.default_rng(0).normal(0, 0.01, (480, 3))
+        search = quick(classifiers="naive_bayes", max_evaluations=1)
+        alone = np.ptp(search.fit(X, y).corrected_interval_)
+        grouped = np.ptp(search.fit(rows, y[subjects], subjects).corrected_interval_)
+        assert grouped == pytest.approx(alone, rel=0.3)
+
+
+@pytest.mark.parametrize("label", ["sick", "well"])
+def test_a_scorer_is_about_the_positive_label(label):
+    X, y = patients(90)
+    model = quick(scoring="f1", positive_label=label, max_evaluations=2).fit(X, y)
+    pooled = cross_val_predict(model.best_pipeline_, X, y, cv=model.folds_)
+    assert model.best_score_ == pytest.approx(f1_score(y, pooled, pos_label=label))
+
+
+@pytest.mark.parametrize(("rate", "counted"), [("sensitivity", "sick"), ("specificity", "well")])
+def test_a_wanted_rate_holds_on_new_rows_and_for_the_recipe(rate, counted):
+    search = quick(positive_label="sick", max_evaluations=3, **{rate: 0.95})
+    model, (new, truth) = search.fit(*patients(1000)), patients(4000, seed=1)
+    predicted = model.predict(new)
+    assert recall_score(truth, predicted, pos_label=counted) == pytest.approx(0.95, abs=0.025)
+    assert ((model.predict_proba(new)[:, 0] >= model.threshold_) == (predicted == "sick")).all()
+    assert (RecipeClassifier(model.recipe_).fit(*patients(1000)).predict(new) == predicted).all()
+
+
+@pytest.mark.parametrize("rate", ["sensitivity", "specificity"])
+def test_a_threshold_between_separate_classes_gives_away_no_row(rate):
+    model = quick(max_evaluations=3, **{rate: 0.8}).fit(*patients(60, shift=20))
+    assert model.score(*patients(400, seed=1, shift=20)) == 1
+
+
+def test_a_threshold_from_few_rows_reaches_its_rate_on_average():
+    """With uniform probabilities, the true sensitivity is one less the threshold."""
+    rng, point = np.random.default_rng(0), OperatingPoint("sensitivity", 0.9)
+    thresholds = [point.threshold(rng.random(19), np.ones(19, bool)) for _ in range(2000)]
+    assert 1 - np.mean(thresholds) == pytest.approx(0.9, abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"positive_label": "Sick"}, "not one of the classes"),
+        ({"sensitivity": 95}, "between 0 and 1"),
+        ({"sensitivity": 0.9, "specificity": 0.9}, "not both"),
+        ({"always_use": ["Age "]}, "not a column"),
+    ],
+)
+def test_a_mistake_is_refused_before_the_search(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        ECAClassifier(**arguments).fit(*patients(20))
+
+
+def test_a_forced_column_is_in_every_pipeline_and_counts_towards_the_limit():
+    model = quick(always_use=["age"], max_features=2).fit(*patients(200))
+    assert model.selected_features_ == ["marker", "age"]
+    assert all(member["features"] == ["marker", "age"] for member in model.recipe_["members"])
+
+
+@pytest.mark.parametrize(("rows", "reason"), [(60, "settled"), (160, "max_evaluations")])
+def test_only_a_search_on_few_rows_stops_early_and_turns_to_fresh_folds(monkeypatch, rows, reason):
+    monkeypatch.setitem(PRESETS, "auto", replace(AUTO, patience=10))
+    pool = SimulatedPool(monkeypatch, {"knn": 0.01, "naive_bayes": 0.01})
+    search = quick(classifiers="knn,naive_bayes", time_budget=1000, max_evaluations=90)
+    model, settled = search.fit(*blobs(rows)), reason == "settled"
+    assert model.run_info_["stop_reason"] == reason
+    assert ("stopped early" in model.summary()) == bool(pool.jobs("evaluate_afresh")) == settled
+    assert model.run_info_["repeats"] == (3 if settled else 1)
+
+
+def test_the_stagewise_ranking_puts_a_second_cause_before_many_copies_of_the_first():
+    rng = np.random.default_rng(0)
+    first, second = rng.normal(size=(2, 500))
+    X = np.column_stack([first[:, None] + rng.normal(0, 0.05, (500, 10)), second])
+    amount = first + 0.8 * second
+    assert np.argsort(-anova(X, amount))[-1] == 10
+    assert 10 in np.argsort(-stagewise(X, amount))[:5]
