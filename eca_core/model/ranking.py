@@ -34,7 +34,7 @@ def stepwise(X: Floats, y: np.ndarray) -> Floats:
     """Higher for features that forward selection on Wilks' lambda takes earlier.
 
     Each step takes the feature that adds most to those before it, so copies are passed over.
-    After `STEPWISE_STEPS`, the rest follow by what each would add.
+    After `STEPWISE_STEPS`, or as many steps as rows, the rest follow by what each would add.
 
     References
     ----------
@@ -49,7 +49,7 @@ def stepwise(X: Floats, y: np.ndarray) -> Floats:
     # Both scatter matrices are factored one pivot at a time; `left` is what is unexplained.
     left = np.einsum("sij,sij->sj", parts, parts)
     left += STEPWISE_RIDGE * left[1] + 1e-9
-    steps = min(STEPWISE_STEPS, int(np.count_nonzero(spread)))
+    steps = min(STEPWISE_STEPS, len(X), int(np.count_nonzero(spread)))
     factors, order = np.zeros((2, steps, X.shape[1])), np.empty(steps, dtype=int)
     open_ = spread > 0
     for step in range(steps):

@@ -6,11 +6,15 @@ Guo, Pleiss, Sun and Weinberger (2017). On calibration of modern neural networks
 from collections.abc import Iterable
 
 import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
 
 from eca_core.numerics import Floats, Indices
 
 # Wide, because a softmax of decision values may be on any scale.
 EXPONENTS = np.geomspace(2.0**-7, 2.0**11, 28).astype(np.float32)
+# The members of an ensemble are calibrated already, so their mean needs less.
+BLEND_EXPONENTS = 1 / 16, 32
 
 
 def sharpen(probabilities: Floats, exponent: float) -> Floats:
@@ -45,6 +49,18 @@ def brier_by_exponent(
     squares = np.einsum("mecr,mecr->mer", odds, odds) / totals**2
     right = odds[:, :, codes, np.arange(len(codes))] / totals
     return ((squares + 1) / 2 - (1 - smoothing) * right - smoothing / odds.shape[2]) @ weights
+
+
+def best_exponent(probabilities: Floats, codes: Indices, weights: Floats) -> float:
+    """The exponent with the least log loss, as if two more rows had labels drawn by chance."""
+    log_odds, smoothing = _log_odds(probabilities), 2 / (len(codes) + 2)
+
+    def loss(log_exponent: float) -> float:
+        logs = log_softmax(np.exp(log_exponent) * log_odds, axis=1)
+        right = logs[np.arange(len(codes)), codes]
+        return -weights @ ((1 - smoothing) * right + smoothing * logs.mean(axis=1))
+
+    return float(np.exp(minimize_scalar(loss, bounds=np.log(BLEND_EXPONENTS)).x))
 
 
 def _log_odds(probabilities: Floats) -> Floats:

@@ -11,7 +11,13 @@ from scipy.special import betaincinv
 from eca_core.numerics import Floats, Indices
 from eca_core.tables import name_some
 from eca_core.targets.base import Blend, Target
-from eca_core.targets.calibration import EXPONENTS, brier_by_exponent, combine, sharpen
+from eca_core.targets.calibration import (
+    EXPONENTS,
+    best_exponent,
+    brier_by_exponent,
+    combine,
+    sharpen,
+)
 from eca_core.targets.decisions import positive_of
 from eca_core.targets.folds import DEFAULT_FOLDS, Fold
 from eca_core.targets.scorers import Recorded, RecordedClassifier, scorer_for
@@ -133,8 +139,8 @@ class Classes(Target):
         return odds / (odds @ np.ones(self.outputs, odds.dtype))[..., None]
 
     def fit_blend(self, blend: Blend, predictions: Floats, rows: Indices) -> Blend:
-        losses, _ = self.losses(predictions[None], rows)
-        return blend._replace(floor=FLOOR, exponent=float(EXPONENTS[np.argmin(losses)]))
+        exponent = best_exponent(predictions, self.strata[rows], self._weights[rows])
+        return blend._replace(floor=FLOOR, exponent=exponent)
 
     def is_fair_sample(self, rows: Indices) -> bool:
         return not self._absent(rows)

@@ -137,7 +137,7 @@ if __name__ == "__main__":
     options = parser.parse_args()
     by_task = dict(list(read(options.index, options.results).groupby("task")))
     tables = dict(tables_for_classes(by_task["classification"]))
-    if "regression" in by_task:
+    if "regression" in by_task and "covered" in by_task["regression"]:
         tables["Regression"] = regression(by_task["regression"])
     for title, table in tables.items():
         print(f"\n{title}\n\n{table.fillna('').to_markdown(disable_numparse=True)}")

@@ -11,7 +11,7 @@ from sklearn.metrics import log_loss
 from eca_core import ECAClassifier
 from eca_core.search.budget import schedule
 from eca_core.search.presets import PRESETS
-from eca_core.targets.calibration import combine
+from eca_core.targets.calibration import best_exponent, combine
 from tests.search.problems import QUICK, blobs, quick
 
 X, y = blobs()
@@ -74,6 +74,13 @@ class TestTheEnsemble:
         scores = np.random.default_rng(0).normal(size=(2, 5, 3))
         combined = combine(softmax(scores, axis=2), [0.25, 0.75], floor=0)
         np.testing.assert_allclose(combined, softmax(scores[0] / 4 + 3 * scores[1] / 4, axis=1))
+
+    def test_finds_the_exponent_that_undoes_a_known_distortion(self):
+        rng = np.random.default_rng(0)
+        logits = rng.normal(0, 2, (20_000, 3))
+        codes = np.argmax(logits + rng.gumbel(size=logits.shape), axis=1)
+        found = best_exponent(softmax(3 * logits, axis=1), codes, np.ones(len(codes)))
+        assert found == pytest.approx(1 / 3, rel=0.03)
 
     def test_calibrates_a_classifier_that_is_too_sure(self):
         # Naive Bayes counts ten copies of one feature as ten pieces of evidence.
