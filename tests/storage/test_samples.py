@@ -9,8 +9,9 @@ import pandas as pd
 import pytest
 
 from eca_core import load
-from eca_core.analysis import Evaluation, Explanation, NestedEstimate, Study
+from eca_core.analysis import Evaluation, Explanation, NestedEstimate, Panels, Study
 from eca_core.storage import RecipeClassifier, read_about, read_state
+from tests.faults.searches import assert_kept, entries
 from tests.storage import sampled
 from tests.storage.stored_fields import fields_of
 
@@ -72,6 +73,35 @@ def test_an_evaluation_and_a_regressions_estimate_open():
     evaluation = Evaluation.load(SAMPLES / "evaluation-2.eca")
     assert evaluation.batch_metrics["value"]["north", "accuracy"] == pytest.approx(6 / 9)
     assert "RMSE: 0.562 (" in NestedEstimate.load(SAMPLES / "estimate-2.eca").summary()
+
+
+def test_a_pretreated_classifier_keeps_its_threshold_and_its_novelty():
+    model, rows = load(SAMPLES / "model-2.eca"), sampled.SPECTRA[:4]
+    expected = [0.504828, 0.652591, 0.266549, 0.475037]
+    np.testing.assert_allclose(model.predict_proba(rows)[:, 0], expected, atol=1e-6)
+    assert list(model.predict(rows)) == ["ash", "ash", "oak", "ash"]
+    np.testing.assert_allclose(model.novelty(rows[:2]), [0.766513, 0.61942], atol=1e-5)
+
+
+def test_a_regressor_keeps_its_intervals_and_its_corrected_score():
+    model, rows = load(SAMPLES / "model-2-regressor.eca"), sampled.SPECTRA[:2]
+    np.testing.assert_allclose(model.predict(rows), [1.531497, 2.405184], atol=1e-6)
+    np.testing.assert_allclose(model.predict_interval(rows)[0], [-0.055517, 3.118511], atol=1e-6)
+    assert model.corrected_score_ == pytest.approx(-0.882886, abs=1e-6)
+
+
+def test_the_journal_of_a_pretreated_regression_resumes(tmp_path):
+    shutil.copytree(SAMPLES / "run-2", tmp_path, dirs_exist_ok=True)
+    earlier, search = entries(tmp_path), sampled.calibration(tmp_path)
+    model = search.set_params(max_evaluations=10).fit(sampled.SPECTRA, sampled.AMOUNTS)
+    assert_kept(earlier, model)
+    assert (len(earlier), len(model.history_)) == (8, 10)
+
+
+def test_panels_open():
+    panels = Panels.load(SAMPLES / "panels-2.eca")
+    assert panels.table["features"].to_dict() == {1: ["c"], 3: ["a", "b", "c"]}
+    assert panels.smallest == 3
 
 
 def test_an_explanation_opens():
