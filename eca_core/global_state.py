@@ -55,7 +55,7 @@ def keeping_warning_filters() -> Iterator[None]:
 @contextmanager
 def ignoring_warnings(category: type[Warning] = Warning, message: str = "") -> Iterator[None]:
     """Ignore warnings in this thread only. The arguments are those of `warnings.filterwarnings`."""
-    scoped = _scoped(category, message)
+    scoped = _scoped(category, message)  # type: ignore[arg-type]  # A class is hashable.
     with keeping_warning_filters():
         with LOCK:
             in_front = takewhile(lambda entry: type(entry[2]) is _ThreadScoped, warnings.filters)

@@ -107,9 +107,9 @@ class SearchEstimator(BaseEstimator, ABC):
 
     def _adopt(self, result: Result) -> None:
         """Become the model that a search found."""
-        vars(self).update(attributes_of(result))
-        vars(self).update(self._own_attributes(result))
-        vars(self).update(
+        self.__dict__.update(attributes_of(result))
+        self.__dict__.update(self._own_attributes(result))
+        self.__dict__.update(
             summaries_of(result.problem, self.best_pipeline_, self.selected_features_)
         )
         self.columns_.require(self.selected_features_)

@@ -20,5 +20,5 @@ def load(path: str | os.PathLike[str], trusted: Iterable[Any] = ()) -> Any:
     """
     state = read_model(path, trusted)
     model = ECARegressor() if read_about(path)["task"] == "regression" else ECAClassifier()
-    vars(model).update(state)
+    model.__dict__.update(state)
     return model

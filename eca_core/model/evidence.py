@@ -124,7 +124,7 @@ def is_signal(sample: Sample) -> bool:
     lower, median, _ = sample.quartiles(1)
     if not (median < 0.25 and sample.roughness() < 0.4) or _is_binary(sample.varying):
         return False
-    lags = 2 ** np.arange(1, (len(sample) // 4).bit_length())
+    lags = [2**power for power in range(1, (len(sample) // 4).bit_length())]
     return any(
         later.lower > 2 * lower and later.median < 0.7 for later in map(sample.quartiles, lags)
     )

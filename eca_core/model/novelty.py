@@ -230,7 +230,7 @@ def _choose_columns(
     read: Indices, structure: Structure, categorical: Indices, matrix: Floats
 ) -> tuple[Indices, int]:
     """A bounded number of the columns, and how many of them lead as the block."""
-    block = np.asarray(structure.columns, dtype=np.intp)
+    block: Indices = np.asarray(structure.columns, dtype=np.intp)
     block = block[np.isin(block, read)]
     block = block[: len(block) if len(block) >= FEWEST_IN_BLOCK else 0]
     others = evenly(np.setdiff1d(read, block, assume_unique=True), MOST_COLUMNS)

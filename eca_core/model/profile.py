@@ -82,7 +82,7 @@ class Profile:
         is_placed = structure.kind in ("ordered", "image")
         block = np.asarray(structure.columns if is_placed else (), dtype=np.intp)
         groups = np.arange(matrix.shape[1])
-        free = np.flatnonzero(~(coded | np.isin(read, block)) & (spread > 0))
+        free: Indices = np.flatnonzero(~(coded | np.isin(read, block)) & (spread > 0))
         free = read[free[np.argsort(-association[free], kind="stable")[:MOST_CLUSTERED]]]
         if len(free) > 1:
             some = rows[evenly(np.arange(len(rows)), MOST_CLUSTERED)]
@@ -90,7 +90,8 @@ class Profile:
         if is_placed:
             groups[block] = -1 - _regions(structure)
 
-        curves, drawn = np.empty((0, 0)), np.empty(0, dtype=np.intp)
+        curves = np.empty((0, 0))
+        drawn: Indices = np.empty(0, dtype=np.intp)
         if structure.kind == "ordered":
             mean, deviations = _centered(_cells(matrix, rows, evenly(block, CURVE_POINTS)))
             large = np.flatnonzero(members.sum(axis=1) >= FEWEST_AVERAGED)[:MOST_CURVES]

@@ -59,7 +59,7 @@ def run_search(request: Request, options: Options, clock: Clock) -> list[Result]
             smallest = min(
                 (f.configuration.subset.size for f in search.trials.finalists), default=0
             )
-            limits = [size for size in options.panel_sizes if size >= smallest]
+            limits: list[int | None] = [size for size in options.panel_sizes if size >= smallest]
             return [
                 finish(problem, search, stop_reason, replace(options, max_features=limit))
                 for limit in limits or [options.max_features]
@@ -141,7 +141,7 @@ def _assemble(
 
     def discarding(configuration: Configuration) -> DiscardingRule | None:
         rival = trials.rival_of(configuration) if options.switches.early_discarding else None
-        return rival and RULES[preset.discarding](rival.evaluation, problem)
+        return RULES[preset.discarding](rival.evaluation, problem) if rival else None
 
     return Search(
         proposer=Proposer(

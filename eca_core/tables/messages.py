@@ -26,7 +26,8 @@ def warn_of_data(message: str) -> None:
 @contextmanager
 def collecting_data_warnings() -> Iterator[list[str]]:
     """Put this thread's warnings about data into a list instead, so that a result can keep them."""
-    token = _collected.set(collected := [])
+    collected: list[str] = []
+    token = _collected.set(collected)
     try:
         yield collected
     finally:

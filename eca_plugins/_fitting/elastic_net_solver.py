@@ -96,7 +96,7 @@ def _least_squares(
         trial = _with_signs(columns, target, weights, l1, l2, signs)
         trial_pulls = columns @ trial.residuals
         step, change = trial.residuals - residuals, trial_pulls - pulls
-        curvature = step @ (step / weights)
+        curvature = float(step @ (step / weights))
         is_still = curvature <= 1e-24 * (residuals @ (residuals / weights))
         if is_still or (np.sign(_excess(trial_pulls, l1)) == signs).all():
             return trial
@@ -121,6 +121,8 @@ def _with_signs(
     design -= means[:, None]
     design *= roots
     centered, drag = (target - mean) * roots, l1 * signs[active]
+    slopes: Floats
+    errors: Floats
     if len(active) > len(target):
         errors = solve_shifted(design.T @ design, l2, l2 * centered + drag @ design)
         slopes = (design @ errors - drag) / l2

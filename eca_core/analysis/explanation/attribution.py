@@ -1,7 +1,8 @@
 """Shares a fitted model's predictions among its features."""
 
+from dataclasses import dataclass
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -137,7 +138,8 @@ def _play(
     return shapley_values(game, rows, codes, pairs, rng), codes, is_pooled, pairs
 
 
-class _Output(NamedTuple):
+@dataclass(frozen=True)
+class _Output:
     """The amount, or each of the `explained` classes on the `scale`, for rows of read features."""
 
     ensemble: Ensemble

@@ -1,6 +1,7 @@
 """Moves the mean training signal to a row's baseline, so that its bands can be compared."""
 
-from typing import NamedTuple, Self
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -14,7 +15,8 @@ PEAK_SHARE = 0.1
 REWEIGHTINGS = 8
 
 
-class Baseline(NamedTuple):
+@dataclass(frozen=True)
+class Baseline:
     """Fits the mean signal to each row by an offset, a slope and a factor.
 
     Without this, a band of a shifted spectrum would be set into the mean spectrum with a step at

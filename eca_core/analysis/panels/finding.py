@@ -81,7 +81,7 @@ def find_panels(
         raise ValueError("These folds cannot be resampled to compare the sizes. Use cv=5.")
     results = {(r.options.max_features or 0) + len(options.always_use): r for r in found}
     table, seconds = _table(results), clock.elapsed
-    stand_ins, best = _stand_ins(found[0]), results[table["score"].idxmax()]
+    stand_ins, best = _stand_ins(found[0]), found[table["score"].argmax()]
     return Panels(
         run_info_of(best) | {"seconds": seconds, "candidates": len(best.trials)},
         table,
@@ -122,7 +122,7 @@ def _table(results: dict[int, Result]) -> pd.DataFrame:
     table.insert(0, "score", [correction.score for correction in corrections])
     return table.assign(
         as_good=_as_good([correction.scores for correction in corrections]),
-        features=[features_of(result) for result in results.values()],
+        features=pd.Series({size: features_of(result) for size, result in results.items()}),
     )
 
 

@@ -37,12 +37,12 @@ class Panels(Result):
     @property
     def best(self) -> int:
         """The size with the highest corrected score."""
-        return int(self.table["score"].idxmax())
+        return int(self.table.index[self.table["score"].argmax()])
 
     @property
     def smallest(self) -> int:
         """The smallest size that the folds cannot tell from the best."""
-        return int(self.table["as_good"].idxmax())
+        return int(self.table.index[self.table["as_good"].argmax()])
 
     def model(self, size: int | None = None) -> Any:
         """The fitted estimator of this size, by default of the `smallest`."""

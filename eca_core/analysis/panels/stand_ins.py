@@ -33,7 +33,7 @@ class StandIns:
     def of(self, panel: list[str]) -> list[tuple[str, str, float, float]]:
         """Each feature with each stand-in, their correlation and the p-value, closest first."""
         inside, found = self._names.isin(panel), []
-        for own in np.flatnonzero(inside):
+        for own in np.flatnonzero(inside).tolist():
             correlations = self._scaled[:, own] @ self._scaled
             close = (np.abs(correlations) >= LEAST_CORRELATION) & self._related & ~inside
             others = np.flatnonzero(close)

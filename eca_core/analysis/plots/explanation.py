@@ -56,8 +56,8 @@ def plot_bands(explanation: Explanation) -> Figure:
     figure = new_figure(2.9 + 0.2 * ((signals.shape[1] + 4) // 3))
     axes = new_axes(figure, grid="y")
     widths, colors = bands["stop"] - bands["start"], _colors(explanation, bands)
-    style = {"align": "edge", "color": colors, "alpha": 0.45, "linewidth": 0.6, "edgecolor": colors}
-    axes.bar(bands["start"] - 0.5, bands["importance"], widths, **style)
+    lefts, heights = bands["start"] - 0.5, bands["importance"]
+    axes.bar(lefts, heights, widths, align="edge", color=colors, ec=colors, alpha=0.45, lw=0.6)
     title_axis(axes.yaxis, "mean size of contribution")
     _name_positions(axes, signals.index)
     # The signals have their own units, and only their shape matters here.

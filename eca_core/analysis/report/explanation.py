@@ -12,7 +12,7 @@ MOST_ROWS, MOST_TERMS, MOST_NAMED = 200, 500, 20
 
 
 def explanation_context(result: Explanation) -> dict[str, Any]:
-    members = result.membership.index.groupby(result.membership.to_numpy())  # type: ignore[arg-type]
+    members = result.membership.groupby(result.membership.to_numpy()).groups
     groups = result.groups.assign(effect=result.effects).reset_index().to_dict("records")
     for position, group in enumerate(groups):
         is_named = not (group["pooled"] or group["baseline"] or group["start"] >= 0)

@@ -49,7 +49,7 @@ def trial_of(entry: Entry, portfolio: Portfolio) -> Trial:
     if ranking is not None and ranking not in RANKINGS:
         raise Obsolete(f"the ranking {ranking}")
     subset = Subset(size, mask and base64.b64decode(mask), ranking)
-    settings = {"features": subset}
+    settings: dict[str, Any] = {"features": subset}
     for slot, kind in portfolio.slots:
         if slot in entry:
             settings[slot] = _choice(portfolio.members[kind], *entry[slot]) if kind else entry[slot]
