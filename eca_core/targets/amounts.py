@@ -60,11 +60,12 @@ class Amounts(Target):
     def calibrated(self, predictions: Floats, exponent: float) -> Floats:
         return predictions
 
-    def resampled_fitness(
+    def resampled(
         self, predictions: Floats, rows: Indices, counts: Floats, refined: bool
-    ) -> Floats:
+    ) -> tuple[Floats, Floats]:
         squares = counts @ (self._residuals(predictions, rows) ** 2).T
-        return self.fitness(squares, squares / counts.sum(axis=1, keepdims=True), refined)
+        fitness = self.fitness(squares, squares / counts.sum(axis=1, keepdims=True), refined)
+        return fitness, np.ones_like(fitness)
 
     def means(self, predictions: Floats, weights: Floats) -> Floats:
         return np.tensordot(weights, predictions, axes=1)

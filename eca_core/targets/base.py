@@ -172,10 +172,14 @@ class Target(ABC):
         """The predictions under one of `exponents`."""
 
     @abstractmethod
-    def resampled_fitness(
+    def resampled(
         self, predictions: Floats, rows: Indices, counts: Floats, refined: bool
-    ) -> Floats:
-        """Without a `scorer`, the fitness of each model where each row has each set of `counts`."""
+    ) -> tuple[Floats, Floats]:
+        """Judge calibrated models where each row has each set of `counts`; the first set is ones.
+
+        Returns their fitness, which holds only without a `scorer`, and the factors by which their
+        weights in `means` would change if they were calibrated on those rows alone.
+        """
 
     @abstractmethod
     def means(self, predictions: Floats, weights: Floats) -> Floats:

@@ -13,6 +13,8 @@ from eca_core.numerics import Floats, Indices
 
 # Wide, because a softmax of decision values may be on any scale.
 EXPONENTS = np.geomspace(2.0**-7, 2.0**11, 28).astype(np.float32)
+# What a sample of the rows may do to a calibrated model. The first leaves it as it is.
+RESAMPLED_EXPONENTS = np.exp2([0, -1, 1, -2, 2, -4, 4, 7], dtype=np.float32)
 # The members of an ensemble are calibrated already, so their mean needs less.
 BLEND_EXPONENTS = 1 / 16, 32
 
@@ -32,17 +34,22 @@ def combine(predictions: Iterable[Floats], weights: Iterable[float], floor: floa
 
 
 def brier_by_exponent(
-    probabilities: Floats, codes: Indices, weights: Floats, smoothing: float
+    probabilities: Floats,
+    codes: Indices,
+    weights: Floats,
+    smoothing: float,
+    exponents: Floats = EXPONENTS,
 ) -> Floats:
-    """The weighted sum of the rows' Brier losses, from 0 to 1 each, at each of `EXPONENTS`.
+    """The weighted sum of the rows' Brier losses, from 0 to 1 each, at each exponent.
 
-    `probabilities` has the shape (models, rows, classes), and the result (models, exponents).
+    `probabilities` has the shape (models, rows, classes), and the result (models, exponents). If
+    `weights` has several columns, they give a third axis.
 
     `smoothing` is the share of each label that is spread over all classes. Without it, a classifier
     that made no mistake on a few rows would be made certain.
     """
     log_odds = np.ascontiguousarray(_log_odds(probabilities).mT, np.float32)
-    odds = EXPONENTS[:, None, None] * log_odds[:, None]
+    odds = exponents[:, None, None] * log_odds[:, None]
     # The floor keeps clear of subnormal numbers, which are slow.
     np.exp(np.maximum(odds, -30, out=odds), out=odds)
     totals = odds.sum(axis=2)

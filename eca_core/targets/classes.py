@@ -6,13 +6,14 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.special import betaincinv
+from scipy.special import betaincinv, softmax
 
 from eca_core.numerics import Floats, Indices
 from eca_core.tables import name_some
 from eca_core.targets.base import Blend, Target
 from eca_core.targets.calibration import (
     EXPONENTS,
+    RESAMPLED_EXPONENTS,
     best_exponent,
     brier_by_exponent,
     combine,
@@ -28,6 +29,9 @@ BRIER_SHARE = 0.75
 FLOOR = 0.02
 # So many probabilities are calibrated at once, which keeps them in the processor's cache.
 BLOCK_CELLS = 4096
+# On few rows, a model's temperature betrays how it did on those that a bootstrap sample leaves out.
+# So up to this many rows, each sample calibrates the models again.
+MOST_RECALIBRATED = 300
 
 
 class Classes(Target):
@@ -123,20 +127,21 @@ class Classes(Target):
     def calibrated(self, predictions: Floats, exponent: float) -> Floats:
         return sharpen(predictions, exponent).astype(np.float32)
 
-    def resampled_fitness(
+    def resampled(
         self, predictions: Floats, rows: Indices, counts: Floats, refined: bool
-    ) -> Floats:
+    ) -> tuple[Floats, Floats]:
         codes, weights = self.strata[rows], counts * self._weights[rows].astype(np.float32)
-        right = predictions[:, np.arange(len(rows)), codes]
-        losses = (np.einsum("mrc,mrc->mr", predictions, predictions) + 1) / 2 - right
-        own = self.fitness(predictions.argmax(axis=2) == codes, losses, refined)
-        return weights @ own.T / weights.sum(axis=1, keepdims=True)
+        shares = (weights / weights.sum(axis=1, keepdims=True)).T
+        exponents = RESAMPLED_EXPONENTS[: None if len(self.y) <= MOST_RECALIBRATED else 1]
+        losses = brier_by_exponent(predictions, codes, shares, self._smoothing, exponents)
+        losses[:, 1:, 0] = np.inf
+        scores = (predictions.argmax(axis=2) == codes) @ shares
+        return self.fitness(scores, losses.min(axis=1), refined).T, exponents[losses.argmin(1)].T
 
     def means(self, predictions: Floats, weights: Floats) -> Floats:
         """Geometric means, as `combine` gives them."""
         logs = np.log(predictions + np.float32(FLOOR / self.outputs))
-        odds = np.exp(np.tensordot(weights.astype(logs.dtype), logs, axes=1))
-        return odds / (odds @ np.ones(self.outputs, odds.dtype))[..., None]
+        return softmax(np.tensordot(weights.astype(logs.dtype), logs, axes=1), axis=-1)
 
     def fit_blend(self, blend: Blend, predictions: Floats, rows: Indices) -> Blend:
         exponent = best_exponent(predictions, self.strata[rows], self._weights[rows])

@@ -13,6 +13,7 @@ from eca_core import ECAClassifier
 from eca_core.model.ranking import anova, stagewise
 from eca_core.search.presets import AUTO, PRESETS
 from eca_core.storage import RecipeClassifier
+from eca_core.targets.classes import Classes
 from eca_core.targets.decisions import OperatingPoint
 from tests.search.problems import blobs, quick
 from tests.search.simulation import SimulatedPool
@@ -35,6 +36,22 @@ class TestTheCorrectedScore:
             scores.append((model.best_score_, model.corrected_score_))
         best, corrected = np.mean(scores, axis=0)
         assert abs(corrected - 0.5) < 0.07 < best - 0.5
+
+    def test_learns_nothing_from_temperatures_that_saw_the_rows_left_out(self):
+        """Models that guess at random, and independently, are worth a half however combined."""
+        scores = []
+        for seed in range(20):
+            target, rows = Classes(np.arange(40) % 2), np.arange(40)
+            guesses = np.random.default_rng(seed).dirichlet([1, 1], (25, 40))
+            best = target.exponents[target.losses(guesses, rows)[0].argmin(axis=1)]
+            calibrated = np.array(list(map(target.calibrated, guesses, best)))
+            counts = np.vstack([np.ones(40), rows[None] // 2 % 4 != np.arange(4)[:, None]])
+            factors = target.resampled(calibrated, rows, counts, True)[1]
+            hits = target.means(calibrated, factors / 25).argmax(axis=2) == target.y
+            scores.append((hits[0].mean(), hits[counts == 0].mean()))
+        seen, left_out = np.mean(scores, axis=0)
+        assert seen > 0.65
+        assert left_out == pytest.approx(0.5, abs=0.05)
 
     def test_has_an_interval_that_holds_the_bayes_accuracy_and_leads_the_summary(self):
         model = quick(max_evaluations=10).fit(*patients(400))

@@ -50,7 +50,7 @@ def correct_bias(problem: Problem, resamples: Resamples, weights: Floats) -> Cor
     """
     target, rows, left_out = problem.target, problem.validated, resamples.counts[1:] == 0
     used = weights.any(axis=0)
-    blends = target.means(resamples.predictions[used], weights[:, used])
+    blends = target.means(resamples.predictions[used], (weights * resamples.factors)[:, used])
     if not left_out.any():
         return Correction(np.full(1, np.nan), rows, blends[0])
     if target.needs_model:

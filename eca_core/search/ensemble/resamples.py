@@ -27,6 +27,8 @@ class Resamples:
         How often each prediction was drawn. The first sample holds each once, and every other
         leaves some out.
     fitness : ndarray of shape (samples, finalists)
+    factors : ndarray of shape (samples, finalists)
+        What calibrating a finalist on the sample alone does to its weight in a blend.
     uncertainty : float
         The difference in fitness between two finalists that chance often gives.
 
@@ -47,13 +49,13 @@ class Resamples:
         wanted = FEWEST if target.scorer else CELLS // self.predictions[0].size
         self.draws = _draws(len(distinct), min(max(wanted, FEWEST), MOST), problem.seed)
         self.counts, self._seed = self.draws[:, units], problem.seed
+        self.fitness, self.factors = target.resampled(
+            self.predictions, rows, self.counts, problem.refined
+        )
         if target.scorer:
             self.fitness = self.draws @ self.fold_scores.T / len(sizes)
             self.uncertainty = _spread_of_differences(self.fold_scores)
         else:
-            self.fitness = target.resampled_fitness(
-                self.predictions, rows, self.counts, problem.refined
-            )
             self.uncertainty = target.noise / len(np.unique(rows)) ** 0.5
 
     def leaders(self) -> list[int]:
