@@ -176,7 +176,8 @@ def _warnings_of_classes(labels: pd.Series, classes: list[Any], unknown: list[An
     if unknown:
         warnings.append(
             f"The model does not know these labels: {name_some(unknown)}. Their "
-            f"{labels.isin(unknown).sum():,} row(s) count as mistakes; check their spelling."
+            f"{labels.isin(unknown).sum():,} row(s) count as mistakes in the accuracy, and as "
+            "negatives in the metrics of a class; check their spelling."
         )
     if absent := [label for label in classes if label not in present]:
         warnings.append(f"No row has the class {name_some(absent)}, so no metric covers it.")

@@ -90,7 +90,8 @@ class Experiment:
         if rows is self.rows:
             return self.target
         target = self.estimator._target(rows.y, rows.groups)
-        target.needs_model = self.target.needs_model
+        if callable(self.estimator.scoring):
+            target.scorer, target.needs_model = self.target.scorer, self.target.needs_model
         return target
 
     def warn(self, message: str) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,22 @@ def check_output(out: Path | None, inputs: Iterable[Path | None]) -> None:
         raise PermissionError(f"Cannot write {out}: the folder {folder} is read-only.")
 
 
+def check_outputs(
+    out: Iterable[Path],
+    suffixes: Collection[str],
+    other: Path | None,
+    inputs: Collection[Path | None],
+) -> None:
+    """`check_output` for each file of `--out`, which ends in one of `suffixes`, and an `other`."""
+    for path in out:
+        if path.suffix.lower() not in suffixes:
+            raise ValueError(f"Cannot write {path}: its name must end in {', '.join(suffixes)}.")
+        if other and other.resolve() == path.resolve():
+            raise click.UsageError(f"--out and another flag name the same file, {path}.")
+        check_output(path, inputs)
+    check_output(other, inputs)
+
+
 def write_csv(table: pd.DataFrame, out: Path | None, ids: pd.Series | None = None) -> None:
     """Write a table, after the `ids` of its rows, to a file or else to standard output."""
     if ids is not None:
@@ -45,7 +61,13 @@ def write_csv(table: pd.DataFrame, out: Path | None, ids: pd.Series | None = Non
 
 def as_csv(table: pd.DataFrame) -> bytes:
     """The table in UTF-8, with an apostrophe before any text that a spreadsheet would run."""
-    inert = table.apply(lambda column: column.map(_inert) if column.dtype.kind == "O" else column)
+    inert = table.apply(
+        lambda column: (
+            column
+            if column.dtype.kind in "biufmM"
+            else pd.Series(map(_inert, column), column.index, object)
+        )
+    )
     header = [_inert(name) for name in table.columns]
     return inert.to_csv(header=header, index=False, lineterminator="\n").encode()
 

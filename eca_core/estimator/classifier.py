@@ -59,7 +59,7 @@ class ECAClassifier(ClassifierMixin, SearchEstimator):
         pretreated, and they count towards `max_features`.
     ensemble_size : int, optional
         The maximum number of pipelines that predict together: by default 25 for "auto", and 1 for
-        "paper". With 1, `best_pipeline_` predicts alone.
+        "paper". With 1, `best_pipeline_` is the only member.
     strategy : StrategySettings, optional
         Population sizes and a stopping rule, in place of the preset's.
     switches : Switches, optional
@@ -179,7 +179,8 @@ class ECAClassifier(ClassifierMixin, SearchEstimator):
             held_out = sharpen(predictions, result.selection.blend.exponent)
             probabilities = held_out[:, target.classes.tolist().index(target.positive)]
             is_positive = target.y[rows] == target.positive
-            threshold = point.threshold(probabilities, is_positive)
+            units = rows if target.groups is None else target.groups[rows]
+            threshold = point.threshold(probabilities, is_positive, units)
             called = probabilities >= threshold
             self.recipe_ |= {"positive_label": target.positive, "threshold": threshold}
             self.run_info_["operating_point"] = {

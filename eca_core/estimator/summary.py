@@ -107,9 +107,12 @@ def _expectation(model: Any) -> list[str]:
     if model.corrected_score_ is None:
         return []
     info, (low, high) = model.run_info_, map(_score, model.corrected_interval_)
+    meaning = "This is the score to expect on new rows."
+    if "operating_point" in info:
+        meaning = "This is for the most probable label; predict uses the threshold instead."
     return [
         f"Corrected {info['scoring']}: {_score(model.corrected_score_)} (95% interval {low} to "
-        f"{high}). {info['caveat'] or 'This is the score to expect on new rows.'}"
+        f"{high}). {info['caveat'] or meaning}"
     ]
 
 

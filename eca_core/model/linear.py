@@ -151,7 +151,8 @@ class _Terms:
         first, second, both = self.origin + np.array([*moves, moves.sum(axis=0)])
         for column, categories in self.categories.items():
             both[:, column] = rng.integers(max(len(categories), 1), size=shape[0])
-            first[::2, column], second[1::2, column] = both[::2, column], both[1::2, column]
+            side = rng.random(shape[0]) < 0.5
+            first[side, column], second[~side, column] = both[side, column], both[~side, column]
         return np.array([first, second, both])
 
     def measure(self, scores: Scores, pipeline: Pipeline) -> Floats:

@@ -12,10 +12,12 @@ from sklearn.exceptions import DataConversionWarning
 from eca_core.numerics import Floats, Indices
 from eca_core.tables.cells import as_category, as_number
 from eca_core.tables.limits import MAX_CLASSES
-from eca_core.tables.messages import name_row, name_some
+from eca_core.tables.messages import name_row, name_some, warn_of_data
 
 # In a table smaller than this, classes of one row do not show that the target is a quantity.
 _ROWS_TO_JUDGE = 20
+# More classes of one row than this suggest amounts that were rounded to whole numbers.
+_LONE_CLASSES = 10
 _USE_REGRESSION = "To predict an amount, use ECARegressor, or --task regression."
 
 
@@ -151,3 +153,5 @@ def _check_classes(classes: np.ndarray, counts: np.ndarray) -> None:
             f"The target has {len(classes):,} classes; the limit is {MAX_CLASSES:,}. Merge rare "
             f"classes. {_USE_REGRESSION}"
         )
+    if alone > _LONE_CLASSES:
+        warn_of_data(f"{alone:,} of the {len(classes):,} classes have one row. {_USE_REGRESSION}")

@@ -67,6 +67,12 @@ class Classes(Target):
         self.outputs = len(self.classes)
         self.positive = positive_of(self.classes, positive)
         self._balanced = scoring == "balanced_accuracy"
+        if callable(scoring) and self.positive not in (None, 1) and 1 in self.classes.tolist():
+            warnings.warn(
+                "Your own scorer gets the labels as they are, and may take 1 to be positive. Give "
+                f"it pos_label={self.positive!r}, or give scoring by name.",
+                stacklevel=2,
+            )
         self.scorer = None if self._balanced or scoring == "accuracy" else self._scorer(scoring)
         self._weights = (sizes.mean() / sizes if self._balanced else np.ones(len(sizes)))[
             self.strata
@@ -155,6 +161,8 @@ class Classes(Target):
         if self.scorer:
             return score, score
         count = len(np.unique(rows if self.groups is None else self.groups[rows]))
+        # Unequal weights, as balanced accuracy gives to rare classes, make fewer rows count.
+        count *= self._weights[rows].mean() ** 2 / np.mean(self._weights[rows] ** 2)
         tails = (1 + confidence * np.array([-1, 1])) / 2
         low, high = betaincinv(count * score + 0.5, count * (1 - score) + 0.5, tails).tolist()
         return min(low, score), max(high, score)
@@ -214,9 +222,9 @@ class Classes(Target):
         return widened
 
     def _scorer(self, scoring: Any) -> Callable[..., float]:
-        from sklearn.metrics import brier_score_loss, log_loss
+        from sklearn.metrics import log_loss
 
-        losses = {"neg_log_loss": log_loss, "neg_brier_score": brier_score_loss}
+        losses = {"neg_log_loss": log_loss, "neg_brier_score": _brier_score}
         if isinstance(scoring, str) and scoring in losses:
             return partial(self._negative_loss, losses[scoring])
         if isinstance(scoring, str) and self.positive is not None:
@@ -233,3 +241,9 @@ class Classes(Target):
         """Unlike scikit-learn's scorer, this is defined on a fold that lacks a rare class."""
         codes = np.searchsorted(self.classes, y)
         return -loss(codes, self.predict(model, X), labels=np.arange(self.outputs))
+
+
+def _brier_score(codes: Indices, probabilities: Floats, labels: Indices) -> float:
+    """As in scikit-learn from 1.7: summed over the classes, and halved if there are two."""
+    squares = np.sum((probabilities - (codes[:, None] == labels)) ** 2, axis=1)
+    return float(squares.mean() / (2 if len(labels) == 2 else 1))

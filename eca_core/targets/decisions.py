@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from eca_core.arguments import suggest
-from eca_core.numerics import Floats
+from eca_core.numerics import Floats, Indices
 from eca_core.tables import name_some
 
 
@@ -60,23 +60,27 @@ class OperatingPoint(NamedTuple):
                 raise ValueError(f"{rate} needs two classes, but y has {classes}. Drop it.")
         return wanted[0] if wanted else None
 
-    def threshold(self, probabilities: Floats, is_positive: np.ndarray) -> float:
+    def threshold(self, probabilities: Floats, is_positive: np.ndarray, units: Indices) -> float:
         """The threshold on held-out probabilities of the positive class that gives this rate.
 
         A new row is as likely to take any rank among these, so n rows can allow
         ``(1 - level) * (n + 1)`` of them on the wrong side, counting the new one. From
         there, the threshold moves halfway to the next row of the other class, which costs no row.
+        Predictions of the same one of the `units`, which are rows or groups, count as one together.
         """
         sensitive = self.rate == "sensitivity"
-        worst_first = np.sort(probabilities[is_positive == sensitive])[:: 1 if sensitive else -1]
-        allowed = math.floor((1 - self.level) * (len(worst_first) + 1) + 1e-9)
-        if not allowed:
+        own = np.flatnonzero(is_positive == sensitive)
+        own = own[np.argsort(probabilities[own])][:: 1 if sensitive else -1]
+        _, codes, sizes = np.unique(units[own], return_inverse=True, return_counts=True)
+        allowed = (1 - self.level) * (len(sizes) + 1) + 1e-9
+        if allowed < 1:
             warnings.warn(
-                f"{len(worst_first)} rows of that class are too few to promise a {self.rate} of "
-                f"{self.level:g}. The threshold just gets all of them right.",
+                f"{len(sizes)} rows or groups of that class are too few to promise a {self.rate} "
+                f"of {self.level:g}. The threshold just gets all of them right.",
                 stacklevel=2,
             )
-        edge = float(worst_first[max(allowed, 1) - 1])
+        wrong = np.count_nonzero(np.cumsum(1 / sizes[codes]) <= allowed) if allowed >= 1 else 1
+        edge = float(probabilities[own[wrong - 1]])
         others = probabilities[is_positive != sensitive]
         if sensitive:
             return (edge + float(max(others[others < edge], default=edge))) / 2

@@ -6,6 +6,7 @@ import numpy as np
 
 from eca_core.global_state import ignoring_warnings
 from eca_core.numerics import Indices
+from eca_core.tables import warn_of_data
 
 Fold = tuple[Indices, Indices]
 
@@ -33,6 +34,8 @@ def given_folds(cv: Any, table: Any, y: np.ndarray, groups: Indices | None) -> l
         raise ValueError(
             "cv gave no folds, or an empty one. A generator can be used only once; pass a list."
         )
+    if any(np.isin(test, train).any() for train, test in folds):
+        warn_of_data("cv validates on rows that it trains on, so the scores will be too good.")
     if groups is not None and any(np.isin(groups[a], groups[b]).any() for a, b in folds):
         raise ValueError(
             "cv puts rows of one group on both sides of a split. Give a number of folds, or a "

@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 from scipy import stats
 
-from eca_core import ECAClassifier, ECARegressor, find_panels, load, write_report
+from eca_core import ECAClassifier, ECARegressor, Switches, find_panels, load, write_report
 from eca_core.analysis import Panels
 from eca_core.analysis.panels.stand_ins import StandIns
 from eca_core.cli import main
@@ -104,3 +104,11 @@ def test_the_command_saves_every_panel(tmp_path):
     features = pd.read_csv(tmp_path / "out/panels.csv").query("size == 3")["features"]
     assert load(tmp_path / "out/panel-3.eca").selected_features_ == features.tolist()
     assert (tmp_path / "out/panels.html").exists()
+
+
+def test_the_caveat_of_a_size_is_shown(tmp_path):
+    estimator = ECAClassifier(switches=Switches(holistic_cv=False), **SMALL)
+    found = find_panels(estimator.set_params(max_evaluations=3), X, y, sizes=[2])
+    write_report(found, tmp_path / "panels.html")
+    assert "worthless" in found.summary()
+    assert "worthless" in (tmp_path / "panels.html").read_text("utf-8")

@@ -12,6 +12,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 
 from eca_core import ECAClassifier, load, read_table
+from eca_core.cli.output import as_csv
 from tests.cli.commands import fit, predict, refusal, study, succeed
 from tests.storage.test_samples import LABELS, ROWS, SAMPLES
 
@@ -222,3 +223,10 @@ def test_a_mistake_is_one_line():
         "table.csv model.eca": "table.csv",
     }.items():
         assert cause in refusal(f"predict {arguments}")
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category", "large_string[pyarrow]"])
+def test_text_of_any_type_stays_text_and_whole_numbers_stay_whole(dtype):
+    table = pd.DataFrame({"id": pd.Series(["=1+1", "a"], dtype=dtype)})
+    table["class"] = pd.Series([1, float("nan")], dtype=object)
+    assert as_csv(table) == b"id,class\n'=1+1,1\na,\n"

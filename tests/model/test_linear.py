@@ -90,3 +90,10 @@ def test_a_bundled_classifier_gives_the_same_labels(name, classes):
 def test_other_models_are_refused(portfolio):
     with pytest.raises(NotLinearError, match=portfolio["classifiers"]):
         linear_model(fit(ECAClassifier, X, labels[2], **portfolio))
+
+
+def test_an_interaction_of_text_columns_is_refused():
+    table = pd.DataFrame(np.random.default_rng(0).choice(["a", "b"], (90, 2)), columns=["p", "q"])
+    model = fit(ECARegressor, table, signal + 9 * (table.p == table.q), regressors="extra_trees")
+    with pytest.raises(NotLinearError):
+        linear_model(model)

@@ -6,13 +6,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import norm
-from sklearn.metrics import f1_score, recall_score
-from sklearn.model_selection import cross_val_predict
+from sklearn.datasets import load_diabetes
+from sklearn.dummy import DummyClassifier
+from sklearn.metrics import f1_score, make_scorer, recall_score
+from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_predict
 
-from eca_core import ECAClassifier
+from eca_core import ECAClassifier, ECARegressor, nested_estimate
 from eca_core.model.ranking import anova, stagewise
+from eca_core.search.ensemble import selection
 from eca_core.search.presets import AUTO, PRESETS
 from eca_core.storage import RecipeClassifier
+from eca_core.tables import check_labels
 from eca_core.targets.classes import Classes
 from eca_core.targets.decisions import OperatingPoint
 from tests.search.problems import blobs, quick
@@ -59,6 +63,24 @@ class TestTheCorrectedScore:
         assert low < norm.cdf(1.5 / 2) < high < low + 0.2
         assert model.summary().startswith(f"Corrected accuracy: {model.corrected_score_:.3f}")
 
+    def test_is_chance_for_a_constant_guess_though_a_class_is_rare(self):
+        model = quick(
+            classifiers=[DummyClassifier()], scoring="balanced_accuracy", max_evaluations=1
+        )
+        model.fit(patients(60)[0], np.arange(60) < 3)
+        assert model.corrected_score_ == 0.5
+        assert np.ptp(model.corrected_interval_) > 0.4
+
+    def test_leaves_out_rows_and_not_just_one_of_their_repeats(self, monkeypatch):
+        seen, correct = [], selection.correct_bias
+        monkeypatch.setattr(selection, "correct_bias", lambda *a: seen.append(a) or correct(*a))
+        repeated = RepeatedStratifiedKFold(n_splits=3, n_repeats=2, random_state=0)
+        model = quick(scoring="roc_auc", cv=repeated, max_evaluations=3).fit(*patients(90))
+        problem, resamples, _ = seen[0]
+        counts = resamples.counts[:, np.argsort(problem.validated)]
+        assert (counts[:, ::2] == counts[:, 1::2]).all()
+        assert model.corrected_score_ == pytest.approx(norm.cdf(1.5 / 2**0.5), abs=0.08)
+
     def test_gains_no_certainty_from_replicates(self):
         X, y = patients(60)
         subjects = np.arange(60).repeat(8)
@@ -93,10 +115,49 @@ def test_a_threshold_between_separate_classes_gives_away_no_row(rate):
     assert model.score(*patients(400, seed=1, shift=20)) == 1
 
 
+def test_repeats_do_not_make_few_rows_enough_for_a_threshold():
+    repeated = RepeatedStratifiedKFold(n_splits=3, n_repeats=3, random_state=0)
+    with pytest.warns(UserWarning, match="10 rows or groups of that class are too few"):
+        model = quick(sensitivity=0.95, cv=repeated, max_evaluations=1).fit(*patients(20))
+    assert "predict uses the threshold" in model.summary()
+
+
+def test_a_scorer_that_may_miss_the_positive_label_gets_a_warning():
+    search = quick(scoring=make_scorer(recall_score), positive_label=0, max_evaluations=1)
+    with pytest.warns(UserWarning, match="pos_label=0"):
+        search.fit(patients(30)[0], np.arange(30) % 2)
+
+
+def test_a_scorer_for_the_label_one_judges_permuted_text_labels():
+    search = quick(scoring=make_scorer(f1_score), max_evaluations=1)
+    assert nested_estimate(search, *patients(60, shift=3), cv=2, permutations=1).p_value == 0.5
+
+
+def test_folds_that_validate_on_training_rows_get_a_warning():
+    with pytest.warns(UserWarning, match="rows that it trains on"):
+        quick(cv=[(np.arange(30), np.arange(10))], max_evaluations=1).fit(*patients(30))
+
+
+def test_whole_amounts_given_as_classes_get_a_warning():
+    with pytest.warns(UserWarning, match="84 of the 214 classes have one row.*ECARegressor"):
+        check_labels(load_diabetes().target, 442)
+
+
+def test_a_discarded_regression_on_groups_has_its_own_error():
+    rng, groups = np.random.default_rng(0), np.arange(20).repeat(3)
+    X = rng.normal(size=(20, 5))[groups]
+    search = ECARegressor(
+        regressors="ridge, knn", transforms="pca", max_evaluations=40, random_state=0
+    )
+    history = search.fit(X + rng.normal(0, 0.05, X.shape), X[:, 0], groups).history_
+    assert (history["score"][history["status"] == "discarded"] < 0).agg(["all", "any"]).all()
+
+
 def test_a_threshold_from_few_rows_reaches_its_rate_on_average():
     """With uniform probabilities, the true sensitivity is one less the threshold."""
     rng, point = np.random.default_rng(0), OperatingPoint("sensitivity", 0.9)
-    thresholds = [point.threshold(rng.random(19), np.ones(19, bool)) for _ in range(2000)]
+    rows = np.arange(19)
+    thresholds = [point.threshold(rng.random(19), np.ones(19, bool), rows) for _ in range(2000)]
     assert 1 - np.mean(thresholds) == pytest.approx(0.9, abs=0.005)
 
 

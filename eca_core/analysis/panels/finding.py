@@ -53,7 +53,7 @@ def find_panels(
         As for `fit`.
     sizes : list of int, optional
         The limits on the number of features, which count those of `always_use`. By default there
-        are thirteen, up to 32 or to the estimator's `max_features`.
+        are thirteen, up to 32 or to the estimator's `max_features`, with those columns on top.
 
     Returns
     -------
@@ -82,8 +82,9 @@ def find_panels(
     results = {(r.options.max_features or 0) + len(options.always_use): r for r in found}
     table, seconds = _table(results), clock.elapsed
     stand_ins, best = _stand_ins(found[0]), found[table["score"].argmax()]
+    caveat = next(filter(None, (result.selection.caveat for result in found)), None)
     return Panels(
-        run_info_of(best) | {"seconds": seconds, "candidates": len(best.trials)},
+        run_info_of(best) | {"seconds": seconds, "candidates": len(best.trials), "caveat": caveat},
         table,
         pd.DataFrame(
             [(size, *row) for size in results for row in stand_ins.of(table["features"][size])],

@@ -37,12 +37,12 @@ class Panels(Result):
     @property
     def best(self) -> int:
         """The size with the highest corrected score."""
-        return int(self.table.index[self.table["score"].argmax()])
+        return int(self.table.index[int(self.table["score"].argmax())])
 
     @property
     def smallest(self) -> int:
         """The smallest size that the folds cannot tell from the best."""
-        return int(self.table.index[self.table["as_good"].argmax()])
+        return int(self.table.index[int(self.table["as_good"].argmax())])
 
     def model(self, size: int | None = None) -> Any:
         """The fitted estimator of this size, by default of the `smallest`."""
@@ -76,6 +76,7 @@ class Panels(Result):
             f"{tabulate(rows, heads, disable_numparse=True)}\n\n"
             f"The best score is at size {self.best}, and size {self.smallest} is the smallest that "
             "is as good. Choosing a size by these scores makes its score a little optimistic."
+            + (f" Of at least one size: {caveat}" if (caveat := self.run_info["caveat"]) else "")
         )
 
     def _checked(self, size: int | None) -> int:

@@ -12,7 +12,7 @@ from eca_core.analysis.evaluation import Evaluation
 from eca_core.cli.options.common import OUTPUT_FILE, SHARE
 from eca_core.cli.options.datasets import DATASET_TARGET
 from eca_core.cli.options.saved import ModelAndTable, model_options
-from eca_core.cli.output import check_output, write_csv
+from eca_core.cli.output import check_outputs, write_csv
 
 
 def _write_metrics(result: Evaluation, path: Path) -> None:
@@ -70,13 +70,7 @@ def evaluate(
     """
     if target is None and isinstance(given.table, Path):
         raise click.UsageError("Missing option '--target': name the column of true labels.")
-    if predictions and predictions.resolve() in [path.resolve() for path in out]:
-        raise click.UsageError("--predictions and --out name the same file.")
-    for path in out:
-        if path.suffix.lower() not in WRITERS:
-            raise ValueError(f"Cannot write {path}: its name must end in {', '.join(WRITERS)}.")
-    for written in (*out, predictions):
-        check_output(written, given.files)
+    check_outputs(out, WRITERS, predictions, given.files)
     model = given.load()
     rows = given.read(model, target or DATASET_TARGET, group, [batch] if batch else [])
     assert rows.y is not None

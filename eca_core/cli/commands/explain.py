@@ -11,8 +11,9 @@ from eca_core import analysis
 from eca_core.analysis.explanation import Explanation
 from eca_core.cli.options.common import OUTPUT_FILE
 from eca_core.cli.options.saved import ModelAndTable, Rows, model_options
-from eca_core.cli.output import check_output, write_csv
+from eca_core.cli.output import check_outputs, write_csv
 from eca_core.tables import as_category, name_some
+from eca_core.tables.labels import find_label
 
 
 def _write_importances(result: Explanation, path: Path) -> None:
@@ -65,20 +66,14 @@ def explain(
     contributions: Path | None,
 ) -> None:
     """Say which features MODEL relies on for the rows of TABLE, and in which direction."""
-    if contributions and contributions.resolve() in [path.resolve() for path in out]:
-        raise click.UsageError("--contributions and --out name the same file.")
-    for path in out:
-        if path.suffix.lower() not in WRITERS:
-            raise ValueError(f"Cannot write {path}: its name must end in {', '.join(WRITERS)}.")
-    for written in (*out, contributions):
-        check_output(written, given.files)
+    check_outputs(out, WRITERS, contributions, given.files)
     model = given.load()
     X, ids = _chosen(given.read(model), wanted)
-    classes = {as_category(own): own for own in getattr(model, "classes_", ())}
+    found = label and find_label(label, getattr(model, "classes_", ()))
     result = analysis.explain(
         model,
         X,
-        label=classes.get(label, label),  # type: ignore[arg-type]
+        label=label if found is None else found,
         scale="probability" if probability else "log_odds",
         effort=effort,
     )

@@ -53,20 +53,29 @@ def correct_bias(problem: Problem, resamples: Resamples, weights: Floats) -> Cor
     blends = target.means(resamples.predictions[used], (weights * resamples.factors)[:, used])
     if not left_out.any():
         return Correction(np.full(1, np.nan), rows, blends[0])
+    times = left_out.sum(axis=0)
+    bagged = np.einsum("sr,sro->ro", left_out, blends[1:]) / np.maximum(times, 1)[:, None]
+    judged = times > 0
     if target.needs_model:
         # Such a scorer cannot judge a blend, so the members' own scores stand for it.
         unseen = resamples.draws[1:] == 0
         scores = np.sum(weights[1:] @ resamples.fold_scores * unseen, axis=1) / unseen.sum(axis=1)
     else:
-        pairs = zip(blends[1:], left_out, strict=True)
-        scores = np.array([_score(problem, blend[out], rows[out]) for blend, out in pairs])
-    times = left_out.sum(axis=0)
-    totals, judged = np.einsum("sr,sro->ro", left_out, blends[1:]), times > 0
-    return Correction(scores, rows[judged], totals[judged] / times[judged, None])
+        scores = np.array(
+            [
+                _score(problem, np.where(out[:, None], blend, bagged), out, judged)
+                for blend, out in zip(blends[1:], left_out, strict=True)
+            ]
+        )
+    return Correction(scores, rows[judged], bagged[judged])
 
 
-def _score(problem: Problem, predictions: Floats, rows: Indices) -> float:
-    target = problem.target
-    if target.scorer and target.pooled and not target.is_fair_sample(rows):
-        return np.nan
-    return target.score(predictions, rows, problem.table)
+def _score(
+    problem: Problem, predictions: Floats, left_out: np.ndarray, judged: np.ndarray
+) -> float:
+    """A pooled score needs every class. One that was not left out is taken from other samples."""
+    target, rows = problem.target, problem.validated
+    if target.pooled and not target.is_fair_sample(rows[left_out]):
+        strata = target.strata[rows]
+        left_out = left_out | (judged & ~np.isin(strata, strata[left_out]))
+    return target.score(predictions[left_out], rows[left_out], problem.table)

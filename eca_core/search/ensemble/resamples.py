@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from eca_core.numerics import Floats
+from eca_core.numerics import Floats, Indices
 from eca_core.search.evaluation.problem import Problem
 from eca_core.search.trials import Evaluation
 
@@ -18,7 +18,8 @@ class Resamples:
     """The finalists' fitness on all rows, and then on each bootstrap sample.
 
     Rows are drawn, or groups if there are any. A scorer is too slow to call for every finalist on
-    every sample, so with one, whole folds are drawn and their scores are averaged.
+    every sample, so with one, whole folds are drawn and their scores are averaged. Where folds
+    share rows, each row counts towards the first that has it.
 
     Attributes
     ----------
@@ -44,6 +45,15 @@ class Resamples:
         self.fold_scores = np.array([finalist.scores for finalist in finalists])
         sizes = [len(validation) for _, validation in problem.folds]
         folds = np.repeat(np.arange(len(sizes)), sizes)
+        _, first, places = np.unique(rows, return_index=True, return_inverse=True)
+        if (
+            target.scorer
+            and not target.needs_model
+            and len(first) < len(rows)
+            and any(folds[first])
+        ):
+            folds = folds[first][places]
+            self.fold_scores = _pseudo_values(problem, self.predictions, folds)
         units = folds if target.scorer else rows if target.groups is None else target.groups[rows]
         distinct, units = np.unique(units, return_inverse=True)
         wanted = FEWEST if target.scorer else CELLS // self.predictions[0].size
@@ -53,7 +63,7 @@ class Resamples:
             self.predictions, rows, self.counts, problem.refined
         )
         if target.scorer:
-            self.fitness = self.draws @ self.fold_scores.T / len(sizes)
+            self.fitness = self.draws @ self.fold_scores.T / len(distinct)
             self.uncertainty = _spread_of_differences(self.fold_scores)
         else:
             self.uncertainty = target.noise / len(np.unique(rows)) ** 0.5
@@ -63,6 +73,17 @@ class Resamples:
         ties = np.isclose(self.fitness[1:], self.fitness[1:].max(axis=1, keepdims=True), atol=0)
         lots = 1 + np.random.default_rng(self._seed).random(ties.shape)
         return [0, *np.argmax(ties * lots, axis=1).tolist()]
+
+
+def _pseudo_values(problem: Problem, predictions: Floats, blocks: Indices) -> Floats:
+    """What each block of rows says of each model's score, by the jackknife."""
+    rows, names = problem.validated, np.unique(blocks)
+    without = [
+        problem.target.scores(predictions[:, rest], rows[rest], problem.table)
+        for rest in blocks != names[:, None]
+    ]
+    whole = problem.target.scores(predictions, rows, problem.table)
+    return (whole + (len(names) - 1) * np.nan_to_num(whole - np.array(without))).T
 
 
 def _draws(units: int, samples: int, seed: int) -> Floats:

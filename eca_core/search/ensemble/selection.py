@@ -16,8 +16,6 @@ from eca_core.targets import Blend
 
 # A member with less than this share of the heaviest one's weight is not worth its refit.
 LEAST_WEIGHT = 0.02
-# The prior weight of all evolved candidates together, over that of all starting pipelines.
-EVOLVED_PRIOR = 1.0
 MOSTLY = 0.5
 
 
@@ -105,10 +103,10 @@ class Selection:
         return weights / weights.sum(axis=1, keepdims=True)
 
     def _priors(self) -> Floats:
-        """The more candidates were evolved, the likelier is it that the best was only lucky."""
+        """The best of many may only be lucky, so the evolved weigh no more than the starters."""
         evolved = sum(trial.evolved for trial in self._trials.all)
         starters = max(len(self._trials.all) - evolved, 1)
-        prior = min(1, EVOLVED_PRIOR * starters / max(evolved, 1))
+        prior = min(1, starters / max(evolved, 1))
         return np.array([prior if trial.evolved else 1.0 for trial in self.finalists])
 
 

@@ -258,8 +258,8 @@ class Chain:
             )
         serves = len(problem.folds) if before.labels is problem.whole[1] else 1
         self.seconds[link.slot] = (time.perf_counter() - start) / max(serves, 1)
-        train, validation = parts if link.slot == "first_step" else frozen(parts)
-        return Stage(train, validation, before.labels, ((link.slot, step),), lambda: steps)
+        parts = parts if link.slot == "first_step" else frozen(parts)
+        return Stage(parts[0], parts[1], before.labels, ((link.slot, step),), lambda: steps)
 
 
 def feature_names_of(problem: Problem, fold: int | None = None) -> np.ndarray:

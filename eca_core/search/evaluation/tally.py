@@ -70,8 +70,7 @@ class Tally:
 
     def _pooled_scores(self) -> Floats:
         problem, predictions = self._problem, np.concatenate(self._predictions, axis=1)
-        if predictions.shape[1] < problem.rows_to_see_every_stratum:
+        rows = problem.validated[: predictions.shape[1]]
+        if len(rows) < problem.rows_to_see_every_stratum and not self._target.is_fair_sample(rows):
             return np.full(len(predictions), math.nan)
-        return self._target.scores(
-            predictions, problem.validated[: predictions.shape[1]], problem.table
-        )
+        return self._target.scores(predictions, rows, problem.table)
