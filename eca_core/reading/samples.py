@@ -1,6 +1,5 @@
 """A table whose columns have roles, joined to its sample sheet."""
 
-import unicodedata
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
@@ -16,6 +15,7 @@ from eca_core.reading.sheets import SampleSheet
 from eca_core.reading.values import UnclearColumn
 from eca_core.tables import as_category, name_some, warn_of_data
 from eca_core.tables.batches import is_batch_name, warn_of_batch_columns
+from eca_core.tables.diagnostics import warn_of_similar_values
 from eca_core.tables.names import name_key
 from eca_core.tables.origin import Origin, origin_of, with_origin
 
@@ -176,16 +176,7 @@ def _unify_spellings(column: pd.Series) -> pd.Series:
     spellings = {
         cell: first.setdefault(as_category(cell), cell) for cell in column.dropna().unique()
     }
-    plain = pd.Series(
-        [unicodedata.normalize("NFKC", text).casefold() for text in first], list(first), object
-    )
-    similar = plain.index[plain.str.replace(r"\.0*$", "", regex=True).duplicated(keep=False)]
-    if len(similar):
-        warn_of_data(
-            f"These values of {column.name!r} are kept apart, though they nearly agree: "
-            f"{name_some(sorted(similar, key=str.casefold))}. If they are meant as one, spell them "
-            "alike."
-        )
+    warn_of_similar_values({column.name: first})
     return column if len(first) == len(spellings) else column.map(spellings)
 
 

@@ -5,6 +5,9 @@ Every check first screens the columns on a few rows, so that very wide tables st
 
 import math
 import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -56,7 +59,7 @@ def warn_of_suspect_data(
         return  # The search refuses these cells, unless the user's first step can read them.
     if repeated := types.origin_.get("repeated"):
         warn_of_repeated_names(repeated, types.names_)
-    _warn_of_numbers_read_as_categories(table, types)
+    _warn_of_doubtful_categories(table, types)
     if _is_constant(matrix):
         warn_of_data(
             "Every column is constant or empty, so no model can do better than a guess. Check "
@@ -77,13 +80,38 @@ def _batches(matrix: Floats, types: TypeColumns) -> pd.DataFrame:
     return pd.DataFrame(matrix[:, list(found.values())], columns=list(found)).astype(kinds)
 
 
-def _warn_of_numbers_read_as_categories(table: Table, types: TypeColumns) -> None:
-    dtypes = column_dtypes(table) if types.categorical_ else []
-    cells = {
-        types.names_[position]: cell
-        for position, categories in zip(types.categorical_, types.categories_, strict=True)
-        if not is_declared_categorical(dtypes[position]) and (cell := find_non_number(categories))
+def warn_of_similar_values(columns: Mapping[Any, Iterable[str]]) -> None:
+    """Name values that differ only in case, width or a final period, as "Lyon" and "LYON" do.
+
+    They are not merged, since "Aa" and "AA" are different genotypes.
+    """
+    similar = {name: found for name, own in columns.items() if (found := _similar_values(own))}
+    if similar:
+        values = dict.fromkeys(value for found in similar.values() for value in found)
+        warn_of_data(
+            f"These values of {name_some(similar)} are kept apart, though they nearly agree: "
+            f"{name_some(values)}. If they are meant as one, spell them alike."
+        )
+
+
+def _similar_values(values: Iterable[str]) -> list[str]:
+    plain = {
+        text: re.sub(r"\.0*$", "", unicodedata.normalize("NFKC", text).casefold())
+        for text in values
     }
+    counts = Counter(plain.values())
+    return sorted((text for text, key in plain.items() if counts[key] > 1), key=str.casefold)
+
+
+def _warn_of_doubtful_categories(table: Table, types: TypeColumns) -> None:
+    dtypes = column_dtypes(table) if types.categorical_ else []
+    undeclared = {
+        types.names_[position]: categories
+        for position, categories in zip(types.categorical_, types.categories_, strict=True)
+        if not is_declared_categorical(dtypes[position])
+    }
+    warn_of_similar_values(undeclared)
+    cells = {name: cell for name, own in undeclared.items() if (cell := find_non_number(own))}
     if cells:
         warn_of_data(
             f"These columns are read as categories, not as numbers: {name_some(cells)}. They hold "

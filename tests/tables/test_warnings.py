@@ -157,3 +157,12 @@ def test_a_target_that_is_no_amount_is_refused(y, message):
 
 def test_amounts_of_any_type_become_floats():
     assert check_amounts([1, "2.5", True], 3).tolist() == [1.0, 2.5, 1.0]
+
+
+@pytest.mark.parametrize("slip", ["PORTO", "Porto.", "\uff30orto"])
+def test_categories_that_nearly_agree_are_named_unless_declared(slip):
+    table = TABLE.assign(town=[slip, *["Porto"] * 19, *["Lyon"] * 20])
+    [warning] = warnings_of(table)
+    assert all(repr(text) in warning for text in ("town", slip, "Porto"))
+    assert "Lyon" not in warning
+    assert warnings_of(table.astype({"town": "category"})) == []
