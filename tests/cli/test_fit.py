@@ -131,7 +131,13 @@ def test_a_stop_signal_ends_the_search_and_the_model_is_written(limit, stop):
     arguments = shlex.split(f"fit {ROLES} {portfolio} {limit} --out model.eca")
     command = [sys.executable, "-m", "eca_core.cli", *arguments]
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        # Tests that run under nohup would pass on its wish to ignore SIGHUP.
+        preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL),
     ) as eca:
         try:
             assert any("best accuracy" in line for line in eca.stderr)
