@@ -177,8 +177,8 @@ class Target(ABC):
     ) -> tuple[Floats, Floats]:
         """Judge calibrated models where each row has each set of `counts`; the first set is ones.
 
-        Returns their fitness, which holds only without a `scorer`, and the factors by which their
-        weights in `means` would change if they were calibrated on those rows alone.
+        Returns their fitness, which holds only without a `scorer`, and the further exponents that
+        would calibrate them on those rows alone.
         """
 
     @abstractmethod

@@ -22,7 +22,7 @@ BLEND_EXPONENTS = 1 / 16, 32
 def sharpen(probabilities: Floats, exponent: float) -> Floats:
     """Raise probabilities to a power and normalise them; the most probable class stays so."""
     odds = np.exp(exponent * _log_odds(probabilities))
-    return odds / odds.sum(axis=1, keepdims=True)
+    return odds / odds.sum(axis=-1, keepdims=True)
 
 
 def combine(predictions: Iterable[Floats], weights: Iterable[float], floor: float) -> Floats:

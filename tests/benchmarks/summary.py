@@ -140,6 +140,6 @@ if __name__ == "__main__":
     if "regression" in by_task and "covered" in by_task["regression"]:
         tables["Regression"] = regression(by_task["regression"])
     for title, table in tables.items():
-        print(f"\n{title}\n\n{table.fillna('').to_markdown(disable_numparse=True)}")
+        print(f"\n{title}\n\n{table.astype(object).fillna('').to_markdown(disable_numparse=True)}")
     if options.plot:
         plot(by_task["classification"]).savefig(options.plot, dpi=150)

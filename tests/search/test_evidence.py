@@ -1,6 +1,7 @@
 """The corrected score, the operating point, forced columns and stopping on few rows."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -14,10 +15,11 @@ from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_predict
 from eca_core import ECAClassifier, ECARegressor, nested_estimate
 from eca_core.model.ranking import anova, stagewise
 from eca_core.search.ensemble import selection
+from eca_core.search.ensemble.resamples import Resamples
 from eca_core.search.presets import AUTO, PRESETS
 from eca_core.storage import RecipeClassifier
 from eca_core.tables import check_labels
-from eca_core.targets.classes import Classes
+from eca_core.targets.classes import FLOOR, Classes
 from eca_core.targets.decisions import OperatingPoint
 from tests.search.problems import blobs, quick
 from tests.search.simulation import SimulatedPool
@@ -28,6 +30,19 @@ def patients(rows, seed=0, shift=1.5):
     rng, sick = np.random.default_rng(seed), np.arange(rows) % 2
     X = pd.DataFrame(rng.normal(size=(rows, 3)), columns=["marker", "age", "noise"])
     return X.assign(marker=X["marker"] + shift * sick), np.where(sick, "sick", "well")
+
+
+def resampled_blends(target, predictions):
+    """Each bootstrap sample's counts of the rows, and its plain mean of these predictions."""
+    rows = np.arange(len(target.y))
+    problem = SimpleNamespace(
+        target=target, validated=rows, folds=[(None, rows)], seed=0, refined=True
+    )
+    resamples = Resamples(
+        problem, [SimpleNamespace(predictions=p, scores=[0]) for p in predictions]
+    )
+    weights = np.full(resamples.fitness.shape, 1 / len(predictions))
+    return resamples.counts, resamples.blends(weights)
 
 
 class TestTheCorrectedScore:
@@ -49,13 +64,19 @@ class TestTheCorrectedScore:
             guesses = np.random.default_rng(seed).dirichlet([1, 1], (25, 40))
             best = target.exponents[target.losses(guesses, rows)[0].argmin(axis=1)]
             calibrated = np.array(list(map(target.calibrated, guesses, best)))
-            counts = np.vstack([np.ones(40), rows[None] // 2 % 4 != np.arange(4)[:, None]])
-            factors = target.resampled(calibrated, rows, counts, True)[1]
-            hits = target.means(calibrated, factors / 25).argmax(axis=2) == target.y
+            counts, blends = resampled_blends(target, calibrated)
+            hits = blends.argmax(axis=2) == target.y
             scores.append((hits[0].mean(), hits[counts == 0].mean()))
         seen, left_out = np.mean(scores, axis=0)
         assert seen > 0.65
         assert left_out == pytest.approx(0.5, abs=0.05)
+
+    def test_judges_ensembles_that_are_no_surer_than_the_model_can_be(self):
+        """Otherwise the model's last temperature, which is fitted to them, makes it too unsure."""
+        y = np.arange(40) % 2
+        timid = 0.2 + 0.6 * np.eye(2)[np.where(np.arange(40) == 0, 1, y)]
+        _, blends = resampled_blends(Classes(y), [timid])
+        assert 0.95 < blends.max() <= (1 + FLOOR / 2) / (1 + FLOOR) + 1e-6
 
     def test_has_an_interval_that_holds_the_bayes_accuracy_and_leads_the_summary(self):
         model = quick(max_evaluations=10).fit(*patients(400))

@@ -49,8 +49,7 @@ def correct_bias(problem: Problem, resamples: Resamples, weights: Floats) -> Cor
     efficient and accurate cross-validation. Machine Learning 107.
     """
     target, rows, left_out = problem.target, problem.validated, resamples.counts[1:] == 0
-    used = weights.any(axis=0)
-    blends = target.means(resamples.predictions[used], (weights * resamples.factors)[:, used])
+    blends = resamples.blends(weights)
     if not left_out.any():
         return Correction(np.full(1, np.nan), rows, blends[0])
     times = left_out.sum(axis=0)

@@ -28,8 +28,6 @@ class Resamples:
         How often each prediction was drawn. The first sample holds each once, and every other
         leaves some out.
     fitness : ndarray of shape (samples, finalists)
-    factors : ndarray of shape (samples, finalists)
-        What calibrating a finalist on the sample alone does to its weight in a blend.
     uncertainty : float
         The difference in fitness between two finalists that chance often gives.
 
@@ -58,8 +56,8 @@ class Resamples:
         distinct, units = np.unique(units, return_inverse=True)
         wanted = FEWEST if target.scorer else CELLS // self.predictions[0].size
         self.draws = _draws(len(distinct), min(max(wanted, FEWEST), MOST), problem.seed)
-        self.counts, self._seed = self.draws[:, units], problem.seed
-        self.fitness, self.factors = target.resampled(
+        self.counts, self._seed, self._target = self.draws[:, units], problem.seed, target
+        self.fitness, self._exponents = target.resampled(
             self.predictions, rows, self.counts, problem.refined
         )
         if target.scorer:
@@ -73,6 +71,16 @@ class Resamples:
         ties = np.isclose(self.fitness[1:], self.fitness[1:].max(axis=1, keepdims=True), atol=0)
         lots = 1 + np.random.default_rng(self._seed).random(ties.shape)
         return [0, *np.argmax(ties * lots, axis=1).tolist()]
+
+    def blends(self, weights: Floats) -> Floats:
+        """The predictions of each sample's ensemble, with members calibrated on that sample."""
+        members, shares = [], []
+        for exponent in np.unique(self._exponents):
+            own = weights * (self._exponents == exponent)
+            used = own.any(axis=0)
+            members.append(self._target.calibrated(self.predictions[used], exponent))
+            shares.append(own[:, used])
+        return self._target.means(np.concatenate(members), np.hstack(shares))
 
 
 def _pseudo_values(problem: Problem, predictions: Floats, blocks: Indices) -> Floats:
