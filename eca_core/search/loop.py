@@ -128,7 +128,7 @@ class Search:
             configurations[best],
             origin,
             individual.generation,
-            evaluations[best],
+            self.schedule.checked(configurations[best], evaluations[best]),
             *times,
         )
         self._finished[trial.number] = trial

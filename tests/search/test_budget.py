@@ -2,7 +2,9 @@
 
 import math
 
+import numpy as np
 import pytest
+from sklearn.model_selection import ShuffleSplit
 
 from tests.search.problems import blobs, quick
 from tests.search.simulation import SimulatedPool
@@ -52,6 +54,17 @@ def test_a_first_candidate_that_hangs_leaves_time_for_others(monkeypatch):
     model = timed(100, max_evaluations=4).fit(X, y)
     assert 35 < pool.jobs("evaluate")[0].end < 45
     assert model.best_config_["classifier"] == "naive_bayes"
+
+
+def test_a_candidate_that_proves_too_slow_for_all_rows_does_not_end_the_search(monkeypatch):
+    """The folds have a tenth of the rows, so they are quick where the refit is not."""
+    SimulatedPool(monkeypatch, {"shrinkage_lda": 0.2, "kernel_ridge": 4.0})
+    rows = np.random.default_rng(0).normal(size=(2000, 2))
+    folds = ShuffleSplit(3, train_size=200, test_size=200, random_state=0)
+    model = timed(100, classifiers="shrinkage_lda,kernel_ridge", cv=folds, max_evaluations=8)
+    history = model.fit(rows, np.hypot(*rows.T) > 1.2).history_
+    assert "all rows" in history.query("classifier == 'kernel_ridge'")["cause"].iloc[0]
+    assert len(history) == 8
 
 
 def test_a_search_in_which_everything_hangs_still_ends_as_promised(monkeypatch):

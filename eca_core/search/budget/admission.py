@@ -15,8 +15,6 @@ from eca_core.search.trials import EVOLVED, Trial, Trials
 
 # The largest shares of the budget for a starting pipeline, and for a plugin's imports.
 STARTER_SHARE, STARTUP_SHARE = 0.2, 0.005
-# A candidate whose refit takes more than this share would end the search by taking the lead.
-REFIT_SHARE = 0.5
 # A plugin that declares more memory than this is skipped, unless the user names it.
 MOST_BYTES = 1.2e9
 # A candidate's time is compared with the median of this many before it.
@@ -71,10 +69,10 @@ class Admission:
         share = preset.cost_share if evolved else STARTER_SHARE
         if cost.seconds > max(share * budget, 1.5 * costs.evaluation(leader.configuration).seconds):
             return False
-        refit = REFIT_SAFETY * costs.refit(configuration)
-        if refit > max(REFIT_SHARE * budget, schedule.reserve):
+        if not schedule.affords_refit(refit := costs.refit(configuration)):
             return False
-        return cost.seconds + max(refit - schedule.reserve, 0) <= schedule.search_left
+        unreserved = max(REFIT_SAFETY * refit - schedule.reserve, 0)
+        return cost.seconds + unreserved <= schedule.search_left
 
     def _is_sampled(self, seconds: float) -> bool:
         """The slower a candidate is than the usual one, the lower is its chance."""

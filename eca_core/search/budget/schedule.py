@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable
 from eca_core.search.budget.clock import Clock
 from eca_core.search.budget.costs import Costs
 from eca_core.search.budget.plateau import Plateau
+from eca_core.search.configuration import Configuration
 from eca_core.search.settings import Options
-from eca_core.search.trials import Trial, Trials
+from eca_core.search.trials import Evaluation, Status, Trial, Trials
 
 # A repeatable search proposes a candidate without waiting for the results of this many before it.
 WINDOW = 64
@@ -19,6 +20,8 @@ TIMEOUT_SHARE, FIRST_TIMEOUT_SHARE = 0.25, 0.4
 ENSEMBLE_SHARE = 0.15
 # A refit may take this many times its estimate without running into overtime.
 REFIT_SAFETY = 1.3
+# A candidate whose refit takes more than this share would end the search by taking the lead.
+REFIT_SHARE = 0.5
 # The share of the time so far that may go into keeping the best pipeline fitted.
 EARLY_REFIT_SHARE = 0.01
 
@@ -77,6 +80,14 @@ class Schedule:
     def note(self, trial: Trial) -> None:
         """Learn from a trial that has been added to the trials."""
 
+    def affords_refit(self, seconds: float) -> bool:
+        """Whether a candidate whose refit is estimated to take so long may take the lead."""
+        return REFIT_SAFETY * seconds <= max(REFIT_SHARE * self.budget, self.reserve)
+
+    def checked(self, configuration: Configuration, evaluation: Evaluation) -> Evaluation:
+        """The evaluation, or a timeout if its folds show that it is too slow for all rows."""
+        return evaluation
+
     def affords_early_refit(self, seconds: float) -> bool:
         """Whether refits during the search may take this long in total."""
         return False
@@ -122,6 +133,16 @@ class TimedSchedule(Schedule):
                 + REFIT_SAFETY * (winner + self.costs.shared_refit)
                 + min(ensemble, ENSEMBLE_SHARE * self.budget)
             )
+
+    def checked(self, configuration: Configuration, evaluation: Evaluation) -> Evaluation:
+        if self._trials.leader is None or evaluation.status != Status.OK:
+            return evaluation
+        if self.affords_refit(seconds := self.costs.refit(configuration, evaluation)):
+            return evaluation
+        cause = f"A fit on all rows would take about {seconds:.1f} s, too much of the time budget"
+        return Evaluation(
+            Status.TIMEOUT, cause=cause, step="budget", step_seconds=evaluation.step_seconds
+        )
 
     def affords_early_refit(self, seconds: float) -> bool:
         return seconds <= EARLY_REFIT_SHARE * self.clock.elapsed
