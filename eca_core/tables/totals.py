@@ -1,0 +1,155 @@
+"""Finds rows that sum up other rows, by their arithmetic and never by their names."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from eca_core.numerics import Floats, Indices
+
+# So many columns are evidence enough, however wide the table is.
+MOST_COLUMNS = 24
+# Totals, means, deviations and the like stand together in a block of at most so many rows.
+LONGEST_BLOCK = 8
+FEWEST_SUMMED = 3
+# The share of a row's cells that must agree. The others may hold an ID or another statistic.
+AGREEING = 0.75
+# How often a table of real samples may have a row that agrees as well as a summary must.
+FALSE_ALARMS = 1e-4
+# In a longer table, a block must hold a sum or a mean, which are quick to rule out.
+FEW_ROWS = 200
+
+
+def find_totals(matrix: Floats) -> Indices:
+    """The positions of the rows that are subtotals, or a statistic of all samples.
+
+    The statistics are the sum, mean, median, deviation, variance, standard error, coefficient of
+    variation, minimum, maximum and count. NaN is a missing cell.
+    """
+    if len(matrix) <= FEWEST_SUMMED:
+        return np.empty(0, np.intp)
+    cells = matrix[:, :: -(-matrix.shape[1] // (10 * MOST_COLUMNS)) or 1]
+    cells = cells[:, np.fmin.reduce(cells) < np.fmax.reduce(cells)]
+    cells = cells[:, :: -(-cells.shape[1] // MOST_COLUMNS) or 1]
+    if not cells.size:
+        return np.empty(0, np.intp)
+    with np.errstate(all="ignore"):
+        table = _Arithmetic(cells)
+        subtotals = table.subtotals()
+        if len(subtotals) < 2:
+            # A lone one may be the grand total, with other statistics beside it.
+            return np.union1d(subtotals, table.summaries())
+        others = np.delete(np.arange(len(cells)), subtotals)
+        return np.union1d(subtotals, others[_Arithmetic(cells[others]).summaries()])
+
+
+class _Arithmetic:
+    """Compares the rows of one table with statistics of its other rows."""
+
+    def __init__(self, cells: Floats) -> None:
+        self.cells, self.is_filled = cells, np.isfinite(cells)
+        self.filled = np.where(self.is_filled, cells, 0.0)
+        self.sums, self.counts = self.filled.sum(axis=0), self.is_filled.sum(axis=0)
+        # A spreadsheet adds up its cells before it rounds them, but whole numbers are exact.
+        units = _last_digit(self.filled[:FEW_ROWS]).min(axis=0)
+        self.rounding = np.where(units < 1, units, 0.0)
+
+    def subtotals(self) -> Indices:
+        """The rows that are the sum of all rows since the last such row."""
+        above = np.cumsum(self.filled, axis=0) - self.filled
+        keys = above.sum(axis=1)
+        order, wanted = np.argsort(keys, kind="stable"), keys - self.filled.sum(axis=1)
+        starts = order[np.rint(np.interp(wanted, keys[order], np.arange(len(keys)))).astype(int)]
+        lengths = np.arange(len(keys)) - starts
+        sums, slack = above - above[starts], np.sqrt(lengths.clip(0))[:, None] * self.rounding
+        is_close = np.abs(self.filled - sums) <= slack + 1e-6 * np.abs(sums)
+        found = [-1]
+        for row in np.flatnonzero(is_close.all(axis=1) & (lengths > 1)):
+            summed = self.cells[starts[row] : row]
+            if (
+                starts[row] == found[-1] + 1
+                and self._chance(row, sums[row], summed, slack[row]) < 1
+            ):
+                found.append(row)
+        # In a series of dilutions, the third row is the sum of the first two.
+        return np.array(found[1:] if found[-1] > FEWEST_SUMMED else [], np.intp)
+
+    def summaries(self) -> Indices:
+        """The largest block of rows of which each is a statistic of the rows outside it."""
+        for block in sorted(set(self._blocks()), key=lambda block: (-len(block), block)):
+            rows = np.array(block)
+            if len(self.cells) - len(rows) >= FEWEST_SUMMED and self._is_summary(rows):
+                return rows
+        return np.empty(0, np.intp)
+
+    def _blocks(self) -> Iterator[tuple[int, ...]]:
+        """Runs at either end, and around the rows that are most like a sum and like a mean."""
+        rows, sizes = len(self.cells), np.abs(self.filled).mean(axis=0)
+        likely = [
+            int((np.abs(self.filled - like) / sizes).sum(axis=1).argmin())
+            for like in (self.sums / 2, self.sums / self.counts)
+        ]
+        yield tuple(sorted(set(likely)))
+        for row in (0, rows - 1, *likely):
+            for start in range(max(row - LONGEST_BLOCK + 1, 0), row + 1):
+                for end in range(row + 1, min(start + LONGEST_BLOCK, rows) + 1):
+                    yield tuple(range(start, end))
+
+    def _is_summary(self, rows: Indices) -> bool:
+        counts = self.counts - self.is_filled[rows].sum(axis=0)
+        sums, slack = self.sums - self.filled[rows].sum(axis=0), np.sqrt(counts) * self.rounding
+        is_at_an_end = rows[0] == 0 or rows[-1] == len(self.cells) - 1
+        if not (is_at_an_end and len(self.cells) <= FEW_ROWS):
+            near = self._agree(rows, sums, slack) | self._agree(rows, sums / counts, slack / counts)
+            if not (near.sum(axis=1) >= AGREEING * self.is_filled[rows].sum(axis=1).clip(1)).any():
+                return False
+        samples = np.delete(self.cells, rows, axis=0)
+        statistics = [(sums, slack), *((own, slack / counts) for own in _statistics(samples))]
+        chances = []
+        for row in rows:
+            chances.append(min(self._chance(row, own, samples, by) for own, by in statistics))
+            if np.isinf(chances[-1]):
+                return False
+        return min(chances) < 1
+
+    def _agree(self, rows: Indices, statistic: Floats, slack: Floats) -> np.ndarray:
+        return np.abs(self.cells[rows] - statistic) <= _tolerance(self.cells[rows], slack)
+
+    def _chance(self, row: int, statistic: Floats, samples: Floats, slack: Floats) -> float:
+        """That a sample agrees as well, in units of `FALSE_ALARMS`; infinite if the row differs."""
+        cells = self.cells[row]
+        # Rounding to whole numbers is the coarsest, so this rules out most rows at little cost.
+        is_near = np.abs(cells - statistic) <= 0.5 + slack + 1e-6 * np.abs(cells)
+        if is_near.sum() < (needed := max(AGREEING * self.is_filled[row].sum(), 1)):
+            return np.inf
+        tolerance = _tolerance(cells, slack)
+        agrees = np.abs(cells - statistic) <= tolerance
+        if agrees.sum() < needed or (np.abs(samples - cells) <= tolerance).all(axis=1).any():
+            return np.inf
+        low, high = np.fmin.reduce(samples), np.fmax.reduce(samples)
+        ties = (np.abs(samples - cells) <= tolerance).mean(axis=0)
+        chance = np.maximum(6 * tolerance / (np.fmax(high, cells) - np.fmin(low, cells)), ties)
+        # The centre of a designed experiment is its mean, and levels repeat in any table.
+        is_telling = agrees & (chance < 0.2) & (np.abs(cells - (low + high) / 2) > tolerance)
+        return float(len(self.cells) * chance[is_telling].prod() / FALSE_ALARMS)
+
+
+def _statistics(samples: Floats) -> Iterator[Floats]:
+    ordered, counts = np.sort(samples, axis=0), np.isfinite(samples).sum(axis=0)
+    columns, mean = np.arange(samples.shape[1]), np.nansum(samples, axis=0) / counts
+    yield from (mean, counts, ordered[0], ordered[counts - 1, columns])
+    yield (ordered[(counts - 1) // 2, columns] + ordered[counts // 2, columns]) / 2
+    for freedom in (counts - 1, counts):
+        deviation = np.sqrt(np.nansum((samples - mean) ** 2, axis=0) / freedom)
+        yield from (deviation, deviation**2, deviation / np.sqrt(counts))
+        yield from (deviation / mean, 100 * deviation / mean)
+
+
+def _tolerance(cells: Floats, slack: Floats) -> Floats:
+    return _last_digit(cells) / 2 + slack + 1e-6 * np.abs(cells)
+
+
+def _last_digit(cells: Floats) -> Floats:
+    """The unit of each number's last decimal, such as 0.01 for 3.25; 0 if it has many."""
+    units = 10.0 ** -np.arange(7)
+    steps = cells[..., None] / units
+    return np.where(np.abs(steps - np.rint(steps)) <= 1e-12 * np.abs(steps), units, 0).max(axis=-1)
