@@ -50,6 +50,7 @@ def options_from(arguments: Arguments) -> Options:
         max_evaluations=evaluations,
         max_features=_free_features(_count(arguments, "max_features"), always_use),
         always_use=always_use,
+        keep_rows=bool(arguments["keep_rows"]),
         ensemble_size=members,
         calibrated=members > 1 or any(map(arguments.get, ("sensitivity", "specificity"))),
         memory_limit=_memory_limit(arguments["memory_limit"]),

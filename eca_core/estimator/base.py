@@ -8,6 +8,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
@@ -24,13 +25,14 @@ from eca_core.model.ensemble import Ensemble
 from eca_core.model.features import typed_features
 from eca_core.numerics import Floats
 from eca_core.registry import Kind
+from eca_core.review import warn_of_set_aside
 from eca_core.search import Switches
 from eca_core.search.budget.clock import Clock
 from eca_core.search.finish import Result
 from eca_core.search.run import run_search
 from eca_core.search.settings import Options, Request
 from eca_core.storage import write_model
-from eca_core.tables import as_table, warn_of_suspect_data
+from eca_core.tables import aligned, as_table, warn_of_suspect_data
 from eca_core.targets import Target
 
 
@@ -39,6 +41,7 @@ class SearchEstimator(BaseEstimator, ABC):
     """Checks the arguments, runs a search and keeps the result; see `ECAClassifier`."""
 
     _target_type: ClassVar[type[Target]]
+    _ids = None
 
     preset: str = "auto"
     _: KW_ONLY
@@ -53,6 +56,7 @@ class SearchEstimator(BaseEstimator, ABC):
     max_evaluations: int | None = None
     max_features: int | None = None
     always_use: Any = None
+    keep_rows: bool = False
     ensemble_size: int | None = None
     strategy: StrategySettings | None = None
     switches: Switches | None = None
@@ -80,17 +84,19 @@ class SearchEstimator(BaseEstimator, ABC):
         y : array-like
             For each row, a label of any type or, in a regression, a number.
         groups : array-like, optional
-            Rows of one group, such as one subject, are never on both sides of a split.
+            Rows of one group, such as one subject, are never on both sides of a split. By
+            default, replicates are found from the rows.
         """
         options = options_from(self.get_params(deep=False))
         clock = Clock(options.time_budget)
         (result,) = self._search(X, y, groups, options, clock)
-        self._adopt(result)
+        self._adopt(result, X)
         self.run_info_["seconds"] = clock.elapsed
         return self
 
     def _search(self, X: Any, y: Any, groups: Any, options: Options, clock: Clock) -> list[Result]:
         table = as_table(X)
+        y, groups = aligned(table, y=y, groups=groups)
         target = self._target(y, groups, len(table))
         kinds: tuple[Kind, ...] = ("preprocessor", "transform", target.learner)
         choices = {kind: getattr(self, f"{kind}s") for kind in kinds}
@@ -99,14 +105,16 @@ class SearchEstimator(BaseEstimator, ABC):
         request = Request(table, target, portfolio, choices, first_step, self.scoring, self.cv)
         warn_of_suspect_data(table, target.y, groups, amounts=target.task == "regression")
         results = run_search(request, options, clock)
+        warn_of_set_aside(results[-1].problem.review, table)
         if results[-1].stop_reason == "interrupted":
             warnings.warn(
                 "The search was interrupted; this is its best model so far.", stacklevel=4
             )
         return results
 
-    def _adopt(self, result: Result) -> None:
-        """Become the model that a search found."""
+    def _adopt(self, result: Result, X: Any) -> None:
+        """Become the model that a search of this table found."""
+        self._ids = X.index if isinstance(X, pd.DataFrame) else None
         self.__dict__.update(attributes_of(result))
         self.__dict__.update(self._own_attributes(result))
         self.__dict__.update(
@@ -151,7 +159,8 @@ class SearchEstimator(BaseEstimator, ABC):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to a file, atomically; `load` opens it."""
         check_is_fitted(self)
-        write_model(path, vars(self) | {"client": None}, task=self._target_type.task)
+        state = {name: value for name, value in vars(self).items() if name != "_ids"}
+        write_model(path, state | {"client": None}, task=self._target_type.task)
 
     def to_onnx(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model as one ONNX file, which runs without Python.
@@ -162,6 +171,18 @@ class SearchEstimator(BaseEstimator, ABC):
         """
         check_is_fitted(self)
         write_onnx(self, self._ensemble(), path)
+
+    @property
+    def row_ids_(self) -> pd.Index:
+        """The ID of each training row. No file keeps IDs, so a loaded model has positions."""
+        rows = self.run_info_["rows"] + int(self.findings_["set_aside"].sum())
+        return pd.RangeIndex(rows) if self._ids is None else self._ids
+
+    @property
+    def set_aside_(self) -> pd.DataFrame:
+        """The position and reason of each training row that was left out, indexed by its ID."""
+        rows = self.findings_.loc[self.findings_["set_aside"], ["row", "reason"]]
+        return rows.set_axis(self.row_ids_[rows["row"]])
 
     @property
     def n_features_in_(self) -> int:

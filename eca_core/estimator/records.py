@@ -24,7 +24,7 @@ def attributes_of(result: Result) -> dict[str, Any]:
     for pipeline in pipelines.values():
         # Each came from a worker with its own copy, which holds every column's name.
         pipeline.steps[0] = "columns", problem.columns
-    best = pipelines[winner]
+    best, kept = pipelines[winner], problem.review.kept
     history = pd.DataFrame(_history_row(trial, portfolio) for trial in result.trials)
     history = history.astype({"n_components": "Int64"})
     history = history.set_index("candidate")
@@ -49,7 +49,10 @@ def attributes_of(result: Result) -> dict[str, Any]:
             }
             for trial, weight in members.items()
         ),
-        "folds_": problem.folds,
+        "folds_": [(kept[train], kept[validation]) for train, validation in problem.folds],
+        "findings_": pd.DataFrame(
+            problem.review.findings, columns=["row", "reason", "set_aside"]
+        ).astype({"row": int, "set_aside": bool}),
         "history_": history,
         "baselines_": baselines.drop_duplicates(problem.target.learner),
         "plugins_": pd.DataFrame(
@@ -92,6 +95,7 @@ def run_info_of(result: Result) -> dict[str, Any]:
         "rows": len(problem.target.y),
         "features": len(_all_features(result)),
         "groups": None if groups is None else len(np.unique(groups)),
+        "groups_found": problem.review.specimens is not None,
         "folds": len(problem.folds),
         "repeats": round(len(result.selection.problem.folds) / len(problem.folds)),
         "versions": library_versions(),
@@ -177,6 +181,7 @@ def _recipe(result: Result) -> dict[str, Any]:
         "seed": problem.seed,
         "structure": problem.structure.kind,
         "always_use": list(result.options.always_use),
+        "keep_rows": result.options.keep_rows,
         "first_step": as_plain(problem.first_step),
         "members": members,
         "floor": blend.floor,
@@ -187,7 +192,9 @@ def _recipe(result: Result) -> dict[str, Any]:
 def _out_of_fold(result: Result) -> pd.DataFrame:
     problem, rows = result.problem, result.problem.validated
     predicted = problem.target.labels(np.asarray(result.winner.evaluation.predictions))
-    return pd.DataFrame({"row": rows, "label": problem.target.y[rows], "prediction": predicted})
+    return pd.DataFrame(
+        {"row": problem.review.kept[rows], "label": problem.target.y[rows], "prediction": predicted}
+    )
 
 
 def _embedding(result: Result) -> pd.DataFrame | None:
@@ -195,7 +202,8 @@ def _embedding(result: Result) -> pd.DataFrame | None:
         return None
     train, validation = result.problem.folds[0]
     rows = np.concatenate([train, validation])
-    embedding = pd.DataFrame(result.embedding, index=pd.Index(rows, name="row"), columns=["x", "y"])
+    index = pd.Index(result.problem.review.kept[rows], name="row")
+    embedding = pd.DataFrame(result.embedding, index=index, columns=["x", "y"])
     return embedding.assign(
         label=result.problem.target.y[rows], held_out=np.arange(len(rows)) >= len(train)
     )

@@ -4,7 +4,9 @@ import math
 import secrets
 import warnings
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
+from typing import Any
 
 from eca_core.execution import Outcome, Pool, open_pool
 from eca_core.search.budget.admission import Admission
@@ -18,7 +20,7 @@ from eca_core.search.evaluation.discarding import RULES, DiscardingRule
 from eca_core.search.evaluation.problem import Problem
 from eca_core.search.finish import Result, finish
 from eca_core.search.journal.file import Journal
-from eca_core.search.journal.fingerprints import fingerprints
+from eca_core.search.journal.fingerprints import digest_of, fingerprints
 from eca_core.search.loop import Search
 from eca_core.search.progress import Progress
 from eca_core.search.settings import Options, Request
@@ -27,13 +29,14 @@ from eca_core.search.space.prior import Features, inspect_features
 from eca_core.search.space.proposals import Proposer
 from eca_core.search.space.start import start_for
 from eca_core.search.trials import Trials
-from eca_core.tables import Encoding
-from eca_core.targets import FoldPlan
+from eca_core.tables import Encoding, Table
+from eca_core.targets import Fold, FoldPlan, Target
 
 # Up to this budget, the seconds that a new process takes for its imports are worth saving.
 SHORT_BUDGET = 120
 # Shares of the budget, after which the prior grows no more trees, and after which it is killed.
 PRIOR_SHARE, PRIOR_TIMEOUT_SHARE = 0.03, 0.4
+FEWEST_TRAINING_ROWS = 2
 
 
 def run_search(request: Request, options: Options, clock: Clock) -> list[Result]:
@@ -67,29 +70,50 @@ def run_search(request: Request, options: Options, clock: Clock) -> list[Result]
 
 
 def _set_problem(request: Request, options: Options, journal: Journal) -> Problem:
-    preset, target, rows = options.preset, request.target, len(request.table)
-    if preset.sampled_rows and options.time_budget:
-        rows = min(rows, round(preset.sampled_rows * math.sqrt(max(options.time_budget, 5))))
+    preset = options.preset
     seed = next(s for s in (options.seed, journal.seed, secrets.randbits(31)) if s is not None)
-    folds = target.draw_folds(request.cv, request.table, FoldPlan(rows), seed)
-    target.check_scorer(folds, table=request.table)
-    problem = Problem.of(
-        request.table,
-        request.first_step,
-        target,
-        seed,
-        options.structure,
-        options.always_use,
+    pose = partial(
+        Problem.of,
+        first_step=request.first_step,
+        seed=seed,
+        structure=options.structure,
+        always_use=options.always_use,
         portfolio=request.portfolio,
-        folds=journal.folds or folds,
         own_folds=isinstance(request.cv, Integral | None),
         holistic=options.switches.holistic_cv,
         refined=preset.fine_fitness,
         cache_bytes=preset.cache_bytes,
     )
+    problem = pose(request.table, target=request.target)
     if options.run_dir is not None:
-        journal.begin(problem, fingerprints(request, options, folds, seed))
+        journal.check(known := fingerprints(request, options, seed))
+    review = journal.review(len(request.table)) or problem.reviewer.review(options.keep_rows)
+    table, target = review.apply(request.table, request.target)
+    if table is not request.table:
+        problem = pose(table, target=target)
+    folds = _draw_folds(
+        review.cv_within(request.cv, request.table, request.target), table, target, options, seed
+    )
+    problem = replace(problem, target=target, folds=journal.folds or folds, review=review)
+    if options.run_dir is not None:
+        journal.begin(
+            problem, known | {"folds (cv)": digest_of(request.cv if problem.own_folds else folds)}
+        )
     return problem
+
+
+def _draw_folds(cv: Any, table: Table, target: Target, options: Options, seed: int) -> list[Fold]:
+    rows, share = len(table), options.preset.sampled_rows
+    if share and options.time_budget:
+        rows = min(rows, round(share * math.sqrt(max(options.time_budget, 5))))
+    folds = target.draw_folds(cv, table, FoldPlan(rows), seed)
+    if (fewest := min(len(train) for train, _ in folds)) < FEWEST_TRAINING_ROWS:
+        raise ValueError(
+            f"The rows are too few: of the table's {len(table)} samples, a fold would train on "
+            f"{fewest}. Give more rows."
+        )
+    target.check_scorer(folds, table=table)
+    return folds
 
 
 def _inspect(problem: Problem, options: Options, pool: Pool, clock: Clock) -> Features:

@@ -166,6 +166,7 @@ class Options:
     max_evaluations: int | None
     max_features: int | None
     always_use: tuple[str, ...]
+    keep_rows: bool
     ensemble_size: int
     calibrated: bool
     memory_limit: int | Literal["auto"] | None

@@ -8,6 +8,7 @@ docs/model-files.md.
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from eca_core.interfaces import GaussianKernel, KernelExpansion, LaplacianKernel, PolynomialKernel
 from eca_core.numerics import mean_squared_distance
@@ -50,6 +51,11 @@ def _missing_shares(old: dict[str, Any]) -> Any:
     return np.isin(np.arange(old["n_features_in_"]), old["empty_"]).astype(np.float32)
 
 
+def _no_findings(old: dict[str, Any]) -> pd.DataFrame:
+    columns = {"row": int, "reason": object, "set_aside": bool}
+    return pd.DataFrame(columns=list(columns)).astype(columns)
+
+
 MIGRATIONS: list[Migration] = [
     # Append new migrations below, one for each change.
     Migration("eca_plugins.Kernel", replace=_unbound_kernel),
@@ -83,4 +89,5 @@ MIGRATIONS: list[Migration] = [
         add={"positive_label_": lambda old: positive_of(old["classes_"], None)}
         | dict.fromkeys(("positive_label", "sensitivity", "specificity", "threshold_")),
     ),
+    Migration("model", add={"keep_rows": False, "findings_": _no_findings}),
 ]

@@ -1,5 +1,6 @@
 """From a table as its owner has it to a finite float matrix, refusing what cannot become one."""
 
+from eca_core.tables.alignment import aligned
 from eca_core.tables.cells import as_category
 from eca_core.tables.columns import TypeColumns
 from eca_core.tables.copies import row_identities
@@ -19,6 +20,7 @@ __all__ = [
     "MatchColumns",
     "Table",
     "TypeColumns",
+    "aligned",
     "as_category",
     "as_table",
     "check_amounts",

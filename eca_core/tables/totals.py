@@ -99,8 +99,8 @@ class _Arithmetic:
         sums, slack = self.sums - self.filled[rows].sum(axis=0), np.sqrt(counts) * self.rounding
         is_at_an_end = rows[0] == 0 or rows[-1] == len(self.cells) - 1
         if not (is_at_an_end and len(self.cells) <= FEW_ROWS):
-            near = self._agree(rows, sums, slack) | self._agree(rows, sums / counts, slack / counts)
-            if not (near.sum(axis=1) >= AGREEING * self.is_filled[rows].sum(axis=1).clip(1)).any():
+            is_mean = self._resembles(rows, sums / counts, slack / counts)
+            if not (is_mean or self._resembles(rows, sums, slack)):
                 return False
         samples = np.delete(self.cells, rows, axis=0)
         statistics = [(sums, slack), *((own, slack / counts) for own in _statistics(samples))]
@@ -111,8 +111,14 @@ class _Arithmetic:
                 return False
         return min(chances) < 1
 
-    def _agree(self, rows: Indices, statistic: Floats, slack: Floats) -> np.ndarray:
-        return np.abs(self.cells[rows] - statistic) <= _tolerance(self.cells[rows], slack)
+    def _resembles(self, rows: Indices, statistic: Floats, slack: Floats) -> bool:
+        """A quick screen. In a sparse table, many rows are the mean rounded to 0 or 1."""
+        cells = self.cells[rows]
+        agrees = np.abs(cells - statistic) <= _tolerance(cells, slack)
+        agrees &= (agrees & (cells != 0) & (cells != 1)).any(axis=1, keepdims=True)
+        return bool(
+            (agrees.sum(axis=1) >= AGREEING * self.is_filled[rows].sum(axis=1).clip(1)).any()
+        )
 
     def _chance(self, row: int, statistic: Floats, samples: Floats, slack: Floats) -> float:
         """That a sample agrees as well, in units of `FALSE_ALARMS`; infinite if the row differs."""

@@ -1,7 +1,7 @@
 """Targets that are amounts. Predictions have one column."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -37,6 +37,9 @@ class Amounts(Target):
         count = min(MOST_STRATA, max(1, len(y) // STRATUM_ROWS))
         self.strata = np.argsort(np.argsort(y, kind="stable")) * count // len(y)
         self._deviation = float(y.std()) or 1.0
+
+    def of(self, y: Floats, groups: Indices | None) -> Self:
+        return type(self)(y, groups, self._given_scoring)
 
     @property
     def constant_guess(self) -> Floats:

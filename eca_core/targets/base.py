@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from numbers import Integral
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -71,11 +71,15 @@ class Target(ABC):
     def __init__(self, y: np.ndarray, groups: Indices | None, scoring: Any) -> None:
         self.y, self.groups = y, groups
         self.scoring, self._named = name_of(scoring), isinstance(scoring, str)
-        self.needs_model = False
+        self.needs_model, self._given_scoring = False, scoring
 
     @property
     def pooled(self) -> bool:
         return not (self.needs_model or (self._named and self.scoring in ROW_MEANS))
+
+    @abstractmethod
+    def of(self, y: np.ndarray, groups: Indices | None) -> Self:
+        """The same score for other labels, such as part of these."""
 
     def draw_folds(self, cv: Any, table: Any, plan: FoldPlan, seed: int) -> list[Fold]:
         """Shuffled folds if `cv` is None or a number, and otherwise the folds that it gives."""

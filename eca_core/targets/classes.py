@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import betaincinv, softmax
@@ -78,6 +78,9 @@ class Classes(Target):
             self.strata
         ]
         self._smoothing = 1 / (len(y) + 2)
+
+    def of(self, y: np.ndarray, groups: Indices | None) -> Self:
+        return type(self)(y, groups, self._given_scoring, self.positive)
 
     @property
     def constant_guess(self) -> Floats:

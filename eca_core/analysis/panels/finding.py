@@ -90,7 +90,10 @@ def find_panels(
             [(size, *row) for size in results for row in stand_ins.of(table["features"][size])],
             columns=["size", "feature", "stand_in", "correlation", "p_value"],
         ),
-        {size: cache(partial(_model, estimator, size, r, seconds)) for size, r in results.items()},
+        {
+            size: cache(partial(_model, estimator, X, size, r, seconds))
+            for size, r in results.items()
+        },
     )
 
 
@@ -145,11 +148,11 @@ def _stand_ins(result: Result) -> StandIns:
     )
 
 
-def _model(estimator: Model, size: int, result: Result, seconds: float) -> Model:
+def _model(estimator: Model, X: Any, size: int, result: Result, seconds: float) -> Model:
     # Panels share pipelines, but the first step of each asks for other columns.
     problem = replace(result.problem, columns=copy.copy(result.problem.columns))
     pipelines = {trial: Pipeline(list(own.steps)) for trial, own in result.pipelines.items()}
     model = clone(estimator).set_params(max_features=size)
-    model._adopt(replace(result, problem=problem, pipelines=pipelines))
+    model._adopt(replace(result, problem=problem, pipelines=pipelines), X)
     model.run_info_["seconds"] = seconds
     return model

@@ -43,6 +43,7 @@ class SearchFlags:
     cv: int | None
     max_features: int | None
     always_use: tuple[str, ...]
+    keep_rows: bool
     ensemble_size: int | None
     preprocessors: tuple[str, ...]
     transforms: tuple[str, ...]
@@ -89,6 +90,7 @@ class SearchFlags:
             candidate_timeout=self.candidate_timeout,
             max_evaluations=self.max_evaluations,
             max_features=self.max_features,
+            keep_rows=self.keep_rows,
             ensemble_size=self.ensemble_size,
             memory_limit="auto" if gigabytes is None else round(gigabytes * 1e9) or None,
             run_dir=str(self.run_dir) if self.run_dir else None,
@@ -196,6 +198,7 @@ search_options = bundle(
         metavar="COLUMN",
         help="A column of the table or the sample sheet that every pipeline keeps. Repeatable.",
     ),
+    click.option("--keep-rows", is_flag=True, help="Set no row aside, not even a gross error."),
     click.option("--ensemble-size", type=_COUNT, metavar="N", help="Pipelines to combine at most."),
     *(
         click.option(

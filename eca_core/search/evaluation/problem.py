@@ -1,7 +1,7 @@
 """Everything that an evaluation needs, sent to each worker once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, Self
@@ -13,6 +13,7 @@ from eca_core.model.steps import seeded
 from eca_core.model.structure import Structure, find_structure
 from eca_core.numerics import Indices
 from eca_core.numerics.sharing import Cache, frozen
+from eca_core.review import Review, Reviewer
 from eca_core.search.configuration import Portfolio
 from eca_core.tables import MatchColumns, Table, TypeColumns
 from eca_core.targets import Fold, FoldPlan, Target
@@ -41,6 +42,8 @@ class Problem:
         Whether the search drew the folds, and so may draw others.
     forced : tuple of int
         The columns that every pipeline keeps. They lie outside the structured block.
+    review : Review
+        Which rows of the user's table these are.
     holistic : bool
         Whether the steps before the learner are fitted anew in each fold.
     refined : bool
@@ -60,6 +63,7 @@ class Problem:
     folds: Sequence[Fold] = ()
     own_folds: bool = False
     forced: tuple[int, ...] = ()
+    review: Review = field(default_factory=lambda: Review(0))
     holistic: bool = True
     refined: bool = False
     cache_bytes: int = 300 * 2**20
@@ -91,6 +95,12 @@ class Problem:
         # Fitted steps may keep these rows, so they must not be the user's own array.
         matrix = matrix if matrix.flags.owndata and matrix is not table else matrix.copy()
         return cls(columns, matrix, raw, None, target, seed, found, forced=forced, **rest)
+
+    @property
+    def reviewer(self) -> Reviewer:
+        if self.first_step is not None:
+            return Reviewer.of(self.rows, self.target)
+        return Reviewer(self.rows, self.columns.names_, self.structure, self.target)
 
     @cached_property
     def refolded(self) -> Self | None:

@@ -12,6 +12,7 @@ from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
+from eca_core.review import Finding, Review
 from eca_core.search.configuration import Portfolio
 from eca_core.search.evaluation.problem import Problem
 from eca_core.search.journal.entries import Obsolete, entry_of, pack_rows, trial_of, unpack_rows
@@ -20,7 +21,7 @@ from eca_core.search.journal.replay import Replay
 from eca_core.search.trials import Trial
 from eca_core.targets.folds import Fold
 
-FORMAT, VERSION = "eca-journal", 2
+FORMAT, VERSION = "eca-journal", 3
 FILE_NAME = "journal.jsonl"
 
 
@@ -42,6 +43,8 @@ class Journal:
         self._folder = folder
         self._path = (folder or Path()) / FILE_NAME
         self._fingerprints: dict[str, str] = {}
+        self._findings: list[Finding] = []
+        self._specimens: list[int] | None = None
         self._portfolio = Portfolio((), ())
         self._file: FileIO | None = None
         self._resources = ExitStack()
@@ -67,11 +70,19 @@ class Journal:
     def __exit__(self, *_: object) -> None:
         self._resources.close()
 
-    def begin(self, problem: Problem, fingerprints: Mapping[str, str]) -> None:
-        """Write the header, or check that the search is the one that wrote it and read on."""
+    def check(self, fingerprints: Mapping[str, str]) -> None:
+        """Refuse a search that is not the one that wrote the header."""
         check_unchanged(
             self._fingerprints, fingerprints, f"{self._folder} holds a search that differs in its"
         )
+
+    def review(self, rows: int) -> Review | None:
+        """The review that the run began with, for a table of so many rows; None in a new folder."""
+        return None if self.folds is None else Review(rows, self._findings, self._specimens)
+
+    def begin(self, problem: Problem, fingerprints: Mapping[str, str]) -> None:
+        """Write the header, or `check` it and read on."""
+        self.check(fingerprints)
         self._portfolio = problem.portfolio
         self.replay = Replay(self._read_trials())
         if self.folds is None:
@@ -83,6 +94,8 @@ class Journal:
                     "seed": problem.seed,
                     "fingerprints": fingerprints,
                     "folds": [[pack_rows(part) for part in fold] for fold in problem.folds],
+                    "findings": problem.review.findings,
+                    "specimens": problem.review.specimens,
                 }
             )
 
@@ -109,6 +122,9 @@ class Journal:
         with self._reading(1):
             self.seed, self._fingerprints = int(header["seed"]), dict(header["fingerprints"])
             self.folds = [(unpack_rows(a), unpack_rows(b)) for a, b in header["folds"]]
+            # Before the third version, a search took the rows as they were given.
+            self._findings = [Finding(*finding) for finding in header.get("findings", ())]
+            self._specimens = header.get("specimens")
 
     def _read_trials(self) -> list[Trial]:
         length, trials, missing = 0, [], []

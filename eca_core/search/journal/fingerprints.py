@@ -8,11 +8,11 @@ any digest here makes existing folders unusable: give the new digest a new name 
 import hashlib
 import inspect
 import re
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Set
 from contextlib import suppress
 from dataclasses import asdict, fields, is_dataclass
 from functools import partial
-from numbers import Integral, Number
+from numbers import Number
 from types import CodeType, FunctionType, MethodType
 from typing import Any
 
@@ -21,21 +21,17 @@ import pandas as pd
 
 from eca_core.search.settings import Options, Request
 from eca_core.tables import Table
-from eca_core.targets.folds import Fold
 
 
-def fingerprints(
-    request: Request, options: Options, folds: Sequence[Fold], seed: int
-) -> dict[str, str]:
+def fingerprints(request: Request, options: Options, seed: int) -> dict[str, str]:
     """By the name that a user would know it by. A cause comes before its effects."""
-    own_folds = isinstance(request.cv, Integral | None)
     return {
         "data (X)": digest_of(_cells(request.table)),
         "data (the labels, y)": digest_of(request.target.y),
         "groups": digest_of(request.target.groups),
         "seed (random_state)": str(seed),
         "preset": options.preset_name,
-        "folds (cv)": digest_of(request.cv if own_folds else folds),
+        "keep_rows": str(options.keep_rows),
         "scorer (scoring)": digest_of(request.scoring or "accuracy"),
         "first_step": digest_of(request.first_step),
         "max_features": str(options.max_features),

@@ -1,0 +1,129 @@
+"""Finds the rows that measure one specimen again, where no column says so."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+from scipy.stats import mannwhitneyu
+
+from eca_core.numerics import Floats, Indices, nearest_neighbors
+from eca_core.review.views import every, principal_scores
+
+FEWEST_SPECIMENS, MOST_REPLICATES = 8, 30
+# Whether there are replicates is decided from the neighbours of so many rows.
+PROBES = 250
+# Above so many rows, the neighbours of all rows are looked for along a few principal axes.
+EXACT_ROWS, TREE_AXES = 5_000, 6
+# A row has near copies if the distance to its neighbours jumps after the first few. Real tables
+# have clumps too, so a lesser jump counts only if it is the rule. Each line has the jump, how
+# many times rarer it must be among evenly spread points, and the share of rows that must have it.
+EVIDENCE = (1.5, 20, 0.7), (3, 100, 0.2), (10, 10_000, 0.02)
+# Replicates that are no near copies are still found if they stand in runs of one such length.
+RUN_LENGTHS, RUN_CHANCE = range(2, 13), 1e-6
+
+
+class _Jumps(NamedTuple):
+    """For some rows: their neighbours, and the largest ratio of successive distances to those.
+
+    `count` neighbours come before that `ratio`. Chance gives it once in `rarity` rows.
+    """
+
+    neighbors: Indices
+    distances: Floats
+    ratio: Floats
+    count: Indices
+    rarity: Floats
+
+
+def near_copies(views: Iterable[Floats]) -> Indices | None:
+    """A code that near copies share, by the view of the rows that shows most of them, or None."""
+    best: tuple[int, float, Floats] | None = None
+    for points in views:
+        probes = np.arange(len(points))[every(len(points), PROBES)]
+        jumps = _jumps(points, *_exact_neighbors(points, probes))
+        for level, (ratio, rarity, needed) in enumerate(EVIDENCE):
+            share = float(np.mean((jumps.ratio > ratio) & (jumps.rarity > rarity)))
+            if share >= needed and (best is None or (-level, share) > (-best[0], best[1])):
+                best = level, share, points
+    return None if best is None else _linked(best[2], *EVIDENCE[best[0]][:2])
+
+
+def runs(views: Iterable[Floats], labels: Indices, rows: Indices) -> Indices | None:
+    """A code for each run of `rows`, if each specimen was measured so many times over, or None.
+
+    Each run then has one label, and the step to the next run is longer than the steps within. A
+    change of class is a long step anyway, so it is left out unless most runs have their own label.
+    """
+    is_alike, chances = np.diff(labels) == 0, {}
+    steps = [np.linalg.norm(np.diff(points, axis=0), axis=1) for points in views]
+    for length in RUN_LENGTHS:
+        is_end = np.diff(rows // length) > 0
+        if is_end.sum() < FEWEST_SPECIMENS - 1 or is_alike[~is_end].mean() < 0.98:
+            continue
+        if (ends := is_end if labels.max() > is_end.sum() / 2 else is_end & is_alike).any():
+            tests = (mannwhitneyu(own[ends], own[~is_end], alternative="greater") for own in steps)
+            chances[length] = min(test.pvalue for test in tests)
+    length = min(chances, key=chances.__getitem__, default=0)
+    return rows // length if length and chances[length] < RUN_CHANCE else None
+
+
+def _most_copies(rows: int) -> int:
+    return min(MOST_REPLICATES, rows // FEWEST_SPECIMENS) - 1
+
+
+def _exact_neighbors(points: Floats, rows: Indices) -> tuple[Indices, Floats]:
+    count = 2 * _most_copies(len(points)) + FEWEST_SPECIMENS
+    neighbors, squares = nearest_neighbors(points[rows], count, points)
+    return neighbors, np.sqrt(squares)
+
+
+def _likely_neighbors(points: Floats) -> tuple[Indices, Floats]:
+    """Near copies are also near along a few axes, where a tree finds them without all distances."""
+    leading = principal_scores(points)[0][:, :TREE_AXES]
+    candidates = KDTree(leading).query(leading, _most_copies(len(points)) + 3, eps=1)[1]
+    distances = np.column_stack(
+        [np.linalg.norm(points[column] - points, axis=1) for column in candidates.T]
+    )
+    order = np.argsort(distances, axis=1)
+    return np.take_along_axis(candidates, order, 1), np.take_along_axis(distances, order, 1)
+
+
+def _jumps(points: Floats, neighbors: Indices, distances: Floats) -> _Jumps:
+    """The first neighbour is the row itself, or an exact copy."""
+    # Among few levels, rows agree by chance, so no distance counts as less than a fine step.
+    steps = np.diff(np.sort(points[every(len(points), 2_000)], axis=0), axis=0)
+    finest = max(np.quantile(steps.min(axis=0, where=steps > 0, initial=1), 0.25), 1e-9)
+    reach, most = np.maximum(distances[:, 1:], finest), _most_copies(len(points))
+    ratios = reach[:, 1 : most + 1] / reach[:, :most]
+    count, rows = ratios.argmax(axis=1) + 1, np.arange(len(reach))
+    # In d dimensions, the number of neighbours grows as the d-th power of the distance.
+    outer = np.minimum(4 * count + 4, reach.shape[1])
+    growth = np.log(reach[rows, outer - 1] / reach[rows, count]) / np.log(outer / (count + 1))
+    dimensions = min(1 / np.median(growth), points.shape[1])
+    ratio = ratios.max(axis=1)
+    return _Jumps(neighbors, distances, ratio, count, ratio ** (count * dimensions))
+
+
+def _linked(points: Floats, ratio: float, rarity: float) -> Indices:
+    """Each row is linked to the neighbours before its jump, if they are as near as copies are."""
+    rows = np.arange(len(points))
+    is_few = len(points) <= EXACT_ROWS
+    jumps = _jumps(
+        points, *(_exact_neighbors(points, rows) if is_few else _likely_neighbors(points))
+    )
+    is_clear = (jumps.ratio > ratio) & (jumps.rarity > rarity)
+    if not is_clear.any():
+        return rows
+    inner = jumps.distances[rows, jumps.count]
+    usual, wide = np.quantile(inner[is_clear], [0.5, 0.9])
+    # Where specimens lie close together, a row has no clear jump, but its copies are as near.
+    limits = np.where((jumps.ratio > ratio) & (inner <= 3 * wide), inner, usual)
+    is_link = jumps.distances <= limits[:, None]
+    is_link[:, _most_copies(len(points)) + 1 :] = False
+    ends = np.nonzero(is_link)[0], jumps.neighbors[is_link]
+    codes = connected_components(coo_array((np.ones(len(ends[0])), ends), (len(rows),) * 2))[1]
+    # A longer chain of close rows is a dense region, and no specimen.
+    return np.where(np.bincount(codes)[codes] > MOST_REPLICATES, len(rows) + rows, codes)

@@ -1,0 +1,37 @@
+"""Tells gross errors from the end of a long tail."""
+
+import numpy as np
+
+from eca_core.numerics import Floats, Indices
+
+# The shape of a tail is estimated from so many values below a gap: a third of them, within these.
+FEWEST_BELOW, MOST_BELOW = 4, 20
+# Ties would make a tail seem to end abruptly.
+LIGHTEST_TAIL = 0.05
+# More rows than this share are a kind of sample, and no accident.
+MOST_ERRORS = 0.05
+
+
+def isolated(sizes: Floats, factor: float, chance: float) -> Indices:
+    """The positions of the few largest sizes, if they lie beyond a gap that no tail explains.
+
+    They must be `factor` times the next size. Even the Pareto tail that fits the sizes below must
+    give so wide a gap with less than this `chance`; lighter tails give it more seldom still.
+
+    References
+    ----------
+    Hill (1975). A simple general approach to inference about the tail of a distribution. The Annals
+    of Statistics 3(5).
+    """
+    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes > 0)]
+    below, logs = min(MOST_BELOW, len(order) // 3), np.log(sizes[order])
+    if below < FEWEST_BELOW:
+        return order[:0]
+    most = max(2, int(MOST_ERRORS * len(order)))
+    gaps = -np.diff(logs[: most + 1])
+    for count in np.flatnonzero(gaps >= np.log(factor))[::-1] + 1:
+        tail = max(logs[count : count + below].mean() - logs[count + below], LIGHTEST_TAIL)
+        # Under a Pareto tail, the i-th gap times i is exponential, and `tail` estimates its mean.
+        if (1 + count * gaps[count - 1] / (below * tail)) ** -below < chance:
+            return order[:count]
+    return order[:0]
