@@ -108,7 +108,9 @@ def run_baseline(experiment: Experiment, baseline: Baseline, split: Fold, seed: 
     train = experiment.rows.take(split[0])
     target = experiment.target_of(train)
     with ignoring_warnings(message=RARE_CLASSES):
-        folds = target.draw_folds(experiment.estimator.cv, train.X, FoldPlan(len(train.y)), seed)
+        folds = target.draw_folds(
+            experiment.splitter(experiment.estimator.cv), train.X, FoldPlan(len(train.y)), seed
+        )
     heads, grid = _heads(experiment, baseline), _grid(baseline, target, seed)
     scores = []
     with Parallel(workers) as parallel:

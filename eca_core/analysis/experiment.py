@@ -20,6 +20,7 @@ from eca_core.estimator.arguments import options_from
 from eca_core.global_state import ignoring_warnings
 from eca_core.model.structure import Structure, find_structure
 from eca_core.numerics import Indices
+from eca_core.review import Review, Reviewer, for_specimens
 from eca_core.search import Switches
 from eca_core.search.journal.fingerprints import digest_of
 from eca_core.search.journal.runs import Record, RunFolder
@@ -65,14 +66,20 @@ class Experiment:
         self.estimator = estimator
         self.options = options_from(estimator.get_params(deep=False))
         table = as_table(X)
-        self.target: Target = estimator._target(y, groups, len(table))
+        self._folder = RunFolder(self.options.run_dir)
+        target = estimator._target(y, groups, len(table))
+        self._given_groups, self.review = target.groups, Review(len(table))
+        # A folder from before rows were reviewed goes on with the splits that it began with.
+        if self._folder.would_check("keep_rows"):
+            # Each search sets aside its own gross errors, but every row is tested.
+            self.review = Reviewer.of(table, target).review(keep_rows=True)
+        self.target: Target = self.review.apply(table, target)[1]
         self.rows = Rows(table, self.target.y, self.target.groups)
         # A name only if the user gave one, since nothing follows from the name of a callable.
         self.scoring = estimator.scoring or self.target.scoring
         self.is_regression = self.target.task == "regression"
         self.warnings: list[str] = []
         self.copied_rows = 0
-        self._folder = RunFolder(self.options.run_dir)
         seed = self.options.seed
         self._seed = self._folder.earlier_seed(secrets.randbits(31)) if seed is None else seed
 
@@ -84,6 +91,11 @@ class Experiment:
         types = TypeColumns()
         matrix = types.fit_transform(self.rows.X)
         return find_structure(matrix, types.names_, types.categorical_, self.options.structure)
+
+    def splitter(self, cv: Any) -> Any:
+        """The user's `cv`, made to keep together any replicates that were found."""
+        specimens = self.review.specimens
+        return cv if specimens is None else for_specimens(cv, max(specimens) + 1)
 
     def target_of(self, rows: Rows) -> Target:
         """The target for part of the rows, or for shuffled labels."""
@@ -108,7 +120,7 @@ class Experiment:
             "purpose": kind,
             "data (X)": digest_of([np.asarray(self.rows.X), column_names(self.rows.X)]),
             "labels (y)": digest_of(self.rows.y),
-            "groups": digest_of(self.rows.groups),
+            "groups": digest_of(self._given_groups),
         } | {name: digest_of(settings[name]) for name in settings if name not in RUNTIME_SETTINGS}
         self._folder.begin(fingerprints | dict(more), self._seed)
 
@@ -151,6 +163,7 @@ class Experiment:
         train = rows.take(split[0])
         journal = self._folder.journal(name)
         is_resumed = journal is not None and journal.exists()
+        params = {"cv": self.splitter(self.estimator.cv)} | params
         model = clone(self.estimator).set_params(**params, random_state=seed, run_dir=journal)
         cpu = cpu_seconds()
         # `check_splits` has warned once, of the whole table.
@@ -209,6 +222,7 @@ class Experiment:
             "classes": self.target.outputs if isinstance(self.target, Classes) else None,
             "positive_label": positive_of(self.target),
             "groups": None if groups is None else int(groups.max()) + 1,
+            "groups_found": self.review.specimens is not None,
             "copied_rows": self.copied_rows,
             "warnings": self.warnings,
             "versions": library_versions(),

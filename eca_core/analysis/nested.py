@@ -32,6 +32,7 @@ from eca_core.analysis.statistics import corrected_margin, permutation_p_value
 from eca_core.arguments import check_count
 from eca_core.search.journal.fingerprints import digest_of
 from eca_core.search.journal.runs import Record
+from eca_core.tables import aligned
 from eca_core.targets import Classes, Fold
 
 # The jackknife scores all rows once for each part that it leaves out, so many folds are joined.
@@ -92,8 +93,11 @@ def nested_estimate(
     """
     check_confidence(confidence)
     check_count("permutations", permutations, 0)
+    y, groups, batches = aligned(X, y=y, groups=groups, batches=batches)
     experiment = Experiment(estimator, X, y, groups)
-    described = describe_rows(experiment.rows.X, groups, batches)
+    described = describe_rows(
+        experiment.rows.X, experiment.rows.groups if groups is None else groups, batches
+    )
     is_rule = cv is None or isinstance(cv, Integral) or hasattr(cv, "split")
     cv = cv if is_rule else list(cv)
     given = outer_folds(experiment, experiment.rows, cv)

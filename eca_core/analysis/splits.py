@@ -10,6 +10,7 @@ from sklearn.model_selection import GroupShuffleSplit, train_test_split
 from eca_core.analysis.experiment import RARE_CLASSES, Experiment, Rows
 from eca_core.global_state import ignoring_warnings
 from eca_core.numerics import Indices
+from eca_core.review import in_words
 from eca_core.tables import Table, name_some, row_identities, warn_of_suspect_data
 from eca_core.tables.batches import warn_of_batch_columns
 from eca_core.tables.messages import collecting_data_warnings
@@ -32,7 +33,9 @@ def outer_folds(experiment: Experiment, rows: Rows, cv: Any) -> list[Fold]:
     """The folds that `cv` gives for these labels. Raises ValueError if they cannot be used."""
     target = experiment.target_of(rows)
     with ignoring_warnings(message=RARE_CLASSES):
-        folds = target.draw_folds(cv, rows.X, FoldPlan(len(rows.y)), experiment.seed(0))
+        folds = target.draw_folds(
+            experiment.splitter(cv), rows.X, FoldPlan(len(rows.y)), experiment.seed(0)
+        )
     if any(np.isin(test, train).any() for train, test in folds):
         raise ValueError("cv has a fold whose test rows are among its training rows.")
     if len(folds) < 2:
@@ -93,6 +96,11 @@ def check_splits(
     experiment.target.check_scorer(splits, noun, experiment.rows.X)
     if not experiment.is_regression:
         _warn_of_rare_classes(experiment)
+    if findings := experiment.review.findings:
+        experiment.warn(
+            "No test row is left out, so the score includes these, which may be wrong: "
+            f"{in_words(findings, experiment.rows.X)}."
+        )
     identities = row_identities(experiment.rows.X)
     copied = [test[np.isin(identities[test], identities[train])] for train, test in splits]
     if copies_matter(experiment.rows.X, count := len(np.unique(np.concatenate(copied)))):

@@ -15,6 +15,7 @@ from eca_core.analysis.splits import check_splits, distinct_halves
 from eca_core.analysis.variants import WIDE, Baseline, Variant, check_variants, variants_for
 from eca_core.arguments import check_count
 from eca_core.search.journal.runs import Record
+from eca_core.tables import aligned
 from eca_core.targets import Fold
 
 
@@ -57,6 +58,7 @@ def run_study(
     Bürger and Pauli (2016). Understanding the interplay of simultaneous model selection and
     representation optimization for classification tasks. ICPRAM.
     """
+    y, groups = aligned(X, y=y, groups=groups)
     experiment = Experiment(estimator, X, y, groups)
     known = variants_for({"task": experiment.target.task})
     names = check_variants(_usual(experiment, known) if variants is None else variants, known)

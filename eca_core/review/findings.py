@@ -1,6 +1,6 @@
 """What a review found, as plain data that a journal can keep."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
@@ -61,30 +61,47 @@ class Review:
 
     def cv_within(self, cv: Any, table: Table, target: Target) -> Any:
         """The user's `cv` for the table and target as they were given, for what `apply` gives."""
-        if not self.changes_rows or cv is None:
-            return cv
-        if isinstance(cv, Integral):
-            return cv if self.specimens is None else min(int(cv), max(self.specimens) + 1)
-        return self._moved(given_folds(cv, table, target.y, target.groups))
+        if self.changes_rows and not isinstance(cv, Integral | None):
+            folds = given_folds(cv, table, target.y, target.groups)
+            cv = [tuple(np.flatnonzero(np.isin(self.kept, p)) for p in fold) for fold in folds]
+            cv = [fold for fold in cv if all(map(len, fold))]
+        return cv if self.specimens is None else for_specimens(cv, max(self.specimens) + 1)
 
-    def _moved(self, folds: Iterable[Fold]) -> list[Fold]:
-        """Folds of the whole table, as positions among the rows that are kept.
 
-        Each specimen goes where its first row is, so that a partition stays one.
-        """
-        leaders = self.kept
-        if self.specimens is not None:
-            _, first, codes = np.unique(self.specimens, return_index=True, return_inverse=True)
-            leaders = self.kept[first[codes]]
-        moved = [tuple(np.flatnonzero(np.isin(leaders, part)) for part in fold) for fold in folds]
-        return [(train, test) for train, test in moved if len(train) and len(test)]
+def for_specimens(cv: Any, specimens: int) -> Any:
+    """A `cv` that was chosen for single rows, for groups of which the user knew nothing."""
+    if isinstance(cv, Integral | None):
+        return None if cv is None else min(int(cv), specimens)
+    return WholeGroups(cv)
+
+
+@dataclass(frozen=True)
+class WholeGroups:
+    """Splits as `cv` does, but each group goes where one of its rows is."""
+
+    cv: Any
+
+    def split(self, X: Any, y: np.ndarray, groups: Indices) -> Iterator[Fold]:
+        # Were it always the first, a table of one round of scans after another would have one fold.
+        order = np.random.default_rng(0).permutation(len(groups))
+        _, first, codes = np.unique(groups[order], return_index=True, return_inverse=True)
+        leaders = order[first][codes[np.argsort(order)]]
+        for fold in given_folds(self.cv, X, y, None):
+            train, test = (np.flatnonzero(np.isin(leaders, part)) for part in fold)
+            if len(train) and len(test):
+                yield train, test
+
+
+def in_words(findings: Sequence[Finding], table: Table) -> str:
+    """The first few, with the rows named as their owner knows them."""
+    told = "; ".join(f"{name_row(table, f.row)} ({f.reason})" for f in findings[:ROWS_NAMED])
+    return told + f"; and {len(findings) - ROWS_NAMED:,} more" * (len(findings) > ROWS_NAMED)
 
 
 def warn_of_set_aside(review: Review, table: Table) -> None:
     """Name the rows that were left out of a fit, since their owner will want to correct them."""
     if gross := [finding for finding in review.findings if finding.is_gross]:
-        told = "; ".join(f"{name_row(table, f.row)}, as {f.reason}" for f in gross[:ROWS_NAMED])
-        more = f"; and {len(gross) - ROWS_NAMED:,} more" * (len(gross) > ROWS_NAMED)
         warn_of_data(
-            f"Set aside: {told}{more}. To learn from every row, pass keep_rows=True (--keep-rows)."
+            f"Set aside: {in_words(gross, table)}. To learn from every row, pass keep_rows=True "
+            "(--keep-rows)."
         )

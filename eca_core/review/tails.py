@@ -28,10 +28,11 @@ def isolated(sizes: Floats, factor: float, chance: float) -> Indices:
     if below < FEWEST_BELOW:
         return order[:0]
     most = max(2, int(MOST_ERRORS * len(order)))
-    gaps = -np.diff(logs[: most + 1])
-    for count in np.flatnonzero(gaps >= np.log(factor))[::-1] + 1:
-        tail = max(logs[count : count + below].mean() - logs[count + below], LIGHTEST_TAIL)
-        # Under a Pareto tail, the i-th gap times i is exponential, and `tail` estimates its mean.
-        if (1 + count * gaps[count - 1] / (below * tail)) ** -below < chance:
+    gaps = -np.diff(logs[: most + below + 1])
+    # Under a Pareto tail, each gap times its rank is exponential, and all have the same mean.
+    spacings = gaps * np.arange(1, len(gaps) + 1)
+    for count in np.flatnonzero(gaps[:most] >= np.log(factor))[::-1] + 1:
+        usual = max(spacings[count : count + below].mean(), LIGHTEST_TAIL)
+        if (1 + spacings[count - 1] / (below * usual)) ** -below < chance:
             return order[:count]
     return order[:0]

@@ -91,14 +91,12 @@ def _set_problem(request: Request, options: Options, journal: Journal) -> Proble
     table, target = review.apply(request.table, request.target)
     if table is not request.table:
         problem = pose(table, target=target)
-    folds = _draw_folds(
-        review.cv_within(request.cv, request.table, request.target), table, target, options, seed
-    )
+    cv = review.cv_within(request.cv, request.table, request.target)
+    folds = _draw_folds(cv, table, target, options, seed)
     problem = replace(problem, target=target, folds=journal.folds or folds, review=review)
     if options.run_dir is not None:
-        journal.begin(
-            problem, known | {"folds (cv)": digest_of(request.cv if problem.own_folds else folds)}
-        )
+        known["folds (cv)"] = digest_of(request.cv if problem.own_folds else folds)
+        journal.begin(problem, known)
     return problem
 
 

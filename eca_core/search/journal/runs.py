@@ -31,6 +31,11 @@ class RunFolder:
         """The seed that the folder's runs were made with, if it has any."""
         return (self.read(SETTINGS) or {}).get("seed", default)
 
+    def would_check(self, fingerprint: str) -> bool:
+        """Whether the folder is new, or was begun by a release that knew this fingerprint."""
+        settings = self.read(SETTINGS)
+        return settings is None or fingerprint in settings.get("fingerprints", ())
+
     def begin(self, fingerprints: Mapping[str, Any], seed: int) -> None:
         """Note what the runs depend on, or check that it is unchanged."""
         if self._folder is None:

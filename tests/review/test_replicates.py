@@ -1,0 +1,104 @@
+"""Replicates that no column marks stay on one side of every split."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_digits, load_iris, load_wine, make_blobs
+from sklearn.metrics import adjusted_rand_score
+from sklearn.model_selection import KFold, LeaveOneOut
+
+from eca_core import ECAClassifier, nested_estimate, run_study
+from eca_core.review import Reviewer, replicates
+from eca_core.targets import Amounts, Classes
+
+NEAREST = {"classifiers": "knn", "transforms": "identity", "max_evaluations": 1, "random_state": 0}
+
+
+def repeated(counts, columns=12, noise=0.05, shuffle=True):
+    """Rows whose labels mean nothing, and the specimen of each."""
+    rng = np.random.default_rng(0)
+    specimen = np.repeat(np.arange(len(counts)), counts)
+    specimen = rng.permutation(specimen) if shuffle else specimen
+    X = rng.normal(size=(len(counts), columns))[specimen]
+    return X + rng.normal(0, noise, X.shape), rng.integers(2, size=len(counts))[specimen], specimen
+
+
+def found(X, y):
+    return Reviewer.of(X, Amounts(y) if y.dtype.kind == "f" else Classes(y)).review().specimens
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        repeated([4] * 40),
+        repeated([2] * 30, noise=0),
+        repeated([12] * 14),
+        repeated([1, 2, 3, 5] * 12),
+        repeated([1] * 150 + [2] * 6, noise=0.001),
+        repeated([3] * 40, columns=200, noise=0.5),
+        repeated([3] * 60, columns=4, noise=0.7, shuffle=False),
+    ],
+)
+def test_the_specimens_are_found(case):
+    X, y, specimen = case
+    assert adjusted_rand_score(specimen, found(X, y)) == 1
+
+
+def test_scans_that_differ_in_scatter():
+    rng, specimen = np.random.default_rng(0), np.tile(np.arange(30), 3)
+    bands = np.exp(-(((np.arange(80) - np.arange(5, 80, 10)[:, None]) / 6) ** 2))
+    X = rng.normal(10, 1, (30, 8))[specimen] @ bands * rng.uniform(0.7, 1.3, (90, 1))
+    X += rng.normal(0, 2, (90, 1)) + rng.normal(0, 0.01, X.shape)
+    assert adjusted_rand_score(specimen, found(X, rng.normal(size=30)[specimen])) == 1
+
+
+def test_a_tall_table_needs_not_all_distances(monkeypatch):
+    monkeypatch.setattr(replicates, "EXACT_ROWS", 100)
+    X, y, specimen = repeated([3] * 200)
+    assert adjusted_rand_score(specimen, found(X, y)) == 1
+
+
+def test_tight_classes_and_few_levels_are_no_replicates():
+    rng = np.random.default_rng(0)
+    tables = [
+        *(load(return_X_y=True) for load in (load_iris, load_wine, load_digits)),
+        *(make_blobs(120, 10, centers=k, cluster_std=0.01, random_state=0) for k in (3, 30)),
+        make_blobs(120, 10, centers=30, cluster_std=0.01, shuffle=False, random_state=0),
+        (rng.integers(3, size=(400, 4)), rng.integers(2, size=400)),
+        (rng.normal(size=(300, 1)), rng.integers(2, size=300)),
+    ]
+    assert [found(X, y) for X, y in tables] == [None] * len(tables)
+
+
+@pytest.mark.parametrize("cv", [None, 60, KFold(4, shuffle=True, random_state=0), LeaveOneOut()])
+def test_no_fold_splits_a_specimen(cv):
+    X, y, specimen = repeated([4] * 40)
+    model = ECAClassifier(cv=cv, **NEAREST).fit(X, y)
+    assert not any(set(specimen[train]) & set(specimen[test]) for train, test in model.folds_)
+    assert sorted(model.out_of_fold_["row"]) == list(range(160))
+    assert model.best_score_ < 0.75 and "40 specimens" in " ".join(model.summary().split())
+
+
+def test_the_users_groups_are_final():
+    X, y, _ = repeated([4] * 40)
+    assert ECAClassifier(**NEAREST).fit(X, y, groups=np.arange(160)).best_score_ > 0.8
+
+
+@pytest.mark.parametrize("cv", [3, KFold(3)])
+def test_the_nested_estimate_and_the_study_keep_them_together(cv):
+    X, y, specimen = repeated([4] * 40)
+    search = ECAClassifier(cv=cv, **NEAREST)
+    estimate = nested_estimate(search, X, y, cv=cv, verbose=False)
+    tested = estimate.out_of_fold
+    assert tested["fold"].groupby(specimen[tested["row"]]).nunique().max() == 1
+    study = run_study(search, X, y, variants=["full", "baseline_svm"], repeats=1, verbose=False)
+    assert study.run_info["groups"] == 40 and study.runs["test_score"].max() < 0.75
+
+
+def test_a_search_resumes_with_the_rows_that_it_began_with(tmp_path, monkeypatch):
+    X, y, _ = repeated([4] * 40)
+    first = ECAClassifier(run_dir=tmp_path, **NEAREST).fit(X, y)
+    monkeypatch.setattr(replicates, "EVIDENCE", ())
+    again = ECAClassifier(run_dir=tmp_path, **NEAREST).fit(X, y)
+    assert again.run_info_["groups"] == 40
+    pd.testing.assert_frame_equal(again.out_of_fold_, first.out_of_fold_)
