@@ -92,13 +92,12 @@ def _misfits(y: Floats, ridge: _Ridge) -> Iterator[tuple[int, str, bool]]:
         logs = _fit(y, ridge, np.log)
         fit = logs if logs.deviation * np.exp(np.log(y).mean()) < fit.deviation else fit
     sizes = np.abs(fit.errors) * ridge.teaching / fit.deviation
-    far, rare = isolated(sizes, *FAR_ERROR), isolated(sizes, FAR_ERROR[0], 0.03)
+    far, large = isolated(sizes, *FAR_ERROR), isolated(np.abs(y), FAR_AMOUNT[0], FAR_ERROR[1])
     for at in np.flatnonzero(sizes > DOUBTFUL).tolist():
         shifted = np.sort(np.abs(fit.shifted_errors[at])) / fit.deviation
-        # Another place of the point must fit. Unless no other does, that may well be chance.
-        is_telling = sizes[at] > IMPOSSIBLE and shifted[1] > DOUBTFUL
-        is_outside = at in rare and abs(y[at]) > FAR_ERROR[0] * np.abs(np.delete(y, rare)).max()
-        if at in far and shifted[0] < USUAL and (is_telling or is_outside):
+        # Another place of the point must fit. If several do, the amount must be far as well.
+        is_explained = shifted[0] < USUAL and (shifted[1] > DOUBTFUL or at in large)
+        if at in far and sizes[at] > IMPOSSIBLE and is_explained:
             meant = y[at] * POWERS[np.abs(fit.shifted_errors[at]).argmin()]
             yield at, f"its target is {y[at]:g}, where its measurements suggest {meant:g}", True
         elif at in far:

@@ -4,8 +4,8 @@ import numpy as np
 
 from eca_core.numerics import Floats, Indices
 
-# The shape of a tail is estimated from so many values below a gap: a third of them, within these.
-FEWEST_BELOW, MOST_BELOW = 4, 20
+# The shape of a tail is estimated twice: from few of the values below a gap, and from up to a third.
+FEWEST_BELOW, MOST_BELOW = 5, 20
 # Ties would make a tail seem to end abruptly.
 LIGHTEST_TAIL = 0.05
 # More rows than this share are a kind of sample, and no accident.
@@ -32,7 +32,9 @@ def isolated(sizes: Floats, factor: float, chance: float) -> Indices:
     # Under a Pareto tail, each gap times its rank is exponential, and all have the same mean.
     spacings = gaps * np.arange(1, len(gaps) + 1)
     for count in np.flatnonzero(gaps[:most] >= np.log(factor))[::-1] + 1:
-        usual = max(spacings[count : count + below].mean(), LIGHTEST_TAIL)
-        if (1 + spacings[count - 1] / (below * usual)) ** -below < chance:
+        # Most tails end sooner than a Pareto tail, which only their last few values show.
+        spans = np.array([FEWEST_BELOW, below])
+        sums = np.maximum(np.cumsum(spacings[count:])[spans - 1], spans * LIGHTEST_TAIL)
+        if ((1 + spacings[count - 1] / sums) ** -spans).min() < chance / 2:
             return order[:count]
     return order[:0]

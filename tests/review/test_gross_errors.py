@@ -92,7 +92,7 @@ def test_long_tails_stay():
 def test_a_pareto_tail_is_cut_no_more_often_than_allowed():
     tails = np.random.default_rng(0).pareto(1.0, (2000, 50)) + 1
     # Either of the two highest gaps may be taken for an error.
-    assert 0.05 < np.mean([len(isolated(sizes, 1.01, 0.05)) > 0 for sizes in tails]) < 0.11
+    assert 0.03 < np.mean([len(isolated(sizes, 1.01, 0.05)) > 0 for sizes in tails]) < 0.11
 
 
 def test_a_rare_class_a_strong_standard_and_a_hard_row_stay():
