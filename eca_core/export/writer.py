@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from eca_core.tracing.nodes import CONSTANT, OUTPUT, Body, Node, Port
+from eca_core.tracing.nodes import CONSTANT, INPUT, OUTPUT, Body, Node, Port, constant
 
 # Those of ONNX 1.13, so that runtimes from 2023 on can read the file.
 OPSET, IR_VERSION = 18, 8
@@ -30,7 +30,7 @@ def serialize(rows: Port, outputs: Mapping[str, Port], metadata: Mapping[str, st
     """The ONNX file of a graph that takes `rows`, under the name X."""
     writer = _Writer()
     helper = writer.onnx.helper
-    graph = writer.graph({"X": rows}, outputs, "rows")
+    graph = writer.main_graph(rows, outputs)
     graph.initializer.extend(writer.constants)
     model = helper.make_model(
         graph,
@@ -53,15 +53,38 @@ class _Writer:
         # For the main graph and then the loop that is being written: its nodes, and their names.
         self._scopes: list[tuple[list[Any], dict[bytes, list[str]]]] = []
 
-    def graph(
+    def main_graph(self, rows: Port, outputs: Mapping[str, Port]) -> Any:
+        """An empty batch is given a row of zeros, whose results are cut off again.
+
+        Without rows, several of ONNX Runtime's operators fail, and some end the process.
+        """
+        batch = Node(INPUT, given=True)
+        size = Node("Shape", [batch], end=1)
+        lacking = Node("Max", [Node("Sub", [constant([1]), size]), constant([0])])
+        padded = Node("Pad", [batch, Node("Mul", [lacking, constant([0, 0, 1, 0])])])
+        self._open({"X": batch})
+        self._write(padded)
+        self._scopes[0][1][rows.node.key] = self._names(padded)
+        cut = {
+            name: port._replace(
+                node=Node(
+                    "Slice", [port.node, constant([0]), size, constant([port.shape.index(0)])]
+                )
+            )
+            for name, port in outputs.items()
+        }
+        return self._close({"X": rows}, cut, "rows")
+
+    def _open(self, inputs: Mapping[str, Node]) -> None:
+        self._scopes.append(([], {node.key: [name] for name, node in inputs.items()}))
+
+    def _close(
         self, inputs: Mapping[str, Port], outputs: Mapping[str, Port], rows: str | None
     ) -> Any:
-        nodes: list[Any] = []
-        self._scopes.append((nodes, {port.node.key: [name] for name, port in inputs.items()}))
         for name, port in outputs.items():
             self._write(port.node)
-            nodes.append(self.onnx.helper.make_node("Identity", self._names(port.node), [name]))
-        self._scopes.pop()
+            self._scopes[-1][0].append(self._node("Identity", self._names(port.node), [name]))
+        nodes, _ = self._scopes.pop()
         ends = (
             [self._describe(*item, rows) for item in side.items()] for side in (inputs, outputs)
         )
@@ -88,13 +111,20 @@ class _Writer:
         else:
             inputs = [self._names(given)[0] for given in node.inputs]
             attributes = {key: self._attribute(value) for key, value in node.attributes.items()}
-            written = self.onnx.helper.make_node(node.operator, inputs, names, **attributes)
+            written = self._node(node.operator, inputs, names, **attributes)
             self._scopes[node.in_loop][0].append(written)
         return names
 
+    def _node(self, operator: str, inputs: list[str], outputs: list[str], **attributes: Any) -> Any:
+        # Older runtimes name a fused node after its parts, and then refuse two of one name.
+        name = f"{operator}_{outputs[0]}"
+        return self.onnx.helper.make_node(operator, inputs, outputs, name, **attributes)
+
     def _attribute(self, value: Any) -> Any:
         if isinstance(value, Body):
-            return self.graph(self._named(value.inputs), self._named(value.outputs), None)
+            inputs = self._named(value.inputs)
+            self._open({name: port.node for name, port in inputs.items()})
+            return self._close(inputs, self._named(value.outputs), None)
         if isinstance(value, np.dtype):
             return self._type(value)
         return self._tensor(value, None) if isinstance(value, np.ndarray) else value

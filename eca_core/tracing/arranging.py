@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
@@ -110,7 +111,12 @@ def transpose(array: Any, axes: Sequence[int] | None = None) -> Any:
     if order == sorted(order):
         return array
     shape = [array.shape[axis] for axis in order]
-    return onnx_operator("Transpose", array, shape=shape, dtype=array.dtype, perm=order)
+    # Up to version 1.25, ONNX Runtime moves a Transpose to the next matrix product, and fuses the
+    # two into an operator that it lacks for doubles. It leaves an Einsum alone.
+    equation = f"{ascii_lowercase[: array.ndim]}->{''.join(ascii_lowercase[at] for at in order)}"
+    wide = cast(array, np.float64 if array.dtype.kind == "f" else np.int64)
+    moved = onnx_operator("Einsum", wide, shape=shape, dtype=wide.dtype, equation=equation)
+    return moved.astype(array.dtype)
 
 
 @rule

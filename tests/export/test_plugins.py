@@ -1,4 +1,4 @@
-"""What the contract's small tables do not reach: long rows, ties, deep trees and gaps."""
+"""What the contract's small tables do not reach: long rows, ties, gaps and empty batches."""
 
 import numpy as np
 import pytest
@@ -8,6 +8,7 @@ from eca_core import get_plugin
 from eca_core.export import run_onnx, serialize, trace
 from eca_core.model.pretreatment import Arrange, Pretreat
 from eca_core.model.structure import Structure
+from eca_core.registry import list_plugins
 from eca_core.tracing import Traced
 
 RNG = np.random.default_rng(0)
@@ -19,6 +20,24 @@ COUNTS = RNG.poisson(1, size=(240, 6)).astype(float)
 def exported(step, rows):
     X = Traced.input(rows.shape[1])
     return run_onnx(serialize(X.port, {"Y": trace(step, X).port}, {}), rows)[0]
+
+
+# Those that need an extra are slow to start, and keep the same records as others.
+BUNDLED = [p for p in list_plugins() if p.distribution == "eca-automl" and not p.requires]
+
+
+@pytest.mark.parametrize("info", BUNDLED, ids=lambda info: f"{info.kind}-{info.name}")
+def test_each_plugin_takes_many_rows_one_or_none(info):
+    """.ci/lowest runs this on the oldest runtime, whose optimiser has faults of its own."""
+    rows, plugin = np.abs(SIGNALS).reshape(-1, 50)[:, ::4], info.cls()
+    plugin.set_params(**{"n_estimators": 2} if "n_estimators" in plugin.get_params() else {})
+    plugin.fit(rows[6:], rows[6:, 0] if info.kind == "regressor" else np.arange(30) % 3)
+    method = {"classifier": "predict_proba", "regressor": "predict"}.get(info.kind, "transform")
+    expected = getattr(plugin, method)(rows[:6])
+    for count in 6, 1, 0:
+        output = exported(plugin, rows[:count])
+        assert output.shape == expected[:count].shape
+        assert_allclose(output, expected[:count], rtol=1e-5, atol=1e-6)
 
 
 @pytest.mark.parametrize(

@@ -49,6 +49,7 @@ RECORDED = [
     lambda x: np.rint(np.floor(4 * x) / 2) + x.clip(-1, 0.5) + np.tanh(x) * np.sign(x),
     lambda x: np.where((x > 0) & ~(x >= 1) | (x != x[:, :1]) ^ (x <= -1), x < 0, x == 0),
     lambda x: (x @ W) * (1 / 3) + x.dot(W) + (W.T @ x.T).T + np.einsum("nk,kd->nd", x, W),
+    lambda x: (W.T @ np.exp(x.T)).T + (W.T @ (x > 0).T).T + (W.T @ x.astype(np.float32).T).T,
     lambda x: np.column_stack([x.std(1, ddof=1), x.var(1), x.min(1), np.linalg.norm(x, axis=1)]),
     lambda x: np.stack([x.argmax(1), x.argmin(1), (x > 0).sum(1)], axis=1),
     lambda x: np.hstack([x[:, ::-1], x[:, 9:2:-3], x[:, :0], x[..., -2:], x[:, W[:, 0] > 0]]),
@@ -69,6 +70,7 @@ def test_gives_the_values_and_the_type_that_numpy_gives(function):
     (output,) = run_onnx(file, X)
     assert (output.dtype, output.shape) == (expected.dtype, expected.shape)
     assert_allclose(output, expected, rtol=1e-11, atol=1e-13)
+    assert run_onnx(file, X[:0])[0].shape == (0, *expected.shape[1:])
 
 
 def writing_through_a_view(x):
