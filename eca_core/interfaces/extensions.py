@@ -2,9 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
+from eca_core.interfaces.encoder import Encoder
+from eca_core.interfaces.kernels import PolynomialKernel
 from eca_core.numerics import Floats, nearest_neighbors, reconstruction_weights, squared_distances
 from eca_core.tracing import lookup
 
@@ -32,6 +35,8 @@ class Projection:
 class KernelExpansion:
     """A weighted sum of a row's kernel values with the training rows.
 
+    Build one with `of`, which keeps no rows where the kernel needs none.
+
     Parameters
     ----------
     rows : ndarray of shape (rows, features)
@@ -48,6 +53,22 @@ class KernelExpansion:
     kernel: Callable[[Floats, Floats], Floats]
     coefficients: Floats
     intercept: Floats
+
+    @classmethod
+    def of(
+        cls,
+        rows: Floats,
+        kernel: Callable[[Floats, Floats], Floats],
+        coefficients: Floats,
+        intercept: Floats,
+    ) -> Self | Encoder:
+        """The expansion or, if the kernel is linear, the same map as one layer of weights."""
+        if not (type(kernel) is PolynomialKernel and kernel.degree == 1):
+            return cls(rows, kernel, coefficients, intercept)
+        # About the same mean as the kernel, in which a constant column has no rounding error.
+        mean = rows[0] + (rows - rows[0]).mean(axis=0)
+        weights = (rows - mean).T @ coefficients / kernel.scale
+        return Encoder(mean, (weights,), (intercept + kernel.offset * coefficients.sum(axis=0),))
 
     def __call__(self, X: Floats) -> Floats:
         return self.kernel(X, self.rows) @ self.coefficients + self.intercept

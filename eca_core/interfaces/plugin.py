@@ -17,6 +17,7 @@ from eca_core.tracing import is_traced
 STRUCTURES = ("table", "ordered", "counts", "image")
 
 _APPLYING_METHODS = {"transform", "_transform", "predict", "_predict", "predict_proba", "_scores"}
+_FITTING = {"fit", "_fit", "keeps_rows"}
 
 
 class Shape(NamedTuple):
@@ -67,17 +68,30 @@ class Plugin(BaseEstimator, ABC):
     exportable : bool
         Declares that a fitted one exports to ONNX. A subclass that overrides how it is applied to
         rows must declare this again.
+    keeps_rows : bool or None
+        Declares whether a fitted one holds training rows. False, which `stateless` implies, joins
+        the portfolio group ``row_free``, and a subclass that overrides how it is fitted must
+        declare that again. By default, it is judged from its arrays. One that only sometimes
+        holds rows may instead set the fitted attribute `keeps_rows_` to True.
     """
 
     space: ClassVar[Mapping[str, Variable]] = {}
     family: ClassVar[str] = "other"
     structures: ClassVar[tuple[str, ...]] = STRUCTURES
     exportable: ClassVar[bool] = False
+    keeps_rows: ClassVar[bool | None] = None
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         if "exportable" not in vars(cls) and _APPLYING_METHODS & vars(cls).keys():
             cls.exportable = False
+        if cls.keeps_rows or "keeps_rows" in vars(cls):
+            return
+        deciding = next(vars(base) for base in cls.__mro__ if _FITTING & vars(base).keys())
+        if getattr(cls, "stateless", False):
+            cls.keeps_rows = False
+        elif "keeps_rows" not in deciding:
+            cls.keeps_rows = None
 
     def cost(self, shape: Shape) -> Cost:
         """The rough cost on data of this shape. The default is that of one decomposition."""

@@ -4,13 +4,16 @@ import warnings
 
 from eca_core.registry.catalog import Offer, PluginInfo
 from eca_core.registry.discovery import BUNDLED
-from eca_core.registry.hook import EXPORTABLE
+from eca_core.registry.hook import EXPORTABLE, ROW_FREE
 
 
 def members_of(word: str, offers: list[Offer]) -> list[PluginInfo]:
     """The plugins in a group or a family, available or not."""
     if word == EXPORTABLE:
         return [info for offer in offers if (info := offer.load()).exportable]
+    if word == ROW_FREE:
+        loaded = (offer.load() for offer in offers)
+        return [info for info in loaded if getattr(info.cls, "keeps_rows", None) is False]
     grouped = [offer for offer in offers if word in offer.declaration.all_groups]
     if grouped:
         return [offer.load() for offer in grouped]

@@ -13,7 +13,7 @@ from eca_core.global_state import ignoring_warnings
 from eca_core.interfaces import FeatureTransform
 
 OWN_PACKAGES = ("eca_core", "eca_plugins")
-# ECA's own classes keep training rows under these names alone, and a test checks that.
+# ECA's own classes keep training rows under these names or set `keeps_rows_`; a test checks that.
 ROW_FIELDS = {"rows", "rows_"}
 
 # The modules and classes of scikit-learn that are known to keep only parameters and statistics.
@@ -79,7 +79,7 @@ def holds_training_rows(model: Any) -> bool:
         seen[id(thing)] = thing
         if not _is_object(thing):
             return any(search(part, size) for part in _parts(thing))
-        if isinstance(declared := getattr(type(thing), "keeps_rows", None), bool):
+        if (declared := _declared(thing)) is not None:
             return declared
         fields = _stored_fields(thing)
         if "n_features_in_" in fields:
@@ -88,6 +88,17 @@ def holds_training_rows(model: Any) -> bool:
         return _has_rows(type(thing), fields, size) or search(fields, size)
 
     return search(model, _Size())
+
+
+def _declared(thing: Any) -> bool | None:
+    if getattr(thing, "keeps_rows_", False):
+        return True
+    author = next((cls for cls in type(thing).__mro__ if "keeps_rows" in vars(cls)), None)
+    # ECA's own word does not cover what an older file holds, or what an outside subclass adds.
+    if author is None or _package(author) in OWN_PACKAGES:
+        return None
+    declared = vars(author)["keeps_rows"]
+    return declared if isinstance(declared, bool) else None
 
 
 class _Size(NamedTuple):

@@ -26,6 +26,8 @@ __all__ = ["QDA", "NaiveBayes", "ShrinkageLDA"]
 
 # No class is narrower, in any direction, than this share of the features' mean variance.
 LEAST_VARIANCE = 1e-9
+# The mean and the spread of fewer rows give those rows away.
+FEWEST_HIDDEN = 3
 
 
 class NaiveBayes(Classifier):
@@ -63,6 +65,7 @@ class NaiveBayes(Classifier):
 
     def _fit(self, X: Floats, y: Indices) -> None:
         check_positive(self, "smoothing")
+        self.keeps_rows_ = bool(np.bincount(y).min() < FEWEST_HIDDEN)
         self.center_, self.radius_ = center_and_radius(X)
         means, residuals = _class_residuals(X, y)
         shares = np.bincount(y) / len(y)
@@ -98,6 +101,7 @@ class ShrinkageLDA(Classifier):
     """
 
     family = "gaussian"
+    keeps_rows = False
     path = "shrinkage"
     exportable = True
     space = {"shrinkage": Real(1e-4, 1.0, log=True), "class_weight": CLASS_WEIGHT}
@@ -192,6 +196,7 @@ class QDA(Classifier):
 
     def _fit(self, X: Floats, y: Indices) -> None:
         check_share(self, "pooling", "shrinkage")
+        self.keeps_rows_ = bool(np.bincount(y).min() < FEWEST_HIDDEN)
         self.center_, self.radius_ = center_and_radius(X)
         self.means_ = _class_residuals(X, y)[0]
         self.axes_, pooled, *roots = _class_scatters(X, y)
@@ -257,9 +262,6 @@ def _class_scatters(X: Floats, y: Indices) -> tuple[Floats, ...]:
     residuals = _class_residuals(X, y)[1]
     axes = principal_axes(residuals)[2]
     along = residuals @ axes
-    blocks = (along[y == index] for index in range(y.max() + 1))
-    roots = (
-        np.asarray(np.linalg.qr(rows, "r")) if len(rows) > axes.shape[1] else rows
-        for rows in blocks
-    )
+    # A class's rows are a root too, but could be recovered from the model's factors.
+    roots = (np.asarray(np.linalg.qr(along[y == index], "r")) for index in range(y.max() + 1))
     return axes, np.einsum("ij,ij->j", along, along), *roots

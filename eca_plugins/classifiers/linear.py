@@ -49,6 +49,7 @@ class LogisticRegression(Classifier):
     """
 
     family = "linear"
+    keeps_rows = False
     exportable = True
     space = {"C": Real(1e-3, 1e3, log=True), "class_weight": CLASS_WEIGHT}
 
@@ -114,6 +115,7 @@ class PLSDA(BasePLS, IndicatorLeastSquares):
     """
 
     family = "linear"
+    keeps_rows = False
     path = "n_factors"
     space = {"n_factors": Integer(1, 80, log=True), "class_weight": CLASS_WEIGHT}
 

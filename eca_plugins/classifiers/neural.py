@@ -58,6 +58,7 @@ class MLP(Classifier):
     """
 
     family = "neural"
+    keeps_rows = False
     exportable = True
     space = {
         "n_layers": Integer(0, 3),
@@ -147,6 +148,7 @@ class ELM(IndicatorLeastSquares):
     """
 
     family = "neural"
+    keeps_rows = False
     path = "alpha"
     space = {
         "n_units": Integer(1, 1000),

@@ -50,6 +50,7 @@ class ElasticNet(BaseElasticNet, Classifier):
 
     path = "alpha"
     exportable = True
+    keeps_rows = False
     space = {
         "alpha": Real(1e-3, 0.7, log=True),
         "l1_ratio": Real(0.05, 0.95),
@@ -99,6 +100,7 @@ class NearestShrunkenCentroids(Classifier):
     """
 
     family = "gaussian"
+    keeps_rows = False
     path = "threshold"
     exportable = True
     space = {"threshold": Real(0, 0.9), "class_weight": CLASS_WEIGHT}

@@ -1,12 +1,13 @@
 """Support vector machines: libsvm on shared kernels, with graded class scores."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 from sklearn.svm import SVC
 
 from eca_core import Integer, Real
-from eca_core.interfaces import Classifier, Cost, Shape
+from eca_core.interfaces import Classifier, Cost, KernelExpansion, PolynomialKernel, Shape
 from eca_core.numerics import Floats, Indices, in_blocks
 from eca_plugins._arguments import check_count, check_positive
 from eca_plugins._fitting.geometry import Kernel, kernel_cost, scaled_kernel
@@ -60,13 +61,27 @@ class _SVM(Classifier):
         self.intercepts_[np.triu_indices(classes, 1)] = machine.intercept_ * (
             -1 if classes == 2 else 1
         )
+        self.linear_: Callable[[Floats], Floats] | None = None
+        if isinstance(self.kernel_, PolynomialKernel) and self.kernel_.degree == 1:
+            self.linear_ = self._pairwise_map(X, y)
+            del self.rows_, self.support_, self.bounds_, self.multipliers_
+
+    def _pairwise_map(self, X: Floats, y: Indices) -> Callable[[Floats], Floats]:
+        """The decision value for the first class of each pair against the second."""
+        first, second = np.triu_indices(len(self.classes_), 1)
+        own, duals = y[self.support_, None], np.zeros((len(X), len(first)))
+        duals[self.support_] = (own == first) * self.multipliers_[:, second]
+        duals[self.support_] -= (own == second) * self.multipliers_[:, first]
+        return KernelExpansion.of(X, self.kernel_, duals, self.intercepts_[first, second])
 
     def _scores(self, X: Floats) -> Floats:
-        width = max(len(self.rows_), self.intercepts_.size)
+        width = max(len(self.rows_) if self.linear_ is None else 0, self.intercepts_.size)
         return in_blocks(lambda block: _couple(self._contests(block)), X, width)
 
     def _contests(self, X: Floats) -> Floats:
         """The decision value for class i against class j on row r, at ``[i, j, r]``."""
+        if self.linear_ is not None:
+            return _both_ways(self.linear_(X).T, len(self.classes_))
         similarity = self.kernel_(X, self.rows_).take(self.support_, axis=1).T
         members = map(slice, self.bounds_[:-1], self.bounds_[1:])
         pulls = np.stack([self.multipliers_[own].T @ similarity[own] for own in members])
@@ -76,6 +91,8 @@ class _SVM(Classifier):
 
 class LinearSVM(_SVM):
     """Linear support vector machine.
+
+    It keeps one weight for each feature and each pair of classes, and no support vector.
 
     Parameters
     ----------
@@ -97,11 +114,16 @@ class LinearSVM(_SVM):
     probabilistic outputs. NIPS 7.
     """
 
+    keeps_rows = False
     space = {"C": Real(1e-1, 1e3, log=True), "class_weight": CLASS_WEIGHT}
 
     def __init__(self, C: float = 1.0, class_weight: ClassWeight = None) -> None:
         self.C = C
         self.class_weight = class_weight
+
+    def cost(self, shape: Shape) -> Cost:
+        cost, pairs = super().cost(shape), shape.classes * (shape.classes - 1) / 2
+        return cost._replace(memory=cost.memory + 16 * pairs * (2 * shape.rows + shape.features))
 
     def _kernel(self, X: Floats) -> Kernel:
         return scaled_kernel("linear", X)
@@ -179,6 +201,13 @@ class PolySVM(_SVM):
     def _kernel(self, X: Floats) -> Kernel:
         check_count(self, "degree")
         return scaled_kernel("poly", X, degree=self.degree)
+
+
+def _both_ways(values: Floats, classes: int) -> Floats:
+    """The contests of every class with every other, from a row of values for each pair."""
+    pairs, order = np.zeros((classes, classes), np.intp), np.arange(classes)
+    pairs[np.triu_indices(classes, 1)] = np.arange(len(values))
+    return values.take(pairs + pairs.T, axis=0) * np.sign(order - order[:, None])[:, :, None]
 
 
 def _couple(contests: Floats) -> Floats:

@@ -14,6 +14,7 @@ class _Averaged(BaseForest, Classifier):
 
     probabilistic = True
     exportable = True
+    keeps_rows = False
     space = {
         "n_estimators": Integer(10, 500, log=True),
         "max_features": Categorical(["sqrt", "log2", 0.25, 0.5], weights=[3, 1, 1, 1]),

@@ -28,6 +28,7 @@ class Ridge(BaseKernelRidge, AmountLeastSquares):
     """
 
     family = "linear"
+    keeps_rows = False
     path = "alpha"
     space = {"alpha": Real(1e-8, 1e2, log=True)}
 
@@ -54,6 +55,7 @@ class PLS(BasePLS, AmountLeastSquares):
     """
 
     family = "linear"
+    keeps_rows = False
     path = "n_factors"
     space = {"n_factors": Integer(1, 40, log=True)}
 
@@ -82,6 +84,7 @@ class ElasticNet(BaseElasticNet, Standardizing):
 
     path = "alpha"
     exportable = True
+    keeps_rows = False
     space = {"alpha": Real(1e-4, 0.7, log=True), "l1_ratio": Real(0.05, 0.95)}
 
     _logistic = False

@@ -12,6 +12,7 @@ class _Averaged(BaseForest, Standardizing):
     """The mean of the amounts in the leaves of independent trees."""
 
     exportable = True
+    keeps_rows = False
     space = {
         "n_estimators": Integer(20, 500, log=True),
         "max_features": Categorical(["sqrt", 0.33, 0.6, 1.0], weights=[1, 2, 1, 1]),

@@ -52,6 +52,7 @@ class LDA(FeatureTransform):
     """
 
     family = "linear"
+    keeps_rows = False
     out_of_sample = "projection"
     supervised = True
     space = {"shrinkage": Real(1e-4, 1, log=True)}
@@ -97,6 +98,7 @@ class PLS(FeatureTransform):
     """
 
     family = "linear"
+    keeps_rows = False
     out_of_sample = "projection"
     supervised = True
     targets = ("classification", "regression")
@@ -141,7 +143,7 @@ class _KernelLDA(FeatureTransform):
         check_positive(self, "regularization", zero=True)
         kernel, count = self._kernel(X), self.n_components_
         coefficients, intercept = _kernel_discriminants(X, y, kernel, self.regularization)
-        self.extension_ = KernelExpansion(
+        self.extension_ = KernelExpansion.of(
             X, kernel, first(coefficients, count), first(intercept, count)
         )
 

@@ -27,7 +27,7 @@ class _KernelPCA(FeatureTransform):
     def _fit(self, X: Floats, y: Indices | None) -> None:
         kernel, count = self._kernel(X), self.n_components_
         coefficients, intercept = _axes(X, kernel, batch_of(count))
-        self.extension_ = KernelExpansion(
+        self.extension_ = KernelExpansion.of(
             X, kernel, first(coefficients, count), first(intercept, count)
         )
 

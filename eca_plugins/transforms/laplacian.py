@@ -166,6 +166,7 @@ class LPP(_HeatGraph):
     """
 
     family = "linear"
+    keeps_rows = False
     out_of_sample = "projection"
 
     def cost(self, shape: Shape) -> Cost:

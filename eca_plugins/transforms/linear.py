@@ -66,6 +66,7 @@ class PCA(FeatureTransform):
     """
 
     family = "linear"
+    keeps_rows = False
     out_of_sample = "projection"
 
     def cost(self, shape: Shape) -> Cost:
@@ -98,6 +99,7 @@ class ICA(FeatureTransform):
     """
 
     family = "linear"
+    keeps_rows = False
     out_of_sample = "projection"
 
     def __init__(self, n_components: int = 2, random_state: int | None = None) -> None:
@@ -143,6 +145,7 @@ class FactorAnalysis(FeatureTransform):
     """
 
     family = "linear"
+    keeps_rows = False
     out_of_sample = "projection"
 
     def cost(self, shape: Shape) -> Cost:

@@ -68,6 +68,7 @@ class _Linearized(_Local):
     """Allows only coordinates that are linear in the features."""
 
     family = "linear"
+    keeps_rows = False
     out_of_sample = "projection"
 
     def max_components(self, shape: Shape) -> int:

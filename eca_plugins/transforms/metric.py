@@ -41,6 +41,7 @@ class _MetricLearner(FeatureTransform):
     """Minimises a loss over linear maps of the principal coordinates, which span the rows."""
 
     family = "metric"
+    keeps_rows = False
     out_of_sample = "projection"
     supervised = True
 

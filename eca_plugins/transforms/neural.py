@@ -123,6 +123,7 @@ class Autoencoder(_NeuralTransform):
     Science 313.
     """
 
+    keeps_rows = False
     space = {"weight_decay": Real(1e-6, 1e-2, log=True)}
     _batch_size = 128
 
@@ -208,6 +209,7 @@ class ParametricTSNE(_NeuralTransform):
     AISTATS 12.
     """
 
+    keeps_rows = False
     space = dict.fromkeys(
         ("first_width", "second_width", "third_width"), Integer(16, 128, log=True)
     )

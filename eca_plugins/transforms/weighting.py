@@ -26,6 +26,7 @@ class _FeatureWeighting(FeatureTransform):
     """Standardises, keeps the `n_components` features of largest weight, and weights them."""
 
     family = "weighting"
+    keeps_rows = False
     out_of_sample = "projection"
     supervised = True
     targets = ("classification", "regression")
