@@ -21,6 +21,7 @@ from eca_core.export.writer import require, serialize
 from eca_core.model.ensemble import Ensemble
 from eca_core.registry import identify
 from eca_core.registry.declared import BASES
+from eca_core.storage import holds_training_rows
 from eca_core.tracing import Traced, TraceError, lookup
 
 TOLERANCE = 1e-5
@@ -37,7 +38,11 @@ def write_onnx(model: Any, ensemble: Ensemble, path: str | os.PathLike[str]) -> 
     X = Traced.input(model.n_features_in_)
     rows = typed(model.columns_, X)
     members = [_member(number, p, rows) for number, p in enumerate(ensemble.pipelines, 1)]
-    metadata: dict[str, Any] = {"task": ensemble.target.task}
+    metadata: dict[str, Any] = {
+        "task": ensemble.target.task,
+        "target": model.run_info_.get("target"),
+        "holds_training_rows": holds_training_rows(ensemble.pipelines),
+    }
     if ensemble.target.task == "regression":
         weights = np.asarray(ensemble.blend.weights)
         outputs = {"amount": np.column_stack(members) @ (weights / weights.sum())}
@@ -58,6 +63,13 @@ def write_onnx(model: Any, ensemble: Ensemble, path: str | os.PathLike[str]) -> 
         _compare(content, ensemble, X.shape[1])
     with replacing(path) as file:
         file.write(content)
+    if metadata["holds_training_rows"]:
+        warnings.warn(
+            "The ONNX file holds training rows. Share it only with those who may see them, or fit "
+            "again with the group row_free for the preprocessors, transforms and "
+            f"{ensemble.target.learner}s.",
+            stacklevel=3,
+        )
 
 
 def _compare(content: bytes, ensemble: Ensemble, columns: int) -> None:

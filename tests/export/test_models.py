@@ -21,6 +21,7 @@ from eca_core.export import run_onnx
 from eca_core.interfaces import Projection
 from eca_core.model.skew import TransformedAmounts
 from eca_core.registry import resolve_portfolio
+from eca_core.storage import holds_training_rows
 from eca_core.tracing import is_traced
 
 RNG = np.random.default_rng(0)
@@ -96,6 +97,7 @@ def test_an_ensemble_on_spectra_with_gaps_agrees(export):
     labels, probabilities = run_onnx(file, spectra)
     assert_array_equal(labels, model.predict(spectra))
     assert_allclose(probabilities, model.predict_proba(spectra), rtol=0, atol=1e-9)
+    assert [output.shape for output in run_onnx(file, spectra[:0])] == [(0,), (0, 3)]
     assert metadata["classes"] == ["ash", "oak", "élm"]
     assert metadata["columns"] == [f"x{at}" for at in range(40)]
 
@@ -111,6 +113,7 @@ def test_a_regression_agrees_with_a_member_on_a_transformed_target(export, funct
     model.recipe_["members"] = [member | {"weight": 0.3}, member | {"weight": 0.7}]
     (amounts,) = run_onnx(export(model)[0], 2 * X)
     assert_allclose(amounts, model.predict(2 * X), rtol=1e-10)
+    assert run_onnx(export(model)[0], X[:0])[0].shape == (0,)
 
 
 def test_text_categories_dates_and_marks_of_missing_values_agree(export):
@@ -192,6 +195,35 @@ def test_a_file_that_disagrees_gives_a_warning(export):
         export(model)
 
 
+def test_the_metadata_names_the_target(export, linear):
+    model = copy.copy(linear)
+    model.run_info_ = linear.run_info_ | {"target": "anémie"}
+    assert export(model)[1]["target"] == "anémie"
+    model.run_info_ = {}
+    assert export(model)[1]["target"] is None
+
+
+def test_it_says_whether_the_exported_file_holds_rows(export, linear, recwarn):
+    model = ECAClassifier(classifiers="knn", **PLAIN | {"preprocessors": "identity"}).fit(X, SICK)
+    with pytest.warns(UserWarning, match="holds training rows.*row_free.*classifiers"):
+        file, metadata = export(model)
+    assert metadata["holds_training_rows"] is True
+    assert {X.shape, X.T.shape} & set(shapes_in(file))
+
+    # The winner, which the model file holds, need not be a member of the ensemble.
+    model.estimators_, model.recipe_ = linear.estimators_, linear.recipe_
+    recwarn.clear()
+    file, metadata = export(model)
+    assert holds_training_rows(model)
+    assert metadata["holds_training_rows"] is False
+    assert not recwarn.list
+    assert not [shape for shape in shapes_in(file) if len(X) in shape]
+
+
+def shapes_in(file):
+    return [tuple(tensor.dims) for tensor in onnx.load_from_string(file).graph.initializer]
+
+
 def test_it_needs_a_fitted_model_and_the_extra(export, linear, monkeypatch):
     with pytest.raises(NotFittedError):
         export(ECAClassifier())
@@ -212,7 +244,9 @@ class TestTheCommand:
         return run
 
     def test_writes_onnx(self, eca_export, linear, tmp_path):
-        assert eca_export(linear).exit_code == 0
+        knn = ECAClassifier(classifiers="knn", **PLAIN).fit(X, SICK)
+        assert "It holds training rows." in eca_export(knn).stderr
+        assert "It holds no training rows." in eca_export(linear).stderr
         assert_array_equal(
             run_onnx((tmp_path / "model.onnx").read_bytes(), X)[0], linear.predict(X)
         )

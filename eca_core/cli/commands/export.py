@@ -11,6 +11,7 @@ from eca_core.cli.options.common import INPUT_FILE, OUTPUT_FILE, trust_option
 from eca_core.cli.options.saved import load_model
 from eca_core.cli.output import check_output, write_csv
 from eca_core.model.linear import NotLinearError, linear_model
+from eca_core.storage import holds_training_rows
 
 
 @click.command()
@@ -35,10 +36,11 @@ def export(source: Path, out: Path, trust: tuple[str, ...]) -> None:
     model = load_model(source, trust)
     if out.suffix.lower() == ".onnx":
         model.to_onnx(out)
-        click.echo(f"Wrote the model to {out}.", err=True)
+        rows = "training rows" if holds_training_rows(model.estimators_) else "no training rows"
+        click.echo(f"Wrote the model to {out}. It holds {rows}.", err=True)
     else:
         write_csv(_coefficients(model), out)
-        click.echo(f"Wrote the coefficients to {out}.", err=True)
+        click.echo(f"Wrote the coefficients to {out}. They hold no training rows.", err=True)
 
 
 def _coefficients(model: Any) -> pd.DataFrame:
