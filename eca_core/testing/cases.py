@@ -21,6 +21,8 @@ LABELS = np.array(["oak", "ash", "elm"])
 # Far from zero, so that a regressor that forgets its intercept is noticed.
 MEAN_AMOUNT = 50.0
 
+PLAIN, WIDE = "three distinct classes", "more features than rows"
+
 Params = dict[str, Any]
 
 
@@ -54,20 +56,46 @@ def cases_for(member: Member, task: str, samples: int, rng: np.random.Generator)
     space = dict(member.space)
     if member.takes("n_components"):
         space.setdefault("n_components", DIMENSIONS)
-    tables = _tables(rng)
+    tables = [_suited(table, member, task) for table in _tables(rng)]
     if task == "regression":
-        tables = [table._replace(y=_amounts(table.X)) for table in tables]
         tables.append(
             tables[0]._replace(name="a constant target", y=np.full(len(tables[0].y), 3.0))
         )
-    if tuple(member.prototype.structures) == ("counts",):
-        tables = [table._replace(X=_counts(table.X), new=_counts(table.new)) for table in tables]
     plain, *awkward = (Table(name, *frozen(tuple(arrays))) for name, *arrays in tables)
     corners = _corners(space, rng) if space else []
     inside = [{name: v.at(rng.random()) for name, v in space.items()} for _ in range(samples)]
     yield from (Case(plain, params, task) for params in [{}, *corners, *filter(None, inside)])
     for table, params in product(awkward, [{}, *corners[:1], *corners[-1:]]):
         yield Case(table, params, task)
+
+
+def long_table(member: Member, task: str) -> Table:
+    """The plain table, with enough rows for a method whose defaults are meant for large ones."""
+    arrays = _clusters(np.random.default_rng(0), rows=600, features=5, classes=3)
+    return _suited(Table("many rows", *arrays), member, task)
+
+
+def telltale_table(member: Member, task: str, rows: int, features: int) -> Table:
+    """A table whose columns all have the same values, in different orders.
+
+    Scaling or bending each column by what it holds therefore keeps the order within each row.
+    """
+    ranks = np.random.default_rng(0).random((rows, features)).argsort(axis=0).astype(np.float64)
+    X = 1 + ranks if _takes_only_counts(member) else 4 * ranks / rows - 2
+    y = _amounts(X) if task == "regression" else LABELS[(3 * ranks[:, 0] // rows).astype(int)]
+    return Table("telltale rows", X, y, X)
+
+
+def _suited(table: Table, member: Member, task: str) -> Table:
+    if task == "regression":
+        table = table._replace(y=_amounts(table.X))
+    if _takes_only_counts(member):
+        table = table._replace(X=_counts(table.X), new=_counts(table.new))
+    return table
+
+
+def _takes_only_counts(member: Member) -> bool:
+    return tuple(member.prototype.structures) == ("counts",)
 
 
 def _corners(space: Mapping[str, Variable], rng: np.random.Generator) -> list[Params]:
@@ -86,8 +114,8 @@ def _tables(rng: np.random.Generator) -> list[Table]:
     X[:, 1], X[:, 3], X[8:] = 1.0, X[:, 2], X[:8]
     y[-1] = LABELS[2]
     tables = {
-        "three distinct classes": _clusters(rng, rows=36, features=5, classes=3),
-        "more features than rows": _clusters(rng, rows=10, features=24, classes=2),
+        PLAIN: _clusters(rng, rows=36, features=5, classes=3),
+        WIDE: _clusters(rng, rows=10, features=24, classes=2),
         "a single feature": _clusters(rng, rows=15, features=1, classes=3),
         "repeated rows and columns, a constant column and a class of one row": (X, y, new),
     }

@@ -107,6 +107,13 @@ CHECKS = (
         "`probabilistic = True` only if `_scores` gives probabilities.",
     ),
     Check(
+        "information",
+        properties.information,
+        "Let the output depend on each row, and a learner's on the labels too. Look for weights "
+        "that stay zero, a `_fit` whose result is not used, or too strong a default penalty.",
+        once=True,
+    ),
+    Check(
         "direction",
         properties.direction,
         "Let `_scores` be highest in the column of the row's class: negate a distance or a loss. "
@@ -136,6 +143,12 @@ CHECKS = (
         properties.saving,
         "Keep the fitted state in arrays, numbers and frozen dataclasses of your own package, or "
         'declare each outside class that it holds: `stores = ("lightgbm.Booster",)`.',
+    ),
+    Check(
+        "training rows",
+        properties.training_rows,
+        "Keep weights or statistics instead of rows, as `KernelExpansion.of` does for a linear "
+        "kernel. Otherwise declare `keeps_rows = True`.",
     ),
     Check(
         "exporting",

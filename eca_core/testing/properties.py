@@ -12,13 +12,17 @@ from eca_core.interfaces import Cost, FeatureTransform, Learner, Shape
 from eca_core.interfaces.plugin import STRUCTURES
 from eca_core.registry.declared import TASKS
 from eca_core.storage.serialization import round_trip
-from eca_core.testing.runs import CaseRun
+from eca_core.testing.cases import PLAIN, WIDE, Table, long_table, telltale_table
+from eca_core.testing.leaks import arrays_in, has_a_row, has_numbers_for_each
+from eca_core.testing.runs import PREDICTING, CaseRun
 from eca_core.tracing import Traced
 
 # As a share of the largest output. It allows for single precision.
 TOLERANCE = 1e-5
 # Outputs below this are rounding error, on tables whose values are of the order of 1.
 NOISE = 1e-9
+# The sizes of the tables whose rows are looked for. Being prime, they match few other arrays.
+LONG_SHAPE, WIDE_SHAPE, OTHER_LENGTH = (59, 23), (31, 47), 67
 
 
 class CheckFailedError(Exception):
@@ -37,6 +41,8 @@ def check_declarations(plugin: Any) -> None:
     for name in ("path",) if isinstance(plugin, Learner) else ("width_parameter",):
         value = getattr(type(plugin), name, None)
         _expect(value in (None, *arguments), f"{name} is {value!r}, which __init__ does not take")
+    keeps = plugin.keeps_rows
+    _expect(isinstance(keeps, bool | None), f"keeps_rows is {keeps!r}, not True, False or None")
     stores = getattr(plugin, "stores", ())
     dotted = isinstance(stores, tuple) and all(isinstance(s, str) and "." in s for s in stores)
     _expect(dotted, f"stores is {stores!r}, not a tuple of dotted names")
@@ -170,7 +176,9 @@ def exporting(run: CaseRun) -> None:
             return
         raise
     if can_run_onnx():
-        (exported,) = run_onnx(serialize(X.port, {"Y": output.port}, {}), run.new, optimize=False)
+        # Users' runtimes optimise the graph, but that is too slow for every case.
+        optimize = run.table.name == PLAIN and not run.params
+        (exported,) = run_onnx(serialize(X.port, {"Y": output.port}, {}), run.new, optimize)
         _expect_same(exported, run.output, "the plugin and its export to ONNX")
 
 
@@ -214,6 +222,46 @@ def probabilities(run: CaseRun) -> None:
     _expect(np.array_equal(run.fitted.classes_, classes), "classes_ is not the sorted labels")
     agree = np.array_equal(run.fitted.predict(run.new), classes[odds.argmax(axis=1)])
     _expect(agree, "predict does not give the most probable label")
+
+
+def information(run: CaseRun) -> None:
+    # A learner may rightly find a small table too small to learn from.
+    if _what_it_ignores(run, run.table):
+        ignored = _what_it_ignores(run, long_table(run.member, run.task))
+        _expect(not ignored, f"the output is the same {ignored}")
+
+
+def _what_it_ignores(run: CaseRun, table: Table) -> str | None:
+    _, X, y, new = table
+    fitted = run.build().fit(X.copy(), y.copy())
+    output = run.apply(fitted, new.copy())
+    if _are_alike(output, output[0]):
+        return "for all new rows"
+    if run.member.kind in PREDICTING:
+        other = run.build().fit(X.copy(), np.roll(y, 1))
+        if _are_alike(output, run.apply(other, new.copy())):
+            return "whichever rows the labels belong to"
+    return None
+
+
+def _are_alike(first: Any, second: Any) -> bool:
+    return np.allclose(first, second, rtol=NOISE, atol=NOISE)
+
+
+def training_rows(run: CaseRun) -> None:
+    if run.fitted.keeps_rows is not False or run.table.name not in (PLAIN, WIDE):
+        return
+
+    def kept(rows: int, features: int) -> tuple[list[np.ndarray], np.ndarray]:
+        _, X, y, _ = telltale_table(run.member, run.task, rows, features)
+        return arrays_in(run.build().fit(X.copy(), y)), X
+
+    arrays, X = kept(*(WIDE_SHAPE if run.table.name == WIDE else LONG_SHAPE))
+    _expect(not any(has_a_row(array, X) for array in arrays), "it keeps a training row")
+    # An array may be as long as one table by chance, and a wide table has an axis for each row.
+    if run.table.name == PLAIN and has_numbers_for_each(arrays, len(X)):
+        again = has_numbers_for_each(kept(OTHER_LENGTH, X.shape[1])[0], OTHER_LENGTH)
+        _expect(not again, "it keeps several numbers for each training row")
 
 
 def direction(run: CaseRun) -> None:

@@ -7,6 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from eca_core import Classifier, Cost, FeatureTransform, Integer, Preprocessor, Real, Regressor
+from eca_core.interfaces import KernelExpansion, PolynomialKernel
 from eca_core.numerics import squared_distances
 from eca_core.tracing import is_traced
 
@@ -260,6 +261,93 @@ class PredictsIndices(Centroids):
 class PredictsByAnotherRule(Centroids):
     def predict(self, X):
         return self.classes_[np.zeros(len(X), int)]
+
+
+@breaks("information")
+class ProjectsOntoNothing(RandomAxes):
+    def _fit(self, X, y):
+        self.axes_ = np.zeros((X.shape[1], self.n_components_))
+
+
+@breaks("information")
+class LeavesOnlyRoundingError(Center):
+    def _transform(self, X):
+        return (X + 0.1) - X - 0.1
+
+
+@breaks("information")
+class PredictsThePriors(Classifier):
+    def _fit(self, X, y):
+        self.logs_ = np.log(np.bincount(y))
+
+    def _scores(self, X):
+        return np.tile(self.logs_, (len(X), 1))
+
+
+@breaks("information")
+class PredictsTheMean(ShrunkenSlopes):
+    def _predict(self, X):
+        return np.full(len(X), self.mean_)
+
+
+@breaks("information")
+class LearnsNoSlope(ShrunkenSlopes):
+    def _predict(self, X):
+        return self.mean_ + 0.1 * (X - self.center_)[:, 0]
+
+
+class NeedsManyRows(ShrunkenSlopes):
+    keeps_rows = False
+
+    def _fit(self, X, y):
+        super()._fit(X, y)
+        self.slopes_ *= len(X) > 100
+
+
+@breaks("training rows")
+class KeepsOneScaledRow(Center):
+    keeps_rows = False
+
+    def _fit(self, X):
+        super()._fit(X)
+        self.example_ = {"last": np.tanh((X[-1] - self.mean_) / (1 + X.std(axis=0))).tolist()}
+
+
+@breaks("training rows")
+class KeepsItsRowsReduced(RandomAxes):
+    keeps_rows = False
+
+    def _fit(self, X, y):
+        super()._fit(X, y)
+        self.places_ = X @ self.axes_
+
+
+@breaks("training rows")
+class KeepsOnlyWideRows(Center):
+    keeps_rows = False
+
+    def _fit(self, X):
+        super()._fit(X)
+        self.basis_ = X.T.astype(np.float32).ravel() if X.shape[1] > len(X) else None
+
+
+class ExpandsAKernel(FeatureTransform):
+    out_of_sample, keeps_rows, degree = "kernel", False, 1
+
+    def _fit(self, X, y):
+        kernel, count = PolynomialKernel.scaled_to(X, self.degree, 1), self.n_components_
+        coefficients = np.cos(np.arange(len(X) * count)).reshape(-1, count)
+        self.extension_ = KernelExpansion.of(X, kernel, coefficients, np.zeros(count))
+
+
+@breaks("training rows")
+class ExpandsACurvedKernel(ExpandsAKernel):
+    degree = 2
+
+
+@breaks("declarations")
+class KeepsRowsInWords(Center):
+    keeps_rows = "no"
 
 
 @breaks("direction")

@@ -20,6 +20,8 @@ from tests.contract import faulty
         faulty.DeclaresItsOutsideClass,
         faulty.RootsOfCounts,
         faulty.HasItsOwnExtension,
+        faulty.NeedsManyRows,
+        faulty.ExpandsAKernel,
     ],
 )
 def test_a_sound_plugin_passes(plugin):
