@@ -67,6 +67,7 @@ def marks(declaration, plugin):
         " R": "regression" in getattr(plugin, "targets", ()),
         " P": getattr(plugin, "pretreatment", False),
         " +": "paper" not in declaration.groups and declaration.kind != "regressor",
+        " F": plugin.keeps_rows is False,
         " E": declaration.requires,
     }
     return "".join(mark for mark, holds in applies.items() if holds)

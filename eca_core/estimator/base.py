@@ -158,7 +158,7 @@ class SearchEstimator(BaseEstimator, ABC):
 
         Its input "X" is a matrix of doubles, with the columns as at `fit` and NaN for a missing
         value. Its outputs are "label" and "probabilities" or, in a regression, "amount". This needs
-        the extra ``onnx``.
+        the extra ``onnx``. It warns if the file holds training rows, as its metadata also says.
         """
         check_is_fitted(self)
         write_onnx(self, self._ensemble(), path)

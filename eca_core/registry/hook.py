@@ -17,8 +17,8 @@ PLUGIN_KINDS: tuple[Kind, ...] = get_args(Kind)
 # The kinds that a pipeline for classification consists of.
 KINDS = PLUGIN_KINDS[:3]
 # No plugin may be called by the name of a group that the presets or the export rely on.
-EXPORTABLE = "exportable"
-GROUPS = ("all", "default", "paper", EXPORTABLE)
+EXPORTABLE, ROW_FREE = "exportable", "row_free"
+GROUPS = ("all", "default", "paper", EXPORTABLE, ROW_FREE)
 
 hookimpl = pluggy.HookimplMarker("eca")
 

@@ -83,4 +83,14 @@ MIGRATIONS: list[Migration] = [
         add={"positive_label_": lambda old: positive_of(old["classes_"], None)}
         | dict.fromkeys(("positive_label", "sensitivity", "specificity", "threshold_")),
     ),
+    Migration(
+        ("classifier svm_linear", "classifier svm_rbf", "classifier svm_poly"),
+        add={"linear_": None},
+    ),
+    Migration("classifier naive_bayes", add={"keeps_rows_": False}),
+    # The factors of a class with fewer rows than axes were made of those rows themselves.
+    Migration(
+        "classifier qda",
+        add={"keeps_rows_": lambda old: any(len(f) < len(d) for d, f, _ in old["precisions_"])},
+    ),
 ]

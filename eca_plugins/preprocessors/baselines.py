@@ -87,6 +87,8 @@ class MSC(_ScatterCorrection):
     reflectance spectra of meat. Applied Spectroscopy 39(3).
     """
 
+    keeps_rows = False
+
     def _fit(self, X: Floats) -> None:
         self._fit_reference(X, order=0)
 
@@ -106,6 +108,7 @@ class EMSC(_ScatterCorrection):
     Pharmaceutical and Biomedical Analysis 9(8).
     """
 
+    keeps_rows = False
     space = {"order": Categorical([1, 2, 4, 6])}
 
     def __init__(self, order: int = 2) -> None:

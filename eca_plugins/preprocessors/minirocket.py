@@ -69,6 +69,7 @@ class MiniRocket(Preprocessor):
     """
 
     family = "signals"
+    keeps_rows = False
     structures = ("ordered",)
     pretreatment = True
     output_structure = "table"

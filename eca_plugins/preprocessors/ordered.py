@@ -57,6 +57,7 @@ class Gradients(Preprocessor):
     """
 
     family = "ordered"
+    keeps_rows = False
     structures = ("ordered", "image")
     pretreatment = local = True
     output_structure = "table"

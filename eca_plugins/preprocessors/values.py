@@ -47,6 +47,7 @@ class MinMax(Preprocessor):
     """Min-max scaling of each feature to [0, 1] on the training rows."""
 
     family = "scaling"
+    keeps_rows = False
     exportable = True
 
     def _fit(self, X: Floats) -> None:
@@ -61,6 +62,7 @@ class Standardize(Preprocessor):
     """Standardisation of each feature to zero mean and unit variance."""
 
     family = "scaling"
+    keeps_rows = False
     exportable = True
 
     def _fit(self, X: Floats) -> None:
@@ -127,6 +129,7 @@ class Whiten(Preprocessor):
     """
 
     family = "scaling"
+    keeps_rows = False
     exportable = True
     space = {"shrinkage": Real(1e-5, 1e1, log=True)}
 
@@ -214,6 +217,7 @@ class Log(Preprocessor):
     """
 
     family = "nonlinear"
+    keeps_rows = False
     exportable = True
     space = {"knee": Real(1e-2, 3.0, log=True)}
 

@@ -202,3 +202,10 @@ def test_the_group_exportable_holds_the_plugins_that_declare_it(install):
     install("eca-sure", "sure", plugins="First.exportable = True")
     names = [member.name for member in resolve_portfolio("transform", "exportable")]
     assert [name in names for name in ("pca", "sure", "silent")] == [True, True, False]
+
+
+def test_the_group_row_free_holds_the_plugins_that_declare_it(install):
+    install("eca-silent", "silent")
+    install("eca-sure", "sure", plugins="First.keeps_rows = False")
+    names = [member.name for member in resolve_portfolio("transform", "row_free")]
+    assert [name in names for name in ("pca", "sure", "silent")] == [True, True, False]
