@@ -9,6 +9,8 @@ from typing import Any, NoReturn
 import click
 
 from eca_core.arguments import suggest
+from eca_core.cli.repeats import refuse_repeats
+from eca_core.cli.survival import surviving_any_output
 
 __all__ = ["main"]
 
@@ -43,6 +45,12 @@ class _Commands(click.Group):
             ctx.fail(f"No such command {cmd_name!r}. {suggest(cmd_name, COMMANDS)}")
         return getattr(import_module(f"{__name__}.commands.{cmd_name}"), cmd_name)
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        name, command, arguments = super().resolve_command(ctx, args)
+        if command is not None and not ctx.resilient_parsing:
+            refuse_repeats(command, arguments, ctx)
+        return name, command, arguments
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
@@ -54,13 +62,14 @@ class _Commands(click.Group):
             warnings.showwarning = lambda message, *_, **__: warn_once(str(message))
             try:
                 return super().invoke(ctx)
-            except (click.Abort, click.exceptions.Exit, BrokenPipeError):
+            except (click.Abort, click.exceptions.Exit):
                 raise
             except MISTAKES as error:
                 if ctx.params["traceback"]:
                     raise
                 raise click.ClickException(str(error) or type(error).__name__) from error
 
+    @surviving_any_output()
     def main(self, *args: Any, **settings: Any) -> NoReturn:
         settings["standalone_mode"] = False
         try:

@@ -1,18 +1,21 @@
-"""Where results may be written, and text that stays text in a spreadsheet."""
+"""Where results may be written, and in which format."""
 
+import io
 import os
-import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import Any
 
 import click
 import pandas as pd
 
 from eca_core.atomic import replacing
+from eca_core.cli.formats import TABLE_NAMES, Writer, write_text, writer_for
 
-# A signed number and a sign alone, as in the labels -1 and +, are not formulas.
-_FORMULA = re.compile(r"(?![+-](\d*\.?\d+([eE][+-]?\d+)?)?\Z)\s*[=+@\t\r-]")
+# A model or a folder may have any name, but for one that promises something else.
+_OTHER_FORMATS = {
+    *(".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet", ".pq", ".json"),
+    *(".gz", ".bz2", ".xz", ".onnx", ".html", ".md", ".tex", ".pdf", ".png", ".svg"),
+}
 
 
 def check_output(out: Path | None, inputs: Iterable[Path | None]) -> None:
@@ -35,42 +38,49 @@ def check_output(out: Path | None, inputs: Iterable[Path | None]) -> None:
 def check_outputs(
     out: Iterable[Path],
     suffixes: Collection[str],
-    other: Path | None,
+    table: Path | None,
     inputs: Collection[Path | None],
 ) -> None:
-    """`check_output` for each file of `--out`, which ends in one of `suffixes`, and an `other`."""
+    """`check_output` for each file of `--out`, and for the `table` of another flag.
+
+    A file of `--out` is a table too, unless it ends in one of the `suffixes`.
+    """
     for path in out:
-        if path.suffix.lower() not in suffixes:
-            raise ValueError(f"Cannot write {path}: its name must end in {', '.join(suffixes)}.")
-        if other and other.resolve() == path.resolve():
+        if table and table.resolve() == path.resolve():
             raise click.UsageError(f"--out and another flag name the same file, {path}.")
+        if path.suffix.lower() not in suffixes:
+            _writer(path, suffixes)
         check_output(path, inputs)
-    check_output(other, inputs)
+    if table is not None:
+        check_output(table, inputs)
+        _writer(table)
 
 
-def write_csv(table: pd.DataFrame, out: Path | None, ids: pd.Series | None = None) -> None:
-    """Write a table, after the `ids` of its rows, to a file or else to standard output."""
+def check_name(out: Path | None, what: str) -> None:
+    """Refuse to give `what`, such as a model, the name of a table or of another format."""
+    if out is not None and out.suffix.lower() in _OTHER_FORMATS:
+        raise ValueError(
+            f"Cannot write {out}: this flag gives {what}, and no {out.suffix} file. "
+            "Choose another name."
+        )
+
+
+def write_table(table: pd.DataFrame, out: Path | None, ids: pd.Series | None = None) -> None:
+    """Write a table after the `ids` of its rows, as `out` is named or else to standard output."""
     if ids is not None:
         table = pd.concat([ids.reset_index(drop=True), table.reset_index(drop=True)], axis=1)
     if out is None:
-        click.echo(as_csv(table), nl=False)
+        # As bytes, so that the encoding of the stream changes no character.
+        write_text(table, text := io.BytesIO())
+        click.echo(text.getvalue(), nl=False)
     else:
         with replacing(out) as file:
-            file.write(as_csv(table))
+            _writer(out)(table, file)
 
 
-def as_csv(table: pd.DataFrame) -> bytes:
-    """The table in UTF-8, with an apostrophe before any text that a spreadsheet would run."""
-    inert = table.apply(
-        lambda column: (
-            column
-            if column.dtype.kind in "biufmM"
-            else pd.Series(map(_inert, column), column.index, object)
-        )
-    )
-    header = [_inert(name) for name in table.columns]
-    return inert.to_csv(header=header, index=False, lineterminator="\n").encode()
-
-
-def _inert(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+def _writer(path: Path, others: Collection[str] = ()) -> Writer:
+    """A name without a suffix is a table only if it could mean none of the `others`."""
+    if (writer := writer_for(path)) is None or (others and not path.suffix):
+        names = ", ".join([TABLE_NAMES, *others])
+        raise ValueError(f"Cannot write {path}: its name must end in {names}.")
+    return writer

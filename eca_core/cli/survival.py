@@ -1,6 +1,7 @@
-"""Keeps a search's result through stop signals, a closed terminal or pipe, and a failed save."""
+"""Keeps a search's result through stop signals, an output that fails, and a failed save."""
 
 import errno
+import io
 import os
 import signal
 import sys
@@ -8,11 +9,13 @@ import tempfile
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
-from typing import Any, TextIO
+from typing import IO, Any
 
 _STOP_SIGNALS = [
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
 ]
+# From a closed pipe, socket or terminal. Windows gives the last for a pipe.
+_UNREAD = errno.EPIPE, errno.ECONNRESET, errno.EIO, errno.EINVAL
 
 
 @contextmanager
@@ -36,12 +39,16 @@ def ignoring_stop_signals() -> Iterator[None]:
 
 
 @contextmanager
-def surviving_closed_output() -> Iterator[None]:
-    """Go on without output if nobody reads it any more, as after `| head` or a lost connection.
+def surviving_any_output() -> Iterator[None]:
+    """Go on if the output lacks a character, or nobody reads it any more, as after `| head`.
 
-    Progress may be lost for any reason, such as a log on a full disk; a result only if unread.
+    Such a character is written as an escape. Progress may be lost for any reason, such as a log on
+    a full disk; a result only if it is unread, which one in a file never is.
     """
-    results = sys.stdout and _OptionalOutput(sys.stdout, {errno.EPIPE, errno.EIO})
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    results = sys.stdout and _OptionalOutput(sys.stdout, () if sys.stdout.seekable() else _UNREAD)
     progress = sys.stderr and _OptionalOutput(sys.stderr, errno.errorcode)
     with redirect_stdout(results), redirect_stderr(progress):
         yield
@@ -53,7 +60,7 @@ def rescuing(save: Callable[[Path], object], what: str) -> Iterator[None]:
     try:
         with ignoring_stop_signals():
             yield
-    except (OSError, ValueError) as error:
+    except Exception as error:
         with ignoring_stop_signals():
             outcome = _rescue(save)
         raise OSError(f"The {what} could not be written: {error}. {outcome}") from error
@@ -63,7 +70,7 @@ def _rescue(save: Callable[[Path], object]) -> str:
     try:
         path = Path(tempfile.mkdtemp(prefix="eca-"), "rescued.eca")
         save(path)
-    except (OSError, ValueError):
+    except Exception:
         return "Nor could it be saved in the temporary folder."
     return f"It was saved in {path} instead."
 
@@ -85,13 +92,17 @@ def _handling_stop_signals(handler: Any) -> Iterator[None]:
 class _OptionalOutput:
     """A stream that discards its text after one of the `harmless` errors."""
 
-    def __init__(self, stream: TextIO, harmless: Container[int]) -> None:
+    def __init__(self, stream: IO[Any], harmless: Container[int]) -> None:
         self._stream, self._harmless = stream, harmless
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
 
-    def write(self, text: str) -> int:
+    @property
+    def buffer(self) -> "_OptionalOutput":
+        return _OptionalOutput(self.__getattr__("buffer"), self._harmless)
+
+    def write(self, text: str | bytes) -> int:
         with self._discarding_if_closed():
             self._stream.write(text)
         return len(text)

@@ -1,6 +1,7 @@
 """A small study, and ways to run the commands on it."""
 
 import io
+import re
 import shlex
 
 import numpy as np
@@ -32,7 +33,10 @@ def study(rows=24):
 
 
 def run(line):
-    return CliRunner().invoke(main, shlex.split(line), catch_exceptions=False)
+    """A number in `QUICK` makes way for the same flag elsewhere in the line."""
+    given = shlex.split(line.replace(QUICK, ""))
+    quick = re.sub(r"(--\S+) \d+", lambda flag: "" if flag[1] in given else flag[0], QUICK)
+    return CliRunner().invoke(main, shlex.split(line.replace(QUICK, quick)), catch_exceptions=False)
 
 
 def succeed(line):
@@ -56,5 +60,7 @@ def fit(arguments):
 
 
 def predict(arguments):
+    """The output as text, with the column "prediction" whatever the target is called."""
     output = succeed(f"predict model.eca {arguments}").stdout
-    return pd.read_csv(io.StringIO(output), dtype=str, keep_default_na=False)
+    table = pd.read_csv(io.StringIO(output), dtype=str, keep_default_na=False)
+    return table.rename(columns=lambda name: re.sub("^predicted_.*", "prediction", name))

@@ -12,7 +12,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 
 from eca_core import ECAClassifier, load, read_table
-from eca_core.cli.output import as_csv
+from eca_core.cli.output import write_table
 from tests.cli.commands import fit, predict, refusal, study, succeed
 from tests.storage.test_samples import LABELS, ROWS, SAMPLES
 
@@ -140,7 +140,7 @@ def test_rows_unlike_the_training_rows_are_named_and_get_a_column_on_request():
     new = TABLE.assign(weight=TABLE["weight"].mask(TABLE["sample"] == "007", 90_000))
     new.to_csv("new.csv", index=False)
     result = succeed("predict model.eca new.csv")
-    assert result.stdout.startswith("sample,prediction\n")
+    assert result.stdout.startswith("sample,predicted_class\n")
     assert "1 of the 24 rows" in result.stderr
     assert ": '007'." in result.stderr
     assert_allclose(predict("new.csv --novelty")["novelty"].astype(float), model.novelty(new))
@@ -229,4 +229,5 @@ def test_a_mistake_is_one_line():
 def test_text_of_any_type_stays_text_and_whole_numbers_stay_whole(dtype):
     table = pd.DataFrame({"id": pd.Series(["=1+1", "a"], dtype=dtype)})
     table["class"] = pd.Series([1, float("nan")], dtype=object)
-    assert as_csv(table) == b"id,class\n'=1+1,1\na,\n"
+    write_table(table, Path("out.csv"))
+    assert Path("out.csv").read_bytes() == b"id,class\n'=1+1,1\na,\n"

@@ -11,7 +11,7 @@ from eca_core import analysis
 from eca_core.analysis.explanation import Explanation
 from eca_core.cli.options.common import OUTPUT_FILE
 from eca_core.cli.options.saved import ModelAndTable, Rows, model_options
-from eca_core.cli.output import check_outputs, write_csv
+from eca_core.cli.output import check_outputs, write_table
 from eca_core.tables import as_category, name_some
 from eca_core.tables.labels import find_label
 
@@ -21,11 +21,10 @@ def _write_importances(result: Explanation, path: Path) -> None:
     groups = pd.Series(result.groups.index[result.membership.to_numpy()], read.index)
     directions = result.directions.add_prefix("direction_")
     table = pd.concat([groups.rename("group"), result.importances, directions], axis=1)[read]
-    write_csv(table.sort_values("importance", ascending=False, kind="stable").reset_index(), path)
+    write_table(table.sort_values("importance", ascending=False, kind="stable").reset_index(), path)
 
 
 WRITERS: dict[str, Callable[[Explanation, Path], Any]] = {
-    ".csv": _write_importances,
     ".eca": Explanation.save,
     ".html": lambda result, path: analysis.write_report(result, path),
 }
@@ -53,9 +52,12 @@ WRITERS: dict[str, Callable[[Explanation, Path], Any]] = {
     "--out",
     type=OUTPUT_FILE,
     multiple=True,
-    help="Write the importances (.csv), the report (.html) or the explanation (.eca). Repeatable.",
+    help="Write the importances (.csv, .xlsx and so on), the report (.html) or the explanation "
+    "(.eca). Repeatable.",
 )
-@click.option("--contributions", type=OUTPUT_FILE, help="Write each row's contributions, as CSV.")
+@click.option(
+    "--contributions", type=OUTPUT_FILE, help="Write each row's contributions, as a table."
+)
 def explain(
     given: ModelAndTable,
     wanted: tuple[str, ...],
@@ -78,11 +80,11 @@ def explain(
         effort=effort,
     )
     for path in out:
-        WRITERS[path.suffix.lower()](result, path)
+        WRITERS.get(path.suffix.lower(), _write_importances)(result, path)
     if contributions:
         parts = [result.labels, result.predictions, result.base_values, result.group_contributions]
         table = pd.concat([p.reset_index(drop=True) for p in parts if p is not None], axis=1)
-        write_csv(table, contributions, ids)
+        write_table(table, contributions, ids)
     click.echo(result.summary())
 
 

@@ -8,8 +8,8 @@ from eca_core.cli.options.common import OUTPUT_FILE
 from eca_core.cli.options.nested import NestedFlags, nested_options
 from eca_core.cli.options.search import SearchFlags, search_options
 from eca_core.cli.options.source import Source, source_options
-from eca_core.cli.output import check_output
-from eca_core.cli.survival import interrupted_by_stop_signals, rescuing, surviving_closed_output
+from eca_core.cli.output import check_name, check_output
+from eca_core.cli.survival import interrupted_by_stop_signals, rescuing
 
 
 @click.command()
@@ -17,7 +17,6 @@ from eca_core.cli.survival import interrupted_by_stop_signals, rescuing, survivi
 @click.option("--out", type=OUTPUT_FILE, metavar="MODEL", help="Save the model in this file.")
 @search_options
 @nested_options
-@surviving_closed_output()
 def fit(source: Source, search: SearchFlags, nested: NestedFlags, out: Path | None) -> None:
     """Search for the best pipeline for TABLE, and describe it.
 
@@ -26,6 +25,7 @@ def fit(source: Source, search: SearchFlags, nested: NestedFlags, out: Path | No
     SIGTERM or SIGHUP ends the search early, and the best model so far is still described and saved.
     """
     check_output(out, [*source.files, search.portfolio])
+    check_name(out, "a file of ECA's own, such as model.eca")
     nested.check([*source.files, search.portfolio], out)
     model, samples, batches = nested.prepare(search, source)
     with interrupted_by_stop_signals():

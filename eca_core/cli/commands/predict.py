@@ -7,9 +7,10 @@ import click
 import pandas as pd
 from sklearn.base import is_classifier
 
+from eca_core.cli.formats import TABLE_NAMES
 from eca_core.cli.options.common import OUTPUT_FILE, SHARE
 from eca_core.cli.options.saved import ModelAndTable, model_options
-from eca_core.cli.output import check_output, write_csv
+from eca_core.cli.output import check_outputs, write_table
 from eca_core.tables import name_some, warn_of_data
 
 # The p-value below which a row is named. Few training rows cannot support the lower one.
@@ -28,7 +29,9 @@ _NOVEL, _NOVEL_IF_FEW, _FEW_ROWS = 0.01, 0.05, 20
 @click.option(
     "--novelty", is_flag=True, help="Add each row's p-value for being like the training rows."
 )
-@click.option("--out", type=OUTPUT_FILE, help="Write to this file instead of standard output.")
+@click.option(
+    "--out", type=OUTPUT_FILE, help=f"Write to this file instead of standard output: {TABLE_NAMES}."
+)
 def predict(
     given: ModelAndTable,
     probabilities: bool,
@@ -36,11 +39,11 @@ def predict(
     novelty: bool,
     out: Path | None,
 ) -> None:
-    """Predict the rows of TABLE with MODEL, as CSV with a column named "prediction".
+    """Predict the rows of TABLE with MODEL, as CSV with a column "predicted_TARGET".
 
     TABLE needs only the columns that the model reads, in any order. The rows keep their order.
     """
-    check_output(out, given.files)
+    check_outputs((), (), out, given.files)
     model = given.load()
     if probabilities and not is_classifier(model):
         raise click.UsageError("This model predicts amounts, not classes. Try --interval 0.9.")
@@ -52,7 +55,7 @@ def predict(
     answers = _answers(model, rows.X, probabilities, interval)
     if p_values is not None:
         _warn_of_novel_rows(pd.Series(p_values, rows.X.index), model.run_info_["rows"])
-    write_csv(answers.assign(novelty=p_values) if novelty else answers, out, rows.ids)
+    write_table(answers.assign(novelty=p_values) if novelty else answers, out, rows.ids)
 
 
 def _warn_of_novel_rows(p_values: pd.Series, training_rows: int) -> None:
@@ -69,7 +72,8 @@ def _warn_of_novel_rows(p_values: pd.Series, training_rows: int) -> None:
 def _answers(
     model: Any, X: pd.DataFrame, probabilities: bool, interval: float | None
 ) -> pd.DataFrame:
-    answers = pd.DataFrame({"prediction": model.predict(X)})
+    target = model.run_info_.get("target")
+    answers = pd.DataFrame({f"predicted_{target}" if target else "prediction": model.predict(X)})
     if probabilities:
         names = [f"probability_{label}" for label in model.classes_]
         return answers.join(pd.DataFrame(model.predict_proba(X), columns=names))

@@ -28,5 +28,7 @@ def report(source: Path, out: Path, include: tuple[Path, ...], trust: tuple[str,
     MODEL is a saved model, or a saved result such as a nested estimate, an evaluation or a study.
     """
     check_output(out, [source, *include])
+    if out.suffix.lower() not in (".html", ".htm", ""):
+        raise ValueError(f"Cannot write {out}: a report is a page, whose name must end in .html.")
     write_report(source, out, include=include, trusted=trust)
     click.echo(f"Wrote the report to {out}.", err=True)

@@ -12,8 +12,8 @@ from eca_core.analysis.variants import ALL_VARIANTS, REFERENCE, check_variants
 from eca_core.cli.options.common import OUTPUT_FILE
 from eca_core.cli.options.search import SearchFlags, search_options
 from eca_core.cli.options.source import Source, source_options
-from eca_core.cli.output import check_output
-from eca_core.cli.survival import rescuing, surviving_closed_output
+from eca_core.cli.output import check_outputs, write_table
+from eca_core.cli.survival import rescuing
 
 
 def _draw(result: Study, path: Path) -> None:
@@ -22,8 +22,11 @@ def _draw(result: Study, path: Path) -> None:
     plot_study(result).savefig(path)
 
 
+def _write_scores(result: Study, path: Path) -> None:
+    write_table(result.table.reset_index(), path)
+
+
 WRITERS: dict[str, Callable[[Study, Path], Any]] = {
-    ".csv": Study.to_csv,
     ".md": Study.to_markdown,
     ".tex": Study.to_latex,
     ".eca": Study.save,
@@ -48,11 +51,10 @@ WRITERS: dict[str, Callable[[Study, Path], Any]] = {
     "--out",
     type=OUTPUT_FILE,
     multiple=True,
-    help="Write the table (.csv, .md, .tex), the plot (.pdf, .png, .svg), the report (.html) or "
-    "the study itself (.eca). Repeatable.",
+    help="Write the table (.csv, .xlsx, .md, .tex), the plot (.pdf, .png, .svg), the report "
+    "(.html) or the study itself (.eca). Repeatable.",
 )
 @search_options
-@surviving_closed_output()
 def study(
     source: Source,
     search: SearchFlags,
@@ -68,12 +70,10 @@ def study(
     """
     named = [name.strip() for flag in variants for name in flag.split(",") if name.strip()]
     chosen = check_variants([REFERENCE, *named]) if named else None
+    check_outputs(out, WRITERS, None, [*source.files, search.portfolio])
     for path in out:
-        if path.suffix.lower() not in WRITERS:
-            raise ValueError(f"Cannot write {path}: its name must end in {', '.join(WRITERS)}.")
-        if WRITERS[path.suffix.lower()] is _draw and chosen == [REFERENCE]:
+        if WRITERS.get(path.suffix.lower()) is _draw and chosen == [REFERENCE]:
             raise ValueError(f"Cannot draw {path}: name a variant to compare with {REFERENCE!r}.")
-        check_output(path, [*source.files, search.portfolio])
     model, samples = search.prepare(source)
     result = analysis.run_study(
         model.set_params(verbose=0),
@@ -85,6 +85,6 @@ def study(
     try:
         with rescuing(result.save, "study"):
             for path in out:
-                WRITERS[path.suffix.lower()](result, path)
+                WRITERS.get(path.suffix.lower(), _write_scores)(result, path)
     finally:
         click.echo(result.summary())

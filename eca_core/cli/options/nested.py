@@ -13,7 +13,7 @@ from eca_core import analysis
 from eca_core.cli.options.common import OUTPUT_FILE, bundle
 from eca_core.cli.options.search import SearchFlags
 from eca_core.cli.options.source import Samples, Source, complete
-from eca_core.cli.output import check_output
+from eca_core.cli.output import check_name, check_output
 from eca_core.cli.survival import rescuing
 from eca_core.reading.layout import find_column
 
@@ -42,6 +42,7 @@ class NestedFlags:
         if self.out and model_file and self.out.resolve() == model_file.resolve():
             raise click.UsageError("--nested-out and --out name the same file.")
         check_output(self.out, inputs)
+        check_name(self.out, "a file of ECA's own, such as estimate.eca")
 
     def prepare(self, search: SearchFlags, source: Source) -> tuple[Any, Samples, pd.Series | None]:
         """What `search.prepare` gives, and any batches, which are a feature only on request."""
