@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from eca_core.execution.inline import InlinePool
 from eca_core.execution.local import LocalPool
 from eca_core.execution.memory import MemoryLimit
+from eca_core.execution.mixed import MixedPool
 from eca_core.execution.pool import Pool
 
 
@@ -26,7 +26,7 @@ def open_pool(
     workers : int
         How many tasks run at once on this machine.
     isolated : bool
-        Whether even a single worker is a process of its own. Otherwise its tasks run in this
+        Whether even a single worker is a process of its own. Otherwise its short tasks run in this
         process, where a hang, a crash or runaway memory is not contained.
     memory_limit : int, "auto" or None
         The resident bytes at which a worker is ended. "auto" is a share of the machine's memory.
@@ -42,4 +42,4 @@ def open_pool(
         return ClusterPool(context, memory_limit, client)
     if isolated or workers > 1:
         return LocalPool(context, workers, memory_limit, fork=may_fork)
-    return InlinePool(context)
+    return MixedPool(context)

@@ -46,9 +46,17 @@ class Pool(ABC):
 
     @abstractmethod
     def submit(
-        self, key: Any, function: Callable[..., Any], *args: Any, timeout: float | None = None
+        self,
+        key: Any,
+        function: Callable[..., Any],
+        *args: Any,
+        timeout: float | None = None,
+        fit_seconds: float = 0.0,
     ) -> None:
-        """Queue `function(context, *args)`, which may run for `timeout` seconds once it starts."""
+        """Queue `function(context, *args)`, which may run for `timeout` seconds once it starts.
+
+        `fit_seconds` is an estimate of its longest fit, which may be one native call.
+        """
 
     @abstractmethod
     def collect(self, timeout: float | None = None) -> list[Outcome]:

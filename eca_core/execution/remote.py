@@ -38,7 +38,12 @@ class RemotePool(Pool):
         """Called by `collect` after each reply, and a few times a second while it waits."""
 
     def submit(
-        self, key: Any, function: Callable[..., Any], *args: Any, timeout: float | None = None
+        self,
+        key: Any,
+        function: Callable[..., Any],
+        *args: Any,
+        timeout: float | None = None,
+        fit_seconds: float = 0.0,
     ) -> None:
         job = Job(b"", timeout, self._report)
         self._keys[job] = key

@@ -18,8 +18,8 @@ from eca_core.search.loop import Search
 from eca_core.search.settings import Options
 from eca_core.search.trials import Trial
 
-# After Ctrl-C, the ensemble gets this long to be fitted.
-INTERRUPTED_SECONDS = 1.0
+# After Ctrl-C, the ensemble gets this long to be fitted, and a prompt winner this long.
+INTERRUPTED_SECONDS, PROMPT_SECONDS = 1.0, 10.0
 # A refit may take this many times the limit for one candidate's folds, as it has more rows.
 REFIT_PATIENCE = 4
 
@@ -47,13 +47,13 @@ def finish(problem: Problem, search: Search, stop_reason: str, options: Options)
     refits, clock, limit = search.refits, search.schedule.clock, options.max_features or math.inf
     timeout = REFIT_PATIENCE * (options.candidate_timeout or math.inf)
     finalists = [f for f in search.trials.finalists if f.configuration.subset.size <= limit]
-    selection, embedding = None, None
+    selection, embedding, interrupted = None, None, stop_reason == "interrupted"
     try:
-        for trial in finalists:
+        for trial in _prompt_first(finalists, search) if interrupted else finalists:
             refits.fit([trial], clock.overtime_left, timeout, skip_slow=False)
             if trial in refits.fitted:
                 break
-        winner, interrupted = _winner(search, finalists, stop_reason), stop_reason == "interrupted"
+        winner = _winner(search, finalists, stop_reason)
         usable = [winner, *(f for f in finalists if f is not winner and f not in refits.failed)]
         with limiting_threads(1):
             selection = Selection(problem, usable, search.trials, options)
@@ -63,7 +63,8 @@ def finish(problem: Problem, search: Search, stop_reason: str, options: Options)
         refits.fit(selection.members, left, timeout, skip_slow=True)
         patience = clock.left + 0.3
         if not interrupted and 2 * winner.seconds / len(problem.folds) < patience:
-            embedding = call(search.pool, patience, timeout, embed, winner.configuration).value
+            best, seconds = winner.configuration, search.schedule.costs.refit(winner.configuration)
+            embedding = call(search.pool, patience, timeout, embed, best, fit_seconds=seconds).value
     except KeyboardInterrupt:
         stop_reason = "interrupted"
         winner = _winner(search, finalists, stop_reason)
@@ -75,19 +76,26 @@ def finish(problem: Problem, search: Search, stop_reason: str, options: Options)
     return Result(problem, options, history, winner, selection, pipelines, embedding, stop_reason)
 
 
+def _prompt_first(finalists: Sequence[Trial], search: Search) -> list[Trial]:
+    """The finalists, with those last for whose refit a user would have to wait long."""
+    fitted, seconds = search.refits.fitted, search.schedule.refit_seconds
+    return sorted(finalists, key=lambda f: f not in fitted and seconds(f) > PROMPT_SECONDS)
+
+
 def _winner(search: Search, finalists: Sequence[Trial], stop_reason: str) -> Trial:
     """The fittest candidate that could be fitted on all rows."""
-    refits, trials = search.refits, search.trials
+    refits, trials, interrupted = search.refits, search.trials, stop_reason == "interrupted"
     if winner := next((trial for trial in finalists if trial in refits.fitted), None):
         if winner is not finalists[0]:
-            cause = refits.failed.get(finalists[0], "there was no time left")
+            lack = "it is too slow for a prompt stop" if interrupted else "there was no time left"
+            cause = refits.failed.get(finalists[0], lack)
             warnings.warn(
                 f"The best candidate could not be fitted on all rows ({cause}), so candidate "
                 f"{winner.number} takes its place.",
                 stacklevel=2,
             )
         return winner
-    if stop_reason == "interrupted":
+    if interrupted:
         raise KeyboardInterrupt
     if refits.failed:
         cause = next(iter(refits.failed.values()))

@@ -95,7 +95,13 @@ class Search:
         )
         give_up, kill = self.schedule.limits()
         self.pool.submit(
-            number, evaluate, proposal.configurations, rule, give_up, timeout=finite(kill)
+            number,
+            evaluate,
+            proposal.configurations,
+            rule,
+            give_up,
+            timeout=finite(kill),
+            fit_seconds=self.schedule.costs.refit(proposal.configurations[-1]),
         )
         return None
 
@@ -122,13 +128,14 @@ class Search:
             Evaluation(Status(outcome.status), cause=outcome.cause, step=step)
         ]
         best = max(range(len(evaluations)), key=lambda index: evaluations[index].fitness)
+        demanded = configurations[0] in self.admission.demanded
         times = outcome.seconds, self.schedule.clock.searched
         trial = Trial(
             outcome.key,
             configurations[best],
             origin,
             individual.generation,
-            self.schedule.checked(configurations[best], evaluations[best]),
+            self.schedule.checked(configurations[best], evaluations[best], demanded),
             *times,
         )
         self._finished[trial.number] = trial

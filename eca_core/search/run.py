@@ -138,15 +138,15 @@ def _assemble(
     kind = TimedSchedule if options.time_budget else Schedule
     schedule = kind(clock, costs, trials, Plateau(problem, options), options)
     start = start_for(problem, features.count, options)
+    genotype = Genotype(problem, features, costs, options, start)
+    costs.path = genotype.path
 
     def discarding(configuration: Configuration) -> DiscardingRule | None:
         rival = trials.rival_of(configuration) if options.switches.early_discarding else None
         return RULES[preset.discarding](rival.evaluation, problem) if rival else None
 
     return Search(
-        proposer=Proposer(
-            problem, Genotype(problem, features, costs, options, start), options, start
-        ),
+        proposer=Proposer(problem, genotype, options, start),
         admission=Admission(problem, preset, schedule, trials),
         discarding=discarding,
         schedule=schedule,

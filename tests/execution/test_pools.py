@@ -1,9 +1,13 @@
 """What holds in every local pool, and what holds only in process."""
 
+import os
 import sys
+import threading
+from types import SimpleNamespace
 
 import joblib
 import numpy as np
+import psutil
 import pytest
 from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limits
 
@@ -99,3 +103,21 @@ def test_a_cause_is_one_short_line():
     cause = describe_error(ValueError("word\n" * 1000))
     assert cause.startswith("ValueError: word word")
     assert len(cause) <= 300
+
+
+def test_only_a_long_task_leaves_this_process_and_none_overtakes_another():
+    context = SimpleNamespace()
+    with open_pool(context, workers=1, isolated=False, memory_limit=None) as pool:
+        context.cache = threading.Lock()  # What is cached here need not reach the worker.
+        for number, seconds in enumerate([0.1, 60, 0.1, 60]):
+            pool.submit(number, tasks.pid, fit_seconds=seconds)
+        outcomes = gather(pool, 4)
+    assert list(outcomes) == [0, 1, 2, 3]
+    assert [o.value == os.getpid() for o in outcomes.values()] == [True, False, True, False]
+    assert not psutil.pid_exists(outcomes[1].value)
+
+
+def test_a_long_task_runs_here_if_its_context_cannot_be_pickled():
+    with open_pool([threading.Lock()], workers=1, isolated=False, memory_limit=None) as pool:
+        pool.submit("long", tasks.pid, fit_seconds=60)
+        assert gather(pool, 1)["long"].value == os.getpid()

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from eca_core import Categorical, Classifier, Real
+from eca_core.interfaces import Cost
 from tests.execution import tasks
 
 
@@ -36,6 +37,16 @@ class Stalls(Centroid):
         if (folder := os.environ.get("STALLS")) and next(self.fits) >= 30:
             tasks.hang(None, Path(folder) / str(os.getpid()))
         super()._fit(X, y)
+
+
+class Ponders(Centroid):
+    """Declares a long fit, and spends it in native code, after saying so in the folder $STALLS."""
+
+    def cost(self, shape):
+        return Cost(1000, 0)
+
+    def _fit(self, X, y):
+        tasks.hang(None, Path(os.environ["STALLS"]) / str(os.getpid()))
 
 
 class Gated(Centroid):

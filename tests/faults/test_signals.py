@@ -8,6 +8,7 @@ import sys
 import psutil
 import pytest
 
+from eca_core.search.budget.schedule import Schedule
 from tests.execution.processes import script
 from tests.execution.tasks import PATIENCE, is_gone, wait_until
 from tests.faults.plugins import Centroid, Stalls
@@ -40,14 +41,22 @@ def test_after_kill_9_no_worker_is_left_and_the_same_call_gives_the_same_model(t
     assert_same(again, search(classifiers=[Stalls]).fit(X, y))
 
 
-def test_ctrl_c_ends_a_hung_worker_and_leaves_the_best_model_so_far(tmp_path):
-    source = """
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "classifiers=[Stalls], max_evaluations=None, time_budget=3600",
+        "classifiers=[Centroid, Ponders], max_evaluations=2",
+    ],
+    ids=["timed", "repeatable"],
+)
+def test_ctrl_c_ends_a_hung_worker_and_leaves_the_best_model_so_far(tmp_path, arguments):
+    source = f"""
         import signal
-        from tests.faults.plugins import Stalls
+        from tests.faults.plugins import Centroid, Ponders, Stalls
         from tests.faults.searches import X, search, y
 
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        model = search(classifiers=[Stalls], max_evaluations=None, time_budget=3600).fit(X, y)
+        model = search({arguments}).fit(X, y)
         print(model.run_info_["stop_reason"], model.score(X, y) > 0.8)
     """
     with script(tmp_path, source, STALLS=str(tmp_path)) as process:
@@ -86,6 +95,14 @@ def test_ctrl_c_in_process_keeps_a_model_and_the_run_can_go_on(tmp_path, ctrl_c_
     assert 0 < len(model.history_) < 30
     assert model.score(X, y) > 0.8
     assert_same(model.fit(X, y), search().fit(X, y))
+
+
+def test_ctrl_c_does_not_wait_for_a_long_refit_if_a_quick_one_will_do(monkeypatch, ctrl_c_at):
+    monkeypatch.setattr(Schedule, "refit_seconds", lambda self, f: 99 * (f is self._trials.leader))
+    ctrl_c_at(30)
+    with pytest.warns(UserWarning, match="interrupted"), pytest.warns(match="a prompt stop"):
+        model = search().fit(X, y)
+    assert model.run_info_["winner"] != model.history_.query("status == 'ok'")["fitness"].idxmax()
 
 
 def test_ctrl_c_before_there_is_a_model_reaches_the_caller(ctrl_c_at):

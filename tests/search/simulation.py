@@ -40,7 +40,7 @@ class SimulatedPool(Pool):
     def slots(self):
         return self._workers
 
-    def submit(self, key, function, *args, timeout=None):
+    def submit(self, key, function, *args, timeout=None, fit_seconds=0):
         task, folds, learner, seconds = function.__name__, len(self._problem.folds), None, 0.01
         if task == "evaluate":
             learner = args[0][0].learner.name

@@ -1,15 +1,24 @@
 """The budget, the reserve for refits and the timeouts, on simulated time."""
 
 import math
+from collections import defaultdict
 
 import numpy as np
 import pytest
 from sklearn.model_selection import ShuffleSplit
 
+from eca_core import ECAClassifier
+from eca_core.interfaces import Cost
+from eca_core.registry import list_plugins
 from tests.search.problems import blobs, quick
 from tests.search.simulation import SimulatedPool
 
 X, y = blobs(rows=240)
+
+
+def declare(monkeypatch, classifier, cost):
+    (plugin,) = (p for p in list_plugins(classifier) if p.kind == "classifier")
+    monkeypatch.setattr(plugin.cls, "cost", cost)
 
 
 def timed(budget, **arguments):
@@ -65,6 +74,45 @@ def test_a_candidate_that_proves_too_slow_for_all_rows_does_not_end_the_search(m
     history = model.fit(rows, np.hypot(*rows.T) > 1.2).history_
     assert "all rows" in history.query("classifier == 'kernel_ridge'")["cause"].iloc[0]
     assert len(history) == 8
+
+
+@pytest.mark.parametrize(("fold_seconds", "status"), [(5.0, "ok"), (8.0, "timeout")])
+def test_a_named_plugin_may_have_all_the_time_that_is_left_for_its_refit(
+    monkeypatch, fold_seconds, status
+):
+    """Its refit takes ten times a fold: over half of the budget, or over the time that is left."""
+    SimulatedPool(monkeypatch, {"shrinkage_lda": 0.2, "kernel_ridge": fold_seconds})
+    declare(monkeypatch, "kernel_ridge", lambda _, shape: Cost(shape.rows / 1e5, 0))
+    rows = np.random.default_rng(0).normal(size=(500, 2))
+    folds = ShuffleSplit(2, train_size=50, test_size=100, random_state=0)
+    model = timed(100, classifiers="shrinkage_lda,kernel_ridge", cv=folds, max_evaluations=2)
+    model.set_params(preprocessors="standardize", transforms="identity").fit(
+        rows, np.hypot(*rows.T) > 1.2
+    )
+    assert model.history_["status"].tolist() == ["ok", status]
+    assert (model.best_config_["classifier"] == "kernel_ridge") == (status == "ok")
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+@pytest.mark.parametrize(
+    "cost",
+    [
+        lambda *_: Cost(200, 0),
+        lambda *_: Cost(0.01, 4e9),
+        lambda self, _: Cost(200 * (getattr(self, self.path) < self.space[self.path].at(0.1)), 0),
+    ],
+    ids=["slow", "large", "slow at the start of its path"],
+)
+def test_a_costly_candidate_is_not_admitted_before_the_first_result(monkeypatch, workers, cost):
+    def learners():
+        SimulatedPool(monkeypatch, defaultdict(lambda: 1.0), workers)
+        model = ECAClassifier(max_evaluations=3, cv=2, random_state=0).fit(X, y)
+        return model.history_["classifier"].tolist()
+
+    first, second, _ = learners()
+    assert first != second
+    declare(monkeypatch, second, cost)
+    assert second not in learners()
 
 
 def test_a_search_in_which_everything_hangs_still_ends_as_promised(monkeypatch):

@@ -11,7 +11,7 @@ from eca_core.search.budget.schedule import REFIT_SAFETY, Schedule
 from eca_core.search.configuration import Configuration
 from eca_core.search.evaluation.problem import Problem
 from eca_core.search.settings import Preset
-from eca_core.search.trials import EVOLVED, Trial, Trials
+from eca_core.search.trials import EVOLVED, Trials
 
 # The largest shares of the budget for a starting pipeline, and for a plugin's imports.
 STARTER_SHARE, STARTUP_SHARE = 0.2, 0.005
@@ -28,6 +28,8 @@ class Admission:
     ----------
     too_costly : bool
         Whether a candidate has been skipped for its cost since the last one was started.
+    demanded : set of Configuration
+        The first candidate of each plugin that the user named. It is admitted at any cost.
     """
 
     def __init__(
@@ -35,6 +37,8 @@ class Admission:
     ) -> None:
         self.failures = Failures(problem.portfolio)
         self.too_costly = False
+        self.demanded: set[Configuration] = set()
+        self._first: Configuration | None = None
         self._preset, self._schedule, self._trials = preset, schedule, trials
         self._untried = {(m.kind, m.name) for m in problem.portfolio if m.named}
         self._recent: deque[float] = deque(maxlen=RECENT)
@@ -43,21 +47,32 @@ class Admission:
     def admits(self, configuration: Configuration, origin: str) -> bool:
         if not self.failures.allows(configuration):
             return False
-        # Always admit the first candidate of a plugin that the user asked for.
-        if any(choice.member in self._untried for _, choice in configuration.choices()):
+        if self._is_demanded(configuration):
             return True
-        affordable = self._affordable(configuration, origin, self._trials.leader)
+        affordable = self._affordable(configuration, origin)
         self.too_costly |= not affordable
         return affordable
 
     def started(self, configuration: Configuration) -> None:
+        if self._is_demanded(configuration):
+            self.demanded.add(configuration)
+        self._first = self._first or configuration
         self._untried -= {choice.member for _, choice in configuration.choices()}
         self.too_costly = False
 
-    def _affordable(self, configuration: Configuration, origin: str, leader: Trial | None) -> bool:
+    def _is_demanded(self, configuration: Configuration) -> bool:
+        return any(choice.member in self._untried for _, choice in configuration.choices())
+
+    def _incumbent(self) -> Configuration | None:
+        """The leader or, until a result is told, the first candidate. None if all have failed."""
+        if leader := self._trials.leader:
+            return leader.configuration
+        return None if self._trials.all else self._first
+
+    def _affordable(self, configuration: Configuration, origin: str) -> bool:
         preset, schedule, costs = self._preset, self._schedule, self._schedule.costs
         cost, budget = costs.evaluation(configuration), schedule.budget
-        if leader is None:
+        if (incumbent := self._incumbent()) is None:
             return cost.seconds + cost.startup <= schedule.search_left
         if cost.memory > MOST_BYTES or math.isinf(budget):
             return cost.memory <= MOST_BYTES
@@ -67,7 +82,7 @@ class Admission:
         if evolved and not self._is_sampled(cost.seconds):
             return False
         share = preset.cost_share if evolved else STARTER_SHARE
-        if cost.seconds > max(share * budget, 1.5 * costs.evaluation(leader.configuration).seconds):
+        if cost.seconds > max(share * budget, 1.5 * costs.evaluation(incumbent).seconds):
             return False
         if not schedule.affords_refit(refit := costs.refit(configuration)):
             return False

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -30,7 +30,13 @@ class StepCost(NamedTuple):
 
 
 class Costs:
-    """Estimates of time and memory. Without calls to `learn` they do not depend on any clock."""
+    """Estimates of time and memory. Without calls to `learn` they do not depend on any clock.
+
+    Attributes
+    ----------
+    path : callable
+        Gives the configurations that are evaluated together with one; by default it alone.
+    """
 
     def __init__(self, problem: Problem, features: int, encoded: int) -> None:
         """The table has `features` columns, which become `encoded` ones with categories one-hot."""
@@ -40,9 +46,11 @@ class Costs:
         self._declared: dict[PluginKey, float] = defaultdict(float)
         self._measured: dict[PluginKey, float] = defaultdict(float)
         self._selection_seconds = 0.0
+        self.path: Callable[[Configuration], Sequence[Configuration]] = lambda alone: (alone,)
         # Building a plugin to ask for its declarations takes longer than proposing a candidate.
         self._declaration = lru_cache(REMEMBERED)(self._declare)
         self._steps = lru_cache(REMEMBERED // 20)(self._step_costs)
+        self._dearest = lru_cache(REMEMBERED // 20)(self._dearest_end)
 
     def shape(self, features: int, rows: int | None = None) -> Shape:
         """What the preprocessor gets if so many features are chosen, on a fold by default."""
@@ -71,25 +79,26 @@ class Costs:
 
     def evaluation(self, configuration: Configuration) -> Cost:
         """The time of all folds, the memory of the refit, and the start-up that is still due."""
-        on_fold = self._steps(configuration, self._fold_rows)
+        dearest = self._dearest(configuration)
+        on_fold = self._steps(dearest, self._fold_rows)
         return Cost(
             len(self._problem.folds) * self._corrected(on_fold),
-            max(step.cost.memory for step in self._steps(configuration, self._rows)),
+            max(step.cost.memory for step in self._steps(dearest, self._rows)),
             sum(step.cost.startup for step in on_fold if step.member not in self._measured),
         )
 
     def refit(self, configuration: Configuration, evaluation: Evaluation | None = None) -> float:
-        """The seconds that its plugins take on all rows."""
-        on_all = self._steps(configuration, self._rows)
-        seconds = self._corrected(on_all)
+        """The seconds that its plugins take on all rows; unevaluated, at most along its path."""
+        dearest = self._dearest(configuration)
         if evaluation is None:
-            return seconds
+            return self._corrected(self._steps(dearest, self._rows))
+        on_all = self._steps(configuration, self._rows)
         # Its own folds may have been slower than its plugins are on the whole.
         own = sum(
             evaluation.step_seconds.get(part.slot, 0) * whole.cost.seconds / part.cost.seconds
-            for part, whole in zip(self._steps(configuration, self._fold_rows), on_all, strict=True)
+            for part, whole in zip(self._steps(dearest, self._fold_rows), on_all, strict=True)
         )
-        return max(seconds, own)
+        return max(self._corrected(on_all), own)
 
     @property
     def shared_refit(self) -> float:
@@ -100,10 +109,17 @@ class Costs:
         measured, plugins = evaluation.step_seconds, dict(configuration.choices())
         others = sum(seconds for step, seconds in measured.items() if step not in plugins)
         self._selection_seconds = max(self._selection_seconds, others)
-        for slot, member, cost in self._steps(configuration, self._fold_rows):
+        for slot, member, cost in self._steps(self._dearest(configuration), self._fold_rows):
             if slot in measured:
                 self._declared[member] += cost.seconds
                 self._measured[member] += measured[slot]
+
+    def _dearest_end(self, configuration: Configuration) -> Configuration:
+        """A path costs about as much as its dearer end, such as that with the least penalty."""
+        path = self.path(configuration)
+        return max(
+            (path[-1], path[0]), key=lambda end: self._steps(end, self._fold_rows)[-1].cost.seconds
+        )
 
     def _step_costs(self, configuration: Configuration, rows: int) -> list[StepCost]:
         shape, costs, once = self.shape(self._features, rows), [], rows < self._rows

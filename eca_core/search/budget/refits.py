@@ -68,14 +68,22 @@ class Refits:
 
     def _submit(self, trial: Trial, timeout: float) -> None:
         self.running.add(trial)
-        self._pool.submit(trial, refit, trial.configuration, timeout=finite(timeout))
+        seconds = self._schedule.costs.refit(trial.configuration)
+        self._pool.submit(
+            trial, refit, trial.configuration, timeout=finite(timeout), fit_seconds=seconds
+        )
 
 
 def call(
-    pool: Pool, patience: float, timeout: float, function: Callable[..., Any], *args: Any
+    pool: Pool,
+    patience: float,
+    timeout: float,
+    function: Callable[..., Any],
+    *args: Any,
+    fit_seconds: float = 0.0,
 ) -> Outcome:
     """Run one task in the pool, and wait up to `patience` seconds for it."""
-    pool.submit("call", function, *args, timeout=finite(timeout))
+    pool.submit("call", function, *args, timeout=finite(timeout), fit_seconds=fit_seconds)
     if outcomes := pool.collect(finite(patience)):
         return outcomes[0]
     pool.cancel()

@@ -84,8 +84,13 @@ class Schedule:
         """Whether a candidate whose refit is estimated to take so long may take the lead."""
         return REFIT_SAFETY * seconds <= max(REFIT_SHARE * self.budget, self.reserve)
 
-    def checked(self, configuration: Configuration, evaluation: Evaluation) -> Evaluation:
-        """The evaluation, or a timeout if its folds show that it is too slow for all rows."""
+    def checked(
+        self, configuration: Configuration, evaluation: Evaluation, demanded: bool
+    ) -> Evaluation:
+        """The evaluation, or a timeout if its folds show that it is too slow for all rows.
+
+        A candidate that the user `demanded` may have all the time that is left for its refit.
+        """
         return evaluation
 
     def affords_early_refit(self, seconds: float) -> bool:
@@ -134,10 +139,17 @@ class TimedSchedule(Schedule):
                 + min(ensemble, ENSEMBLE_SHARE * self.budget)
             )
 
-    def checked(self, configuration: Configuration, evaluation: Evaluation) -> Evaluation:
-        if self._trials.leader is None or evaluation.status != Status.OK:
+    def checked(
+        self, configuration: Configuration, evaluation: Evaluation, demanded: bool
+    ) -> Evaluation:
+        # Only a candidate that takes the lead has to be refitted.
+        rival = self._trials.rival_of(configuration) or self._trials.leader
+        if evaluation.status != Status.OK or rival is None:
             return evaluation
-        if self.affords_refit(seconds := self.costs.refit(configuration, evaluation)):
+        if evaluation.fitness < rival.evaluation.fitness:
+            return evaluation
+        seconds = self.costs.refit(configuration, evaluation)
+        if self.affords_refit(seconds) or (demanded and REFIT_SAFETY * seconds <= self.clock.left):
             return evaluation
         cause = f"A fit on all rows would take about {seconds:.1f} s, too much of the time budget"
         return Evaluation(
