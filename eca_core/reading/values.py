@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from eca_core.reading.cells import Cells
-from eca_core.reading.dates import find_date_order, is_date, read_dates
+from eca_core.reading.dates import Calendar, is_date
 from eca_core.reading.layout import Expected, Layout
 from eca_core.reading.numbers import Numbers, possible_readings, read_numbers
 from eca_core.reading.workbooks import UNSAVED_FORMULA
@@ -78,16 +78,21 @@ def read_values(
             dated[position] = column
         else:
             values[position] = _read_words(column, distinct, numbers, typed.searchsorted(position))
-    dates = (text for column in dated.values() for text in column.cells.drop_null().to_pylist())
-    order = find_date_order(dict.fromkeys(dates), layout, expected.usual)
-    values |= {position: _read_dates(column, order) for position, column in dated.items()}
+    dates = {c.name: c.cells.drop_null().unique().to_pylist() for c in dated.values()}
+    calendar = Calendar.find(dates, layout, expected.usual)
+    values |= {position: _read_dates(column, calendar) for position, column in dated.items()}
 
     block = numbers.values if is_numeric.all() else numbers.values[:, is_numeric]
     table = pd.DataFrame(block, columns=numeric, copy=False)
     if values:
         table = pd.concat([table, pd.DataFrame(values)], axis="columns").sort_index(axis="columns")
     table.index, table.columns = rows, pd.Index(names)
-    return table, Origin(decimal=numbers.decimal, thousands=numbers.thousands, date_order=order)
+    return table, Origin(
+        decimal=numbers.decimal,
+        thousands=numbers.thousands,
+        date_order=calendar.order,
+        first_years=calendar.first_years,
+    )
 
 
 def _with_nulls(text: pa.Array, marks: pa.Array) -> pa.Array:
@@ -109,9 +114,9 @@ def _are_dates(distinct: list[str]) -> bool:
     return any(map(is_date, distinct[:20])) and 3 * sum(map(is_date, distinct)) >= 2 * len(distinct)
 
 
-def _read_dates(column: _Column, order: str | None) -> pd.Series:
+def _read_dates(column: _Column, calendar: Calendar) -> pd.Series:
     codes, distinct = pd.factorize(column.cells.to_pandas())
-    dates = read_dates([text if is_date(text) else "" for text in distinct], order)
+    dates = calendar.read(column.name, [text if is_date(text) else "" for text in distinct])
     if dates.hasnans:
         text = distinct[dates.isna().argmax()]
         advice = "Correct it, or check --date-order." if is_date(text) else _advise(text, column)

@@ -38,6 +38,7 @@ class Origin(TypedDict, total=False):
     decimal: str
     thousands: str | None
     date_order: str | None
+    first_years: dict[str, int] | None  # By column, the earliest year that had two digits.
     samples_in_columns: bool
     feature_names: str | None
     id_column: str | None

@@ -233,6 +233,6 @@ class TestTheCommand:
 
     def test_refuses_other_formats_and_a_table_for_a_model_that_is_not_linear(self, eca_export):
         model = ECAClassifier(classifiers="knn", **PLAIN).fit(X, SICK)
-        for name, message in [("table.csv", "not linear"), ("model.txt", ".onnx or .csv")]:
+        for name, message in [("table.csv", "not linear"), ("model.pdf", "must end in")]:
             result = eca_export(model, "--out", name)
             assert (result.exit_code, message in result.stderr) == (1, True)

@@ -12,7 +12,7 @@ from eca_core.analysis.evaluation import Evaluation
 from eca_core.cli.options.common import OUTPUT_FILE, SHARE
 from eca_core.cli.options.datasets import DATASET_TARGET
 from eca_core.cli.options.saved import ModelAndTable, model_options
-from eca_core.cli.output import check_outputs, write_csv
+from eca_core.cli.output import check_outputs, write_table
 
 
 def _write_metrics(result: Evaluation, path: Path) -> None:
@@ -28,11 +28,12 @@ def _write_metrics(result: Evaluation, path: Path) -> None:
         for scope, table in parts.items()
         if table is not None
     ]
-    write_csv(pd.concat(tables).reindex(columns=["scope", "name", "metric", *result.metrics]), path)
+    write_table(
+        pd.concat(tables).reindex(columns=["scope", "name", "metric", *result.metrics]), path
+    )
 
 
 WRITERS: dict[str, Callable[[Evaluation, Path], Any]] = {
-    ".csv": _write_metrics,
     ".eca": Evaluation.save,
     ".html": lambda result, path: analysis.write_report(result, path),
 }
@@ -50,10 +51,10 @@ WRITERS: dict[str, Callable[[Evaluation, Path], Any]] = {
     "--out",
     type=OUTPUT_FILE,
     multiple=True,
-    help="Write the metrics (.csv), the report (.html) or the evaluation (.eca). Repeatable.",
+    help="Write the metrics (.csv, .xlsx), report (.html) or the evaluation (.eca). Repeatable.",
 )
 @click.option(
-    "--predictions", type=OUTPUT_FILE, help="Write each row's label and prediction, as CSV."
+    "--predictions", type=OUTPUT_FILE, help="Write each row's label and prediction, as a table."
 )
 def evaluate(
     given: ModelAndTable,
@@ -79,10 +80,10 @@ def evaluate(
         model, rows.X, rows.y, rows.groups, batches=batches, confidence=confidence
     )
     for path in out:
-        WRITERS[path.suffix.lower()](result, path)
+        WRITERS.get(path.suffix.lower(), _write_metrics)(result, path)
     if predictions:
         table = result.predictions.drop(columns=["row", "id", "threshold"], errors="ignore")
-        write_csv(
+        write_table(
             table.join(result.probabilities.add_prefix("probability_")), predictions, rows.ids
         )
     click.echo(result.summary())

@@ -9,7 +9,7 @@ import pandas as pd
 
 from eca_core.cli.options.common import INPUT_FILE, OUTPUT_FILE, trust_option
 from eca_core.cli.options.saved import load_model
-from eca_core.cli.output import check_output, write_csv
+from eca_core.cli.output import check_outputs, write_table
 from eca_core.model.linear import NotLinearError, linear_model
 
 
@@ -20,7 +20,7 @@ from eca_core.model.linear import NotLinearError, linear_model
     type=OUTPUT_FILE,
     default="model.onnx",
     show_default=True,
-    help="The file to write: .onnx for the model, or .csv for its coefficients.",
+    help="The file to write: .onnx for the model, or .csv or .xlsx for its coefficients.",
 )
 @trust_option
 def export(source: Path, out: Path, trust: tuple[str, ...]) -> None:
@@ -29,15 +29,13 @@ def export(source: Path, out: Path, trust: tuple[str, ...]) -> None:
     A model that is linear throughout can also be written as a table of coefficients, in the units
     of your columns.
     """
-    check_output(out, [source])
-    if out.suffix.lower() not in (".onnx", ".csv"):
-        raise ValueError(f"Cannot tell what to write to {out}. End its name in .onnx or .csv.")
+    check_outputs([out], [".onnx"], None, [source])
     model = load_model(source, trust)
     if out.suffix.lower() == ".onnx":
         model.to_onnx(out)
         click.echo(f"Wrote the model to {out}.", err=True)
     else:
-        write_csv(_coefficients(model), out)
+        write_table(_coefficients(model), out)
         click.echo(f"Wrote the coefficients to {out}.", err=True)
 
 
