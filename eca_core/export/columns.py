@@ -11,7 +11,12 @@ from eca_core.tables.origin import missing_numbers
 
 
 def typed(columns: TypeColumns, X: Any) -> Any:
-    """The traced input with NaN for the marks of missing values, and with codes for categories."""
+    """The traced input with NaN for the marks of missing values, and with codes for categories.
+
+    The input has every column that the table had at `fit`, and the result has no IDs.
+    """
+    if columns.ids_:
+        X = X[:, columns.given_positions()]
     quantities = ~np.isin(np.arange(X.shape[1]), [*columns.categorical_, *columns.times_])
     for mark in missing_numbers(columns.origin_.get("missing", ())):
         X = np.where(quantities & (mark == X), np.nan, X)
@@ -43,7 +48,8 @@ def describe(columns: TypeColumns) -> dict[str, Any]:
             "seconds, which for a date are counted from 1970 in UTC.",
             stacklevel=4,
         )
-    return {"columns": names, "used_columns": used, "categories": categories, "times": times}
+    given = columns.given_names()
+    return {"columns": given, "used_columns": used, "categories": categories, "times": times}
 
 
 def _categories(columns: TypeColumns) -> dict[int, tuple[str, ...]]:

@@ -12,7 +12,7 @@ from eca_core.model.skew import TransformedAmounts
 from eca_core.model.steps import Rescale, Screen, SelectFeatures
 from eca_core.registry.adapters import Adapter
 from eca_core.tables import Encoding
-from eca_core.tracing import TraceError, is_traced
+from eca_core.tracing import TraceError, is_traced, lookup
 
 
 @singledispatch
@@ -67,8 +67,14 @@ def _encode(encoding: Encoding, X: Any) -> Any:
         return X
     X = X[:, encoding.source]
     missing = np.isnan(X)
-    imputed = np.where(missing, encoding.value, X)
-    if not encoding.indicator.any():
-        return imputed
-    is_set = (encoding.value == X) | (missing & np.isnan(encoding.value))
-    return np.where(encoding.indicator, is_set, imputed)
+    encoded = np.where(missing, encoding.value, X)
+    if encoding.indicator.any():
+        is_set = (encoding.value == X) | (missing & np.isnan(encoding.value))
+        encoded = np.where(encoding.indicator, is_set, encoded)
+    codes, last = encoding.effects.shape
+    if not last:
+        return encoded
+    cells, first = encoded[:, -last:], len(encoding.source) - last
+    rows = np.where((cells >= 0) & (cells < codes), cells, codes - 1.0)
+    effects = lookup(encoding.effects.ravel(), (rows * last + np.arange(last)).astype(np.int64))
+    return np.hstack([encoded[:, :first], effects]) if first else effects

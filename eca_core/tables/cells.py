@@ -77,10 +77,28 @@ def are_times(values: Collection[Any]) -> bool:
 
 
 def are_categories(values: Collection[Any]) -> bool:
-    # Text such as "01" and "02" is a code, and one-hot columns lose nothing if it is not.
+    # Text such as "01" and "02" is a code, and a few indicators lose nothing if it is not.
     if all(isinstance(value, str) and value.isdigit() for value in values):
-        return 0 < len(set(values)) <= MAX_CATEGORIES
-    return not (are_numbers(values) or are_times(values))
+        return 0 < len(set(values)) <= MAX_CATEGORIES or any(map(_is_padded, values))
+    return not (are_numbers(values) or are_times(values) or stray_words(values))
+
+
+def stray_words(values: Collection[Any]) -> list[Any]:
+    """The few cells, such as "n.d.", that are no numbers in a column of many different numbers."""
+    words: dict[str, Any] = {}
+    numbers = set()
+    for value in values:
+        if (number := as_number(value)) is None:
+            words[str(value)] = value
+        else:
+            numbers.add(number)
+        if 2 * len(words) > len(values) or _is_padded(value):
+            return []
+    return list(words.values()) if len(numbers) >= max(_FEWEST_QUANTITIES, 4 * len(words)) else []
+
+
+def _is_padded(value: Any) -> bool:
+    return isinstance(value, str) and value.isdigit() and value[0] == "0" and len(value) > 1
 
 
 def find_non_number(values: Collection[str]) -> str | None:

@@ -1,10 +1,10 @@
 """The step that gives each column a type at `fit`, and turns tables into float matrices."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
 from eca_core.numerics import Floats, Indices
 from eca_core.tables.cells import (
@@ -16,68 +16,86 @@ from eca_core.tables.cells import (
     is_one_value,
 )
 from eca_core.tables.extraction import Column, are_numeric, as_floats, read_columns
+from eca_core.tables.ids import find_codes, find_ids
 from eca_core.tables.matching import ColumnStep
 from eca_core.tables.messages import name_row, name_some, warn_of_data
 from eca_core.tables.origin import MISSING_MARKS, missing_numbers
 from eca_core.tables.raw import Table, column_dtypes, take_columns
+from eca_core.tables.spellings import find_spellings, is_declared_categorical, usual_spellings
 
 
 class TypeColumns(ColumnStep):
     """Turns a table into a float matrix in which NaN is missing and categories are codes.
 
-    Columns are matched as by `MatchColumns`. A category that was not seen at `fit` is missing, and
-    so is every cell of a column that the model does not read.
+    IDs and row counters are left out, so the matrix has the columns `names_`. These are matched as
+    by `MatchColumns`. A category that was not seen at `fit` is missing, and so is every cell of a
+    column that the model does not read.
 
     Parameters
     ----------
     categorical : sequence of int, optional
-        The positions of the columns of categories. By default, those with a pandas categorical
-        dtype, and those that hold neither numbers and Booleans alone, nor dates and durations.
+        The positions of the columns of categories, once the IDs are left out. By default, those
+        with a pandas categorical dtype, and those that hold neither numbers nor times.
+    ids : collection of str, optional
+        The names of the columns to leave out, if they are there. By default they are found.
+    keep : collection of str, default=()
+        The names of columns that are never left out.
 
     Attributes
     ----------
-    names_, origin_, needed_, missing_shares_
+    names_, ids_, leaks_, origin_, needed_, missing_shares_
         As in `ColumnStep`.
     categorical_ : tuple of int
         The positions of the columns of categories, ascending.
     categories_ : tuple of tuple of str
-        For each of those, its categories, sorted. A code is a position among them.
+        For each of those, its categories in their usual spellings, sorted. A code is a position
+        among them. Those of a column that the finished model does not read are forgotten.
     text_ : tuple of str
         The names of those that held text, which a file's reader should leave as text.
     times_ : tuple of int
         The positions of the columns of dates and durations, which become seconds.
     empty_ : tuple of int
         The positions of the columns in which every cell was missing.
+    worded_ : tuple of int
+        The positions of the columns of numbers that held a few words, which count as missing.
     """
 
-    def __init__(self, categorical: Sequence[int] | None = None) -> None:
+    def __init__(
+        self,
+        categorical: Sequence[int] | None = None,
+        ids: Collection[str] | None = None,
+        keep: Collection[str] = (),
+    ) -> None:
         self.categorical = categorical
+        self.ids = ids
+        self.keep = keep
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Note the columns of `X`, their types and their categories; `y` is ignored."""
         self.fit_transform(X)
         return self
 
-    def fit_transform(self, X: Any, y: Any = None) -> Floats:
-        """The same as ``fit(X).transform(X)``."""
-        table = self._note(X)
-        declared = self.categorical
-        positions = {
-            *np.flatnonzero(~are_numeric(table)).tolist(),
-            *(() if declared is None else declared),
-        }
-        others = list(read_columns(table, sorted(positions)))
-        chosen = _find_categorical(table, others) if declared is None else set(declared)
+    def fit_transform(self, X: Any, y: Any = None, groups: Indices | None = None) -> Floats:
+        """The same as ``fit(X).transform(X)``. A column that names the `groups` is an ID."""
+        table = self._leave_out_ids(self._note(X), groups)
+        numeric, given = are_numeric(table), self.categorical
+        chosen = set(find_codes(table, self.names_, numeric) if given is None else given)
+        others = list(read_columns(table, sorted({*np.flatnonzero(~numeric).tolist(), *chosen})))
+        dtypes = column_dtypes(table) if others else []
+        declared = {c.position for c in others if is_declared_categorical(dtypes[c.position])}
+        if given is None:
+            chosen |= declared | {c.position for c in others if are_categories(c.values)}
         columns = [column for column in others if column.position in chosen]
-        self.times_ = tuple(
+        others = [column for column in others if column.position not in chosen]
+        self.times_ = tuple(column.position for column in others if are_times(column.values))
+        self.worded_ = tuple(
             column.position
             for column in others
-            if column.position not in chosen and are_times(column.values)
+            if column.position not in self.times_
+            and any(as_number(value) is None for value in column.values)
         )
         self.categorical_ = tuple(column.position for column in columns)
-        self.categories_ = tuple(
-            tuple(sorted({as_category(value) for value in column.values})) for column in columns
-        )
+        self.categories_ = tuple(_categories(own, own.position in declared) for own in columns)
         self.text_ = tuple(self.names_[column.position] for column in columns if column.has_text())
         self.empty_: tuple[int, ...] = ()
         matrix = self._matrix(table, np.arange(table.shape[1]))
@@ -86,17 +104,46 @@ class TypeColumns(ColumnStep):
         self._note_missing(missing)
         return matrix
 
+    def settle(self) -> Self:
+        """Make the findings parameters, so that a clone finds the same in any of the rows."""
+        return self.set_params(categorical=self.categorical_, ids=tuple(self.ids_))
+
+    def require(self, features: Iterable[str]) -> None:
+        """As in `ColumnStep`. The model's file will hold no cell of any other column."""
+        super().require(features)
+        needed = set(self.needed_names())
+        self.categories_ = tuple(
+            known if self.names_[at] in needed else ()
+            for at, known in zip(self.categorical_, self.categories_, strict=True)
+        )
+
     def transform(self, X: Any) -> Floats:
         """The columns seen at `fit`, as a C-ordered matrix, which may be `X` itself."""
         table, positions = self._match(X)
         matrix = self._matrix(table, positions)
         if self.needed_ is not None:
             self._warn_of_missing(np.isnan(matrix), table, positions)
-        if len(positions) == self.n_features_in_:
+        if len(positions) == len(self.names_):
             return matrix
-        whole = np.full((len(matrix), self.n_features_in_), np.nan)
+        whole = np.full((len(matrix), len(self.names_)), np.nan)
         whole[:, positions] = matrix
         return whole
+
+    def _leave_out_ids(self, table: Table, groups: Indices | None) -> Table:
+        names, ids = self.names_, self.ids
+        if ids is None:
+            others = list(read_columns(table, np.flatnonzero(~are_numeric(table))))
+            ids = [names[at] for at in find_ids(table, names, others, groups)]
+        if not (ids := set(ids).difference(self.keep)):
+            return table
+        self.ids_ = {name: at for at, name in enumerate(names) if name in ids}
+        self.names_ = [name for name in names if name not in ids]
+        if not self.names_:
+            raise ValueError(
+                f"Every column is an ID, which says nothing about a new row: {name_some(names)}. "
+                "Give measurements too, or name a column in always_use (--always-use)."
+            )
+        return take_columns(table, self.given_positions())
 
     def _matrix(self, table: Table, positions: Indices) -> Floats:
         """The cells of `table`, whose columns had these `positions` at `fit`."""
@@ -142,7 +189,7 @@ class TypeColumns(ColumnStep):
             np.nan if isinstance(value, str) and value.strip() in marks else read(value)
             for value in column.values
         ]
-        if None in numbers and column.position not in self.empty_:
+        if None in numbers and column.position not in (*self.empty_, *self.worded_):
             raise ValueError(
                 f"{cell(numbers.index(None))}, but held {'dates' if is_time else 'numbers'} at "
                 "fit. Correct the cell, or mark it as missing."
@@ -152,26 +199,22 @@ class TypeColumns(ColumnStep):
     def _codes(self, column: Column, categories: Sequence[str]) -> Floats:
         codes = {category: code for code, category in enumerate(categories)}
         found = [as_category(value) for value in column.values]
-        unseen = set(found).difference(codes, self._missing_marks())
+        known = find_spellings(found, categories)
+        unseen = set(found).difference(known, self._missing_marks())
         if unseen and self.needed_ is not None:
             warn_of_data(
                 f"Column {self.names_[column.position]!r} has categories that were not seen at "
                 f"fit, and that count as missing: {name_some(sorted(unseen))}."
             )
-        return column.spread([codes.get(category) for category in found])
+        return column.spread([codes[known[text]] if text in known else None for text in found])
 
     def _missing_marks(self) -> set[str]:
         return {*MISSING_MARKS, *self.origin_.get("missing", ())}
 
 
-def is_declared_categorical(dtype: Any) -> bool:
-    return isinstance(dtype, pd.CategoricalDtype) or str(dtype).startswith("dictionary")
-
-
-def _find_categorical(table: Table, columns: list[Column]) -> set[int]:
-    dtypes = column_dtypes(table)
-    return {
-        column.position
-        for column in columns
-        if is_declared_categorical(dtypes[column.position]) or are_categories(column.values)
-    }
+def _categories(column: Column, declared: bool) -> tuple[str, ...]:
+    counts = Counter[str]()
+    rows = np.bincount(column.codes[column.codes >= 0]).tolist()
+    for value, count in zip(column.values, rows, strict=True):
+        counts[as_category(value)] += count
+    return tuple(sorted(set(usual_spellings(counts, declared).values())))

@@ -1,7 +1,7 @@
 """Checks of what comes with the rows: their labels or amounts, and their groups."""
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,12 @@ from eca_core.numerics import Floats, Indices
 from eca_core.tables.cells import as_category, as_number
 from eca_core.tables.limits import MAX_CLASSES
 from eca_core.tables.messages import name_row, name_some, warn_of_data
+from eca_core.tables.spellings import (
+    find_spellings,
+    is_declared_categorical,
+    respell,
+    unify_spellings,
+)
 
 # In a table smaller than this, classes of one row do not show that the target is a quantity.
 _ROWS_TO_JUDGE = 20
@@ -22,8 +28,11 @@ _USE_REGRESSION = "To predict an amount, use ECARegressor, or --task regression.
 
 
 def check_labels(y: Any, rows: int) -> np.ndarray:
-    """The labels as a vector that can be sorted, if they are classes and each row has one."""
-    labels = _one_for_each_row(y, rows, "y", "label")
+    """The labels as a vector that can be sorted, if they are classes and each row has one.
+
+    A class that is spelled in several ways gets its commonest spelling.
+    """
+    labels = unify_spellings(_one_for_each_row(y, rows, "y", "label"), _is_declared(y))
     if labels.dtype.kind == "c":
         raise ValueError("Complex data not supported: the labels in y must be classes.")
     if labels.dtype.kind == "f":
@@ -70,25 +79,51 @@ def check_groups(groups: Any, rows: int) -> Indices | None:
     """The groups as codes from 0, in their sorted order, if each row has one."""
     if groups is None:
         return None
-    return pd.factorize(_one_for_each_row(groups, rows, "groups", "group"), sort=True)[0]
+    given = _one_for_each_row(groups, rows, "groups", "group")
+    return pd.factorize(unify_spellings(given, _is_declared(groups)), sort=True)[0]
 
 
-def find_label(written: Any, classes: Iterable[Any]) -> Any:
+def find_label(written: Any, classes: Collection[Any]) -> Any:
     """The one class that a cell or a flag stands for, or None.
 
-    Text that is equal comes first. Failing that, "1.0" is 1, "true" is True, and case is ignored.
+    Text that is equal comes first. Failing that, it may be spelled differently, "1.0" is 1, and
+    "true" is True.
     """
 
-    def loosely(label: Any) -> Any:
+    def number(label: Any) -> float | None:
         text = str(label).strip().casefold()
-        number = as_number({"true": "1", "false": "0"}.get(text, text.replace(",", ".")))
-        return as_category(text) if number is None else number
+        return as_number({"true": "1", "false": "0"}.get(text, text.replace(",", ".")))
 
-    keys: tuple[Callable[[Any], Any], ...] = str, as_category, loosely
-    for key in keys:
-        if len(matches := [label for label in classes if key(label) == key(written)]) == 1:
+    text = as_category(written)
+    known = find_spellings([text], [as_category(label) for label in classes]).get(text)
+    keys: list[tuple[Callable[[Any], Any], Any]]
+    keys = [(str, str(written)), (as_category, known), (number, number(written))]
+    for key, wanted in keys:
+        matches = [label for label in classes if key(label) == wanted]
+        if wanted is not None and len(matches) == 1:
             return matches[0]
     return None
+
+
+def as_classes(y: Any, classes: Collection[Any]) -> Any:
+    """The labels `y`, with any text that stands for one of a model's classes as that class."""
+    labels = np.asarray(y)
+    if labels.dtype.kind not in "OUT":
+        return y
+    written = {label for label in labels.ravel().tolist() if isinstance(label, str)}
+    found = {label: find_label(label, classes) for label in written.difference(classes)}
+    changes = {label: own for label, own in found.items() if own is not None}
+    return respell(labels.ravel(), changes).tolist() if changes else y
+
+
+def as_declared(y: np.ndarray) -> Any:
+    """Checked labels, in a form in which any part of them keeps its classes apart."""
+    return pd.Categorical(y) if infer_dtype(y) == "string" else y
+
+
+def _is_declared(given: Any) -> bool:
+    dtypes = given.dtypes if isinstance(given, pd.DataFrame) else [getattr(given, "dtype", None)]
+    return any(map(is_declared_categorical, dtypes))
 
 
 def _one_for_each_row(given: Any, rows: int, argument: str, noun: str) -> np.ndarray:

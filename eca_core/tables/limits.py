@@ -6,7 +6,7 @@ MAX_CELLS = 500_000_000
 MAX_CLASSES = 1_000
 # Lower than MAX_CELLS, because nothing shows that the machine can hold the dense form.
 MAX_SPARSE_CELLS = 125_000_000
-# A column's rarer categories get no one-hot column of their own.
+# A column with more categories is encoded by their effects on the target.
 MAX_CATEGORIES = 32
 
 

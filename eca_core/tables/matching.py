@@ -26,7 +26,12 @@ class ColumnStep(TransformerMixin, BaseEstimator):
     Attributes
     ----------
     names_ : list of str
-        A different name for each column; "x0", "x1" and so on for an array.
+        A different name for each column that `transform` gives; "x0" and so on for an array.
+        All other positions and attributes refer to these columns.
+    ids_ : dict of str to int
+        The name of each column that was left out as an ID, and its position in the table at `fit`.
+    leaks_ : list of str
+        The names of the columns that the search saw to give the target away.
     origin_ : dict
         How the training table was read, if it came from `read_table`.
     needed_ : ndarray of int or None
@@ -42,13 +47,25 @@ class ColumnStep(TransformerMixin, BaseEstimator):
         """The names of the columns, if `fit` was given a DataFrame."""
         if not self.named_:
             raise AttributeError("feature_names_in_ exists only after fitting on a DataFrame.")
-        return self.get_feature_names_out()
+        return np.array(self.given_names(), dtype=object)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The names of the columns that `transform` gives."""
         check_is_fitted(self)
-        unnamed = input_features is None or self.named_
-        return np.array(self.names_ if unnamed else input_features, dtype=object)
+        if input_features is None or self.named_:
+            return np.array(self.names_, dtype=object)
+        return np.array(input_features, dtype=object)[self.given_positions()]
+
+    def given_names(self) -> list[str]:
+        """The names of all the columns at `fit`, with the IDs."""
+        names = list(self.names_)
+        for name, position in self.ids_.items():
+            names.insert(position, name)
+        return names
+
+    def given_positions(self) -> Indices:
+        """Where each of `names_` lay in the table at `fit`."""
+        return np.delete(np.arange(self.n_features_in_), list(self.ids_.values()))
 
     def require(self, features: Iterable[str]) -> None:
         """Name the features that the finished model reads.
@@ -75,19 +92,23 @@ class ColumnStep(TransformerMixin, BaseEstimator):
         self.named_ = isinstance(table, pd.DataFrame)
         self.origin_ = origin_of(table)
         self.needed_ = None
+        self.ids_: dict[str, int] = {}
+        self.leaks_: list[str] = []
         return table
 
     def _note_missing(self, missing: np.ndarray) -> None:
         self.missing_shares_ = missing.mean(axis=0, dtype=np.float32) if missing.any() else None
 
     def _match(self, X: Any) -> tuple[Table, Indices]:
-        """The needed columns of `X`, and the positions that they had at `fit`."""
+        """The needed columns of `X`, and their positions among `names_`."""
         check_is_fitted(self)
         table = as_table(X)
-        positions = np.arange(self.n_features_in_) if self.needed_ is None else self.needed_
+        positions = np.arange(len(self.names_)) if self.needed_ is None else self.needed_
         if not (self.named_ and isinstance(table, pd.DataFrame)):
             self._check_match_by_position(table)
-            return take_columns(table, positions), positions
+            has_ids = table.shape[1] > len(self.names_)
+            given = self.given_positions()[positions] if has_ids else positions
+            return take_columns(table, given), positions
         if self.needed_ is not None:
             self._warn_of_origin(origin_of(table))
         if (found := column_names(table)) == self.names_:
@@ -97,7 +118,7 @@ class ColumnStep(TransformerMixin, BaseEstimator):
         return take_columns(table, np.array([matches[name] for name in needed])), positions
 
     def _check_match_by_position(self, table: Table) -> None:
-        if table.shape[1] != self.n_features_in_:
+        if table.shape[1] not in (self.n_features_in_, len(self.names_)):
             raise ValueError(
                 f"X has {table.shape[1]} features, but ECA is expecting {self.n_features_in_} "
                 "features as input."
@@ -105,7 +126,7 @@ class ColumnStep(TransformerMixin, BaseEstimator):
         is_named = isinstance(table, pd.DataFrame)
         if self.needed_ is None or not (is_named or self.named_):
             return
-        names = column_names(table) if is_named else self.names_
+        names = column_names(table) if is_named else self.given_names()
         if any(name not in (str(at), f"x{at}") for at, name in enumerate(names)):
             unnamed = "The model was fitted without" if is_named else "The table has no"
             warn_of_data(f"{unnamed} column names, so the columns are matched by position.")
@@ -153,8 +174,8 @@ class MatchColumns(ColumnStep):
 
     Attributes
     ----------
-    names_, origin_, needed_, missing_shares_
-        As in `ColumnStep`.
+    names_, ids_, leaks_, origin_, needed_, missing_shares_
+        As in `ColumnStep`. No column is left out, since the user's step may read any.
     text_ : tuple of str
         The names of the columns that held text, which a file's reader should leave as text.
     """

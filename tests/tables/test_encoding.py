@@ -26,13 +26,13 @@ def test_imputing_equals_simple_imputer(train, test):
 
 @given(*(arrays("U1", (6, 2), elements=st.sampled_from("abcd")) for _ in range(2)))
 def test_categories_equal_one_hot_encoder(train, test):
-    types = TypeColumns().fit(train)
+    types = TypeColumns(ids=()).fit(train)
     encoding = Encoding.learn(types.transform(train), types.categorical_)
     oracle = OneHotEncoder(handle_unknown="ignore", sparse_output=False).fit(train)
     assert_array_equal(encoding(types.transform(test)), oracle.transform(test))
 
 
-def test_only_the_commonest_categories_get_a_column():
+def test_without_a_target_only_the_commonest_categories_get_a_column():
     codes = np.repeat(np.arange(40.0), np.arange(1, 41))[:, np.newaxis]
     encoded = Encoding.learn(codes, [0])(np.arange(40.0)[:, np.newaxis])
     assert_array_equal(encoded, np.eye(40)[:, 8:])
@@ -63,7 +63,7 @@ def test_random_gaps_do_not_widen_a_wide_table_and_amounts_count_as_a_target():
 
 @given(arrays(object, (5, 2), elements=CELLS))
 def test_a_row_is_read_alike_alone_and_among_others(table):
-    types = TypeColumns()
+    types = TypeColumns(ids=())
     together = types.fit_transform(table)
     assert_array_equal(np.vstack([types.transform([row]) for row in table.tolist()]), together)
 

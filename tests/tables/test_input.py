@@ -143,12 +143,6 @@ def test_categories_are_frozen_at_fit_and_an_unseen_one_is_missing():
     assert_array_equal(unseen, missing)
 
 
-def test_numbers_that_a_word_turns_into_categories_get_a_warning():
-    table = with_cell(FRAME.assign(b=np.arange(ROWS) / 7), 4, "b", "n.d.")
-    with pytest.warns(UserWarning, match=r"read as categories.*'b'.*'n\.d\.'"):
-        fit(table)
-
-
 def test_text_that_looks_the_same_is_one_category():
     model = fit(pd.DataFrame({"site": np.where(Y, "São Paulo", "Oslo")}))
     spellings = ["São Paulo", "Sa\u0303o Paulo", " São\u00a0Paulo ", "Oslo "]

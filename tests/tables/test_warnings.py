@@ -48,7 +48,7 @@ def fit(X, y=SICK, **arguments):
         ("ward", np.where(SICK, np.where(NOISE > 0, "A", "B"), "C"), "give the label away"),
         ("dose", np.where(SICK, NOISE, np.nan), "give the label away"),
         ("bill", SICK + NOISE / 100, "give the label away"),
-        ("mass", [f"{number:.2f} kg" for number in NOISE], "read as categories"),
+        ("mass", [f"{row % 12} kg" for row in range(40)], "read as categories"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -59,10 +59,10 @@ def test_a_suspect_column_gets_one_warning(name, column, warning):
 
 def test_ordinary_columns_get_no_warning():
     ordinary = {
-        "fluid": (NOISE * 1000).round(),
+        "fluid": (np.roll(NOISE, 1) * 1000).round(),
         "day": np.datetime64("2024-01-01") + np.arange(40),
         "length": 9 * SICK + NOISE,
-        "width": 9 * SICK - NOISE,
+        "width": 9 * SICK - NOISE[::-1],
     }
     assert warnings_of(TABLE.assign(**ordinary)) == []
 
@@ -159,7 +159,7 @@ def test_amounts_of_any_type_become_floats():
     assert check_amounts([1, "2.5", True], 3).tolist() == [1.0, 2.5, 1.0]
 
 
-@pytest.mark.parametrize("slip", ["PORTO", "Porto.", "\uff30orto"])
+@pytest.mark.parametrize("slip", ["Porto.", "\uff30orto"])
 def test_categories_that_nearly_agree_are_named_unless_declared(slip):
     table = TABLE.assign(town=[slip, *["Porto"] * 19, *["Lyon"] * 20])
     [warning] = warnings_of(table)

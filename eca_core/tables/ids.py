@@ -1,0 +1,219 @@
+"""Finds the columns that name or count the rows, and so say nothing about a new one.
+
+The target has no say: in a file that is sorted by it, a counter is its best predictor.
+"""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from eca_core.numerics import Floats, Indices
+from eca_core.tables.cells import are_categories, are_times, as_category, as_number, is_one_value
+from eca_core.tables.extraction import Column, as_floats
+from eca_core.tables.raw import Table, column_dtypes, take_columns, take_rows
+from eca_core.tables.spellings import is_declared_categorical
+
+_SUBJECT = (
+    "patient|subject|subj|participant|person|individual|volunteer|respondent|donor|customer|client"
+    "|user|student|employee|animal|mouse|rat|sample|specimen"
+)
+_TAG = "id|ids|identifier|uid|uuid|guid|mrn|ssn|accession|barcode"
+_NUMBER = "no|nr|num|number"
+# These match a name as `_words` gives it.
+_ID = re.compile(
+    rf"({_TAG})( ({_NUMBER}|id))?|(.* )?({_SUBJECT}|pat|pt|case|record|row) ?({_TAG}|no|nr)"
+    r"|usubjid|unnamed 0( \d+)?"
+)
+_SUBJECTS = re.compile(
+    rf"({_SUBJECT})( ?({_NUMBER}|name|code))?|((first|last|full|given|family|sur) ?)?name|e ?mail"
+)
+_CODE = re.compile(rf"(.+ ({_TAG})( ({_NUMBER}))?)|id [^\d]+")
+_COUNTER = re.compile(rf"|{_NUMBER}|index|idx|key|level 0|(row|case|record|serial)( ({_NUMBER}))?")
+_QUANTITY = re.compile(
+    r"\b(age|yr|(year|month|week|day|hour|minute|second|cycle|dose|score|level)s?"
+    r"|time\w*|date|duration|dosage|conc|concentration|dilution|amount|temp|temperature|pressure"
+    r"|weight|mass|height|length|width|depth|distance|altitude|elevation|size|area|volume|speed"
+    r"|angle|frequency|wavelength|voltage|load|price|cost|income|salary|percent|pct"
+    r"|[kmunµμ]?g|[kcmn]m|[mu]l|ppm|k?hz|min|sec|ms)\b"
+)
+# A unit or a symbol, in a name as it is written. "X" is what R calls its row numbers.
+_UNIT = re.compile(r"^[tTx]$|\w\s*[(\[][^\d]+[)\]]\s*$|[%°]")
+
+# In a wide table, the names are read of only so many numeric columns at each end.
+_OUTER_COLUMNS = 100
+_SCREENING_ROWS = 12
+_FALSE_ALARM_RATE = 1e-4
+# More columns than this that only behave like counters are ranks, or sorted measurements.
+_MOST_COUNTERS = 3
+_FEW, _SEVERAL, _MANY = 5, 10, 20
+# Values that a row shares with no more rows than this name subjects, and not kinds of them.
+_ROWS_OF_A_SUBJECT = 4
+_NEARLY_ALL = 0.9
+# How far a counter with gaps may stray from a line: always, and as a Kolmogorov-Smirnov statistic.
+_UNEVEN, _UNEVEN_BY_CHANCE = 0.1, 1.3
+
+
+def find_ids(
+    table: Table, names: Sequence[str], others: Sequence[Column], groups: Indices | None = None
+) -> list[int]:
+    """The positions of the IDs, in a table whose columns are plain numbers except for `others`."""
+    dtypes = column_dtypes(table) if others else []
+    ids, numbers = [], dict(_whole_columns(table, [column.position for column in others]))
+    for column in others:
+        at, values = column.position, column.values
+        declared = is_declared_categorical(dtypes[at])
+        if not values or not is_one_value(values[0]) or are_times(values):
+            continue
+        if not (declared or are_categories(values)):
+            numbers[at] = column.spread([as_number(value) for value in values])
+        elif _is_text_id(table, column, _words(names[at]), groups, declared):
+            ids.append(at)
+
+    counters = []
+    log_rate = math.log(_FALSE_ALARM_RATE / table.shape[1])
+    for at, cells in numbers.items():
+        name, present = _words(names[at]), cells[~np.isnan(cells)]
+        if not (len(present) and np.isfinite(present).all() and _are_whole(present)):
+            continue
+        if _is_named_as_id(name, present):
+            ids.append(at)
+        elif not (_QUANTITY.search(name) or _UNIT.search(names[at])) and (
+            _counts_rows(present, log_rate)
+            or _counts_subjects(cells, groups)
+            or _repeats_index(table, cells)
+        ):
+            counters.append(at)
+    # If nothing else is left, what counts up is what was varied.
+    if len(counters) > _MOST_COUNTERS or len(ids) + len(counters) == table.shape[1]:
+        counters = []
+    return sorted(ids + counters)
+
+
+def find_codes(table: Table, names: Sequence[str], numeric: np.ndarray) -> list[int]:
+    """The positions of whole numbers that are named as codes, such as "site_id"."""
+    named = [at for at in _outer(np.flatnonzero(numeric)) if _CODE.fullmatch(_words(names[at]))]
+    cells = as_floats(take_columns(table, np.array(named, dtype=np.intp)))
+    return [int(at) for at in np.compress(_are_whole(cells) & ~np.isinf(cells).any(axis=0), named)]
+
+
+def _words(name: str) -> str:
+    """The words of a name, so that "PatientID" and "patient_id" are alike."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).casefold()
+
+
+def _outer(positions: Indices) -> Indices:
+    return np.union1d(positions[:_OUTER_COLUMNS], positions[-_OUTER_COLUMNS:])
+
+
+def _are_whole(cells: Floats) -> np.ndarray:
+    return np.asarray(~(np.floor(cells) < cells).any(axis=0))
+
+
+def _whole_columns(table: Table, others: Sequence[int]) -> Iterator[tuple[int, Floats]]:
+    """The numeric columns whose first rows could be those of an ID."""
+    numeric = np.delete(np.arange(table.shape[1]), others)
+    first = take_rows(table, np.arange(min(len(table), _SCREENING_ROWS)))
+    top = as_floats(take_columns(first, numeric))
+    ascend = (top[1:] > top[:-1]).all(axis=0) & (len(top) == _SCREENING_ROWS)
+    ascend &= ascend.sum() <= _OUTER_COLUMNS
+    for at in numeric[_are_whole(top) & (ascend | np.isin(numeric, _outer(numeric)))].tolist():
+        yield at, as_floats(take_columns(table, np.array([at])))[:, 0]
+
+
+def _is_named_as_id(name: str, cells: np.ndarray) -> bool:
+    if _ID.fullmatch(name):
+        return True
+    if _SUBJECTS.fullmatch(name):
+        return len(pd.unique(cells)) >= _FEW
+    if _CODE.fullmatch(name):
+        return _seldom_repeat(cells, _FEW)
+    return bool(_COUNTER.fullmatch(name)) and _are_distinct(cells)
+
+
+def _is_text_id(
+    table: Table, column: Column, name: str, groups: Indices | None, declared: bool
+) -> bool:
+    codes = column.codes
+    if not all(isinstance(value, str) for value in column.values):
+        merged = pd.factorize(np.array([as_category(value) for value in column.values]))[0]
+        codes = np.append(merged, -1)[codes]
+    present = codes[codes >= 0]
+    return (
+        _is_named_as_id(name, present)
+        or _are_distinct(present)
+        or _seldom_repeat(present, _MANY, 1 if declared else _ROWS_OF_A_SUBJECT)
+        or (groups is not None and _match(codes, groups))
+        or _repeats_index(table, np.array([*column.values, None], dtype=object)[column.codes])
+    )
+
+
+def _are_distinct(cells: np.ndarray) -> bool:
+    return len(pd.unique(cells)) >= max(_FEW, _NEARLY_ALL * len(cells))
+
+
+def _seldom_repeat(cells: np.ndarray, fewest: int, most_rows: int = _ROWS_OF_A_SUBJECT) -> bool:
+    """Whether there are `fewest` values, and a row's value is in `most_rows` rows or mostly one."""
+    counts = np.bincount(pd.factorize(cells)[0])
+    are_rare = counts @ counts <= most_rows * len(cells) or 2 * np.sum(counts == 1) > len(cells)
+    return len(counts) >= fewest and bool(are_rare)
+
+
+def _match(codes: Indices, groups: Indices) -> bool:
+    """Whether each group has one code, which no other group has."""
+    pairs = len(pd.unique(groups * (codes.max() + 2) + codes))
+    return pairs == len(pd.unique(groups)) == len(pd.unique(codes))
+
+
+def _repeats_index(table: Table, cells: np.ndarray) -> bool:
+    if not isinstance(table, pd.DataFrame):
+        return False
+    levels = (table.index.get_level_values(level) for level in range(table.index.nlevels))
+    return any(
+        own[:1].tolist() == cells[:1].tolist()
+        and own.tolist() == cells.tolist()
+        and own.nunique() >= _SEVERAL
+        for own in levels
+        if not own.hasnans
+    )
+
+
+def _counts_rows(cells: Floats, log_rate: float) -> bool:
+    """Whether whole numbers rise, or avoid each other, as independent measurements would not."""
+    rows, steps = len(cells), np.diff(cells)
+    if rows < _SEVERAL:
+        return False
+    if (steps > 0).all():
+        return -math.lgamma(rows + 1) < log_rate and _rises_as_a_counter(cells)
+    if np.mean(steps == 1) >= _NEARLY_ALL:  # It may start again, or end in a total.
+        return len(pd.unique(cells)) >= max(_SEVERAL, rows / _ROWS_OF_A_SUBJECT)
+    span = np.ptp(cells) + 1
+    if span < rows or len(pd.unique(cells)) < rows:
+        return False
+    # As in the birthday problem, this is the chance that so many draws from the span all differ.
+    return bool(np.log1p(-np.arange(rows) / span).sum() < log_rate)
+
+
+def _rises_as_a_counter(cells: Floats) -> bool:
+    """Unlike a designed series such as 0, 5, 10, or sorted measurements, which crowd somewhere."""
+    span = cells[-1] - cells[0]
+    if cells[0] > span or np.median(np.diff(cells)) == 1:
+        return True
+    unevenness = np.abs((cells - cells[0]) / span - np.linspace(0, 1, len(cells))).max()
+    is_even = unevenness <= max(_UNEVEN, _UNEVEN_BY_CHANCE / math.sqrt(len(cells)))
+    return bool(is_even) and math.gcd(*map(int, cells[:_MANY])) == 1
+
+
+def _counts_subjects(cells: Floats, groups: Indices | None) -> bool:
+    """Whether whole numbers number the groups, or count up in short runs of rows."""
+    if groups is not None and groups.max() + 1 >= _SEVERAL:
+        codes, values = pd.factorize(cells, sort=True)
+        if np.array_equal(codes, groups):
+            return math.gcd(*map(int, values[:_MANY])) == 1
+    if not np.isin(np.diff(cells), (0, 1)).all():
+        return False
+    runs = np.unique(cells, return_counts=True)[1]
+    is_planned = cells[0] in (0, 1) or np.mean(runs == runs.max()) > 0.5
+    return bool(is_planned and len(runs) >= _MANY and 1 < runs.max() <= _SEVERAL)
