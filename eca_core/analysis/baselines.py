@@ -28,15 +28,19 @@ class _Representation(TransformerMixin, BaseEstimator):
     """Pretreats, imputes and encodes as a search does, and then applies a preprocessor."""
 
     def __init__(
-        self, categorical: Any, structure: Structure, chain: Chain, preprocessor: str
+        self, types: TypeColumns, structure: Structure, chain: Chain, preprocessor: str
     ) -> None:
-        self.categorical = categorical
+        self.types = types
         self.structure = structure
         self.chain = chain
         self.preprocessor = preprocessor
 
     def fit(self, X: Any, y: Any) -> Self:
-        self.types_ = TypeColumns(self.categorical)
+        self.fit_transform(X, y)
+        return self
+
+    def fit_transform(self, X: Any, y: Any) -> Floats:
+        self.types_ = clone(self.types)
         matrix, categorical = self.types_.fit_transform(X), self.types_.categorical_
         self.steps_: list[Any] = []
         if self.chain:
@@ -50,8 +54,9 @@ class _Representation(TransformerMixin, BaseEstimator):
             matrix = step.fit_transform(matrix)
             self.steps_.append(step)
         self.encoding_ = Encoding.learn(matrix, categorical, y)
-        self.scaling_ = get_plugin("preprocessor", self.preprocessor)().fit(self.encoding_(matrix))
-        return self
+        encoded = self.encoding_.of_training_rows(matrix, y)
+        self.scaling_ = get_plugin("preprocessor", self.preprocessor)().fit(encoded)
+        return self.scaling_.transform(encoded)
 
     def transform(self, X: Any) -> Floats:
         matrix = self.types_.transform(X)
@@ -133,7 +138,7 @@ def run_baseline(experiment: Experiment, baseline: Baseline, split: Fold, seed: 
         "candidates": len(scores),
         "first_failed": None,
         "stop_reason": "grid",
-        "n_features": chosen.types_.n_features_in_,
+        "n_features": len(chosen.types_.names_),
         "pretreatments": chain_text(name for name, _ in chosen.chain),
         "preprocessor": chosen.preprocessor,
         "transform": "identity",
@@ -147,9 +152,11 @@ def _heads(experiment: Experiment, baseline: Baseline) -> list[Pipeline]:
     """Each choice of the steps before the learner."""
     first_step, structure = experiment.estimator.first_step, experiment.structure
     # The few rows of a fold may not show that a column holds categories.
-    categorical = TypeColumns().fit(experiment.rows.X).categorical_ if first_step is None else None
+    types = TypeColumns(ids=())
+    if first_step is None:
+        types = TypeColumns(keep=experiment.options.always_use).fit(experiment.rows.X).settle()
     choices = product(baseline.pretreatments.get(structure.kind, [[]]), baseline.preprocessors)
-    representations = (_Representation(categorical, structure, *choice) for choice in choices)
+    representations = (_Representation(types, structure, *choice) for choice in choices)
     return [
         Pipeline([("first_step", clone(first_step, safe=False)), ("representation", own)])
         for own in representations

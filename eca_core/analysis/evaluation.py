@@ -1,6 +1,5 @@
 """How well a fitted model does on a labelled table that it never saw."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +14,7 @@ from eca_core.analysis.kinds import MODELS, Model, is_regression
 from eca_core.analysis.splits import copies_matter
 from eca_core.analysis.validation import Validation
 from eca_core.tables import Table, as_table, check_amounts, name_some, row_identities, warn_of_data
+from eca_core.tables.labels import find_label
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -149,26 +149,14 @@ def _as_amounts(y: Any, labels: np.ndarray) -> np.ndarray:
 
 def _as_classes(labels: np.ndarray, classes: list[Any]) -> pd.Series:
     """The labels as the model spells them: a file may give 1 where the model has "1"."""
-    spellings = {_spelling(label): label for label in classes} | {str(own): own for own in classes}
     given = pd.unique(labels).tolist()
-    known = {
-        label: spellings[key]
-        for label in given
-        for key in (_spelling(label), str(label))
-        if key in spellings
-    }
+    known = {label: own for label in given if (own := find_label(label, classes)) is not None}
     if not known:
         raise ValueError(
             f"No label is one of the model's classes: y has {name_some(given)}, and the model has "
             f"{name_some(classes)}. Check the column of labels, and their spelling."
         )
     return pd.Series([known.get(label, label) for label in labels.tolist()])
-
-
-def _spelling(label: Any) -> Any:
-    with suppress(TypeError, ValueError):
-        return float(label)
-    return str(label)
 
 
 def _warnings_of_classes(labels: pd.Series, classes: list[Any], unknown: list[Any]) -> list[str]:

@@ -27,6 +27,7 @@ from eca_core.search.presets import PRESETS
 from eca_core.storage.packages import library_versions
 from eca_core.storage.recipe import as_plain
 from eca_core.tables import Table, TypeColumns, as_table, take_rows, warn_of_data
+from eca_core.tables.labels import as_declared
 from eca_core.tables.messages import collecting_data_warnings
 from eca_core.tables.raw import column_names
 from eca_core.targets import Classes, Fold, Target
@@ -81,7 +82,7 @@ class Experiment:
         """That of the whole table. Each search finds its own, from its training rows."""
         if self.estimator.first_step is not None:
             return Structure("table", ())
-        types = TypeColumns()
+        types = TypeColumns(keep=self.options.always_use)
         matrix = types.fit_transform(self.rows.X)
         return find_structure(matrix, types.names_, types.categorical_, self.options.structure)
 
@@ -89,7 +90,7 @@ class Experiment:
         """The target for part of the rows, or for shuffled labels."""
         if rows is self.rows:
             return self.target
-        target = self.estimator._target(rows.y, rows.groups)
+        target = self.estimator._target(as_declared(rows.y), rows.groups)
         if callable(self.estimator.scoring):
             target.scorer, target.needs_model = self.target.scorer, self.target.needs_model
         return target
@@ -156,7 +157,7 @@ class Experiment:
         # `check_splits` has warned once, of the whole table.
         told = f"The search was interrupted|{RARE_CLASSES}"
         with ignoring_warnings(message=told), collecting_data_warnings():
-            model.fit(train.X, train.y, groups=train.groups)
+            model.fit(train.X, as_declared(train.y), groups=train.groups)
         cpu = cpu_seconds() - cpu
         info, history, best = model.run_info_, model.history_, model.best_config_
         if info["stop_reason"] == "interrupted":

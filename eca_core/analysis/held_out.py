@@ -13,6 +13,7 @@ from sklearn.metrics import check_scoring
 from eca_core.global_state import ignoring_warnings
 from eca_core.numerics import Floats, Indices
 from eca_core.tables import Table, name_row, take_rows
+from eca_core.tables.spellings import unify_spellings
 from eca_core.targets import Classes, Target
 from eca_core.targets.scorers import RecordedClassifier
 
@@ -116,7 +117,7 @@ def describe_rows(table: Table, groups: Any, batches: Any) -> pd.DataFrame:
         columns["id"] = _plain(table.index.to_flat_index().to_numpy(object))
     for name, argument, given in (("group", "groups", groups), ("batch", "batches", batches)):
         if given is not None:
-            columns[name] = one_for_each_row(given, len(table), argument, name)
+            columns[name] = unify_spellings(one_for_each_row(given, len(table), argument, name))
     return pd.DataFrame(columns)
 
 

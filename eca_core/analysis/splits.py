@@ -111,7 +111,14 @@ def _suspicions(experiment: Experiment, groups: Any, batches: Any) -> list[str]:
     """What `fit` would warn of, and whether batches that the folds split predict the target."""
     rows = experiment.rows
     with collecting_data_warnings() as found:
-        warn_of_suspect_data(rows.X, rows.y, groups, amounts=experiment.is_regression)
+        warn_of_suspect_data(
+            rows.X,
+            rows.y,
+            groups,
+            amounts=experiment.is_regression,
+            always_use=experiment.options.always_use,
+            first_step=experiment.estimator.first_step,
+        )
         if batches is not None:
             column = pd.Series(np.ravel(batches), name=getattr(batches, "name", None) or "batches")
             if rows.groups is None or pd.Series(rows.groups).groupby(column).nunique().max() > 1:

@@ -97,8 +97,17 @@ class SearchEstimator(BaseEstimator, ABC):
         portfolio = portfolio_from(choices, target, options.preset)
         first_step = check_first_step(self.first_step)
         request = Request(table, target, portfolio, choices, first_step, self.scoring, self.cv)
-        warn_of_suspect_data(table, target.y, groups, amounts=target.task == "regression")
+        leaks = warn_of_suspect_data(
+            table,
+            target.y,
+            groups,
+            amounts=target.task == "regression",
+            always_use=options.always_use,
+            first_step=first_step,
+        )
         results = run_search(request, options, clock)
+        for result in results:
+            result.problem.columns.leaks_ = leaks
         if results[-1].stop_reason == "interrupted":
             warnings.warn(
                 "The search was interrupted; this is its best model so far.", stacklevel=4

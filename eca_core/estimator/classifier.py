@@ -10,6 +10,7 @@ from eca_core.estimator.base import SearchEstimator
 from eca_core.numerics import Floats
 from eca_core.search.finish import Result
 from eca_core.tables import check_groups, check_labels
+from eca_core.tables.labels import as_classes
 from eca_core.targets import Classes
 from eca_core.targets.calibration import sharpen
 from eca_core.targets.decisions import OperatingPoint, decide
@@ -164,6 +165,10 @@ class ECAClassifier(ClassifierMixin, SearchEstimator):
     def predict(self, X: Any) -> np.ndarray:
         """The label of each row of `X`: the most probable one, unless there is a `threshold_`."""
         return decide(self.predict_proba(X), self.classes_, self.positive_label_, self.threshold_)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy on `X` of the labels `y`, however those are spelled."""
+        return super().score(X, as_classes(y, getattr(self, "classes_", ())), sample_weight)
 
     def _target(self, y: Any, groups: Any, rows: int | None = None) -> Classes:
         rows = rows or len(y)

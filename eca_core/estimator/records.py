@@ -177,6 +177,7 @@ def _recipe(result: Result) -> dict[str, Any]:
         "seed": problem.seed,
         "structure": problem.structure.kind,
         "always_use": list(result.options.always_use),
+        "ids": list(problem.columns.ids_),
         "first_step": as_plain(problem.first_step),
         "members": members,
         "floor": blend.floor,

@@ -6,6 +6,7 @@ from typing import Any
 
 from eca_core.search.configuration import params_in_words
 from eca_core.storage import holds_training_rows
+from eca_core.tables import name_some
 
 WIDTH = 96
 NAMES_SHOWN = 8
@@ -78,11 +79,19 @@ def _features(config: dict[str, Any], total: int) -> str:
 
 def _remarks(model: Any) -> list[str]:
     remarks = [_scores(model)]
+    if leaks := model.columns_.leaks_:
+        remarks.insert(
+            0,
+            f"These columns give the target away: {name_some(leaks)}. Unless they are known "
+            "before it is, the scores mean nothing: drop them, and fit again.",
+        )
     if len(baselines := model.baselines_):
         listed = ", ".join(
             f"{_baseline(row)} {_score(row.score)}" for row in baselines.itertuples()
         )
         remarks.append(f"Baselines on the same folds: {listed}.")
+    if ids := model.columns_.ids_:
+        remarks.append(f"Left out as IDs, unless always_use names them: {name_some(ids)}.")
     if len(model.ensemble_) > 1:
         remarks.append(f"Predictions come from an ensemble of {len(model.ensemble_)} pipelines.")
     if holds_training_rows(model):

@@ -55,16 +55,16 @@ def write_onnx(model: Any, ensemble: Ensemble, path: str | os.PathLike[str]) -> 
     texts = {key: json.dumps(value) for key, value in (metadata | describe(model.columns_)).items()}
     content = serialize(X.port, {name: output.port for name, output in outputs.items()}, texts)
     if can_run_onnx():
-        _compare(content, ensemble, X.shape[1])
+        _compare(content, ensemble, X.shape[1], rows.shape[1])
     with replacing(path) as file:
         file.write(content)
 
 
-def _compare(content: bytes, ensemble: Ensemble, columns: int) -> None:
+def _compare(content: bytes, ensemble: Ensemble, columns: int, features: int) -> None:
     """Run the file on an empty row, which the model imputes to the training rows' medians."""
     row = np.full((1, columns), np.nan)
     with config_context(transform_output="default"):
-        expected = ensemble.predict_typed(row)
+        expected = ensemble.predict_typed(row[:, :features])
     gap = np.abs(run_onnx(content, row)[-1] - expected).max()
     if not gap <= TOLERANCE * max(1, np.abs(expected).max()):
         warnings.warn(

@@ -34,7 +34,7 @@ def steps_reading(pipeline: Pipeline, read: Indices) -> Pipeline:
     Those must include all on which the pipeline's predictions depend.
     """
     head, tail = split_at_features(pipeline)
-    if len(read) == head[-1].n_features_in_:
+    if len(read) == len(head[-1].names_):
         return tail
     name, first = tail.steps[0]
     first = copy(first)

@@ -69,6 +69,9 @@ class SelectFeatures(TransformerMixin, BaseEstimator):
         self.encoding_ = Encoding.learn(self._selected(X), tuple(map(int, kept)), y)
         return self
 
+    def fit_transform(self, X: Floats, y: ArrayLike | None = None) -> Floats:
+        return self.fit(X, y).encoding_.of_training_rows(self._selected(np.asarray(X)), y)
+
     def transform(self, X: Floats) -> Floats:
         return self.encoding_(self._selected(np.asarray(X)))
 
@@ -92,7 +95,8 @@ def _merit(X: Floats, labels: np.ndarray, categorical: tuple[int, ...], ranking:
     if not categorical and not np.isnan(X).any():
         return RANKINGS[ranking](X, labels)
     encoding, merit = Encoding.learn(X, categorical, labels), np.full(X.shape[1], -np.inf)
-    np.maximum.at(merit, encoding.source, RANKINGS[ranking](encoding(X), labels))
+    encoded = encoding.of_training_rows(X, labels)
+    np.maximum.at(merit, encoding.source, RANKINGS[ranking](encoded, labels))
     return merit
 
 

@@ -13,11 +13,12 @@ from eca_core.reading.layout import Expected, Layout, find_column
 from eca_core.reading.numbers import read_numbers
 from eca_core.reading.sheets import SampleSheet
 from eca_core.reading.values import UnclearColumn
-from eca_core.tables import as_category, name_some, warn_of_data
+from eca_core.tables import name_some, warn_of_data
 from eca_core.tables.batches import is_batch_name, warn_of_batch_columns
 from eca_core.tables.diagnostics import warn_of_similar_values
 from eca_core.tables.names import name_key
 from eca_core.tables.origin import Origin, origin_of, with_origin
+from eca_core.tables.spellings import unify_spellings
 
 
 @dataclass(frozen=True)
@@ -105,14 +106,15 @@ def assign_roles(table: pd.DataFrame, roles: Roles, layout: Layout, owner: objec
             column = table.iloc[:, find_column(name, table.columns, flag, owner)]
             marks = () if name in roles.categorical else layout.missing_marks
             table = table if column.name == name else table.rename(columns={column.name: name})
-            table[name] = _unify_spellings(column.mask(column.isin(marks)))
+            cells = column.mask(column.isin(marks))
+            table[name] = _unify_spellings(cells, name in roles.categorical)
     for name in set(roles.categorical) - set(roles.named):
         found = table.columns[find_column(name, table.columns, "--categorical", owner)]
         table[found] = table[found].astype("category")
     if roles.target is not None and not roles.amounts:
         labels = table[roles.target]
         if roles.target in roles.categorical:
-            table[roles.target] = labels.map(str, na_action="ignore")
+            table[roles.target] = labels.map(str, na_action="ignore").astype("category")
         elif labels.dtype.kind == "O":
             table[roles.target] = _type_labels(labels, layout, origin_of(table))
     return table
@@ -168,16 +170,14 @@ def _warn_of_repeated_ids(ids: pd.Series | None) -> None:
         )
 
 
-def _unify_spellings(column: pd.Series) -> pd.Series:
-    """Text that looks the same, spelled as it first was. Text that nearly does gets a warning."""
+def _unify_spellings(column: pd.Series, declared: bool) -> pd.Series:
+    """Text that means the same, spelled alike. Text that nearly does gets a warning."""
     if column.dtype.kind != "O":
         return column
-    first: dict[str, object] = {}
-    spellings = {
-        cell: first.setdefault(as_category(cell), cell) for cell in column.dropna().unique()
-    }
-    warn_of_similar_values({column.name: first})
-    return column if len(first) == len(spellings) else column.map(spellings)
+    cells = unify_spellings(column.to_numpy(object), declared)
+    unified = pd.Series(cells, column.index, column.dtype, column.name)
+    warn_of_similar_values({column.name: map(str, unified.dropna().unique())})
+    return unified
 
 
 def _type_labels(labels: pd.Series, layout: Layout, origin: Origin) -> pd.Series:

@@ -23,6 +23,7 @@ from eca_core.tables.origin import Origin
 _QUANTITY = re.compile(r"[-+−($€£¥<>\s]*[.,]?\d[\d.,/'’\s]*([eE][-+]?\d+)?[-%$€£¥)\s]*")
 # Fewer whole numbers than this, beside words, are categories, as in 0, 1, 2 and "3 or more".
 _FEWEST_QUANTITIES = 10
+_MOST_EXAMINED, _MOST_PADDED = 100, 10
 
 
 class UnclearColumn(ValueError):
@@ -60,6 +61,9 @@ def read_values(
     typed = np.flatnonzero(~is_text)
     numbers = read_numbers(cells.take(np.arange(len(rows)), typed), layout, expected.usual)
     is_numeric = ~numbers.is_other.any(axis=0)
+    for position in _padded_codes(cells, typed, numbers):
+        is_text[position] = names[position] not in expected.names
+    is_numeric &= ~is_text[typed]
     numeric = typed[is_numeric]
     others = np.setdiff1d(np.arange(len(names)), numeric)
 
@@ -88,6 +92,20 @@ def read_values(
         table = pd.concat([table, pd.DataFrame(values)], axis="columns").sort_index(axis="columns")
     table.index, table.columns = rows, pd.Index(names)
     return table, Origin(decimal=numbers.decimal, thousands=numbers.thousands, date_order=order)
+
+
+def _padded_codes(cells: Cells, positions: np.ndarray, numbers: Numbers) -> list[int]:
+    """The columns of codes such as 007, which are text. Many of them are an instrument's output."""
+    top = numbers.values[:_FEWEST_QUANTITIES]
+    is_whole = ~((np.floor(top) < top).any(axis=0) | numbers.is_other.any(axis=0))
+    whole = positions[is_whole][:_MOST_EXAMINED]
+    padded = [
+        position
+        for position, text in zip(whole.tolist(), cells.columns(whole), strict=True)
+        if pc.any(pc.match_substring_regex(text, r"^0\d")).as_py()
+        and not pc.any(pc.match_substring_regex(text, r"\d\D|\D\d")).as_py()
+    ]
+    return padded if len(padded) <= _MOST_PADDED else []
 
 
 def _with_nulls(text: pa.Array, marks: pa.Array) -> pa.Array:

@@ -80,6 +80,7 @@ def _set_problem(request: Request, options: Options, journal: Journal) -> Proble
         seed,
         options.structure,
         options.always_use,
+        journal.ids,
         portfolio=request.portfolio,
         folds=journal.folds or folds,
         own_folds=isinstance(request.cv, Integral | None),

@@ -83,4 +83,10 @@ MIGRATIONS: list[Migration] = [
         add={"positive_label_": lambda old: positive_of(old["classes_"], None)}
         | dict.fromkeys(("positive_label", "sensitivity", "specificity", "threshold_")),
     ),
+    Migration("eca_core.Encoding", add={"effects": lambda old: np.zeros((1, 0))}),
+    Migration(
+        ("eca_core.TypeColumns", "eca_core.MatchColumns"),
+        add={"ids_": lambda old: {}, "leaks_": lambda old: []},
+    ),
+    Migration("eca_core.TypeColumns", add={"ids": (), "keep": (), "worded_": ()}),
 ]

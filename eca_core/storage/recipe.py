@@ -56,6 +56,7 @@ class _Recipe(BaseEstimator):
             recipe["seed"],
             structure,
             recipe.get("always_use", ()),
+            recipe.get("ids", ()),
             portfolio=portfolio,
         )
         self.estimators_ = [

@@ -54,11 +54,11 @@ def test_labels_of_another_type_are_matched(fitted, given):
 
 
 def test_an_unknown_label_is_a_mistake_and_an_absent_class_is_named(tmp_path):
-    labels = np.where(TRUTH == "sick", "Sick", TRUTH)
+    labels = np.where(TRUTH == "sick", "ill", TRUTH)
     with pytest.warns(UserWarning) as caught:
         result = evaluate(model(), NEW, labels)
     assert [str(warning.message) for warning in caught] == result.warnings
-    assert "does not know these labels: 'Sick'" in result.warnings[0]
+    assert "does not know these labels: 'ill'" in result.warnings[0]
     assert "No row has the class 'sick'" in result.warnings[1]
     assert result.metrics.at["accuracy", "value"] == np.mean(model().predict(NEW) == labels)
 

@@ -181,10 +181,10 @@ def test_a_model_without_names_says_that_it_goes_by_position():
 
 def test_an_unseen_category_gets_a_warning():
     fit_on(TABLE)
-    TABLE.assign(site=["köln", "NA", "Köln"] * 8).to_csv("new.csv", index=False)
+    TABLE.assign(site=["Bonn", "NA", "köln"] * 8).to_csv("new.csv", index=False)
     (warning,) = re.findall(".*not seen.*", succeed("predict model.eca new.csv").stderr)
     assert "'site'" in warning
-    assert warning.endswith("count as missing: 'köln'.")
+    assert warning.endswith("count as missing: 'Bonn'.")
 
 
 @pytest.mark.parametrize("labels", [("-1", "1"), ("01", "1"), ("1.0", "2.0"), ("FALSE", "TRUE")])

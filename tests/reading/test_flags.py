@@ -141,11 +141,11 @@ def test_categorical_takes_cells_as_they_are_written():
 
 
 def test_labels_that_look_the_same_are_one_and_near_ones_get_a_warning():
-    labels = ["bénin", "be\u0301nin", "malin", "Malin"] * 6
+    labels = ["bénin", "be\u0301nin", "malin", "malin."] * 6
     write("table.csv", TABLE.assign(**{"class": labels}).to_csv(index=False))
-    with pytest.warns(UserWarning, match="nearly agree: 'malin', 'Malin'"):
+    with pytest.warns(UserWarning, match="nearly agree: 'malin', 'malin.'"):
         samples = read(f"table.csv {ROLES}")
-    assert samples.y.tolist() == ["bénin", "bénin", "malin", "Malin"] * 6
+    assert samples.y.tolist() == ["bénin", "bénin", "malin", "malin."] * 6
 
 
 @pytest.mark.parametrize("name", ["genes.tsv", "genes.xlsx", "genes.parquet"])

@@ -161,7 +161,7 @@ class Chain:
             return []
         return [
             Link("first_step", None, lambda _: clone(first_step)),
-            Link("types", None, lambda _: TypeColumns()),
+            Link("types", None, lambda _: TypeColumns(ids=())),
         ]
 
     def _links(self, configuration: Configuration) -> list[Link]:

@@ -73,6 +73,7 @@ class Problem:
         seed: int,
         structure: str,
         always_use: Sequence[str] = (),
+        ids: Sequence[str] | None = None,
         **rest: Any,
     ) -> Self:
         """Type the columns of a table, find their structure, and seed the user's first step."""
@@ -81,10 +82,9 @@ class Problem:
             matched, step = MatchColumns(), seeded(first_step, seed)
             rows, plain = matched.fit_transform(table), Structure("table", ())
             return cls(matched, rows, raw, step, target, seed, plain, **rest)
-        columns = TypeColumns()
-        matrix = columns.fit_transform(table)
-        # A clone that is fitted on a few of the rows must give the columns the same types.
-        columns.set_params(categorical=columns.categorical_)
+        columns = TypeColumns(ids=ids, keep=tuple(always_use))
+        matrix = columns.fit_transform(table, groups=target.groups)
+        columns.settle()
         forced = _positions(always_use, list(columns.names_))
         apart = tuple(sorted({*columns.categorical_, *forced}))
         found = find_structure(matrix, columns.names_, apart, structure)

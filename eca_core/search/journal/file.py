@@ -29,7 +29,7 @@ class Journal:
 
     Attributes
     ----------
-    seed, folds : int and list of folds, or None in a new folder
+    seed, folds, ids : int, list of folds and list of column names, or None in a new folder
         What the run began with. It goes on with them, whatever this call would have drawn.
     replay : Replay
         The trials of earlier calls.
@@ -38,6 +38,7 @@ class Journal:
     def __init__(self, folder: Path | None) -> None:
         self.seed: int | None = None
         self.folds: list[Fold] | None = None
+        self.ids: list[str] | None = None
         self.replay = Replay(())
         self._folder = folder
         self._path = (folder or Path()) / FILE_NAME
@@ -81,6 +82,7 @@ class Journal:
                     "version": VERSION,
                     "release": version("eca-automl"),
                     "seed": problem.seed,
+                    "ids": list(problem.columns.ids_),
                     "fingerprints": fingerprints,
                     "folds": [[pack_rows(part) for part in fold] for fold in problem.folds],
                 }
@@ -109,6 +111,7 @@ class Journal:
         with self._reading(1):
             self.seed, self._fingerprints = int(header["seed"]), dict(header["fingerprints"])
             self.folds = [(unpack_rows(a), unpack_rows(b)) for a, b in header["folds"]]
+            self.ids = list(header.get("ids", ()))
 
     def _read_trials(self) -> list[Trial]:
         length, trials, missing = 0, [], []

@@ -51,7 +51,7 @@ def inspect_features(problem: Problem, prior_seconds: float | None, most: float)
             sample = sample_rows(problem.target.strata[rows], None, MOST_ROWS, 2, rng)
             rows = rows[sample]
             by_column = permutation_importance(
-                encoding(stage.train[sample]),
+                encoding.of_training_rows(stage.train[sample], problem.target.y[rows]),
                 problem.target.strata[rows],
                 rows if problem.target.groups is None else problem.target.groups[rows],
                 rng,
