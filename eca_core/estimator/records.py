@@ -182,6 +182,7 @@ def _recipe(result: Result) -> dict[str, Any]:
         "structure": problem.structure.kind,
         "always_use": list(result.options.always_use),
         "keep_rows": result.options.keep_rows,
+        "ids": list(problem.columns.ids_),
         "first_step": as_plain(problem.first_step),
         "members": members,
         "floor": blend.floor,

@@ -78,6 +78,7 @@ def _set_problem(request: Request, options: Options, journal: Journal) -> Proble
         seed=seed,
         structure=options.structure,
         always_use=options.always_use,
+        ids=journal.ids,
         portfolio=request.portfolio,
         own_folds=isinstance(request.cv, Integral | None),
         holistic=options.switches.holistic_cv,

@@ -100,4 +100,10 @@ MIGRATIONS: list[Migration] = [
         "classifier qda",
         add={"keeps_rows_": lambda old: any(len(f) < len(d) for d, f, _ in old["precisions_"])},
     ),
+    Migration("eca_core.Encoding", add={"effects": lambda old: np.zeros((1, 0))}),
+    Migration(
+        ("eca_core.TypeColumns", "eca_core.MatchColumns"),
+        add={"ids_": lambda old: {}, "leaks_": lambda old: []},
+    ),
+    Migration("eca_core.TypeColumns", add={"ids": (), "keep": (), "worded_": ()}),
 ]
