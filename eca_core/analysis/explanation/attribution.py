@@ -10,7 +10,6 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.validation import check_is_fitted
 
-from eca_core.analysis.explanation.baseline import Baseline
 from eca_core.analysis.explanation.effort import (
     affordable_players,
     affordable_predictions,
@@ -18,12 +17,14 @@ from eca_core.analysis.explanation.effort import (
 )
 from eca_core.analysis.explanation.result import Explanation
 from eca_core.analysis.explanation.shapley import Game, affordable_pairs, shapley_values
+from eca_core.analysis.explanation.signal import Signal
 from eca_core.analysis.explanation.tables import Players, coefficients_of, mean_signals_of
 from eca_core.analysis.kinds import MODELS, Model
 from eca_core.arguments import suggest
 from eca_core.estimator.arguments import workers_for
 from eca_core.estimator.training import amount_parts
 from eca_core.global_state import keeping_warning_filters, limiting_threads
+from eca_core.model.covariation import Covariation
 from eca_core.model.ensemble import Ensemble
 from eca_core.model.features import positions_of, split_at_features, steps_reading, typed_features
 from eca_core.model.profile import Profile
@@ -45,8 +46,8 @@ def explain(
 
     Each row's prediction, less that of the mean training row, is shared among the features by
     their Shapley values. Ordered columns are judged in bands, and correlated features together.
-    The baseline and scale of a signal are judged first, and apart from its bands. The same call
-    always gives the same result.
+    The baseline and scale of a signal are judged first, and its bands are made uncorrelated, so
+    that neighbours do not cancel. The same call always gives the same result.
 
     Parameters
     ----------
@@ -96,23 +97,24 @@ def explain(
         rows = typed.take(read, axis=1)
         outputs = output(rows)
         profile = model.profile_ or _profile_of_rows(typed, read, head, ensemble)
-        baseline = Baseline.of(profile)
-        game = Game(output, baseline or (lambda own: np.broadcast_to(profile.reference, own.shape)))
-        budget = effort * affordable_predictions(members, len(read), model.run_info_["rows"])
+        covariation = model.covariation_ or _covariation_of_old(model, profile, typed)
+        signal = Signal.of(profile, covariation, output) if covariation else None
+        game = Game(output, profile.reference, signal)
+        budget = effort * affordable_predictions(members, game, model.run_info_["rows"])
         values, codes, is_pooled, pairs = _play(game, rows, profile, budget)
         base, references = output(profile.reference[None])[0], game.references(rows)
-        if baseline:
+        if game.has_baseline:
             values = np.hstack([values, (output(references) - base)[:, None]])
         novelty = None if model.novelty_ is None else model.novelty_(typed)
         coefficients, caveat = coefficients_of(model)
 
     chosen, every = outputs.argmax(axis=1), np.arange(len(rows))
     labels = pd.Index(["amount"] if explained is None else model.classes_[explained])
-    players = Players(profile, names, categorical, codes, is_pooled, baseline is not None)
+    players = Players(profile, names, categorical, codes, is_pooled, game)
     tables = players.tables(rows - references, values, chosen, index, labels)
     own = {"scale": None if explained is None else scale, "orders": pairs and 2 * pairs}
     return Explanation(
-        run_info=model.run_info_ | own | {"coefficients_caveat": caveat},
+        run_info=model.run_info_ | own | {"whitened": bool(signal), "coefficients_caveat": caveat},
         base_values=pd.Series(base[chosen], index, name="base_value"),
         predictions=pd.Series(outputs[every, chosen], index, name="prediction"),
         labels=None if explained is None else pd.Series(labels[chosen], index, name="label"),
@@ -178,6 +180,12 @@ def _check_arguments(model: Any, label: Any, scale: str, effort: Any) -> Indices
     if label is not None and label not in classes:
         raise ValueError(f"The model has no class {label!r}. Choose from {name_some(classes)}.")
     return np.arange(len(classes)) if label is None else np.array([classes.index(label)])
+
+
+def _covariation_of_old(model: Model, profile: Profile, typed: Floats) -> Covariation | None:
+    """For a file that holds none: from its novelty or, failing that, from the rows at hand."""
+    recalled = model.novelty_ and Covariation.recall(model.novelty_, profile)
+    return recalled or Covariation.learn(typed, profile)
 
 
 def _profile_of_rows(typed: Floats, read: Indices, head: Pipeline, ensemble: Ensemble) -> Profile:

@@ -15,6 +15,8 @@ SECONDS, MOST_PREDICTIONS = 3.0, 100_000
 # Rough seconds to predict one row: for a member, for each cell that a step takes, and for each of
 # those cells and each training row.
 MEMBER_SECONDS, CELL_SECONDS, PAIR_SECONDS = 1e-5, 4e-9, 3e-11
+# To mix one column of a signal with its reference.
+MIXING_SECONDS = 2e-8
 # The usual number is enough for all the bands of a signal.
 FEWEST_PLAYERS, USUAL_PLAYERS, MOST_PLAYERS = 20, 48, 256
 # Screening tests so many pools, and then in each round cuts the most promising into parts.
@@ -22,9 +24,11 @@ FIRST_POOLS, ROUNDS, POOLS_CUT, PARTS = 128, 6, 4, 8
 PILOT_ROWS = 4, 24
 
 
-def affordable_predictions(members: Sequence[Pipeline], features: int, trained_on: int) -> float:
+def affordable_predictions(members: Sequence[Pipeline], game: Game, trained_on: int) -> float:
     """From the size of the model rather than a clock, so that an explanation can be repeated."""
-    seconds, pretreatments = len(members) * (MEMBER_SECONDS + features * CELL_SECONDS / 4), {}
+    seconds, pretreatments = len(members) * (MEMBER_SECONDS + len(game.mean) * CELL_SECONDS / 4), {}
+    if game.signal is not None:
+        seconds += len(game.signal.columns) * MIXING_SECONDS
     for _, step in (pair for member in members for pair in member.steps):
         if isinstance(step, Pretreat):
             # Members share their pretreatments, and those cost as much to apply as to fit.

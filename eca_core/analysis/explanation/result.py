@@ -36,7 +36,7 @@ class Explanation(Result):
         For each row, the Shapley value of each group.
     deviations : DataFrame
         For each row, how many standard deviations each group lies above the training mean. For a
-        band, that mean is first moved to the row's baseline, if there is a group for it.
+        band, this is of its own part, which is uncorrelated with the baseline and the other bands.
     base_values : Series
         For each row, the model's output for the mean training row.
     predictions : Series
@@ -54,8 +54,9 @@ class Explanation(Result):
         For ordered columns, the mean training signal of each class or third of the amounts, indexed
         by the "position" in the signal and the "feature".
     run_info : dict
-        The model's, with the "scale", the number of "orders" (None if all were enumerated), and the
-        "coefficients_caveat" that says how the model differs from its coefficients, if it does.
+        The model's, with the "scale", the number of "orders" (None if all were enumerated), whether
+        a signal was "whitened", and the "coefficients_caveat" that says how the model differs from
+        its coefficients, if it does.
     """
 
     kind = "explanation"
@@ -93,7 +94,7 @@ class Explanation(Result):
     def quantity_of(self, row: int | None) -> str:
         """The `quantity` for the row at one position."""
         if self.labels is None:
-            return "predicted amount"
+            return f"predicted {self.run_info.get('target') or 'amount'}"
         label = "the predicted class" if row is None else self.labels.iloc[row]
         return f"{self.run_info['scale'].replace('_', '-')} of {label}"
 
@@ -101,7 +102,8 @@ class Explanation(Result):
     def effects(self) -> pd.Series:
         """For each group, what its higher values do, in words."""
         targets = self.groups["label"].tolist()
-        targets = ["the amount"] * len(targets) if self.labels is None else targets
+        if self.labels is None:
+            targets = [self.run_info.get("target") or "the amount"] * len(targets)
         words = [
             ""
             if np.isnan(direction)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import comb
 
+from eca_core.analysis.explanation.signal import Signal
 from eca_core.numerics import Floats, Indices
 
 # Each call of the model gets at most so many cells and rows.
@@ -16,14 +17,24 @@ MOST_ENUMERATED, MOST_PAIRS = 12, 256
 
 
 class Game(NamedTuple):
-    """A model's `output`, from a matrix to another with as many rows, and the `references`.
+    """A model's `output`, from a matrix to another with as many rows, and the training `mean`.
 
     A coalition is worth the output for a row that has its players' columns from the row being
-    explained, and all others from that row's reference.
+    explained, and all others from that row's reference. A `signal` mixes its columns itself.
     """
 
     output: Callable[[Floats], Floats]
-    references: Callable[[Floats], Floats]
+    mean: Floats
+    signal: Signal | None
+
+    @property
+    def has_baseline(self) -> bool:
+        return self.signal is not None and len(self.signal.baseline) > 0
+
+    def references(self, rows: Floats) -> Floats:
+        if self.signal is None:
+            return np.broadcast_to(self.mean, rows.shape)
+        return self.signal.references(rows)
 
     def worths(self, rows: Floats, players: Indices, coalitions: np.ndarray) -> Floats:
         """For `coalitions` of shape (rows, coalitions, players), and each column's player."""
@@ -33,7 +44,12 @@ class Game(NamedTuple):
         for start in range(0, len(flat), step):
             members = flat[start : start + step].take(players, axis=1)
             own = np.arange(start, start + len(members)) // each
-            parts.append(self.output(np.where(members, rows[own], references[own])))
+            if self.signal is None:
+                mixed = np.where(members, rows[own], references[own])
+            else:
+                some = slice(own[0], own[-1] + 1)
+                mixed = self.signal.mixed(rows[some], references[some], own - own[0], members)
+            parts.append(self.output(mixed))
         return np.vstack(parts).reshape(len(rows), each, -1)
 
 

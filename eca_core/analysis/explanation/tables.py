@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from eca_core.analysis.explanation.shapley import Game
 from eca_core.model.features import evenly
 from eca_core.model.linear import NotLinearError, linear_model
 from eca_core.model.profile import CURVE_POINTS, Profile
@@ -21,7 +22,7 @@ class Players(NamedTuple):
     """The groups that were told apart.
 
     `codes` has the group of each feature that is read. If `is_pooled`, the last holds the rest.
-    If `has_baseline`, a signal's baseline follows them as one more group.
+    Any baseline of the `game`'s signal follows them as one more group.
     """
 
     profile: Profile
@@ -29,7 +30,7 @@ class Players(NamedTuple):
     categorical: tuple[int, ...]
     codes: Indices
     is_pooled: bool
-    has_baseline: bool
+    game: Game
 
     def tables(
         self, changes: Floats, values: Floats, chosen: Indices, index: pd.Index, labels: pd.Index
@@ -38,8 +39,13 @@ class Players(NamedTuple):
 
         `chosen` is the position of the label that is explained in each row.
         """
-        profile, count = self.profile, values.shape[1] - self.has_baseline
+        profile, count = self.profile, values.shape[1] - self.game.has_baseline
         scores = changes / np.where(profile.spread > 0, profile.spread, np.inf)
+        shifted = []
+        if (signal := self.game.signal) is not None:
+            scores[:, signal.columns] = signal.whitened(changes) / signal.spread
+            if self.game.has_baseline:
+                shifted = self.names[profile.columns[signal.columns]].tolist()
         scores[:, np.isin(profile.columns, self.categorical)] = np.nan
         places = np.full(len(self.names), -1)
         places[profile.block] = np.arange(len(profile.block))
@@ -66,8 +72,8 @@ class Players(NamedTuple):
             if is_region and profile.kind == "ordered":
                 row |= {"start": places[columns].min(), "stop": places[columns].max() + 1}
             described.append(row)
-        if self.has_baseline:
-            described.append({"name": BASELINE, "features": len(profile.block), "pooled": False})
+        if shifted:
+            described.append({"name": BASELINE, "features": len(shifted), "pooled": False})
 
         contributions = values[np.arange(len(changes)), :, chosen]
         headings = ["features", "importance", "direction", "label", "start", "stop", "pooled"]
@@ -85,7 +91,7 @@ class Players(NamedTuple):
         return {
             "groups": groups,
             "membership": pd.Series(membership, features, name="group"),
-            "baseline_features": self.names[profile.block].tolist() if self.has_baseline else [],
+            "baseline_features": shifted,
             "group_contributions": pd.DataFrame(contributions[:, order], index, groups.index),
             "deviations": pd.DataFrame(deviations[:, order], index, groups.index),
             "directions": pd.DataFrame(directions, features, labels),

@@ -4,6 +4,7 @@ from typing import Any
 
 from eca_core.analysis.explanation import Explanation, explain
 from eca_core.analysis.explanation.result import NOVELTY_LEVEL
+from eca_core.analysis.explanation.signal import Signal
 from eca_core.analysis.report.citations import documented
 from eca_core.model.novelty import Novelty
 from eca_core.model.profile import CORRELATION
@@ -33,5 +34,6 @@ def explanation_context(result: Explanation) -> dict[str, Any]:
         "terms": [] if terms is None else list(zip(terms.index, terms.to_numpy(), strict=True)),
         "correlation": CORRELATION,
         "shapley": documented("Shapley values", explain),
+        "whitening": documented("symmetric whitening", Signal),
         "novelty_method": documented("novelty", Novelty),
     }
