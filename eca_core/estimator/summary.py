@@ -4,8 +4,12 @@ import html
 import textwrap
 from typing import Any
 
+from eca_core.estimator.guess import Guess
+from eca_core.model.span import Span
 from eca_core.search.configuration import params_in_words
 from eca_core.storage import holds_training_rows
+from eca_core.targets.naming import score_text
+from eca_core.targets.scorers import shown
 
 WIDTH = 96
 NAMES_SHOWN = 8
@@ -50,13 +54,17 @@ def _steps(model: Any) -> dict[str, str]:
     steps = {"columns": model.run_info_["structure"]} if "structure" in model.run_info_ else {}
     if chain := config.get("pretreatments"):
         steps["pretreatments"] = " > ".join(_plugin(**step) for step in chain)
-    steps["features"] = _features(config, model.run_info_["features"])
+    if span := Span.of(model.best_pipeline_):
+        steps["range"] = f"only {span}"
+    steps["features"] = _features(config, model.run_info_["features"], span)
     for kind in (key.removesuffix("_params") for key in config if key.endswith("_params")):
         steps[kind] = _plugin(config[kind], config[f"{kind}_params"])
     if dimensions := config["n_components"]:
         steps["transform"] += f", to {dimensions} dimension{'s' * (dimensions > 1)}"
-    if function := config.get("target"):
-        steps["target"] = f"fitted as its {function}"
+    function = config.get("target")
+    target = model.run_info_.get("target"), function and f"fitted as its {function}"
+    if any(target):
+        steps["target"] = ", ".join(filter(None, target))
     return steps
 
 
@@ -64,13 +72,14 @@ def _plugin(name: str, params: dict[str, Any]) -> str:
     return f"{name} ({params_in_words(params)})" if params else name
 
 
-def _features(config: dict[str, Any], total: int) -> str:
+def _features(config: dict[str, Any], total: int, span: Span | None) -> str:
     names = config["features"]
     if config.get("pretreatments"):
         best = f"the best {config['n_features']:,} by {config['ranking']}"
-        return f"{best if config['ranking'] else 'all'}, after pretreatment"
+        every = "those of that range" if span else "all"
+        return f"{best if config['ranking'] else every}, after pretreatment"
     if len(names) == total:
-        return f"all {total:,}"
+        return "those of that range" if span else f"all {total:,}"
     how = f", the best by {config['ranking']}" if config["ranking"] else ""
     more = f" and {len(names) - NAMES_SHOWN:,} more" if len(names) > NAMES_SHOWN else ""
     return f"{len(names):,} of {total:,}{how}: {', '.join(names[:NAMES_SHOWN])}{more}"
@@ -80,7 +89,7 @@ def _remarks(model: Any) -> list[str]:
     remarks = [_scores(model)]
     if len(baselines := model.baselines_):
         listed = ", ".join(
-            f"{_baseline(row)} {_score(row.score)}" for row in baselines.itertuples()
+            f"{_baseline(row)} {_score(model, row.score)}" for row in baselines.itertuples()
         )
         remarks.append(f"Baselines on the same folds: {listed}.")
     if len(model.ensemble_) > 1:
@@ -103,24 +112,35 @@ def _remarks(model: Any) -> list[str]:
 
 
 def _expectation(model: Any) -> list[str]:
-    """The corrected score, which a model from before there was one lacks."""
-    if model.corrected_score_ is None:
-        return []
-    info, (low, high) = model.run_info_, map(_score, model.corrected_interval_)
+    """The corrected score, which a model from before there was one lacks, beside a guess's."""
+    sentences = [] if model.corrected_score_ is None else [_corrected(model)]
+    if guess := Guess.of(model):
+        verdict = "" if guess.is_beaten else "The model is not clearly better than guessing. "
+        sentences.append(
+            f"{verdict}On the search's folds, a constant guess scores {_score(model, guess.score)}."
+        )
+    return sentences
+
+
+def _corrected(model: Any) -> str:
+    info = model.run_info_
+    name, sign = shown(info["scoring"], 1.0)
+    low, high = (_score(model, bound) for bound in model.corrected_interval_[:: int(sign)])
     meaning = "This is the score to expect on new rows."
     if "operating_point" in info:
         meaning = "This is for the most probable label; predict uses the threshold instead."
-    return [
-        f"Corrected {info['scoring']}: {_score(model.corrected_score_)} (95% interval {low} to "
+    return (
+        f"Corrected {name}: {_score(model, model.corrected_score_)} (95% interval {low} to "
         f"{high}). {info['caveat'] or meaning}"
-    ]
+    )
 
 
 def _scores(model: Any) -> str:
+    name, _ = shown(model.run_info_["scoring"], model.best_score_)
     return (
-        f"The best pipeline's cross-validated {model.run_info_['scoring']}, "
-        f"{_score(model.best_score_)}, is optimistic, because the same folds chose it. For a score "
-        "to publish, use nested_estimate or eca fit --nested."
+        f"The best pipeline's cross-validated {name}, {_score(model, model.best_score_)}, is "
+        "optimistic, because the same folds chose it. For a score to publish, use nested_estimate "
+        "or eca fit --nested."
     )
 
 
@@ -131,6 +151,5 @@ def _baseline(row: Any) -> str:
     return f"{learner} after {' > '.join(filter(None, before))}" if any(before) else learner
 
 
-def _score(score: float) -> str:
-    """Three decimals, or three digits for an error in small units."""
-    return f"{score:.3f}" if abs(score) >= 0.1 or not score else f"{score:.3g}"
+def _score(model: Any, score: float) -> str:
+    return score_text(model.run_info_["scoring"], score)

@@ -6,6 +6,8 @@ from typing import Any, Self
 from eca_core.search.budget.clock import Clock
 from eca_core.search.settings import Options
 from eca_core.search.trials import Trial
+from eca_core.targets.naming import score_text
+from eca_core.targets.scorers import shown
 
 LOG_SECONDS = 10.0
 
@@ -53,7 +55,8 @@ class Progress:
             f"{candidates:,} candidate{'s' * (candidates != 1)} in {self._clock.searched:.0f} s"
         ]
         if leader is not None:
-            parts.append(f"best {self._scorer} {leader.evaluation.score:.3f}")
+            name, _ = shown(self._scorer, leader.evaluation.score)
+            parts.append(f"best {name} {score_text(self._scorer, leader.evaluation.score)}")
         if 0 < done < 1:
             parts.append(f"{self._clock.searched * (1 - done) / done:.0f} s left")
         if self._bar is None:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from eca_core.analysis.kinds import Model
-from eca_core.analysis.plots.arguments import out_of_fold_of
+from eca_core.analysis.plots.arguments import out_of_fold_of, with_target
 from eca_core.analysis.plots.counts import amount_metrics, one_per_row
 from eca_core.analysis.plots.style import (
     BLUE,
@@ -44,8 +44,8 @@ def plot_predictions(result: Model | Validation) -> Figure:
         entries.append(("least squares", axes.axline(centre, slope=slope, color=ORANGE, lw=1.4)))
     limits = [*axes.get_xlim(), *axes.get_ylim()]
     axes.set(xlim=(min(limits), max(limits)), ylim=(min(limits), max(limits)))
-    title_axis(axes.xaxis, "measured")
-    title_axis(axes.yaxis, "predicted")
+    title_axis(axes.xaxis, with_target("measured", result))
+    title_axis(axes.yaxis, with_target("predicted", result))
     add_legend(figure, entries, columns=2)
     return figure
 
@@ -69,8 +69,8 @@ def plot_residuals(result: Model | Validation) -> Figure:
     bias = axes.axhline(metrics["bias"], color=ORANGE, linewidth=1.4)
     band = axes.axhspan(-metrics["rmse"], metrics["rmse"], color=BLUE, alpha=0.1, linewidth=0)
     axes.use_sticky_edges = False
-    title_axis(axes.xaxis, "predicted")
-    title_axis(axes.yaxis, "predicted − measured")
+    title_axis(axes.xaxis, with_target("predicted", result))
+    title_axis(axes.yaxis, with_target("predicted − measured", result))
     add_legend(figure, [("bias", bias), ("± RMSE", band)], columns=2)
     return figure
 

@@ -41,11 +41,17 @@ def check_kind(kind: str | None, run_info: dict[str, Any]) -> str:
 def out_of_fold_of(result: Model | Validation, task: str) -> pd.DataFrame:
     """The held-out predictions of a model or a validation, which must be for the `task`."""
     check_result(result, *MODELS, NestedEstimate, Evaluation)
-    if isinstance(result, Validation):
-        table, run_info = result.predictions, result.run_info
-    else:
-        table, run_info = result.out_of_fold_, result.run_info_
+    run_info = _run_info(result)
     if is_regression(run_info) != (task == "regression"):
         other = "plot_predictions" if is_regression(run_info) else "plot_confusion"
         raise ValueError(f"This plot is for {task}. For this result, use {other}.")
-    return table
+    return result.predictions if isinstance(result, Validation) else result.out_of_fold_
+
+
+def with_target(words: str, result: Model | Validation, otherwise: str = "") -> str:
+    """A title such as "measured protein", if the target has a name."""
+    return f"{words} {_run_info(result).get('target') or otherwise}".rstrip()
+
+
+def _run_info(result: Model | Validation) -> dict[str, Any]:
+    return result.run_info if isinstance(result, Validation) else result.run_info_

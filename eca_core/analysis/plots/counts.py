@@ -7,6 +7,7 @@ from eca_core.analysis.experiment import FAILURES
 from eca_core.analysis.kinds import Model, with_kinds
 from eca_core.analysis.metrics import amount_measures
 from eca_core.analysis.plots.text import natural_sort
+from eca_core.model.span import Span
 
 
 def plugin_results(history: pd.DataFrame, kind: str) -> pd.DataFrame:
@@ -36,8 +37,10 @@ def plugin_results(history: pd.DataFrame, kind: str) -> pd.DataFrame:
 def feature_weights(model: Model) -> pd.Series:
     """By feature, the weight of the ensemble's members that use it; the heaviest first."""
     weights = pd.Series(0.0, index=model.selected_features_)
-    for member in model.recipe_["members"]:
+    for member, pipeline in zip(model.recipe_["members"], model.estimators_, strict=True):
         is_used = member["features"] == "all" or weights.index.isin(member["features"])
+        if span := Span.of(pipeline):
+            is_used &= ~weights.index.isin(span.dropped)
         weights += member["weight"] * is_used
     # Sums that differ by rounding alone keep the order of the user's columns.
     return weights.round(9).sort_values(ascending=False, kind="stable")

@@ -127,7 +127,8 @@ def _colors(explanation: Explanation, groups: pd.DataFrame) -> list[str]:
 def _directions(explanation: Explanation, alpha: float = 1.0) -> list:
     if explanation.directions.shape[1] > 1:
         return []
-    label = shorten(explanation.directions.columns[0], 12)
+    target = explanation.run_info.get("target") if explanation.labels is None else None
+    label = shorten(target or explanation.directions.columns[0], 12)
     return [
         (f"{verb} {label}", Patch(facecolor=color, alpha=alpha))
         for verb, color in (("more raises", ORANGE), ("more lowers", BLUE))

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from eca_core.analysis.kinds import MODELS, Model, is_regression
-from eca_core.analysis.plots.arguments import check_result, out_of_fold_of
+from eca_core.analysis.plots.arguments import check_result, out_of_fold_of, with_target
 from eca_core.analysis.plots.counts import confusion_counts
 from eca_core.analysis.plots.style import (
     BLUES,
@@ -56,10 +56,12 @@ def plot_embedding(model: Model) -> Figure:
     check_result(model, *MODELS)
     if (points := model.embedding_) is None:
         raise ValueError("This model has no embedding_: no time was left for it. Fit for longer.")
-    return _embed_amounts(points) if is_regression(model.run_info_) else _embed_classes(points)
+    if is_regression(model.run_info_):
+        return _embed_amounts(points, with_target("measured", model))
+    return _embed_classes(points)
 
 
-def _embed_amounts(points: pd.DataFrame) -> Figure:
+def _embed_amounts(points: pd.DataFrame, measured: str) -> Figure:
     if is_flat := not points["y"].any():
         points = points.assign(y=points["label"])
     figure = new_figure(3.9)
@@ -79,8 +81,8 @@ def _embed_amounts(points: pd.DataFrame) -> Figure:
     bar = figure.colorbar(dots)
     bar.ax.spines[:].set_visible(False)
     bar.ax.tick_params(length=0, labelsize=FONT_SIZE, labelcolor=MUTED)
-    title_axis(bar.ax.yaxis, "measured")
-    _frame(axes, "measured" if is_flat else None)
+    title_axis(bar.ax.yaxis, measured)
+    _frame(axes, measured if is_flat else None)
     add_legend(figure, [("held out", _mark("o", mfc="white", mec=INK))], columns=1)
     return figure
 
@@ -166,8 +168,8 @@ def plot_confusion(result: Model | Validation, *, top: int = 40) -> Figure:
     name_ticks(axes.xaxis, names)
     if not names_fit:
         name_ticks(axes.xaxis, names, rotation=90, ha="right", va="center", rotation_mode="anchor")
-    title_axis(axes.xaxis, "predicted class")
-    title_axis(axes.yaxis, "true class")
+    title_axis(axes.xaxis, with_target("predicted", result, "class"))
+    title_axis(axes.yaxis, with_target("true", result, "class"))
     return figure
 
 

@@ -45,7 +45,7 @@ def new_axes(figure: Figure, grid: Any = None, position: Sequence[int] = (1, 1, 
 
 
 def title_axis(axis: Axis, title: str) -> None:
-    text = shorten(title, 32)
+    text = shorten(title, 40)
     axis.set_label_text(text, color=MUTED, fontsize=FONT_SIZE, **literal_text([text]))
 
 

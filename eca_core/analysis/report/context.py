@@ -31,6 +31,7 @@ def common_context(info: dict[str, Any]) -> dict[str, Any]:
         "is_regression": kinds.is_regression(info),
         "learner": kinds.learner_kind(info),
         "kinds": kinds.required_kinds(info),
+        "target": info.get("target"),
         "structure": info.get("structure"),
         "preset": PRESETS[info["preset"]],
         # Its files name no task. Its search differed, and so does what the methods say.

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from eca_core.analysis import kinds
 from eca_core.analysis.experiment import FAILURES, search_settings
@@ -12,7 +13,9 @@ from eca_core.analysis.plots.counts import feature_weights, plugin_results
 from eca_core.analysis.report.citations import documented, fitted_plugin, installed_plugin
 from eca_core.analysis.report.context import errors_in
 from eca_core.analysis.splits import can_stratify
+from eca_core.estimator.guess import Guess
 from eca_core.model.ranking import RANKINGS
+from eca_core.model.span import Span
 from eca_core.search.ensemble.correction import correct_bias
 from eca_core.search.ensemble.rules import RULES
 from eca_core.search.presets import PRESETS
@@ -38,7 +41,8 @@ def model_context(model: Model) -> dict[str, Any]:
     causes = failed.groupby(["status", "cause"], dropna=False).agg(
         candidates=("status", "size"), **{kind: (kind, "unique") for kind in required}
     )
-    weights = feature_weights(model)
+    weights, span = feature_weights(model), Span.of(model.best_pipeline_)
+    chosen = set(config["features"]).difference(span.dropped if span else ())
     packaged = model.plugins_.dropna(subset="distribution")
     packages = dict(zip(packaged["distribution"], packaged["version"], strict=True))
     return {
@@ -52,7 +56,9 @@ def model_context(model: Model) -> dict[str, Any]:
         "causes": causes.nlargest(MOST_CAUSES, "candidates"),
         "failed": len(failed),
         "highest": history.loc[history["status"] == "ok", "score"].max(),
-        "features": weights.index[weights.index.isin(config["features"])].tolist(),
+        "features": weights.index[weights.index.isin(chosen)].tolist(),
+        "span": span,
+        "guess": Guess.of(model),
         "used_by_all": np.isclose(weights, 1).sum(),
         "leading_features_differ": weights.head(MOST_FEATURES).nunique() > 1,
         "corrected": model.corrected_score_,
@@ -60,8 +66,14 @@ def model_context(model: Model) -> dict[str, Any]:
         "weighting": documented("exponential weights", RULES[PRESETS[info["preset"]].ensembling]),
         "threshold": getattr(model, "threshold_", None),
         "procedure": _procedure(model),
-        "predictions": errors_in(model.out_of_fold_, info),
+        "predictions": errors_in(_with_ids(model.out_of_fold_, model.row_ids_), info),
     }
+
+
+def _with_ids(out_of_fold: pd.DataFrame, ids: pd.Index) -> pd.DataFrame:
+    if ids.equals(pd.RangeIndex(len(ids))):
+        return out_of_fold
+    return out_of_fold.assign(id=ids.to_flat_index()[out_of_fold["row"]])
 
 
 def _procedure(model: Model) -> dict[str, Any]:
