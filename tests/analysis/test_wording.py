@@ -1,6 +1,5 @@
 """What the summary and the report say of a guess, of errors, and of the user's own names."""
 
-from copy import copy
 from functools import cache
 from pathlib import Path
 
@@ -107,9 +106,9 @@ def test_outputs_name_the_target():
         assert plot_predictions(result).axes[0].get_xlabel() == "measured protein"
 
 
-def test_the_largest_errors_have_their_ids():
-    model, ids = copy(regression()), table(5)[0].index
-    vars(model)["row_ids_"] = ids
+def test_the_largest_errors_have_their_ids(monkeypatch):
+    model, ids = regression(), table(5)[0].index
+    monkeypatch.setattr(ECARegressor, "row_ids_", ids)
     rows = model.out_of_fold_
     worst = rows["row"][(rows["label"] - rows["prediction"]).abs().idxmax()]
     assert f"ID Measured Predicted Residual {ids[worst]} " in Page(model)["residuals"]
