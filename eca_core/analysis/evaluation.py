@@ -129,6 +129,7 @@ def evaluate(
         key: known[key] for key in ("task", "preset", "scoring", "seed", "features", "versions")
     }
     info |= {
+        "target": known.get("target"),
         "training_rows": known["rows"],
         "positive_label": positive,
         "threshold": threshold,

@@ -30,6 +30,7 @@ from eca_core.tables import Table, TypeColumns, as_table, take_rows, warn_of_dat
 from eca_core.tables.messages import collecting_data_warnings
 from eca_core.tables.raw import column_names
 from eca_core.targets import Classes, Fold, Target
+from eca_core.targets.naming import target_name
 
 FAILURES = ("error", "timeout", "crash")
 
@@ -70,6 +71,7 @@ class Experiment:
         # A name only if the user gave one, since nothing follows from the name of a callable.
         self.scoring = estimator.scoring or self.target.scoring
         self.is_regression = self.target.task == "regression"
+        self._target_name = target_name(y)
         self.warnings: list[str] = []
         self.copied_rows = 0
         self._folder = RunFolder(self.options.run_dir)
@@ -196,6 +198,7 @@ class Experiment:
         groups, estimator = self.rows.groups, self.estimator
         return {
             "task": self.target.task,
+            "target": self._target_name,
             "structure": self.structure.describe(),
             "preset": self.options.preset_name,
             "scoring": self.target.scoring,

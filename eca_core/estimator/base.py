@@ -8,6 +8,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
@@ -32,6 +33,7 @@ from eca_core.search.settings import Options, Request
 from eca_core.storage import write_model
 from eca_core.tables import as_table, warn_of_suspect_data
 from eca_core.targets import Target
+from eca_core.targets.naming import target_name
 
 
 @dataclass(eq=False, repr=False)
@@ -86,7 +88,7 @@ class SearchEstimator(BaseEstimator, ABC):
         clock = Clock(options.time_budget)
         (result,) = self._search(X, y, groups, options, clock)
         self._adopt(result)
-        self.run_info_["seconds"] = clock.elapsed
+        self.run_info_ |= {"seconds": clock.elapsed, "target": target_name(y)}
         return self
 
     def _search(self, X: Any, y: Any, groups: Any, options: Options, clock: Clock) -> list[Result]:
@@ -162,6 +164,10 @@ class SearchEstimator(BaseEstimator, ABC):
         """
         check_is_fitted(self)
         write_onnx(self, self._ensemble(), path)
+
+    @property
+    def row_ids_(self) -> pd.Index:  # A stand-in for the lead's.
+        return pd.RangeIndex(self.run_info_["rows"])
 
     @property
     def n_features_in_(self) -> int:

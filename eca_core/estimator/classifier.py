@@ -123,9 +123,9 @@ class ECAClassifier(ClassifierMixin, SearchEstimator):
     recipe_ : dict
         The ensemble as plain data, to refit it from.
     run_info_ : dict
-        The task, structure, preset, scoring, seed, seconds, stop_reason, the winner's candidate
+        The task, target, structure, preset, scoring, seed, seconds, stop_reason, the winner's
         number, the numbers of rows, features and folds, and the versions of the libraries.
-    novelty_, profile_ : records
+    novelty_, profile_, covariation_ : records
         What `novelty` and `explain` need to know of the training rows.
     columns_ : transformer
         The first step of every pipeline, which knows the columns' names and types.

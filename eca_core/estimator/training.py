@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from eca_core.global_state import ignoring_warnings, limiting_threads
+from eca_core.model.covariation import Covariation
 from eca_core.model.features import (
     positions_of,
     split_at_features,
@@ -26,7 +27,7 @@ AMOUNT_PARTS = 3
 
 
 def summaries_of(problem: Problem, pipeline: Pipeline, features: list[str]) -> dict[str, Any]:
-    """`novelty_` and `profile_`, for the named features of a fitted pipeline."""
+    """`novelty_`, `profile_` and `covariation_`, for the named features of a fitted pipeline."""
     target, head = problem.target, split_at_features(pipeline)[0]
     matrix, structure, categorical = problem.rows, problem.structure, head[-1].categorical_
     is_regression, groups = target.task == "regression", target.groups
@@ -40,9 +41,11 @@ def summaries_of(problem: Problem, pipeline: Pipeline, features: list[str]) -> d
             numeric = np.delete(np.arange(matrix.shape[1]), list(categorical))
             structure = Structure("table", numeric.tolist(), categorical)
         given = matrix, positions_of(features, feature_names(head)), structure, categorical
+        profile = Profile.learn(*given, strata)
         return {
             "novelty_": Novelty.learn(*given, None if is_regression else strata, groups),
-            "profile_": Profile.learn(*given, strata),
+            "profile_": profile,
+            "covariation_": Covariation.learn(matrix, profile, groups),
         }
 
 

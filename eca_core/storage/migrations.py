@@ -83,4 +83,5 @@ MIGRATIONS: list[Migration] = [
         add={"positive_label_": lambda old: positive_of(old["classes_"], None)}
         | dict.fromkeys(("positive_label", "sensitivity", "specificity", "threshold_")),
     ),
+    Migration("model", add={"covariation_": None}),
 ]

@@ -48,7 +48,7 @@ def test_it_beats_the_best_linear_model_on_new_rows():
     new, truth = amounts(2000, seed=1)
     # The part of the sine that no line explains has a standard deviation of 0.65.
     assert np.std(model.predict(new) - truth) < 0.6
-    assert "neg_root_mean_squared_error" in model.summary()
+    assert "Corrected RMSE" in model.summary()
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,7 @@ from eca_core.model.steps import feature_names
 from eca_core.search.budget.clock import Clock
 from eca_core.search.finish import Result
 from eca_core.search.settings import Options
+from eca_core.targets.naming import target_name
 
 SIZES = 1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32
 SURVIVORS_PER_SIZE = 3
@@ -83,14 +84,15 @@ def find_panels(
     table, seconds = _table(results), clock.elapsed
     stand_ins, best = _stand_ins(found[0]), found[table["score"].argmax()]
     caveat = next(filter(None, (result.selection.caveat for result in found)), None)
+    shared = {"seconds": seconds, "target": target_name(y)}
     return Panels(
-        run_info_of(best) | {"seconds": seconds, "candidates": len(best.trials), "caveat": caveat},
+        run_info_of(best) | shared | {"candidates": len(best.trials), "caveat": caveat},
         table,
         pd.DataFrame(
             [(size, *row) for size in results for row in stand_ins.of(table["features"][size])],
             columns=["size", "feature", "stand_in", "correlation", "p_value"],
         ),
-        {size: cache(partial(_model, estimator, size, r, seconds)) for size, r in results.items()},
+        {size: cache(partial(_model, estimator, size, r, shared)) for size, r in results.items()},
     )
 
 
@@ -145,11 +147,11 @@ def _stand_ins(result: Result) -> StandIns:
     )
 
 
-def _model(estimator: Model, size: int, result: Result, seconds: float) -> Model:
+def _model(estimator: Model, size: int, result: Result, shared: dict[str, Any]) -> Model:
     # Panels share pipelines, but the first step of each asks for other columns.
     problem = replace(result.problem, columns=copy.copy(result.problem.columns))
     pipelines = {trial: Pipeline(list(own.steps)) for trial, own in result.pipelines.items()}
     model = clone(estimator).set_params(max_features=size)
     model._adopt(replace(result, problem=problem, pipelines=pipelines))
-    model.run_info_["seconds"] = seconds
+    model.run_info_ |= shared
     return model
