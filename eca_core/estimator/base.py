@@ -34,6 +34,7 @@ from eca_core.search.settings import Options, Request
 from eca_core.storage import write_model
 from eca_core.tables import aligned, as_table, warn_of_suspect_data
 from eca_core.targets import Target
+from eca_core.targets.naming import target_name
 
 
 @dataclass(eq=False, repr=False)
@@ -91,7 +92,7 @@ class SearchEstimator(BaseEstimator, ABC):
         clock = Clock(options.time_budget)
         (result,) = self._search(X, y, groups, options, clock)
         self._adopt(result, X)
-        self.run_info_["seconds"] = clock.elapsed
+        self.run_info_ |= {"seconds": clock.elapsed, "target": target_name(y)}
         return self
 
     def _search(self, X: Any, y: Any, groups: Any, options: Options, clock: Clock) -> list[Result]:

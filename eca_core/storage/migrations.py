@@ -106,4 +106,5 @@ MIGRATIONS: list[Migration] = [
         add={"ids_": lambda old: {}, "leaks_": lambda old: []},
     ),
     Migration("eca_core.TypeColumns", add={"ids": (), "keep": (), "worded_": ()}),
+    Migration("model", add={"covariation_": None}),
 ]
