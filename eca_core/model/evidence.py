@@ -21,6 +21,8 @@ SHORTEST_STRETCH, LONGEST_OTHER_RUN = 5, 40
 NARROWEST_IMAGE, LOWEST_IMAGE = 5, 4
 # A step between two columns is a jump if it is this many times the steps beside it.
 JUMP = 6
+# Neighbours depend on each other if that shows at so many standard errors.
+DEPENDENCE = 3
 
 
 class Quartiles(NamedTuple):
@@ -38,28 +40,32 @@ class Sample:
     ----------
     values : ndarray of shape (columns, rows)
         Transposed, so that each column is contiguous. No value is missing.
+    known : ndarray of bool, of the same shape
+        Which values were measured. Two columns are compared only where both were.
     """
 
-    def __init__(self, values: Floats) -> None:
-        self.values = values
+    def __init__(self, values: Floats, known: np.ndarray) -> None:
+        self.values, self.known = values, known
         self._quartiles: dict[int, Quartiles] = {}
 
     @classmethod
     def of(cls, matrix: Floats) -> Self:
-        """Evenly spaced rows of a matrix, in which a missing value becomes its column's mean."""
+        """Evenly spaced rows of a matrix, in which a missing value becomes its column's median."""
         count = min(len(matrix), MOST_ROWS, max(MOST_CELLS // matrix.shape[1], FEWEST_ROWS))
         values = matrix[np.arange(count) * len(matrix) // count].T.copy()
         if (missing := np.isnan(values)).any():
-            means = np.nansum(values, axis=1) / np.maximum((~missing).sum(axis=1), 1)
-            np.copyto(values, means[:, None], where=missing)
-        return cls(values)
+            # The lower median is one of the values, so counts stay whole.
+            middle = ((~missing).sum(axis=1, keepdims=True) - 1) // 2
+            medians = np.take_along_axis(np.sort(values), middle, axis=1)
+            np.copyto(values, np.nan_to_num(medians), where=missing)
+        return cls(values, ~missing)
 
     def __len__(self) -> int:
         return len(self.values)
 
     def take(self, columns: Indices) -> "Sample":
         unchanged = np.array_equal(columns, np.arange(len(self)))
-        return self if unchanged else Sample(self.values[columns])
+        return self if unchanged else Sample(self.values[columns], self.known[columns])
 
     def pairs(self, lag: int | None) -> tuple[Indices, Indices]:
         """Pairs of columns that lie `lag` apart or, without a lag, random pairs."""
@@ -73,7 +79,13 @@ class Sample:
 
     def distances(self, first: Indices, second: Indices) -> Floats:
         """The distance within each pair, which is NaN if one of its columns is constant."""
-        return 1 - np.einsum("ij,ij->i", _unit(self.values[first]), _unit(self.values[second]))
+        both = self.known[first] & self.known[second]
+        return 1 - np.einsum("ij,ij->i", *(_unit(self.values[at], both) for at in (first, second)))
+
+    def differences(self, first: Indices | slice, second: Indices | slice) -> tuple[Floats, Floats]:
+        """The absolute differences within each pair, 0 where unknown, and how many are known."""
+        both = self.known[first] & self.known[second]
+        return np.abs(self.values[first] - self.values[second]) * both, both.sum(axis=1)
 
     def quartiles(self, lag: int) -> Quartiles:
         """The quartiles of the distances at a lag, as shares of the `unrelated` distance."""
@@ -84,10 +96,8 @@ class Sample:
 
     def roughness(self, share: float = 0.5) -> float:
         """A quantile of the differences between neighbours, relative to unrelated columns."""
-        near, far = (
-            np.abs(self.values[first] - self.values[second]).mean(axis=1)
-            for first, second in (self.pairs(1), self.pairs(None))
-        )
+        pairs = (self.differences(*self.pairs(lag)) for lag in (1, None))
+        near, far = (differences.sum(axis=1) / count for differences, count in pairs)
         return _quantile(near[near > 0], share) / _quantile(far[far > 0])
 
     @cached_property
@@ -113,6 +123,20 @@ def is_correlated(sample: Sample, lag: int = 1) -> bool:
 def has_alike_neighbours(sample: Sample) -> bool:
     """Whether neighbouring columns are clearly alike, in correlation or in value."""
     return is_correlated(sample) or sample.roughness(0.75) < 0.6
+
+
+def has_dependent_neighbours(sample: Sample) -> bool:
+    """Whether neighbours go together more than other columns do, however slightly.
+
+    They may do so in value or, as in a burst of noise, only in size.
+    """
+    strangers = np.random.default_rng(0).permutation(len(sample))
+    for values in sample.values, np.abs(_unit(sample.values)):
+        unit = np.nan_to_num(_unit(values))
+        near, far = ((own[1:] * own[:-1]).sum(axis=0) for own in (unit, unit[strangers]))
+        if abs(np.mean(near - far)) > DEPENDENCE * np.std(near - far) / np.sqrt(len(near)):
+            return True
+    return False
 
 
 def is_signal(sample: Sample) -> bool:
@@ -233,10 +257,9 @@ def are_abundances(sample: Sample) -> bool:
 
 def _steps(sample: Sample) -> tuple[Floats, Floats, Floats]:
     """The mean step from each column to the next, and the larger of two steps before and after."""
-    differences = np.diff(sample.values, axis=0)
-    np.abs(differences, out=differences)
+    differences, count = sample.differences(slice(1, None), slice(-1))
     # The largest is left out of the mean, as a spike in one row, such as a cosmic ray, is no jump.
-    steps = (differences.sum(axis=1) - differences.max(axis=1)) / max(differences.shape[1] - 1, 1)
+    steps = (differences.sum(axis=1) - differences.max(axis=1)) / np.maximum(count - 1, 1)
     # A flat region does not make every step beside it a jump, and an end has no steps beyond it.
     usual = _quantile(steps[steps > 0])
     padded = np.pad(np.fmax(steps, usual), 2, constant_values=np.inf)
@@ -255,11 +278,12 @@ def _skewness(values: Floats) -> Floats:
     return (unit * unit * unit).sum(axis=1) * np.sqrt(values.shape[1])
 
 
-def _unit(values: Floats) -> Floats:
-    """Each line of `values`, centred and scaled to length 1; NaN if it is constant."""
+def _unit(values: Floats, known: np.ndarray | None = None) -> Floats:
+    """The `known` part of each line, centred and scaled to length 1; NaN if it is constant."""
+    known = np.ones(values.shape, bool) if known is None else known
     # Measured from its first value, a constant line has no rounding error.
-    centred = values - values[:, :1]
-    centred -= centred.mean(axis=1, keepdims=True)
+    centred = (values - np.take_along_axis(values, known.argmax(axis=1)[:, None], axis=1)) * known
+    centred -= known * (centred.sum(axis=1) / known.sum(axis=1))[:, None]
     lengths = np.sqrt(np.einsum("ij,ij->i", centred, centred))
     centred /= np.where(lengths > 0, lengths, np.nan)[:, None]
     return centred

@@ -14,6 +14,11 @@ from eca_core.numerics import Floats, Indices
 NUMBER = r"((?:(?<![^\s_])-)?\d+(?:[.,]\d+)?)"
 # A number between two optional words, of which the second may be a unit such as "cm-1".
 NUMBERED = re.compile(rf"(\D*?){NUMBER}(\D*|\D+-1\W*)")
+# The words beside a number that make it a time or a place on an instrument's axis.
+AXIS_WORDS = {
+    *("t", "time", "ms", "sec", "min", "minute", "hour", "day", "week", "month", "year"),
+    *("step", "lag", "frame", "nm", "cm", "ppm", "hz", "mz", "wavelength", "wavenumber"),
+}
 SAMPLED_NAMES = 100
 # A step between wavelengths is a gap if it is this many times the steps around it.
 GAP = 2.5
@@ -48,6 +53,18 @@ class Series(NamedTuple):
 
     def take(self, indices: Indices | slice) -> "Series":
         return Series(self.columns[indices], self.numbers[indices])
+
+
+def names_an_axis(name: str) -> bool:
+    """Whether a numbered name, such as "t12" or "650 nm", speaks of a time or a wavelength."""
+    words = re.findall("[a-z]+", name.lower())
+    return bool(words) and words[-1] in AXIS_WORDS
+
+
+def series_of_most(names: Sequence[str], columns: Indices) -> Series | None:
+    """The numbered columns, if they are most of these."""
+    series = largest_series(names, columns)
+    return series if len(series.columns) > max(len(columns) / 2, 1) else None
 
 
 def largest_series(names: Sequence[str], columns: Indices) -> Series:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from eca_core.arguments import suggest
 from eca_core.interfaces.plugin import STRUCTURES
 from eca_core.model import evidence
 from eca_core.model.evidence import SHORTEST_SIGNAL, Sample
-from eca_core.model.headers import Series, largest_series
+from eca_core.model.headers import Series, series_of_most
 from eca_core.numerics import Floats, Indices
 
 # A signal may interleave this many channels, such as x, y and z.
@@ -40,6 +41,17 @@ class Structure:
     others: tuple[int, ...] = ()
     gaps: tuple[int, ...] = ()
     width: int = 1
+
+    @classmethod
+    def of(
+        cls, kind: str, columns: Indices, total: int, gaps: Iterable[int] = (), width: int = 1
+    ) -> Self:
+        """The structure of a block among `total` columns."""
+        others = np.delete(np.arange(total), columns)
+        # A range is far quicker to copy, hash and store than a long tuple.
+        is_run = len(columns) > 0 and (np.diff(columns) == 1).all()
+        block = range(columns[0], columns[-1] + 1) if is_run else tuple(columns.tolist())
+        return cls(kind, block, tuple(others.tolist()), tuple(map(int, gaps)), width)
 
     def describe(self) -> str:
         """A phrase for a summary, such as "an ordered signal of 700 columns"."""
@@ -154,9 +166,7 @@ class _Finder:
 
     @cached_property
     def series(self) -> Series | None:
-        """The numbered columns, if they are most of the numeric ones."""
-        series = largest_series(self.names, self.numeric)
-        return series if len(series.columns) > max(len(self.numeric) / 2, 1) else None
+        return series_of_most(self.names, self.numeric)
 
     @cached_property
     def named(self) -> Indices:
@@ -259,8 +269,4 @@ class _Finder:
     def _structure(
         self, kind: str, columns: Indices, gaps: Iterable[int] = (), width: int = 1
     ) -> Structure:
-        others = np.delete(np.arange(self.matrix.shape[1]), columns)
-        # A range is far quicker to copy, hash and store than a long tuple.
-        is_run = len(columns) > 0 and (np.diff(columns) == 1).all()
-        block = range(columns[0], columns[-1] + 1) if is_run else tuple(columns.tolist())
-        return Structure(kind, block, tuple(others.tolist()), tuple(map(int, gaps)), width)
+        return Structure.of(kind, columns, self.matrix.shape[1], gaps, width)

@@ -193,3 +193,8 @@ def test_any_small_table_has_a_structure(kind):
         for names in None, 500 + 2 * np.arange(columns + 2):
             found = find(X, names, kind=kind)
             assert sorted([*found.columns, *found.others]) == list(range(columns + 2))
+
+
+@pytest.mark.parametrize("X", [scattered_spectra(), np.hstack([smooth(), smooth() + 3]), counts()])
+def test_many_gaps_leave_the_structure_as_it_is(X):
+    assert find(np.where(rng().random(X.shape) < 0.2, np.nan, X)) == find(X)
