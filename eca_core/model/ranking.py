@@ -25,7 +25,7 @@ def anova(X: Floats, y: np.ndarray) -> Floats:
     """The share of each feature's variance that lies between the classes, or on a line in y."""
     centred = X - X[0]
     centred -= centred.mean(axis=0)
-    between = np.sum((_label_basis(y) @ centred) ** 2, axis=0)
+    between = np.sum((label_basis(y) @ centred) ** 2, axis=0)
     total = np.einsum("ij,ij->j", centred, centred)
     return np.divide(between, total, out=np.full(len(total), -1.0), where=total > 0)
 
@@ -44,7 +44,7 @@ def stepwise(X: Floats, y: np.ndarray) -> Floats:
     total -= total.mean(axis=0)
     spread = total.std(axis=0)
     total /= np.where(spread > 0, spread, 1) * np.sqrt(len(X))
-    basis = _label_basis(y)
+    basis = label_basis(y)
     parts = np.array([total, total - basis.T @ (basis @ total)])
     # Both scatter matrices are factored one pivot at a time; `left` is what is unexplained.
     left = np.einsum("sij,sij->sj", parts, parts)
@@ -80,7 +80,7 @@ def stagewise(X: Floats, y: np.ndarray) -> Floats:
     scaled = X[:, best] - X[0, best]
     scaled -= scaled.mean(axis=0)
     scaled /= np.linalg.norm(scaled, axis=0)
-    correlations = _label_basis(y) @ scaled
+    correlations = label_basis(y) @ scaled
     for step in range(min(STEPWISE_STEPS, len(best))):
         pivot = np.argmax(np.where(merit[best] > 2, -1, np.sum(correlations**2, axis=0)))
         merit[best[pivot]] = 2 + STEPWISE_STEPS - step
@@ -117,7 +117,7 @@ def relief(X: Floats, y: np.ndarray) -> Floats:
     return ranks
 
 
-def _label_basis(y: np.ndarray) -> Floats:
+def label_basis(y: np.ndarray) -> Floats:
     """Orthonormal rows that span the class indicators, or the centred amounts."""
     if y.dtype.kind == "f":
         return (y - y.mean())[None] / (y.std() * np.sqrt(len(y)) or 1.0)

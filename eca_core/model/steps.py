@@ -57,14 +57,7 @@ class SelectFeatures(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Floats, y: ArrayLike | None = None) -> Self:
         X = np.asarray(X)
-        self.columns_: Indices = np.arange(X.shape[1])
-        if self.ranking is not None:
-            order = _best_first(X, np.asarray(y), tuple(self.categorical), self.ranking, self.task)
-            given = np.array(() if self.columns is None else self.columns, np.intp)
-            others = order[~np.isin(order, given)] if len(given) else order
-            self.columns_ = np.sort(np.append(given, others[: self.size]))
-        elif self.columns is not None:
-            self.columns_ = self.columns_[np.asarray(self.columns)]
+        self.columns_ = self._choose(X, y)
         kept = np.flatnonzero(np.isin(self.columns_, self.categorical)) if self.categorical else ()
         self.encoding_ = Encoding.learn(self._selected(X), tuple(map(int, kept)), y)
         return self
@@ -72,19 +65,29 @@ class SelectFeatures(TransformerMixin, BaseEstimator):
     def transform(self, X: Floats) -> Floats:
         return self.encoding_(self._selected(np.asarray(X)))
 
+    def _choose(self, X: Floats, y: ArrayLike | None) -> Indices:
+        if self.ranking is None:
+            every = np.arange(X.shape[1])
+            return every if self.columns is None else every[np.asarray(self.columns)]
+        order = best_first(X, np.asarray(y), tuple(self.categorical), self.ranking, self.task)
+        given = np.array(() if self.columns is None else self.columns, np.intp)
+        others = order[~np.isin(order, given)] if len(given) else order
+        return np.sort(np.append(given, others[: self.size]))
+
     def _selected(self, X: Floats) -> Floats:
         return X if len(self.columns_) == X.shape[1] else X.take(self.columns_, axis=1)
 
 
 @shared
-def _best_first(
+def best_first(
     X: Floats, y: np.ndarray, categorical: tuple[int, ...], ranking: str, task: str
 ) -> Indices:
     """The columns in order of merit; a category counts as the best of its encodings."""
-    return np.argsort(-_merit(X, _labels(y, task), categorical, ranking), kind="stable")
+    return np.argsort(-_merit(X, coded_labels(y, task), categorical, ranking), kind="stable")
 
 
-def _labels(y: np.ndarray, task: str) -> np.ndarray:
+def coded_labels(y: np.ndarray, task: str) -> np.ndarray:
+    """The labels as the rankings take them."""
     return y.astype(float) if task == "regression" else np.unique(y, return_inverse=True)[1]
 
 
@@ -126,7 +129,7 @@ class Screen(TransformerMixin, BaseEstimator):
         self.task = task
 
     def fit(self, X: Floats, y: ArrayLike) -> Self:
-        X, labels = np.asarray(X), _labels(np.asarray(y), self.task)
+        X, labels = np.asarray(X), coded_labels(np.asarray(y), self.task)
         blocks = np.array_split(X, min(1 + X.size // SCREEN_CELLS, X.shape[1]), axis=1)
         merit = np.concatenate([_merit(block, labels, (), "anova") for block in blocks])
         order, kept = np.argsort(-merit, kind="stable"), np.array(self.kept, np.intp)

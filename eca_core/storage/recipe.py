@@ -58,6 +58,7 @@ class _Recipe(BaseEstimator):
             recipe.get("always_use", ()),
             portfolio=portfolio,
         )
+        problem = problem.relative() if recipe.get("relative_counts") else problem
         self.estimators_ = [
             refit(problem, self._configuration(problem, m)) for m in recipe["members"]
         ]

@@ -19,6 +19,7 @@ from eca_core.arguments import check_count
 from eca_core.estimator.arguments import options_from
 from eca_core.estimator.records import features_of, run_info_of
 from eca_core.global_state import keeping_warning_filters
+from eca_core.model.counts import shares_of
 from eca_core.model.features import split_at_features, typed_features
 from eca_core.model.ranking import RANKINGS
 from eca_core.model.steps import feature_names
@@ -137,6 +138,8 @@ def _stand_ins(result: Result) -> StandIns:
     problem, pipeline = result.problem, result.pipelines[result.winner]
     head, target = split_at_features(pipeline)[0], problem.target
     matrix = problem.rows if problem.first_step is None else typed_features(pipeline, problem.rows)
+    if problem.uncounted is not None:
+        matrix = shares_of(matrix, problem.uncounted)
     features = pd.DataFrame(matrix, columns=feature_names(head), copy=False)
     numeric = features.drop(columns=features.columns[list(head[-1].categorical_)])
     is_regression = target.task == "regression"

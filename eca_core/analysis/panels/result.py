@@ -77,6 +77,7 @@ class Panels(Result):
             f"The best score is at size {self.best}, and size {self.smallest} is the smallest that "
             "is as good. Choosing a size by these scores makes its score a little optimistic."
             + (f" Of at least one size: {caveat}" if (caveat := self.run_info["caveat"]) else "")
+            + (f"\n\n{measuring}" if (measuring := self.run_info.get("measuring")) else "")
         )
 
     def _checked(self, size: int | None) -> int:

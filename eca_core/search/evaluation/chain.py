@@ -13,12 +13,13 @@ from sklearn.pipeline import Pipeline
 
 from eca_core.global_state import ignoring_warnings
 from eca_core.interfaces import Learner
+from eca_core.model.counts import SelectCounts
 from eca_core.model.pretreatment import Arrange, Pretreat
 from eca_core.model.skew import TransformedAmounts
 from eca_core.model.steps import Rescale, Screen, SelectFeatures, feature_names
 from eca_core.numerics import Floats
 from eca_core.numerics.sharing import frozen
-from eca_core.search.configuration import Configuration, is_pretreatment
+from eca_core.search.configuration import Configuration, Subset, is_pretreatment
 from eca_core.search.evaluation.problem import Problem
 from eca_core.tables import TypeColumns, take_rows
 
@@ -116,6 +117,7 @@ class Chain:
         shares_folds = plugin.cross_validate_path is not Learner.cross_validate_path
         if (
             shares_folds
+            and problem.unfilled is None
             and not any(link.learns for link in links)
             and not configuration.get("target")
         ):
@@ -170,8 +172,14 @@ class Chain:
             links.append(
                 Link("arrange", None, lambda _: Arrange(problem.structure), problem.has_missing)
             )
+        # Every pretreatment for counts removes the depth itself.
+        is_relative = problem.uncounted is not None and not configuration.pretreatments
         for slot, setting in configuration.steps[:-1]:
-            if slot != "target":
+            if is_relative and slot == "features":
+                screen = configuration.get("screen")
+                make = partial(self._select_counts, setting, screen)
+                links.append(Link(slot, (setting, screen), make))
+            elif slot != "target" and not (is_relative and slot == "screen"):
                 make = partial(self._make, slot, setting)
                 links.append(Link(slot, setting, make, self._learns(slot, setting)))
         return links
@@ -203,6 +211,10 @@ class Chain:
         plugin = problem.portfolio.build(setting, problem.seed)
         return Pretreat(plugin, before.steps[-1][1].structure_) if is_pretreatment(slot) else plugin
 
+    def _select_counts(self, subset: Subset, screen: int | None, before: Stage) -> SelectCounts:
+        problem, selection = self._problem, self._make("features", subset, before).get_params()
+        return SelectCounts(**selection, others=problem.uncounted or (), screen=screen)
+
     def _categorical(self, stage: Stage) -> tuple[int, ...]:
         steps = dict(stage.steps)
         return self._moved(steps.get("types", steps["columns"]).categorical_, stage)
@@ -220,8 +232,10 @@ class Chain:
     def _with_split(self, links: list[Link]) -> list[Link]:
         if self._fold is None:
             return links
-        learning = (i for i, link in enumerate(links) if link.learns and self._problem.holistic)
-        position = next(learning, len(links))
+        position = len(links)
+        if self._problem.holistic:
+            learning = (i for i, link in enumerate(links) if link.learns)
+            position = next(learning, position) if self._problem.unfilled is None else 0
         return [*links[:position], Link("split", self._fold, None), *links[position:]]
 
     def _reach(self, links: list[Link]) -> Stage:
@@ -237,9 +251,7 @@ class Chain:
     def _run(self, link: Link, before: Stage) -> Stage:
         problem, steps = self._problem, before.steps
         if link.make is None:
-            train, validation = problem.folds[self._fold or 0]
-            parts = take_rows(before.train, train), take_rows(before.train, validation)
-            return Stage(*frozen(parts), problem.fold_labels[self._fold or 0], (), lambda: steps)
+            return self._split(before)
         self.step, start = link.slot, time.perf_counter()
         step, parts = link.make(before), (before.train, before.validation)
         if link.slot == "first_step":
@@ -260,6 +272,17 @@ class Chain:
         self.seconds[link.slot] = (time.perf_counter() - start) / max(serves, 1)
         parts = parts if link.slot == "first_step" else frozen(parts)
         return Stage(parts[0], parts[1], before.labels, ((link.slot, step),), lambda: steps)
+
+    def _split(self, before: Stage) -> Stage:
+        problem, steps = self._problem, before.steps
+        fold, labels = problem.folds[self._fold or 0], problem.fold_labels[self._fold or 0]
+        if problem.unfilled is None or not problem.holistic:
+            train, validation = frozen(tuple(take_rows(before.train, rows) for rows in fold))
+            return Stage(train, validation, labels, (), lambda: steps)
+        parts = [problem.unfilled[rows] for rows in fold]
+        columns = problem.columns.relearned(parts[0])
+        train, validation = frozen(tuple(map(columns.fill, parts)))
+        return Stage(train, validation, labels, (), lambda: [("columns", columns)])
 
 
 def feature_names_of(problem: Problem, fold: int | None = None) -> np.ndarray:

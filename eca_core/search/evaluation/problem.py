@@ -9,9 +9,12 @@ from typing import Any, Self
 import numpy as np
 
 from eca_core.arguments import suggest
+from eca_core.model.counts import RELATIVE, growing_with, without_covariates
+from eca_core.model.filling import FillSignal
+from eca_core.model.headers import series_of_most
 from eca_core.model.steps import seeded
 from eca_core.model.structure import Structure, find_structure
-from eca_core.numerics import Indices
+from eca_core.numerics import Floats, Indices
 from eca_core.numerics.sharing import Cache, frozen
 from eca_core.search.configuration import Portfolio
 from eca_core.tables import MatchColumns, Table, TypeColumns
@@ -47,6 +50,12 @@ class Problem:
         See `Target.fitness`.
     cache_bytes : int
         How much each worker keeps of fitted steps and distances, for other candidates to share.
+    unfilled : ndarray or None
+        The typed matrix, if gaps in its signal were filled to give `rows`. Each fold fills it anew.
+    uncounted : tuple of int, or None
+        If counts are read relative to one another, the columns that hold none.
+    verdict : str
+        If the structure was in doubt, what decided it.
     """
 
     columns: Any
@@ -63,6 +72,9 @@ class Problem:
     holistic: bool = True
     refined: bool = False
     cache_bytes: int = 300 * 2**20
+    unfilled: Floats | None = None
+    uncounted: tuple[int, ...] | None = None
+    verdict: str = ""
 
     @classmethod
     def of(
@@ -86,11 +98,56 @@ class Problem:
         # A clone that is fitted on a few of the rows must give the columns the same types.
         columns.set_params(categorical=columns.categorical_)
         forced = _positions(always_use, list(columns.names_))
-        apart = tuple(sorted({*columns.categorical_, *forced}))
-        found = find_structure(matrix, columns.names_, apart, structure)
         # Fitted steps may keep these rows, so they must not be the user's own array.
         matrix = matrix if matrix.flags.owndata and matrix is not table else matrix.copy()
-        return cls(columns, matrix, raw, None, target, seed, found, forced=forced, **rest)
+        plain = Structure("table", ())
+        typed = cls(columns, matrix, raw, None, target, seed, plain, forced=forced, **rest)
+        return typed.read_as(structure)
+
+    def read_as(self, kind: str) -> Self:
+        """The problem with the structure of this kind, and with the gaps in a signal filled."""
+        names, apart = self.columns.names_, {*self.columns.categorical_, *self.forced}
+        signal = structure = find_structure(self.rows, names, apart, kind)
+        if structure.kind != "ordered":
+            return replace(self, structure=structure)
+        if inside := self._forced_among_numbered():
+            signal = find_structure(self.rows, names, apart - inside, "ordered")
+        columns = FillSignal.extending(self.columns, signal, self.rows)
+        rows = columns.fill(self.rows)
+        unfilled = None if rows is self.rows else self.rows
+        return replace(self, structure=structure, columns=columns, rows=rows, unfilled=unfilled)
+
+    def relative(self) -> Self:
+        """The problem in which no pipeline depends on the depth of the counts."""
+        block = np.array([*self.structure.columns, *self._forced_among_numbered()])
+        counted = without_covariates(self.rows, np.sort(block))
+        if len(apart := np.setdiff1d(self.forced, self.columns.categorical_).astype(np.intp)):
+            counted = np.union1d(counted, growing_with(self.rows, apart, counted))
+        every, pretreated = np.arange(self.rows.shape[1]), np.setdiff1d(counted, self.forced)
+        structure = Structure.of("counts", pretreated, len(every))
+        return replace(self, structure=structure, uncounted=(*np.delete(every, counted).tolist(),))
+
+    @property
+    def counted(self) -> Structure | None:
+        """The counts that are read relative to one another, if there are any."""
+        if self.uncounted is None:
+            return None
+        columns = np.delete(np.arange(self.rows.shape[1]), list(self.uncounted))
+        return Structure.of(RELATIVE, columns, self.rows.shape[1])
+
+    @property
+    def forces_a_count(self) -> bool:
+        return self.uncounted is not None and not set(self.forced) <= set(self.uncounted)
+
+    def describe(self) -> str:
+        """How the columns are read, as a phrase for a summary."""
+        return "; ".join(filter(None, [self.structure.describe(), self.verdict]))
+
+    def _forced_among_numbered(self) -> set[int]:
+        """Those `forced` columns that their names mark as one more wavelength or count."""
+        numeric = np.delete(np.arange(self.rows.shape[1]), list(self.columns.categorical_))
+        series = series_of_most(self.columns.names_, numeric) if self.forced else None
+        return set() if series is None else set(self.forced).intersection(series.columns.tolist())
 
     @cached_property
     def refolded(self) -> Self | None:

@@ -42,6 +42,9 @@ BASELINES = {
     ("regression", "table"): _baselines("elastic_net"),
 }
 
+# The pretreatment that shows whether the order of some columns tells anything of the labels.
+SHAPE_FEATURES = "minirocket", {"n_features": 840}
+
 # By task, the ranking, the preprocessor and the learner with which a small model starts.
 PANEL_STARTERS = {
     "classification": (

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from eca_core.evolution import Boolean, Categorical, Integer, Real, Variable
+from eca_core.model.counts import FEWEST_COUNTS
 from eca_core.model.skew import FUNCTIONS, skewness
 from eca_core.registry import Member
 from eca_core.registry.grammar import parse_choice, parse_item
@@ -43,9 +44,11 @@ class Genotype:
     ) -> None:
         self._problem, self._costs, self._options, self._start = problem, costs, options, start
         self._preset, self._portfolio = options.preset, problem.portfolio
-        self._subsets = SubsetGenes(features, options)
+        self._subsets = SubsetGenes(features, options, _fewest_features(problem, options))
         # A pretreatment reads the whole block, which a limit on the features would not allow.
         is_free = not (options.max_features or options.panel_sizes) and problem.first_step is None
+        # It also passes over a count that every pipeline keeps, which would keep its depth.
+        is_free = is_free and not problem.forces_a_count
         depth = self._preset.pretreatments.get(problem.structure.kind, 0) if is_free else 0
         self._slots = candidates_by_slot(self._portfolio, problem.structure.kind, depth)
         self._tuned = {member: self._tuned_space(member) for member in self._portfolio}
@@ -238,6 +241,19 @@ class Genotype:
             for name, variable in member.space.items()
             if name not in untuned or variable is not declared.get(name)
         }
+
+
+def _fewest_features(problem: Problem, options: Options) -> int:
+    """How many features a ranking must choose, beside those that every pipeline keeps."""
+    if problem.uncounted is None or problem.forces_a_count:
+        return 1
+    if options.max_features == 1:
+        raise ValueError(
+            "The columns are counts, and one count alone cannot be told from the depth of "
+            "sequencing. Allow one more feature or, if the counts have no depth, set "
+            "structure='table'."
+        )
+    return FEWEST_COUNTS
 
 
 def _gene(slot: str, member: str, name: str) -> str:

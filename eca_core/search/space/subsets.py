@@ -22,6 +22,8 @@ WIDE = 5
 class SubsetGenes:
     """Maps genes to a subset that is never empty and never above `max_features`.
 
+    A ranked subset has at `least` so many features.
+
     Attributes
     ----------
     screen : int or None
@@ -30,7 +32,7 @@ class SubsetGenes:
         How many there are to choose from, and how many may be chosen.
     """
 
-    def __init__(self, features: Features, options: Options) -> None:
+    def __init__(self, features: Features, options: Options, least: int = 1) -> None:
         screened = options.preset.screened if options.switches.feature_selection else None
         self.screen = screened if screened and features.count > WIDE * screened else None
         self.features = self.screen or features.count
@@ -59,7 +61,7 @@ class SubsetGenes:
         self._ways = Categorical(ways, ways.values())
         self.space: dict[str, Variable] = {
             "subset": self._ways,
-            "size": Integer(1, self.most, log=True),
+            "size": Integer(least, self.most, log=True),
         }
         if "mask" in ways:
             thinning = min(1, self.most / self._chances.sum()) if self._binding else 1
