@@ -15,6 +15,7 @@ from eca_core.analysis.experiment import RARE_CLASSES, Experiment, Rows, cpu_sec
 from eca_core.analysis.kinds import chain_text
 from eca_core.analysis.variants import Baseline, Chain
 from eca_core.global_state import ignoring_warnings, limiting_threads
+from eca_core.model.filling import FillSignal
 from eca_core.model.pretreatment import Arrange, Pretreat
 from eca_core.model.structure import Structure
 from eca_core.numerics import Floats
@@ -38,6 +39,9 @@ class _Representation(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         self.types_ = TypeColumns(self.categorical)
         matrix, categorical = self.types_.fit_transform(X), self.types_.categorical_
+        if self.structure.kind == "ordered":
+            self.types_ = FillSignal.extending(self.types_, self.structure, matrix)
+            matrix = self.types_.fill(matrix)
         self.steps_: list[Any] = []
         if self.chain:
             self.steps_.append(Arrange(self.structure))

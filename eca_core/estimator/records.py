@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from eca_core.model.counts import HOW_TO_MEASURE
 from eca_core.model.features import split_at_features
 from eca_core.model.pretreatment import Pretreat
 from eca_core.model.skew import TransformedAmounts
@@ -77,7 +78,8 @@ def run_info_of(result: Result) -> dict[str, Any]:
     problem, options, groups = result.problem, result.options, result.problem.target.groups
     return {
         "task": problem.target.task,
-        "structure": problem.structure.describe(),
+        "structure": problem.describe(),
+        "measuring": None if problem.uncounted is None else HOW_TO_MEASURE,
         "preset": options.preset_name,
         "scoring": problem.target.scoring,
         "seed": problem.seed,
@@ -176,6 +178,7 @@ def _recipe(result: Result) -> dict[str, Any]:
     return {
         "seed": problem.seed,
         "structure": problem.structure.kind,
+        "relative_counts": problem.uncounted is not None,
         "always_use": list(result.options.always_use),
         "first_step": as_plain(problem.first_step),
         "members": members,

@@ -6,6 +6,7 @@ from typing import Any
 
 from eca_core.search.configuration import params_in_words
 from eca_core.storage import holds_training_rows
+from eca_core.tables import name_some
 
 WIDTH = 96
 NAMES_SHOWN = 8
@@ -85,6 +86,9 @@ def _remarks(model: Any) -> list[str]:
         remarks.append(f"Baselines on the same folds: {listed}.")
     if len(model.ensemble_) > 1:
         remarks.append(f"Predictions come from an ensemble of {len(model.ensemble_)} pipelines.")
+    if measuring := model.run_info_.get("measuring"):
+        features = name_some(model.selected_features_, NAMES_SHOWN)
+        remarks.append(f"{measuring} Its features are {features}.")
     if holds_training_rows(model):
         remarks.append("The model holds training rows. Share it only with those who may see them.")
     else:

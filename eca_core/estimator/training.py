@@ -40,8 +40,9 @@ def summaries_of(problem: Problem, pipeline: Pipeline, features: list[str]) -> d
             numeric = np.delete(np.arange(matrix.shape[1]), list(categorical))
             structure = Structure("table", numeric.tolist(), categorical)
         given = matrix, positions_of(features, feature_names(head)), structure, categorical
+        judged = given if problem.counted is None else (*given[:2], problem.counted, categorical)
         return {
-            "novelty_": Novelty.learn(*given, None if is_regression else strata, groups),
+            "novelty_": Novelty.learn(*judged, None if is_regression else strata, groups),
             "profile_": Profile.learn(*given, strata),
         }
 

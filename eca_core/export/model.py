@@ -19,6 +19,7 @@ from eca_core.export.runtime import can_run_onnx, run_onnx
 from eca_core.export.steps import trace
 from eca_core.export.writer import require, serialize
 from eca_core.model.ensemble import Ensemble
+from eca_core.model.filling import FillSignal
 from eca_core.registry import identify
 from eca_core.registry.declared import BASES
 from eca_core.tracing import Traced, TraceError, lookup
@@ -36,6 +37,7 @@ def write_onnx(model: Any, ensemble: Ensemble, path: str | os.PathLike[str]) -> 
         )
     X = Traced.input(model.n_features_in_)
     rows = typed(model.columns_, X)
+    rows = model.columns_.fill(rows) if isinstance(model.columns_, FillSignal) else rows
     members = [_member(number, p, rows) for number, p in enumerate(ensemble.pipelines, 1)]
     metadata: dict[str, Any] = {"task": ensemble.target.task}
     if ensemble.target.task == "regression":

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from eca_core.interfaces import Classifier, Regressor
+from eca_core.model.counts import SelectCounts
 from eca_core.model.pretreatment import Arrange, Pretreat
 from eca_core.model.skew import TransformedAmounts
 from eca_core.model.steps import Rescale, Screen, SelectFeatures
@@ -50,6 +51,11 @@ def _screen(step: Screen, X: Any) -> Any:
 @trace.register
 def _select(step: SelectFeatures, X: Any) -> Any:
     return _encode(step.encoding_, X if len(step.columns_) == X.shape[1] else X[:, step.columns_])
+
+
+@trace.register
+def _select_counts(step: SelectCounts, X: Any) -> Any:
+    return _encode(step.encoding_, step._selected(X))
 
 
 @trace.register

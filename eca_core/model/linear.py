@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline
 
 from eca_core.global_state import ignoring_warnings
 from eca_core.model.features import positions_of, steps_reading
+from eca_core.model.filling import FillSignal
 from eca_core.model.steps import features_read
 from eca_core.numerics import Floats, Indices
 
@@ -129,6 +130,9 @@ class _Terms:
         self.categories = {at: known[own] for at, own in enumerate(self.read) if own in known}
         self.origin[list(self.categories)] = np.nan
         shares = None if types.missing_shares_ is None else types.missing_shares_[self.read]
+        if shares is not None and isinstance(types, FillSignal):
+            # A gap in a signal is filled, and then has its column's coefficient.
+            shares = shares * ~np.isin(self.read, types.signal.columns)
         terms: list[tuple[int, str, float]] = []
         for column in range(len(self.read)):
             if column in self.categories:

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from eca_core.model.counts import RELATIVE, shares_of
 from eca_core.model.features import FEWEST_AVERAGED, evenly, stratified_sample, stratum_means
 from eca_core.model.steps import ROUNDING
 from eca_core.model.structure import Structure
@@ -232,7 +233,9 @@ def _choose_columns(
     """A bounded number of the columns, and how many of them lead as the block."""
     block: Indices = np.asarray(structure.columns, dtype=np.intp)
     block = block[np.isin(block, read)]
-    block = block[: len(block) if len(block) >= FEWEST_IN_BLOCK else 0]
+    block = block[
+        : len(block) if len(block) >= FEWEST_IN_BLOCK or structure.kind == RELATIVE else 0
+    ]
     others = evenly(np.setdiff1d(read, block, assume_unique=True), MOST_COLUMNS)
     # A column of categories becomes several.
     coded = np.isin(others, categorical)
@@ -245,6 +248,8 @@ def _choose_columns(
 
 def _block_values(block: Floats, kind: str) -> Floats:
     """A root keeps the few largest counts from deciding everything."""
+    if kind == RELATIVE:
+        return _block_values(shares_of(block, ()), "counts")
     return np.copysign(np.sqrt(np.abs(block)), block) if kind == "counts" else block
 
 

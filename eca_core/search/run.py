@@ -25,6 +25,7 @@ from eca_core.search.settings import Options, Request
 from eca_core.search.space.genotype import Genotype
 from eca_core.search.space.prior import Features, inspect_features
 from eca_core.search.space.proposals import Proposer
+from eca_core.search.space.readings import with_settled_reading
 from eca_core.search.space.start import start_for
 from eca_core.search.trials import Trials
 from eca_core.tables import Encoding
@@ -87,6 +88,7 @@ def _set_problem(request: Request, options: Options, journal: Journal) -> Proble
         refined=preset.fine_fitness,
         cache_bytes=preset.cache_bytes,
     )
+    problem = with_settled_reading(problem, options)
     if options.run_dir is not None:
         journal.begin(problem, fingerprints(request, options, folds, seed))
     return problem
