@@ -103,6 +103,9 @@ def _remarks(model: Any) -> list[str]:
         remarks.append(f"Left out as IDs, unless always_use names them: {name_some(ids)}.")
     if len(model.ensemble_) > 1:
         remarks.append(f"Predictions come from an ensemble of {len(model.ensemble_)} pipelines.")
+    if measuring := model.run_info_.get("measuring"):
+        features = name_some(model.selected_features_, NAMES_SHOWN)
+        remarks.append(f"{measuring} Its features are {features}.")
     if holds_training_rows(model):
         remarks.append("The model holds training rows. Share it only with those who may see them.")
     else:

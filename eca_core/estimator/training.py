@@ -42,8 +42,9 @@ def summaries_of(problem: Problem, pipeline: Pipeline, features: list[str]) -> d
             structure = Structure("table", numeric.tolist(), categorical)
         given = matrix, positions_of(features, feature_names(head)), structure, categorical
         profile = Profile.learn(*given, strata)
+        judged = given if problem.counted is None else (*given[:2], problem.counted, categorical)
         return {
-            "novelty_": Novelty.learn(*given, None if is_regression else strata, groups),
+            "novelty_": Novelty.learn(*judged, None if is_regression else strata, groups),
             "profile_": profile,
             "covariation_": Covariation.learn(matrix, profile, groups),
         }

@@ -27,6 +27,7 @@ from eca_core.search.settings import Options, Request
 from eca_core.search.space.genotype import Genotype
 from eca_core.search.space.prior import Features, inspect_features
 from eca_core.search.space.proposals import Proposer
+from eca_core.search.space.readings import with_settled_reading
 from eca_core.search.space.start import start_for
 from eca_core.search.trials import Trials
 from eca_core.tables import Encoding, Table
@@ -95,6 +96,7 @@ def _set_problem(request: Request, options: Options, journal: Journal) -> Proble
     cv = review.cv_within(request.cv, request.table, request.target)
     folds = _draw_folds(cv, table, target, options, seed)
     problem = replace(problem, target=target, folds=journal.folds or folds, review=review)
+    problem = with_settled_reading(problem, options)
     if options.run_dir is not None:
         known["folds (cv)"] = digest_of(request.cv if problem.own_folds else folds)
         journal.begin(problem, known)
