@@ -74,7 +74,7 @@ class Experiment:
         # A folder from before rows were reviewed goes on with the splits that it began with.
         if self._folder.would_check("keep_rows"):
             # Each search sets aside its own gross errors, but every row is tested.
-            self.review = Reviewer.of(table, target).review(keep_rows=True)
+            self.review = Reviewer.of(table, target, self.options.always_use).review(keep_rows=True)
         self.target: Target = self.review.apply(table, target)[1]
         self.rows = Rows(table, self.target.y, self.target.groups)
         # A name only if the user gave one, since nothing follows from the name of a callable.

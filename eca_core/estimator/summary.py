@@ -99,6 +99,7 @@ def _remarks(model: Any) -> list[str]:
             f"{_baseline(row)} {_score(model, row.score)}" for row in baselines.itertuples()
         )
         remarks.append(f"Baselines on the same folds: {listed}.")
+    remarks += _rows(model)
     if ids := model.columns_.ids_:
         remarks.append(f"Left out as IDs, unless always_use names them: {name_some(ids)}.")
     if len(model.ensemble_) > 1:
@@ -120,6 +121,24 @@ def _remarks(model: Any) -> list[str]:
         )
     if stop := STOPS.get(model.run_info_["stop_reason"]):
         remarks.append(stop)
+    return remarks
+
+
+def _rows(model: Any) -> list[str]:
+    """What the review of the training rows changed."""
+    info, aside, remarks = model.run_info_, model.set_aside_["reason"], []
+    if len(aside):
+        told = "; ".join(f"row {row!r} ({why})" for row, why in aside.head(NAMES_SHOWN).items())
+        more = f"; and {len(aside) - NAMES_SHOWN:,} more" * (len(aside) > NAMES_SHOWN)
+        remarks.append(
+            f"Set aside: {told}{more}. The model and its scores, the corrected one too, cover the "
+            f"other {info['rows']:,} rows. To learn from every row, pass keep_rows=True."
+        )
+    if info.get("groups_found"):
+        remarks.append(
+            f"Replicates were found: the {info['rows']:,} rows are of {info['groups']:,} "
+            "specimens, and no fold splits a specimen."
+        )
     return remarks
 
 

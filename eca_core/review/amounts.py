@@ -9,8 +9,8 @@ from eca_core.numerics import Floats
 from eca_core.review.findings import Finding
 from eca_core.review.tails import isolated
 from eca_core.review.views import principal_scores
+from eca_core.tables.codes import are_codes
 
-CODES = [float("9" * digits + end) for digits in range(2, 10) for end in ("", ".9", ".99")]
 # The factor over the next row and the chance: for an amount, and for an error of prediction that
 # another place of the decimal point would remove.
 FAR_AMOUNT, FAR_ERROR = (2.5, 0.01), (1.5, 0.1)
@@ -23,7 +23,7 @@ RIDGE_STRENGTHS = np.logspace(-7, 1, 17)
 
 def wrong_amounts(y: Floats, points: Floats) -> Iterator[Finding]:
     """The rows whose amount neither the other amounts nor the row's own `points` explain."""
-    is_code = _are_codes(y)
+    is_code = are_codes(y)
     for row in np.flatnonzero(is_code).tolist():
         yield Finding(row, f"its target, {y[row]:g}, is a code for a missing value", True)
     rows = np.flatnonzero(~is_code)
@@ -41,17 +41,6 @@ def wrong_amounts(y: Floats, points: Floats) -> Iterator[Finding]:
         yield Finding(int(rows[at]), reason, bool(not reached[at] > 1 / 3))
     for at, reason, is_gross in _misfits(y, ridge):
         yield Finding(int(rows[at]), reason, is_gross)
-
-
-def _are_codes(y: Floats) -> np.ndarray:
-    """Amounts that are all nines, and that lie well outside the range of the others."""
-    is_code = np.isin(np.abs(y), CODES)
-    if (others := y[~is_code]).size < 3:
-        return np.zeros(len(y), bool)
-    low, high = others.min(), others.max()
-    return is_code & (
-        (y < low - (high - low)) | (y > 2 * high + (high - low)) | (y < 0) & (low >= 0)
-    )
 
 
 class _Ridge:

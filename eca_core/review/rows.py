@@ -16,6 +16,7 @@ from eca_core.review.amounts import wrong_amounts
 from eca_core.review.findings import Finding, Review
 from eca_core.review.measurements import distant_rows, failed_scans, strong_signals
 from eca_core.tables import Table, TypeColumns
+from eca_core.tables.extraction import read_columns
 from eca_core.tables.totals import find_totals
 from eca_core.targets import Amounts, Target
 
@@ -32,24 +33,28 @@ SPECIMENS_PER_CLASS = 3
 
 @dataclass(frozen=True)
 class Reviewer:
-    """Reviews the rows of a typed matrix, whose columns have these names and this structure."""
+    """Reviews the rows of a typed matrix, whose columns have these names and this structure.
+
+    `subjects` has a code for each row, if the table has a column of IDs that repeat.
+    """
 
     matrix: Floats
     names: Sequence[str]
     structure: Structure
     target: Target
+    subjects: Indices | None = None
 
     @classmethod
-    def of(cls, table: Table, target: Target) -> Self:
+    def of(cls, table: Table, target: Target, always_use: Sequence[str] = ()) -> Self:
         """For a table as the user gave it."""
-        types = TypeColumns()
+        types = TypeColumns(keep=always_use)
         try:
             matrix = types.fit_transform(table)
         except (TypeError, ValueError):
             # Only the user's first step can read these cells, so the target alone is reviewed.
             return cls(np.zeros((len(table), 1)), [""], Structure("table", range(1)), target)
         structure = find_structure(matrix, types.names_, types.categorical_)
-        return cls(matrix, types.names_, structure, target)
+        return cls(matrix, types.names_, structure, target, subjects_in(table, types))
 
     def review(self, keep_rows: bool = False) -> Review:
         """Find the gross errors and, unless the target has groups, the replicates among the rest.
@@ -72,7 +77,11 @@ class Reviewer:
         with _quietly():
             if len(rows) < FEWEST_ROWS or not (seen := list(self._views(rows))):
                 return None
-            codes = replicates.runs(seen, labels, rows)
+            codes = (
+                replicates.runs(seen, labels, rows)
+                if self.subjects is None
+                else self.subjects[rows]
+            )
             if codes is None and (codes := replicates.near_copies(seen)) is None:
                 return None
         if not isinstance(self.target, Amounts):
@@ -154,6 +163,19 @@ class Reviewer:
             # A few strong directions make all rows look close that agree in them.
             scores, squares = views.principal_scores(points)
             yield scores / np.sqrt(np.maximum(squares / squares[: WHITENED_AXES + 1][-1], 1))
+
+
+def subjects_in(table: Table, types: TypeColumns) -> Indices | None:
+    """A code for each row, by the one of the table's IDs that repeats most; None if none does."""
+    ids = [
+        np.where(column.codes < 0, -1 - np.arange(len(table)), column.codes)
+        for column in read_columns(table, types.ids_.values())
+    ]
+    counts = {len(np.unique(codes)): codes for codes in ids}
+    repeating = [
+        count for count in counts if replicates.FEWEST_SPECIMENS <= count < 0.9 * len(table)
+    ]
+    return counts[min(repeating)] if repeating else None
 
 
 @contextmanager

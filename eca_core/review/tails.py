@@ -4,7 +4,7 @@ import numpy as np
 
 from eca_core.numerics import Floats, Indices
 
-# The shape of a tail is estimated twice: from few of the values below a gap, and from up to a third.
+# The shape of a tail is estimated twice: from a few values below a gap, and from up to a third.
 FEWEST_BELOW, MOST_BELOW = 5, 20
 # Ties would make a tail seem to end abruptly.
 LIGHTEST_TAIL = 0.05

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from eca_core.evolution import Categorical
@@ -15,12 +15,14 @@ from eca_core.model.steps import features_read
 from eca_core.numerics import Floats
 from eca_core.registry import Kind, Member, identify, resolve_portfolio
 from eca_core.registry.member import paths_of
+from eca_core.review import Reviewer, warn_of_set_aside
 from eca_core.search.configuration import Choice, Configuration, Portfolio, Subset
 from eca_core.search.evaluation.chain import feature_names_of
 from eca_core.search.evaluation.problem import Problem
 from eca_core.search.evaluation.tasks import refit
 from eca_core.search.space.slots import PRETREATMENTS, slots_for
-from eca_core.tables import Table, as_table, check_amounts, check_labels, name_some
+from eca_core.tables import Table, aligned, as_table, check_amounts, check_labels, name_some
+from eca_core.tables.scoring import ScoresAmounts, ScoresLabels
 from eca_core.targets import Amounts, Classes, Target
 from eca_core.targets.decisions import decide
 
@@ -47,6 +49,11 @@ class _Recipe(BaseEstimator):
             raise ValueError(
                 f"The recipe has no {target.learner}. Use the class for the other task."
             )
+        # A recipe from before rows were reviewed learned from them all.
+        if not recipe.get("keep_rows", True):
+            review = Reviewer.of(table, target, recipe["always_use"]).review()
+            warn_of_set_aside(review, table)
+            table, target = review.apply(table, target)
         portfolio = Portfolio(slots_for(target.learner), ())
         structure = recipe.get("structure", "table")
         problem = Problem.of(
@@ -111,7 +118,7 @@ class _Recipe(BaseEstimator):
         return replace(member, prototype=member.build(**changes))
 
 
-class RecipeClassifier(ClassifierMixin, _Recipe):
+class RecipeClassifier(ScoresLabels, _Recipe):
     """Fits the ensemble that a search found, without searching.
 
     The features, hyperparameters, seeds and weights are the recipe's, so on the same rows and with
@@ -136,7 +143,7 @@ class RecipeClassifier(ClassifierMixin, _Recipe):
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Fit every member on the rows of `X` and their labels `y`."""
         table = as_table(X)
-        self._fit(table, target := Classes(check_labels(y, len(table))))
+        self._fit(table, target := Classes(check_labels(*aligned(table, y=y), len(table))))
         self.classes_ = target.classes
         return self
 
@@ -150,13 +157,13 @@ class RecipeClassifier(ClassifierMixin, _Recipe):
         return decide(self.predict_proba(X), self.classes_, *decision)
 
 
-class RecipeRegressor(RegressorMixin, _Recipe):
+class RecipeRegressor(ScoresAmounts, _Recipe):
     """Fits the ensemble that an `ECARegressor` found; the arguments are `RecipeClassifier`'s."""
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Fit every member on the rows of `X` and their amounts `y`."""
         table = as_table(X)
-        self._fit(table, Amounts(check_amounts(y, len(table))))
+        self._fit(table, Amounts(check_amounts(*aligned(table, y=y), len(table))))
         return self
 
     def predict(self, X: Any) -> Floats:

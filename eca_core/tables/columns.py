@@ -15,6 +15,7 @@ from eca_core.tables.cells import (
     as_seconds,
     is_one_value,
 )
+from eca_core.tables.codes import negative_codes
 from eca_core.tables.extraction import Column, are_numeric, as_floats, read_columns
 from eca_core.tables.ids import find_codes, find_ids
 from eca_core.tables.matching import ColumnStep
@@ -99,6 +100,10 @@ class TypeColumns(ColumnStep):
         self.text_ = tuple(self.names_[column.position] for column in columns if column.has_text())
         self.empty_: tuple[int, ...] = ()
         matrix = self._matrix(table, np.arange(table.shape[1]))
+        if codes := negative_codes(matrix):
+            marks = [*self.origin_.get("missing", ()), *(f"{code:.12g}" for code in codes)]
+            self.origin_["missing"] = marks
+            matrix = self._matrix(table, np.arange(table.shape[1]))
         missing = np.isnan(matrix)
         self.empty_ = tuple(np.flatnonzero(missing.all(axis=0)).tolist())
         self._note_missing(missing)

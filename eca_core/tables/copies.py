@@ -28,11 +28,11 @@ def row_identities(table: Table) -> Indices:
         return np.arange(len(table))
 
 
-def warn_of_identical_rows(matrix: Floats, groups: Indices | None) -> None:
+def warn_of_identical_rows(matrix: Floats, groups: Indices) -> None:
     """Warn of copies of rows, unless chance explains them or their group keeps them together."""
     identities = _identities(matrix)
     rows, distinct = len(matrix), int(identities.max()) + 1
-    placed = rows if groups is None else len(pd.unique(groups * distinct + identities))
+    placed = len(pd.unique(groups * distinct + identities))
     copies = placed - distinct
     if copies < max(2, _HARMLESS_SHARE * rows):
         return

@@ -64,7 +64,7 @@ def warn_of_suspect_data(
     if repeated := types.origin_.get("repeated"):
         warn_of_repeated_names(repeated, types.names_)
     if types.ids_:
-        _warn_of_ids(table, types.ids_, first_step is None, groups is not None)
+        _warn_of_ids(types.ids_, first_step is None)
     _warn_of_doubtful_cells(table, types)
     if _is_constant(matrix):
         warn_of_data(
@@ -74,7 +74,6 @@ def warn_of_suspect_data(
         return []
     if len(matrix) < _FEWEST_ROWS:
         return []
-    warn_of_identical_rows(matrix, codes)
     if leaks := [types.names_[at] for at in find_leaks(matrix, types.categorical_, y, amounts)]:
         warn_of_data(
             f"These columns give the {'target' if amounts else 'label'} away: {name_some(leaks)}. "
@@ -83,24 +82,21 @@ def warn_of_suspect_data(
         )
     warn_of_batch_columns(_batches(table, types.given_names()), y, codes)
     if codes is not None:
+        warn_of_identical_rows(matrix, codes)
         warn_of_groups_that_are_batches(groups, codes, y)
     return leaks
 
 
-def _warn_of_ids(table: Table, ids: Mapping[str, int], left_out: bool, grouped: bool) -> None:
+def _warn_of_ids(ids: Collection[str], left_out: bool) -> None:
     if not left_out:
         warn_of_data(
             f"These columns look like IDs, and first_step gets them: {name_some(ids)}. Unless it "
             "makes measurements of them, drop them."
         )
         return
-    cells = pd.DataFrame(take_columns(table, np.array(list(ids.values()))))
-    repeats = not grouped and bool((cells.nunique() < _NEARLY_ALL * cells.count()).any())
     warn_of_data(
         f"These columns look like IDs, and are left out: {name_some(ids)}. If one is a "
         "measurement, give it as numbers, and name it in always_use (--always-use)."
-        + " If an ID repeats for the rows of one subject, make it the groups (--group)."
-        * repeats
     )
 
 

@@ -65,6 +65,9 @@ def model_context(model: Model) -> dict[str, Any]:
         "correction": documented("bootstrap bias correction", correct_bias),
         "weighting": documented("exponential weights", RULES[PRESETS[info["preset"]].ensembling]),
         "threshold": getattr(model, "threshold_", None),
+        "findings": model.findings_.assign(
+            id=model.row_ids_.to_flat_index()[model.findings_["row"]]
+        ),
         "procedure": _procedure(model),
         "predictions": errors_in(_with_ids(model.out_of_fold_, model.row_ids_), info),
     }

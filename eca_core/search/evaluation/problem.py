@@ -16,7 +16,7 @@ from eca_core.model.steps import seeded
 from eca_core.model.structure import Structure, find_structure
 from eca_core.numerics import Floats, Indices
 from eca_core.numerics.sharing import Cache, frozen
-from eca_core.review import Review, Reviewer
+from eca_core.review import Review, Reviewer, subjects_in
 from eca_core.search.configuration import Portfolio
 from eca_core.tables import MatchColumns, Table, TypeColumns
 from eca_core.targets import Fold, FoldPlan, Target
@@ -153,11 +153,12 @@ class Problem:
         series = series_of_most(self.columns.names_, numeric) if self.forced else None
         return set() if series is None else set(self.forced).intersection(series.columns.tolist())
 
-    @property
-    def reviewer(self) -> Reviewer:
+    def reviewer(self, table: Table) -> Reviewer:
+        """For the table from which the problem was made."""
         if self.first_step is not None:
-            return Reviewer.of(self.rows, self.target)
-        return Reviewer(self.rows, self.columns.names_, self.structure, self.target)
+            return Reviewer.of(table, self.target)
+        subjects = subjects_in(table, self.columns)
+        return Reviewer(self.rows, self.columns.names_, self.structure, self.target, subjects)
 
     @cached_property
     def refolded(self) -> Self | None:

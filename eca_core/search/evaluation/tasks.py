@@ -19,6 +19,8 @@ from eca_core.search.trials import Evaluation, Status
 
 TOO_SLOW = "Too slow to finish every fold in its time"
 
+PLANE_STEPS = 50
+
 
 def evaluate(
     problem: Problem,
@@ -88,4 +90,8 @@ def embed(problem: Problem, configuration: Configuration) -> Floats:
         stage = Chain(problem, 0).represent(configuration)
         mean, _, axes = principal_axes(stage.train)
         plane = (np.vstack([stage.train, stage.validation]) - mean) @ axes[:, :2]
+    if stage.train.shape[1] <= 2:
+        # So few columns could be read back from their plane, and every model file holds that.
+        step = np.ptp(plane) / PLANE_STEPS or 1.0
+        plane = np.rint(plane / step) * step
     return np.pad(plane, ((0, 0), (0, 2 - plane.shape[1])))
