@@ -27,7 +27,6 @@ from eca_core.tables.raw import Table, column_dtypes, take_columns
 from eca_core.tables.spellings import is_declared_categorical
 
 _FEWEST_ROWS = 10
-_NEARLY_ALL = 0.9
 
 
 def warn_of_suspect_data(

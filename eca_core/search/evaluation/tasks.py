@@ -18,7 +18,6 @@ from eca_core.search.evaluation.tally import Tally
 from eca_core.search.trials import Evaluation, Status
 
 TOO_SLOW = "Too slow to finish every fold in its time"
-
 PLANE_STEPS = 50
 
 
