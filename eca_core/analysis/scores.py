@@ -3,15 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
-# scikit-learn negates these errors so that higher is better. Readers expect them as errors.
-ERROR_NAMES = {
-    "neg_root_mean_squared_error": "RMSE",
-    "neg_mean_squared_error": "MSE",
-    "neg_mean_absolute_error": "MAE",
-    "neg_median_absolute_error": "median absolute error",
-    "neg_mean_absolute_percentage_error": "mean relative error",
-    "neg_max_error": "largest error",
-}
+from eca_core.targets.scorers import shown
 
 
 class ScoreFormat(NamedTuple):
@@ -23,10 +15,8 @@ class ScoreFormat(NamedTuple):
     @classmethod
     def of(cls, run_info: dict[str, Any]) -> "ScoreFormat":
         """The format for the scorer of a model, a study or an estimate."""
-        scoring = run_info["scoring"]
-        if scoring in ERROR_NAMES:
-            return cls(ERROR_NAMES[scoring], -1)
-        return cls("R²" if scoring == "r2" else scoring)
+        name, sign = shown(run_info["scoring"], 1.0)
+        return cls(name, int(sign))
 
     @property
     def is_error(self) -> bool:

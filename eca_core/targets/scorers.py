@@ -17,6 +17,17 @@ ROW_MEANS = {
     "neg_mean_absolute_error",
     "neg_mean_squared_error",
 }
+SHORT_NAMES = {
+    "neg_root_mean_squared_error": "RMSE",
+    "neg_mean_squared_error": "MSE",
+    "neg_mean_absolute_error": "MAE",
+    "neg_median_absolute_error": "median absolute error",
+    "neg_mean_absolute_percentage_error": "mean relative error",
+    "neg_max_error": "largest error",
+    "neg_log_loss": "log loss",
+    "neg_brier_score": "Brier score",
+    "r2": "R²",
+}
 
 
 class Recorded(BaseEstimator):
@@ -61,3 +72,13 @@ def scorer_for(scoring: Any) -> Callable[..., float]:
     if not (isinstance(scoring, str) or callable(scoring)):
         raise TypeError(f"scoring takes one scorer, by name or as a callable, not {scoring!r}.")
     return check_scoring(scoring=scoring)
+
+
+def shown(scoring: str, score: float) -> tuple[str, float]:
+    """A score's name and value as people read them, such as ``("RMSE", 0.44)``.
+
+    scikit-learn negates errors, so that more is always better. This undoes that, and so may turn
+    the ends of an interval round.
+    """
+    name = SHORT_NAMES.get(scoring, scoring.removeprefix("neg_"))
+    return name, 0.0 - score if scoring.startswith("neg_") else score
