@@ -7,14 +7,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.special import bdtrc
 from sklearn.utils.validation import check_is_fitted
 
-from eca_core.analysis.held_out import decide, describe_rows, one_for_each_row
+from eca_core.analysis.held_out import decide, describe_rows, one_for_each_row, target_name
 from eca_core.analysis.intervals import check_confidence
 from eca_core.analysis.kinds import MODELS, Model, is_regression
+from eca_core.analysis.metrics import metric_name
+from eca_core.analysis.scores import metric_text, of_target
 from eca_core.analysis.splits import copies_matter
 from eca_core.analysis.validation import Validation
+from eca_core.model.features import typed_features
 from eca_core.tables import Table, as_table, check_amounts, name_some, row_identities, warn_of_data
+from eca_core.tables.messages import collecting_data_warnings
+
+# A row is novel below this p-value. Ordinary rows make up a majority of such at most this often.
+NOVEL, FALSE_ALARMS = 0.05, 1e-3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,8 +41,10 @@ class Evaluation(Validation):
         The level of the intervals, such as 0.95.
     run_info : dict
         The model's `task`, `preset`, `scoring`, `seed`, `features`, `training_rows`,
-        `positive_label`, `threshold` and `versions`; the table's `rows` and `groups` (a number,
-        or None); and `warnings`.
+        `classes`, `positive_label`, `threshold` and `versions`; the table's `target`, `rows` and
+        `groups` (a number, or None); `seen_rows`, about how many of those rows trained the model,
+        and `novel_rows`, how many are unlike its training rows (None if the model cannot tell);
+        and `warnings`, of which the `cautions` put every figure in doubt.
     """
 
     kind = "evaluation"
@@ -50,11 +60,14 @@ class Evaluation(Validation):
         threshold = (
             "" if info["threshold"] is None else f", at a threshold of {info['threshold']:.3g}"
         )
-        lines = [
-            f"Evaluated on {info['rows']:,} rows{groups}{threshold}.",
-            *self._metrics_in_words(),
-        ]
-        return "\n".join(lines + [f"Warning: {text}" for text in self.warnings])
+        first, cautions = self.metrics.index[0], info.get("cautions", [])
+        lead = (
+            f"Evaluated on {info['rows']:,} rows{groups}{threshold}. The {metric_name(first)}"
+            f"{of_target(info)} is {metric_text(first, *self.metrics.loc[first])}."
+        )
+        lines = [" ".join([lead, *cautions]), self.against_guess(), *self._metrics_in_words()]
+        lines += [f"Warning: {text}" for text in self.warnings if text not in cautions]
+        return "\n".join(filter(None, lines))
 
 
 def evaluate(
@@ -67,6 +80,8 @@ def evaluate(
     confidence: float = 0.95,
 ) -> Evaluation:
     """Measure a fitted model on labelled rows that had no part in its search or its fit.
+
+    Every row is scored. If some are training rows, or most are unlike those, the result says so.
 
     Parameters
     ----------
@@ -122,13 +137,17 @@ def evaluate(
         rows["prediction"] = decide(probabilities, positive, threshold)
         probabilities = probabilities.reindex(columns=[*classes, *unknown], fill_value=0.0)
         rows = rows if threshold is None else rows.assign(threshold=threshold)
+    familiarity = _familiarity(model, table, rows)
+    warnings = familiarity["cautions"] + warnings
     for text in warnings:
         warn_of_data(text)
     known = {"task": "classification"} | model.run_info_
     info = {
         key: known[key] for key in ("task", "preset", "scoring", "seed", "features", "versions")
     }
-    info |= {
+    info |= familiarity | {
+        "target": target_name(y) or known.get("target"),
+        "classes": None if is_regression(known) else len(model.classes_),
         "training_rows": known["rows"],
         "positive_label": positive,
         "threshold": threshold,
@@ -139,6 +158,29 @@ def evaluate(
     return Evaluation(
         run_info=info, predictions=rows, probabilities=probabilities, confidence=confidence
     )
+
+
+def _familiarity(model: Model, table: Table, rows: pd.DataFrame) -> dict[str, Any]:
+    """The numbers of rows that the model has seen and that are novel, and what those mean."""
+    # Predicting has given the same warnings about the cells.
+    with collecting_data_warnings():
+        typed = typed_features(model.best_pipeline_, table)
+    seen = model.sketch_ and model.sketch_.count(typed, rows["label"].to_numpy())
+    novel = model.novelty_ and int(np.count_nonzero(model.novelty_(typed) < NOVEL))
+    cautions, total = [], len(rows)
+    if seen:
+        how_many = f"All {total:,}" if seen == total else f"About {seen:,} of the {total:,}"
+        cautions.append(
+            f"{how_many} rows are training rows, so the figures are too optimistic. Evaluate on "
+            "rows that the model never saw, or use nested_estimate (eca fit --nested)."
+        )
+    if novel and novel > total / 2 and bdtrc(novel - 1, total, NOVEL) < FALSE_ALARMS:
+        cautions.append(
+            f"{novel:,} of the {total:,} rows are novel: they are unlike those that the model "
+            "learned from, so the figures are for other conditions than it was made for. Check "
+            "the units, the instrument and the population."
+        )
+    return {"seen_rows": seen, "novel_rows": novel, "cautions": cautions}
 
 
 def _as_amounts(y: Any, labels: np.ndarray) -> np.ndarray:

@@ -105,8 +105,14 @@ def decide(probabilities: pd.DataFrame, positive: Any, thresholds: Any) -> np.nd
 
 
 def positive_of(target: Target) -> Any:
-    """The positive label as a plain value, or None unless there are two classes."""
+    """The positive label as a plain value, or None if there is none."""
     return target.positive if isinstance(target, Classes) else None
+
+
+def target_name(y: Any) -> str | None:
+    """The header of the labels or amounts, if they came with one."""
+    name = y.columns[0] if isinstance(y, pd.DataFrame) else getattr(y, "name", None)
+    return name if isinstance(name, str) else None
 
 
 def describe_rows(table: Table, groups: Any, batches: Any) -> pd.DataFrame:

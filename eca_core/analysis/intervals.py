@@ -12,10 +12,12 @@ from scipy import stats
 from eca_core.analysis.metrics import UNDEFINED, Measure
 from eca_core.analysis.statistics import corrected_margin, wilson_interval
 from eca_core.numerics import Floats, Indices
+from eca_core.targets.scorers import SHARE, range_of
 
 STUDENT = "Student's t over the outer folds, with Nadeau and Bengio's correction for their overlap"
 JACKKNIFE = ", from a jackknife of the pooled score"
 WILSON = ", widened where needed to hold Wilson's interval for the rows"
+UNSEEN = ", widened for the mistakes that so few rows may hide"
 OF_METRIC = STUDENT + JACKKNIFE + ", widened where needed to hold the interval for the rows"
 
 # The pooled scorers that share the interval of a row of the metrics: its name, and their sign.
@@ -24,21 +26,8 @@ SCORERS_AS_METRICS = {
     "neg_root_mean_squared_error": ("rmse", -1),
 }
 
-SHARE = (0.0, 1.0)
-
 # The weight of a plain share's variance against a measure's own, in units that contribute to that.
 PRIOR_UNITS = 10
-
-# The range of scikit-learn's scorers, by the start of their names. The first match counts.
-RANGES = {
-    (
-        *("accuracy", "average_precision", "balanced_accuracy", "f1", "jaccard", "precision"),
-        *("recall", "roc_auc", "top_k_accuracy"),
-    ): SHARE,
-    ("matthews_corrcoef",): (-1.0, 1.0),
-    ("d2_", "explained_variance", "r2"): (-math.inf, 1.0),
-    ("neg_",): (-math.inf, 0.0),
-}
 
 
 @dataclass(frozen=True)
@@ -123,7 +112,10 @@ class Design:
         error = math.sqrt(_sum_of_squares(measure.influence, self.units))
         margin = max(margin, _student(count, confidence) * error)
         shown, *bounds = measure.shown(value + margin * np.array([0, -1, 1]))
-        return shown, *sorted(bounds)
+        if measure.unlucky is not None:
+            bounds += self._figures(measure.unlucky, confidence)[1:]
+        low, high = np.nanmin(bounds), np.nanmax(bounds)
+        return (shown, low, high) if low < high else (shown, math.nan, math.nan)
 
     def _margin_between_folds(self, measure: Measure, confidence: float) -> float:
         """The rows' own variance misses that every fold's model would change with the table."""
@@ -157,7 +149,7 @@ def interval_of(
     `trials` is the effective number of tested rows.
     """
     low, high = (-math.inf, math.inf) if math.isnan(margin) else (score - margin, score + margin)
-    least, most = _range_of(scoring)
+    least, most = range_of(scoring)
     if (least, most) == SHARE:
         # A few folds can agree by chance, which would make the interval shrink to a point.
         narrowest = wilson_interval(score, trials, confidence)
@@ -167,13 +159,7 @@ def interval_of(
 
 def interval_method(scoring: Any, is_pooled: bool) -> str:
     """How a nested estimate's bounds were made, in words."""
-    return STUDENT + JACKKNIFE * is_pooled + WILSON * (_range_of(scoring) == SHARE)
-
-
-def _range_of(scoring: Any) -> tuple[float, float]:
-    name = scoring if isinstance(scoring, str) else ""
-    known = (bounds for prefixes, bounds in RANGES.items() if name.startswith(prefixes))
-    return next(known, (-math.inf, math.inf))
+    return STUDENT + JACKKNIFE * is_pooled + WILSON * (range_of(scoring) == SHARE)
 
 
 def _sum_of_squares(values: Floats, codes: Indices) -> float:

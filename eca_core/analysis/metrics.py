@@ -7,7 +7,7 @@ This is the infinitesimal jackknife.
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.stats import rankdata
@@ -30,6 +30,15 @@ NAMES = {
     "slope": "slope",
     "rpd": "RPD",
 }
+# What is given for each of two classes if neither is the positive one. The other two would repeat
+# these: one class's specificity is the other's sensitivity.
+BY_CLASS = {
+    "sensitivity": "sensitivity",
+    "ppv": "predictive value",
+    "average_precision": "average precision",
+}
+# Errors that vary by less than this share of the amounts' spread vary by rounding alone.
+EXACT = 1e-7
 
 
 class Measure(NamedTuple):
@@ -37,15 +46,27 @@ class Measure(NamedTuple):
 
     A share has the `weights` with which the rows count in it. For any other measure, value and
     influence are on a scale on which its error is about symmetric, from which `shown` leads back.
+
+    Rows without a mistake cannot show how much the measure varies. Then `unlucky` is the measure
+    with one mistake added, and an interval must hold that one's too.
     """
 
     value: float
     influence: Floats
     weights: Floats | None = None
     shown: Callable[[Floats], Floats] = np.asarray
+    unlucky: "Measure | None" = None
 
 
 UNDEFINED = Measure(math.nan, np.empty(0))
+
+
+def metric_name(metric: str) -> str:
+    """A row of the metrics in words, such as "sensitivity for sick" for `sensitivity_sick`."""
+    for kind, words in BY_CLASS.items():
+        if metric.startswith(f"{kind}_"):
+            return f"{words} for {metric.removeprefix(f'{kind}_')}"
+    return NAMES[metric]
 
 
 def class_measures(
@@ -59,7 +80,6 @@ def class_measures(
     is_class = truth[:, None] == np.arange(probabilities.shape[1])
     squares = (probabilities - is_class) ** 2
     losses = squares.sum(axis=1) if positive is None else squares[:, positive]
-    worst = 2 if positive is None else 1
     tests = [
         binary_measures(is_class[:, code], predicted == code, probabilities[:, code])
         for code in (present if positive is None else [positive])
@@ -67,9 +87,27 @@ def class_measures(
     measures = {name: _mean_of([own[name] for own in tests]) for name in tests[0]} | {
         "accuracy": share(truth == predicted),
         "balanced_accuracy": balanced_share(truth == predicted, truth),
-        "brier_score": _log_mean(losses)._replace(shown=lambda v: np.minimum(np.exp(v), worst)),
+        "brier_score": _brier_score(losses, worst=2 if positive is None else 1),
     }
     return {name: measures[name] for name in NAMES if name in measures}
+
+
+def pair_measures(
+    truth: Indices, predicted: Indices, probabilities: Floats, labels: Sequence[Any]
+) -> dict[str, Measure]:
+    """The measures for two `labels` of which neither is positive, named by class if it matters."""
+    sides = [class_measures(truth, predicted, probabilities, code) for code in range(2)]
+    # The two sides differ in these only if some rows have a label that the model does not know.
+    return {
+        "accuracy": sides[0]["accuracy"],
+        "balanced_accuracy": sides[0]["balanced_accuracy"],
+        "roc_auc": _mean_of([side["roc_auc"] for side in sides]),
+        "brier_score": max((side["brier_score"] for side in sides), key=lambda own: own.value),
+    } | {
+        f"{kind}_{label}": side[kind]
+        for kind in BY_CLASS
+        for label, side in zip(labels, sides, strict=True)
+    }
 
 
 def binary_measures(actual: np.ndarray, called: np.ndarray, scores: Floats) -> dict[str, Measure]:
@@ -87,6 +125,23 @@ def binary_measures(actual: np.ndarray, called: np.ndarray, scores: Floats) -> d
 
 def amount_measures(measured: Floats, predicted: Floats) -> dict[str, Measure]:
     """The measures of a regressor."""
+    # No measure depends on where zero lies, and far from it sums of products lose their digits.
+    measured, predicted = measured - measured[0], predicted - measured[0]
+    measures, errors = _amount_measures(measured, predicted), predicted - measured
+    scale = float(measured.std() or np.abs(errors).max())
+    spreads = np.abs(errors).std() / (scale or 1), np.abs(measures["slope"].influence).sum()
+    if spreads[0] > EXACT and (spreads[1] > EXACT or not np.ptp(measured)):
+        return measures
+    missed = predicted.copy()
+    missed[measured.argmin()] += scale
+    unlucky = _amount_measures(measured, missed)
+    return {
+        name: own if own is UNDEFINED else own._replace(unlucky=unlucky[name])
+        for name, own in measures.items()
+    }
+
+
+def _amount_measures(measured: Floats, predicted: Floats) -> dict[str, Measure]:
     count, errors, centred = len(measured), predicted - measured, measured - measured.mean()
     error = _log_mean(errors**2)
     measures = dict.fromkeys(("rmse", "r2", "bias", "slope", "rpd"), UNDEFINED) | {
@@ -97,7 +152,7 @@ def amount_measures(measured: Floats, predicted: Floats) -> dict[str, Measure]:
         return measures
     spread, squares = _log_mean(centred**2), centred @ centred
     unexplained = Measure(error.value - spread.value, error.influence - spread.influence)
-    slope = centred @ predicted / squares
+    slope = centred @ (predicted - predicted.mean()) / squares
     off_line = predicted - predicted.mean() - slope * centred
     return measures | {
         "r2": unexplained._replace(shown=lambda v: -np.expm1(v)),
@@ -125,6 +180,18 @@ def _mean_of(shares: Sequence[Measure]) -> Measure:
     if not (defined := [own[:3] for own in shares if own is not UNDEFINED]):
         return UNDEFINED
     return Measure(*(np.mean(part, axis=0) for part in zip(*defined, strict=True)))
+
+
+def _brier_score(losses: Floats, worst: float) -> Measure:
+    def measure_of(own: Floats) -> Measure:
+        return _log_mean(own)._replace(shown=lambda v: np.minimum(np.exp(v), worst))
+
+    # A plain mistake costs about half of the worst loss. Equal losses hide one just as well.
+    if losses.max() >= worst / 2 and np.ptp(losses):
+        return measure_of(losses)
+    unlucky = losses.copy()
+    unlucky[losses.argmax()] = worst / 2 if losses.max() < worst / 2 else 0
+    return measure_of(losses)._replace(unlucky=measure_of(unlucky))
 
 
 def _log_mean(losses: Floats) -> Measure:

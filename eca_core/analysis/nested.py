@@ -14,10 +14,11 @@ from numpy.typing import ArrayLike
 
 from eca_core.analysis import kinds
 from eca_core.analysis.experiment import Experiment, Rows, runs_table
-from eca_core.analysis.held_out import HeldOut, describe_rows
+from eca_core.analysis.held_out import HeldOut, describe_rows, target_name
 from eca_core.analysis.intervals import (
     OF_METRIC,
     SCORERS_AS_METRICS,
+    UNSEEN,
     Design,
     check_confidence,
     interval_method,
@@ -33,6 +34,7 @@ from eca_core.arguments import check_count
 from eca_core.search.journal.fingerprints import digest_of
 from eca_core.search.journal.runs import Record
 from eca_core.targets import Classes, Fold
+from eca_core.targets.scorers import SHARE, range_of
 
 # The jackknife scores all rows once for each part that it leaves out, so many folds are joined.
 MOST_JACKKNIFE_PARTS = 100
@@ -109,6 +111,7 @@ def nested_estimate(
     records = dict(zip(runs, experiment.run(runs, verbose, needed), strict=True))
     chance = [series.score(records) for series in shuffled]
     info = experiment.run_info() | {
+        "target": target_name(y),
         "pooled": experiment.target.pooled,
         "stratified": isinstance(cv, Integral | None)
         and can_stratify(experiment.target, len(given)),
@@ -213,12 +216,19 @@ def _estimate(
         probabilities = pd.DataFrame(held_out.outputs, columns=target.classes)
     scoring, margin = series.experiment.scoring, _margin(series, parts, runs, confidence)
     trials = _trials(out_of_fold, scoring, confidence) if isinstance(target, Classes) else 1.0
+    interval = interval_of(score, margin, scoring, trials, confidence)
+    method, table = interval_method(scoring, target.pooled), series.rows.X
+    # A share's interval holds Wilson's already.
+    if range_of(scoring) != SHARE:
+        widened = target.widened(score, interval, held_out.rows, confidence, table)
+        interval, method = widened, method + UNSEEN * (widened != interval)
+    guess = target.constant_score(held_out.rows, table)
     estimate = NestedEstimate(
-        run_info=info,
+        run_info=info | {"constant_score": None if np.isnan(guess) else guess},
         score=score,
-        interval=interval_of(score, margin, scoring, trials, confidence),
+        interval=interval,
         confidence=confidence,
-        interval_method=interval_method(scoring, target.pooled),
+        interval_method=method,
         folds=runs,
         out_of_fold=out_of_fold,
         probabilities=probabilities,
@@ -230,7 +240,7 @@ def _estimate(
     if isinstance(scoring, str) and scoring in SCORERS_AS_METRICS:
         metric, sign = SCORERS_AS_METRICS[scoring]
         low, high = sorted((sign * estimate.metrics.loc[metric].to_numpy()[1:]).tolist())
-        if low <= high:
+        if low < high:
             return replace(estimate, interval=(low, high), interval_method=OF_METRIC)
     return estimate
 

@@ -8,13 +8,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from eca_core.analysis.comparison import TOO_FEW, compare, verdicts
+from eca_core.analysis.comparison import ALPHA, TOO_FEW, compare, verdicts
 from eca_core.analysis.markup import latex_table, latex_text, markdown_table, markdown_text
-from eca_core.analysis.scores import ScoreFormat
+from eca_core.analysis.scores import ScoreFormat, guess_in_words, of_target
+from eca_core.analysis.statistics import corrected_margin
 from eca_core.analysis.stored import FilePath, Result
 from eca_core.analysis.validation import Validation
 from eca_core.analysis.variants import REFERENCE, variants_for
 from eca_core.storage import replacing
+from eca_core.targets.amounts import RMSE
 
 HEADINGS = {"cv_score": "CV score", "test_score": "Test score", "seconds": "Seconds"}
 
@@ -35,7 +37,8 @@ class Study(Result):
     run_info : dict
         `task`, `structure`, `preset`, `scoring`, `seed`, `time_budget`, `max_evaluations`, `rows`,
         `features`, `classes`, `groups` (a number, or None), the other settings of the `search`,
-        `warnings` and `versions`.
+        `warnings`, `versions`, the name of the `target`, and the `constant_scores` that the best
+        constant guess has on each test half.
     """
 
     kind = "study"
@@ -105,11 +108,29 @@ class Study(Result):
         """How to read `formatted`, followed by any `warnings`."""
         shown = ScoreFormat.of(self.run_info)
         text = (
-            f"Scores are {shown.name}{' (lower is better)' * shown.is_error}, as mean ± standard "
-            f"deviation over splits into halves. Each p compares with the variant '{REFERENCE}': "
-            "Welch's test / Nadeau and Bengio's corrected paired test, with Holm's adjustment."
+            f"Scores are {shown.name}{of_target(self.run_info)}"
+            f"{' (lower is better)' * shown.is_error}, as mean ± standard deviation over splits "
+            f"into halves. Each p compares with the variant '{REFERENCE}': Welch's test / Nadeau "
+            "and Bengio's corrected paired test, with Holm's adjustment."
         )
-        return " ".join([text, *self.warnings])
+        return " ".join(filter(None, [text, self.against_guess(), *self.warnings]))
+
+    def against_guess(self) -> str:
+        """What a constant guess scores, and which variants are not clearly better, in words."""
+        if not (guesses := self.run_info.get("constant_scores")):
+            return ""
+        shown, unclear = ScoreFormat.of(self.run_info), []
+        by_repeat = dict(zip(sorted(set(self.runs["repeat"])), guesses, strict=False))
+        for name, own in self.runs.groupby("variant", sort=False):
+            leads = (own["test_score"] - own["repeat"].map(by_repeat)).dropna()
+            ratio = own["test_rows"].sum() / own["train_rows"].sum()
+            if not (len(leads) > 1 and leads.mean() > corrected_margin(leads, ratio, 1 - ALPHA)):
+                unclear.append(str(name))
+        verdict = "Every variant is clearly better."
+        if unclear:
+            verdict = f"On these splits, these are not clearly better: {', '.join(unclear)}."
+        guess = shown.text(float(np.mean(guesses)))
+        return f"The {shown.name} of a constant guess is {guess}. {verdict}"
 
     def summary(self) -> str:
         """The table and its caption, as plain text."""
@@ -167,7 +188,7 @@ class NestedEstimate(Validation):
     permuted_scores : ndarray
         The estimate under each permutation of the labels.
     run_info : dict
-        As in `Study`.
+        As in `Study`, with one `constant_score`.
     """
 
     kind = "estimate"
@@ -198,13 +219,24 @@ class NestedEstimate(Validation):
     def _test_to_train(self) -> float:
         return float(self.folds["test_rows"].sum() / self.folds["train_rows"].sum())
 
+    def against_guess(self) -> str:
+        """What a constant guess scores, and whether the model is clearly better, in words."""
+        guess, scoring = self.run_info.get("constant_score"), self.run_info["scoring"]
+        # The metrics judge squared errors more sharply, and a threshold more fairly.
+        is_fairer = scoring == "accuracy" and "threshold" in self.predictions
+        if guess is None or scoring == RMSE or is_fairer:
+            return super().against_guess()
+        shown = ScoreFormat.of(self.run_info)
+        return guess_in_words(shown.name, shown.text(guess), self.interval[0] > guess)
+
     def summary(self) -> str:
         """The answer in words."""
         shown = ScoreFormat.of(self.run_info)
         lines = [
-            f"Nested estimate of {shown.name}: {shown.text(self.score)} "
+            f"Nested estimate of {shown.name}{of_target(self.run_info)}: {shown.text(self.score)} "
             f"({100 * self.confidence:g}% interval {shown.bounds(self.interval)}), "
             f"from {len(self.folds)} outer folds.",
+            self.against_guess(),
             f"The searches' own, optimistic scores have a mean of {shown.text(self.search_score)}.",
             f"Interval: {self.interval_method}.",
         ]
@@ -214,11 +246,12 @@ class NestedEstimate(Validation):
                 f"{shown.text(self.permuted_scores.mean())}: p = {self.p_value:.3g}."
             )
         lines += self._metrics_in_words()
-        return "\n".join(lines + [f"Warning: {text}" for text in self.warnings])
+        return "\n".join(filter(None, lines + [f"Warning: {text}" for text in self.warnings]))
 
 
 def _mean_and_spread(mean: float, spread: float, as_text: Callable[[float], str]) -> str:
-    return as_text(mean) + ("" if math.isnan(spread) else f" ± {as_text(spread)}")
+    """Repeats that agree by chance would make the mean look exact, so no spread is shown then."""
+    return as_text(mean) + (f" ± {as_text(spread)}" if spread > 0 else "")
 
 
 def _p_value(p: float) -> str:

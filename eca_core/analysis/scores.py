@@ -35,6 +35,17 @@ class ScoreFormat(NamedTuple):
         return " to ".join(map(self.text, interval[:: self.sign]))
 
 
+def guess_in_words(name: str, guess: str, is_better: bool) -> str:
+    """What a constant guess scores, and whether the model beats that."""
+    verdict = "clearly better" if is_better else "not clearly better than that"
+    return f"The {name} of a constant guess is {guess}. The model is {verdict}."
+
+
+def of_target(run_info: dict[str, Any]) -> str:
+    """The words that name the target after a score, if the target had a name."""
+    return f" for {name!r}" if (name := run_info.get("target")) else ""
+
+
 def amount(value: float, plus: str = "") -> str:
     """A number in the target's unit, whatever its size, with at least three significant digits."""
     is_whole = math.isfinite(value) and 99.95 <= abs(value) < 1e9

@@ -5,10 +5,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from eca_core.analysis.baselines import run_baseline
 from eca_core.analysis.experiment import Experiment, runs_table
+from eca_core.analysis.held_out import target_name
 from eca_core.analysis.kinds import Model
 from eca_core.analysis.results import Study
 from eca_core.analysis.splits import check_splits, distinct_halves
@@ -77,7 +79,12 @@ def run_study(
         if position < count
     }
     table = runs_table(experiment.run(runs, verbose))
-    return Study(experiment.run_info(), table)
+    guesses = [experiment.target.constant_score(t, experiment.rows.X) for _, t in splits.values()]
+    own = {
+        "target": target_name(y),
+        "constant_scores": None if np.isnan(guesses).any() else guesses,
+    }
+    return Study(experiment.run_info() | own, table)
 
 
 def _usual(experiment: Experiment, known: Mapping[str, Variant | Baseline]) -> list[str]:

@@ -11,9 +11,16 @@ import pandas as pd
 from eca_core.analysis.held_out import decide
 from eca_core.analysis.intervals import Design
 from eca_core.analysis.kinds import is_regression
-from eca_core.analysis.metrics import NAMES, amount_measures, binary_measures, class_measures
-from eca_core.analysis.scores import metric_text
+from eca_core.analysis.metrics import (
+    amount_measures,
+    binary_measures,
+    class_measures,
+    metric_name,
+    pair_measures,
+)
+from eca_core.analysis.scores import guess_in_words, metric_text, metric_value
 from eca_core.analysis.stored import Result
+from eca_core.targets.decisions import positive_of
 
 MOST_BATCHES_SHOWN = 20
 
@@ -32,9 +39,15 @@ class Validation(Result):
 
     @property
     def positive_label(self) -> Any:
-        """The class whose sensitivity is given; None unless the model has two classes."""
-        classes = self.probabilities.columns.tolist()
-        return self.run_info.get("positive_label", classes[1] if len(classes) == 2 else None)
+        """The class whose sensitivity is given; None unless the model has a positive label."""
+        usual = positive_of(self.probabilities.columns.to_numpy(), None)
+        return self.run_info.get("positive_label", usual)
+
+    @property
+    def is_by_class(self) -> bool:
+        """Whether the model has two classes of which neither is positive; see `metrics`."""
+        count = self.run_info.get("classes", self.probabilities.shape[1])
+        return count == 2 and self.positive_label is None
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
@@ -43,7 +56,8 @@ class Validation(Result):
         For classes, the rows are `accuracy`, `balanced_accuracy`, `roc_auc`, `average_precision`,
         `brier_score`, `sensitivity`, `specificity`, and the predictive values `ppv` and `npv`.
         With more than two classes, each is positive in turn and the mean is given, and the Brier
-        score is the sum over the classes.
+        score is the sum over the classes. If neither of two classes is positive, what depends on
+        that is named by class, as in `sensitivity_sick`, `ppv_sick` and `average_precision_sick`.
 
         For amounts, they are `rmse`, `r2`, `bias` (the mean of predicted minus measured), `slope`
         (of the least-squares line of predicted on measured) and `rpd` (the standard deviation of
@@ -122,9 +136,34 @@ class Validation(Result):
         else:
             classes, label = probabilities.columns.tolist(), self.positive_label
             truth, predicted = (np.array([*map(classes.index, column)]) for column in pair)
-            positive = None if label is None else classes.index(label)
-            measures = class_measures(truth, predicted, probabilities.to_numpy(), positive)
+            given = truth, predicted, probabilities.to_numpy()
+            if self.is_by_class:
+                measures = pair_measures(*given, classes[:2])
+            else:
+                measures = class_measures(*given, None if label is None else classes.index(label))
         return Design.of(rows, self._test_to_train).table(measures, self.confidence)
+
+    def against_guess(self) -> str:
+        """What a constant guess scores, and whether the model is clearly better, in words.
+
+        It is empty if all rows have the same label, or if some are training rows.
+        """
+        labels, scoring = self.predictions["label"], self.run_info.get("scoring")
+        if labels.nunique() < 2 or self.run_info.get("seen_rows"):
+            return ""
+        if is_regression(self.run_info):
+            # R² compares the two errors row by row, which is sharper than the RMSE's interval.
+            metric, guess, lead = "rmse", labels.std(ddof=0), self.metrics["low"]["r2"]
+        else:
+            # A model that gives up accuracy for a rare class on purpose is not judged by it.
+            if scoring == "roc_auc":
+                metric, guess = "roc_auc", 0.5
+            elif scoring == "accuracy" and "threshold" not in self.predictions:
+                metric, guess = "accuracy", labels.value_counts(normalize=True).max()
+            else:
+                metric, guess = "balanced_accuracy", 1 / labels.nunique()
+            lead = self.metrics["low"][metric] - guess
+        return guess_in_words(metric_name(metric), metric_value(metric, guess), lead > 0)
 
     def _metrics_in_words(self) -> list[str]:
         """The tables of a summary, each with a line before it."""
@@ -135,18 +174,18 @@ class Validation(Result):
         positive = ""
         if self.positive_label is not None:
             positive = f"; the positive label is {self.positive_label!r}"
-        elif not is_regression(self.run_info):
+        elif not (is_regression(self.run_info) or self.is_by_class):
             positive = "; each class is positive in turn"
         lines = [
             f"Metrics with {100 * self.confidence:g}% intervals{positive}:",
-            _indented(table.rename(index=NAMES), header=len(columns) > 1),
+            _indented(table.rename(index=metric_name), header=len(columns) > 1),
         ]
         if self.batch_metrics is not None:
             first = self.metrics.index[0]
             batches = _as_texts(self.batch_metrics).xs(first, level="metric")
             more = f", for the first {MOST_BATCHES_SHOWN}" * (len(batches) > MOST_BATCHES_SHOWN)
             shown = _indented(batches.head(MOST_BATCHES_SHOWN), header=False)
-            lines += [f"The {NAMES[first]} in each batch{more}:", shown]
+            lines += [f"The {metric_name(first)} in each batch{more}:", shown]
         return lines
 
 

@@ -38,8 +38,8 @@ class ECAClassifier(ClassifierMixin, SearchEstimator):
     scoring : str or callable, default="accuracy"
         The scikit-learn scorer to maximise.
     positive_label : label, optional
-        Of two classes, the one that scores such as recall and F1 are about. By default it is 1 if
-        that is a label, and otherwise the one that sorts last.
+        Of two classes, the one to detect. A `sensitivity`, a `specificity` and scores such as
+        recall and F1 need it, unless the labels are 0 and 1, -1 and 1, or False and True.
     sensitivity, specificity : float, optional
         Give one of these, such as 0.95, to have `predict` use the threshold that reaches it out of
         fold. There must be two classes.
@@ -95,7 +95,7 @@ class ECAClassifier(ClassifierMixin, SearchEstimator):
         and the "screen" and "ranking" that chose them if any; "preprocessor", "transform" and
         "classifier" with their "..._params"; "n_components" and "rescale".
     positive_label_ : label or None
-        The positive class, if there are two.
+        The positive class, if it was given or follows from the labels.
     threshold_ : float or None
         The least probability of that class for which `predict` gives it, if a rate was asked for.
     structure_ : str
@@ -125,8 +125,8 @@ class ECAClassifier(ClassifierMixin, SearchEstimator):
     run_info_ : dict
         The task, structure, preset, scoring, seed, seconds, stop_reason, the winner's candidate
         number, the numbers of rows, features and folds, and the versions of the libraries.
-    novelty_, profile_ : records
-        What `novelty` and `explain` need to know of the training rows.
+    novelty_, profile_, sketch_ : records
+        What `novelty`, `explain` and `evaluate` need to know of the training rows.
     columns_ : transformer
         The first step of every pipeline, which knows the columns' names and types.
     classes_ : ndarray
@@ -169,7 +169,8 @@ class ECAClassifier(ClassifierMixin, SearchEstimator):
         rows = rows or len(y)
         labels, groups = check_labels(y, rows), check_groups(groups, rows)
         target = Classes(labels, groups, self.scoring, self.positive_label)
-        OperatingPoint.of(self.sensitivity, self.specificity, target.outputs)
+        if point := OperatingPoint.of(self.sensitivity, self.specificity, target.outputs):
+            target.require_positive(f"A {point.rate}")
         return target
 
     def _own_attributes(self, result: Result) -> dict[str, Any]:

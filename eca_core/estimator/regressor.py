@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from sklearn.base import RegressorMixin
 
 from eca_core.estimator.base import SearchEstimator
-from eca_core.model.intervals import conformal_radius
+from eca_core.model.intervals import Intervals
 from eca_core.numerics import Floats
 from eca_core.search.finish import Result
 from eca_core.tables import check_amounts, check_groups
@@ -34,6 +33,8 @@ class ECARegressor(RegressorMixin, SearchEstimator):
     residuals_ : DataFrame
         The ensemble's out-of-fold "residual" for each "row", measured minus predicted, and the
         row's "group". Without groups, each row is its own.
+    intervals_ : record
+        What `predict_interval` knows of the errors.
 
     Examples
     --------
@@ -58,7 +59,8 @@ class ECARegressor(RegressorMixin, SearchEstimator):
         """A lower and an upper bound for each row of `X`, from the out-of-fold residuals.
 
         Of new rows that are like the training rows, about the share `confidence` lies within its
-        bounds. All intervals have the same width. Each group counts once, whatever its size.
+        bounds, for low and for high predictions alike: the width follows the usual error at that
+        amount. If no training amount was negative, no bound is. Each group counts once.
 
         Returns
         -------
@@ -69,9 +71,8 @@ class ECARegressor(RegressorMixin, SearchEstimator):
         Barber, Candès, Ramdas and Tibshirani (2021). Predictive inference with the jackknife+.
         The Annals of Statistics 49(1).
         """
-        predictions = self._predictions(X)
-        residuals, groups = (self.residuals_[name].to_numpy() for name in ("residual", "group"))
-        return predictions + conformal_radius(residuals, groups, confidence) * np.array([-1, 1])
+        predictions = self.predict(X)
+        return self.intervals_(predictions, confidence)
 
     def _target(self, y: Any, groups: Any, rows: int | None = None) -> Amounts:
         rows = rows or len(y)
@@ -79,6 +80,7 @@ class ECARegressor(RegressorMixin, SearchEstimator):
 
     def _own_attributes(self, result: Result) -> dict[str, Any]:
         target, (_, rows, predictions) = result.problem.target, result.selection.correction
-        residuals = target.y[rows] - target.labels(predictions)
+        measured, predicted = target.y[rows], target.labels(predictions)
         groups = rows if target.groups is None else target.groups[rows]
-        return {"residuals_": pd.DataFrame({"row": rows, "group": groups, "residual": residuals})}
+        residuals = pd.DataFrame({"row": rows, "group": groups, "residual": measured - predicted})
+        return {"residuals_": residuals, "intervals_": Intervals.learn(measured, predicted, groups)}

@@ -1,4 +1,4 @@
-"""What the estimator keeps of its training table, for `novelty` and `explain`."""
+"""What the estimator keeps of its training table, for `novelty`, `explain` and `evaluate`."""
 
 from typing import Any
 
@@ -14,6 +14,7 @@ from eca_core.model.features import (
 )
 from eca_core.model.novelty import Novelty
 from eca_core.model.profile import Profile
+from eca_core.model.sketch import Sketch
 from eca_core.model.steps import feature_names
 from eca_core.model.structure import Structure
 from eca_core.search.evaluation.problem import Problem
@@ -26,23 +27,25 @@ AMOUNT_PARTS = 3
 
 
 def summaries_of(problem: Problem, pipeline: Pipeline, features: list[str]) -> dict[str, Any]:
-    """`novelty_` and `profile_`, for the named features of a fitted pipeline."""
+    """`novelty_`, `profile_` and `sketch_`, for the named features of a fitted pipeline."""
     target, head = problem.target, split_at_features(pipeline)[0]
     matrix, structure, categorical = problem.rows, problem.structure, head[-1].categorical_
-    is_regression, groups = target.task == "regression", target.groups
+    is_regression, groups, labels = target.task == "regression", target.groups, target.y
     strata = amount_parts(target.y) if is_regression else target.strata
     # With one thread, the result does not depend on `n_jobs`.
     with limiting_threads(1), ignoring_warnings():
         if problem.first_step is not None:
             rows = stratified_sample(strata, FIRST_STEP_ROWS)
             matrix, strata = typed_features(pipeline, take_rows(matrix, rows)), strata[rows]
-            groups = None if groups is None else groups[rows]
+            groups, labels = None if groups is None else groups[rows], labels[rows]
             numeric = np.delete(np.arange(matrix.shape[1]), list(categorical))
             structure = Structure("table", numeric.tolist(), categorical)
-        given = matrix, positions_of(features, feature_names(head)), structure, categorical
+        read = positions_of(features, feature_names(head))
+        given = matrix, read, structure, categorical
         return {
             "novelty_": Novelty.learn(*given, None if is_regression else strata, groups),
             "profile_": Profile.learn(*given, strata),
+            "sketch_": Sketch.learn(matrix, read, labels, len(labels) / len(target.y)),
         }
 
 

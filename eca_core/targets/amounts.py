@@ -29,6 +29,7 @@ class Amounts(Target):
     exponents = np.ones(1)
     outputs = 1
     noise = 0.8
+    _errs_in_steps = False
 
     def __init__(self, y: Floats, groups: Indices | None = None, scoring: Any = None) -> None:
         scoring = RMSE if scoring is None else scoring
@@ -80,6 +81,9 @@ class Amounts(Target):
     def _residuals(self, predictions: Floats, rows: Indices) -> Floats:
         """In units of the target's standard deviation."""
         return (predictions[..., 0] - self.y[rows]) / self._deviation
+
+    def _constant_guesses(self) -> Iterable[Floats]:
+        return self.constant_guess, np.median(self.y, keepdims=True)
 
     def _fold_count(self, wanted: int | None) -> int:
         count = min(DEFAULT_FOLDS, len(self.y)) if wanted is None else wanted

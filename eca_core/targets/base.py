@@ -3,17 +3,22 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from numbers import Integral
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from scipy.special import betaincinv
 
 from eca_core.global_state import ignoring_warnings
 from eca_core.numerics import Floats, Indices
 from eca_core.registry import Kind
 from eca_core.tables import take_rows
 from eca_core.targets.folds import DEFAULT_FOLDS, Fold, FoldPlan, given_folds, stratified_folds
-from eca_core.targets.scorers import ROW_MEANS, Recorded, name_of
+from eca_core.targets.scorers import ROW_MEANS, Recorded, name_of, range_of
+
+# An interval that is narrower than this share of the score's scale is a point, but for rounding.
+NO_WIDTH = 1e-9
 
 
 class Blend(NamedTuple):
@@ -64,6 +69,8 @@ class Target(ABC):
     learner: ClassVar[Kind]
     exponents: ClassVar[Floats]
     noise: ClassVar[float]
+    # Whether errors are rare and large, so that the rows may show none by luck.
+    _errs_in_steps: ClassVar[bool]
     scorer: Callable[..., float] | None
     strata: Indices
     outputs: int
@@ -71,7 +78,7 @@ class Target(ABC):
     def __init__(self, y: np.ndarray, groups: Indices | None, scoring: Any) -> None:
         self.y, self.groups = y, groups
         self.scoring, self._named = name_of(scoring), isinstance(scoring, str)
-        self.needs_model = False
+        self.needs_model, self._range = False, range_of(scoring)
 
     @property
     def pooled(self) -> bool:
@@ -131,9 +138,36 @@ class Target(ABC):
         """Whether a pooled score on these rows estimates that on all."""
         return len(rows) > 1
 
-    def least_interval(self, score: float, rows: Indices, confidence: float) -> tuple[float, float]:
-        """What any interval for a score on so few rows must hold."""
-        return score, score
+    def constant_score(self, rows: Indices, table: Any = None) -> float:
+        """The best score of one answer for all these rows, or NaN if the scorer cannot tell."""
+        scores = []
+        for guess in self._constant_guesses():
+            # A scorer of the user's may look inside the model, and fail in any way.
+            with suppress(Exception):
+                scores.append(self.score(np.tile(guess, (len(rows), 1)), rows, table))
+        return max(filter(math.isfinite, scores), default=math.nan)
+
+    def widened(
+        self, score: float, bounds: Sequence[float], rows: Indices, confidence: float, table: Any
+    ) -> tuple[float, float]:
+        """The `bounds` from resampling these rows, widened for the mistakes that they may hide.
+
+        Without any mistake every sample scores alike, but few rows still prove little: a share of
+        new rows may fare otherwise. Those are taken to lie as far below a constant guess as the
+        others lie above it.
+        """
+        (low, high), (least, most) = bounds, self._range
+        lead = score - self.constant_score(rows, table)
+        scale = abs(lead) if abs(lead) > NO_WIDTH * abs(score) else abs(score) or 1.0
+        if self._errs_in_steps or high - low <= NO_WIDTH * scale:
+            unseen = betaincinv(0.5, self._independent(rows) + 0.5, (1 + confidence) / 2)
+            margin = 2 * float(unseen) * scale
+            low, high = min(low, score - margin), max(high, score + (margin if lead <= 0 else 0))
+        return max(min(low, score), least), min(max(high, score), most)
+
+    def _independent(self, rows: Indices) -> float:
+        """The number of rows, or of groups, that a score on these rows rests on."""
+        return len(np.unique(rows if self.groups is None else self.groups[rows]))
 
     def _score_one(self, predictions: Floats, rows: Indices, table: Any) -> float:
         if self.scorer is None:
@@ -193,6 +227,10 @@ class Target(ABC):
     @abstractmethod
     def blend(blend: Blend, members: Iterable[tuple[Any, Any]]) -> Floats:
         """The ensemble's predictions, from each member's model and input."""
+
+    @abstractmethod
+    def _constant_guesses(self) -> Iterable[Floats]:
+        """The predictions of which one is the best constant, whatever the score."""
 
     @abstractmethod
     def _fold_count(self, wanted: int | None) -> int:

@@ -1,5 +1,6 @@
 """Targets that are classes. Predictions are the probabilities of the sorted classes."""
 
+import math
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -21,7 +22,7 @@ from eca_core.targets.calibration import (
 )
 from eca_core.targets.decisions import positive_of
 from eca_core.targets.folds import DEFAULT_FOLDS, Fold
-from eca_core.targets.scorers import Recorded, RecordedClassifier, scorer_for
+from eca_core.targets.scorers import ONE_SIDED, ROW_MEANS, Recorded, RecordedClassifier, scorer_for
 
 # The share of the Brier term in the fitness.
 BRIER_SHARE = 0.75
@@ -46,13 +47,14 @@ class Classes(Target):
     classes : ndarray
         The distinct labels, sorted. `strata` are positions among them.
     positive : label or None
-        Of two classes, the one that scores such as recall are about.
+        Of two classes, the one that scores such as recall are about, if that is known.
     """
 
     task = "classification"
     learner = "classifier"
     exponents = EXPONENTS
     noise = 0.3
+    _errs_in_steps = True
 
     def __init__(
         self,
@@ -67,6 +69,8 @@ class Classes(Target):
         self.outputs = len(self.classes)
         self.positive = positive_of(self.classes, positive)
         self._balanced = scoring == "balanced_accuracy"
+        if self._named and scoring in ONE_SIDED:
+            self.require_positive(f"scoring={scoring!r}")
         if callable(scoring) and self.positive not in (None, 1) and 1 in self.classes.tolist():
             warnings.warn(
                 "Your own scorer gets the labels as they are, and may take 1 to be positive. Give "
@@ -83,14 +87,26 @@ class Classes(Target):
     def constant_guess(self) -> Floats:
         return np.bincount(self.strata) / len(self.y)
 
+    def require_positive(self, subject: str) -> None:
+        """Refuse what `subject` names, if it would have to guess which of two classes is meant."""
+        if self.outputs == 2 and self.positive is None:
+            raise ValueError(
+                f"{subject} depends on which class is the positive one, and the labels do not say. "
+                "Give the class to detect as positive_label (--positive): "
+                f"{' or '.join(map(repr, self.classes.tolist()))}."
+            )
+
     def check_scorer(self, folds: Sequence[Fold], noun: str = "fold", table: Any = None) -> None:
         super().check_scorer(folds, noun, table)
-        if self.needs_model and self.scorer and self.positive is not None:
+        if self.needs_model and self.scorer and self.outputs == 2:
             # It may only have failed because it takes the label 1 to be the positive one.
             given, self.needs_model = self.scorer, False
             self.scorer = partial(self._binary_score, given)
             super().check_scorer(folds, noun, table)
-            self.scorer = given if self.needs_model else self.scorer
+            if self.needs_model:
+                self.scorer = given
+            else:
+                self.require_positive("Your scorer")
         rows = np.concatenate([validation for _, validation in folds])
         if self.scoring != "accuracy" and self._absent(rows):
             warnings.warn(f"{self.scoring} may be too high. {self._advice(rows)}", stacklevel=2)
@@ -156,21 +172,36 @@ class Classes(Target):
     def is_fair_sample(self, rows: Indices) -> bool:
         return not self._absent(rows)
 
-    def least_interval(self, score: float, rows: Indices, confidence: float) -> tuple[float, float]:
-        """For the two accuracies, Jeffreys' interval for a share of so many rows or groups."""
-        if self.scorer:
-            return score, score
-        count = len(np.unique(rows if self.groups is None else self.groups[rows]))
-        # Unequal weights, as balanced accuracy gives to rare classes, make fewer rows count.
-        count *= self._weights[rows].mean() ** 2 / np.mean(self._weights[rows] ** 2)
+    def widened(
+        self, score: float, bounds: Sequence[float], rows: Indices, confidence: float, table: Any
+    ) -> tuple[float, float]:
+        """For a score with two ends, to Jeffreys' interval for a share of so many rows."""
+        least, most = self._range
+        if math.isinf(most - least):
+            return super().widened(score, bounds, rows, confidence, table)
+        count, share = self._independent(rows), np.clip((score - least) / (most - least), 0, 1)
         tails = (1 + confidence * np.array([-1, 1])) / 2
-        low, high = betaincinv(count * score + 0.5, count * (1 - score) + 0.5, tails).tolist()
-        return min(low, score), max(high, score)
+        shares = betaincinv(count * share + 0.5, count * (1 - share) + 0.5, tails)
+        ends = [score, *bounds, *(least + (most - least) * shares).tolist()]
+        return max(min(ends), least), min(max(ends), most)
 
     @staticmethod
     def blend(blend: Blend, members: Iterable[tuple[Any, Any]]) -> Floats:
         calibrated = map(sharpen, (model.predict_proba(X) for model, X in members), blend.exponents)
         return sharpen(combine(calibrated, blend.weights, blend.floor), blend.exponent)
+
+    def _independent(self, rows: Indices) -> float:
+        """For any score but accuracy, rare classes make fewer rows count."""
+        if self._named and self.scoring in ONE_SIDED and self.outputs == 2:
+            return super()._independent(rows[self.y[rows] == self.positive])
+        if self._named and self.scoring in ROW_MEANS:
+            return super()._independent(rows)
+        weights = 1 / np.bincount(self.strata)[self.strata[rows]]
+        return super()._independent(rows) * weights.mean() ** 2 / np.mean(weights**2)
+
+    def _constant_guesses(self) -> Iterable[Floats]:
+        shares = self.constant_guess
+        return shares, np.eye(self.outputs)[np.argsort(-shares, kind="stable")[-1]]
 
     def _fold_count(self, wanted: int | None) -> int:
         sizes = np.bincount(self.strata)
@@ -227,15 +258,16 @@ class Classes(Target):
         losses = {"neg_log_loss": log_loss, "neg_brier_score": _brier_score}
         if isinstance(scoring, str) and scoring in losses:
             return partial(self._negative_loss, losses[scoring])
-        if isinstance(scoring, str) and self.positive is not None:
+        if isinstance(scoring, str) and self.outputs == 2:
             return partial(self._binary_score, scorer_for(scoring))
         return scorer_for(scoring)
 
     def _binary_score(self, scorer: Callable[..., float], model: Any, X: Any, y: Any) -> float:
-        """Show the scorer the positive class as 1, and the other as 0."""
-        probabilities = self.predict(model, X)[:, np.argsort(self.classes == self.positive)]
+        """Show the scorer the positive class as 1. If there is none, the score is symmetric."""
+        one = self.classes[1] if self.positive is None else self.positive
+        probabilities = self.predict(model, X)[:, np.argsort(self.classes == one)]
         recorded = RecordedClassifier(X, probabilities, np.arange(2))
-        return scorer(recorded, X, (np.asarray(y) == self.positive).astype(int))
+        return scorer(recorded, X, (np.asarray(y) == one).astype(int))
 
     def _negative_loss(self, loss: Callable[..., float], model: Any, X: Any, y: Any) -> float:
         """Unlike scikit-learn's scorer, this is defined on a fold that lacks a rare class."""

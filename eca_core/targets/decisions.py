@@ -13,10 +13,10 @@ from eca_core.tables import name_some
 
 
 def positive_of(classes: np.ndarray, wanted: Any) -> Any:
-    """The positive one of two classes: by default 1, as in scikit-learn, or else the later one."""
+    """The positive one of two classes, or None: only 1 against 0 or -1 speaks for itself."""
     labels = classes.tolist()
     if wanted is None:
-        return None if len(labels) != 2 else labels[labels[0] != 1]
+        return labels[1] if labels in ([0, 1], [-1, 1]) else None
     if len(labels) != 2:
         raise ValueError(
             f"positive_label needs two classes, but y has {len(labels)}. Drop it, or merge the "

@@ -1,5 +1,6 @@
 """From the `scoring` argument to a scikit-learn scorer, and how one sees stored predictions."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +17,23 @@ ROW_MEANS = {
     "neg_log_loss",
     "neg_mean_absolute_error",
     "neg_mean_squared_error",
+}
+# The scores of two classes that change if the classes trade places.
+ONE_SIDED = {
+    *("average_precision", "f1", "jaccard", "precision", "recall"),
+    *("positive_likelihood_ratio", "neg_negative_likelihood_ratio"),
+}
+SHARE = (0.0, 1.0)
+# The range of scikit-learn's scorers, by the start of their names. The first match counts.
+RANGES = {
+    (
+        *("accuracy", "average_precision", "balanced_accuracy", "f1", "jaccard", "precision"),
+        *("recall", "roc_auc", "top_k_accuracy"),
+    ): SHARE,
+    ("matthews_corrcoef",): (-1.0, 1.0),
+    ("d2_", "explained_variance", "r2"): (-math.inf, 1.0),
+    ("neg_",): (-math.inf, 0.0),
+    ("positive_likelihood_ratio",): (0.0, math.inf),
 }
 SHORT_NAMES = {
     "neg_root_mean_squared_error": "RMSE",
@@ -61,6 +79,13 @@ def name_of(scoring: Any) -> str:
     return (
         scoring if isinstance(scoring, str) else getattr(scoring, "__name__", "") or repr(scoring)
     )
+
+
+def range_of(scoring: Any) -> tuple[float, float]:
+    """The least and the most that a score can be. Nothing is assumed about a callable."""
+    name = scoring if isinstance(scoring, str) else ""
+    known = (bounds for prefixes, bounds in RANGES.items() if name.startswith(prefixes))
+    return next(known, (-math.inf, math.inf))
 
 
 def scorer_for(scoring: Any) -> Callable[..., float]:

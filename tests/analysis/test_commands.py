@@ -14,6 +14,7 @@ from tests.analysis.searches import numbered, tiny, watch_fits, without_times
 
 X, y = numbered()
 TABLE, GROUPS = pd.DataFrame(X.round(3), columns=list("abcd")), np.arange(len(y)) // 4
+LABELS = pd.Series(y, name="label")
 SEARCH = (
     "table.csv --target label --group subject --preset paper --max-evaluations 4 --cv 2 --seed 0 "
     "--preprocessors identity,standardize --transforms identity,pca --classifiers knn,naive_bayes"
@@ -53,7 +54,7 @@ def test_fit_adds_a_nested_estimate_and_resumes(eca, monkeypatch):
     )
     result = eca("fit", flags)
     assert result.exit_code == 0, result.stderr
-    expected = nested_estimate(tiny(), TABLE, y, GROUPS, cv=2, permutations=1)
+    expected = nested_estimate(tiny(), TABLE, LABELS, GROUPS, cv=2, permutations=1)
     assert result.stdout == f"{load('m.eca').summary()}\n\n{expected.summary()}\n"
     assert NestedEstimate.load("e.eca").summary() == expected.summary()
     assert "Runs to do: 4. That will take about" in result.stderr
@@ -91,7 +92,7 @@ def evaluating(tmp_path, monkeypatch):
 def test_evaluate_gives_what_the_function_gives(evaluating):
     result = evaluating("--target label --batch site --out e.eca --out e.csv --predictions p.csv")
     assert result.exit_code == 0, result.stderr
-    expected = evaluate(load("m.eca"), TABLE[:24], y[:24], batches=GROUPS[:24] % 2)
+    expected = evaluate(load("m.eca"), TABLE[:24], LABELS[:24], batches=GROUPS[:24] % 2)
     assert result.stdout == f"{expected.summary()}\n" == f"{Evaluation.load('e.eca').summary()}\n"
     metrics = pd.read_csv("e.csv").set_index("scope")[["value", "low", "high"]]
     np.testing.assert_allclose(metrics.loc["all"], expected.metrics)

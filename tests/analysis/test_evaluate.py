@@ -6,7 +6,7 @@ import pytest
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import recall_score
 
-from eca_core import ECAClassifier, evaluate, write_report
+from eca_core import ECAClassifier, evaluate, load, write_report
 from eca_core.analysis import Evaluation
 from tests.analysis import reported
 from tests.analysis.searches import numbered, only
@@ -30,7 +30,7 @@ def test_rows_keep_their_ids_and_come_back_from_a_file(tmp_path):
     assert list(rows["prediction"]) == list(model().predict(NEW))
     np.testing.assert_allclose(result.probabilities[::-1], model().predict_proba(NEW))
     assert result.metrics.at["accuracy", "value"] == model().score(NEW, TRUTH)
-    assert result.metrics.at["sensitivity", "value"] == recall_score(
+    assert result.metrics.at["sensitivity_well", "value"] == recall_score(
         TRUTH, rows["prediction"], pos_label="well"
     )
 
@@ -73,6 +73,48 @@ def test_copies_are_reported_unless_groups_or_chance_explain_them():
         evaluate(model(), NEW.iloc[rows], TRUTH[rows])
     assert evaluate(model(), NEW.iloc[rows], TRUTH[rows], rows).warnings == []
     assert evaluate(model(), np.sign(NEW), TRUTH).warnings == []
+
+
+def test_without_a_positive_label_metrics_are_named_by_class(tmp_path):
+    result = evaluate(model(), NEW, TRUTH, batches=np.arange(60) % 2)
+    assert result.positive_label is None and "sensitivity" not in result.metrics.index
+    for label in ("sick", "well"):
+        own = evaluate(model(positive_label=label), NEW, TRUTH).metrics
+        for metric in ("sensitivity", "ppv", "average_precision"):
+            np.testing.assert_allclose(result.metrics.loc[f"{metric}_{label}"], own.loc[metric])
+        shared = ["accuracy", "roc_auc", "brier_score"]
+        np.testing.assert_allclose(result.metrics.loc[shared], own.loc[shared])
+    for text in (result.summary(), write_report(result, tmp_path / "page.html").read_text("utf-8")):
+        assert "sensitivity for sick" in text and "positive label" not in text
+
+
+def test_a_loaded_model_notices_its_training_rows_in_a_file(tmp_path):
+    model().save(tmp_path / "model.eca")
+    TABLE.assign(label=LABELS)[:80].sample(frac=1, random_state=0).to_csv(tmp_path / "rows.csv")
+    table = pd.read_csv(tmp_path / "rows.csv", index_col=0)
+    labels = table.pop("label")
+    with pytest.warns(UserWarning, match="training rows"):
+        result = evaluate(load(tmp_path / "model.eca"), table, labels)
+    assert result.run_info["seen_rows"] == pytest.approx(20, abs=1)
+    assert len(result.predictions) == 80
+    first = result.summary().splitlines()[0]
+    assert "accuracy for 'label'" in first and "of the 80 rows are training rows" in first
+    assert ", with training rows" in write_report(result, tmp_path / "page.html").read_text("utf-8")
+
+
+def test_mostly_novel_rows_are_noticed_and_all_scored():
+    with pytest.warns(UserWarning, match="novel"):
+        result = evaluate(model(), NEW + 10, TRUTH)
+    assert "60 of the 60 rows are novel" in result.summary().splitlines()[0]
+    assert result.metrics.at["accuracy", "value"] == model().score(NEW + 10, TRUTH)
+    assert evaluate(model(), NEW, TRUTH).warnings == []
+
+
+def test_the_summary_compares_with_a_constant_guess():
+    share = max(np.mean(TRUTH == "sick"), np.mean(TRUTH == "well"))
+    expected = f"constant guess is {share:.3f}. The model is "
+    assert expected + "clearly better" in evaluate(model(), NEW, TRUTH).summary()
+    assert expected + "not clearly better" in evaluate(model(), NEW, TRUTH[::-1]).summary()
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ def test_values_and_influences_are_those_of_the_libraries(classes):
 
     step = 1e-6 * np.random.default_rng(1).normal(size=len(y))
     for name, moved in expected(1 + step).items():
-        value, influence, _, shown = measures[name]
+        value, influence, _, shown, _ = measures[name]
         change = shown(value + influence @ step) - values[name]
         assert change == pytest.approx(moved - values[name], rel=1e-3), name
 

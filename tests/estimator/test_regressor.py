@@ -11,11 +11,12 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from eca_core import ECARegressor, load
-from eca_core.model.intervals import conformal_radius
+from eca_core.model.intervals import Intervals, conformal_radius
 from eca_core.model.ranking import RANKINGS
 from eca_core.model.skew import TransformedAmounts
 from eca_core.registry import get_plugin
 from eca_core.storage import RecipeRegressor
+from tests.benchmarks.prediction_intervals import SHAPES, draw, figures
 from tests.search.problems import without_times
 
 
@@ -126,6 +127,26 @@ class TestIntervals:
         oracle = SplitConformalRegressor(zero, confidence, prefit=True).conformalize(X, y)
         expected = oracle.predict_interval(X[:1])[1][0, 1, 0]
         assert conformal_radius(y, np.arange(len(y)), confidence) == pytest.approx(expected)
+
+    @pytest.mark.parametrize("size", [(300, 1), (100, 3)])
+    @pytest.mark.parametrize("shape", SHAPES)
+    def test_hold_in_each_fifth_and_waste_no_width(self, shape, size):
+        rng = np.random.default_rng(0)
+        held, _, width, even_width = np.mean([figures(shape, rng, *size) for _ in range(3)], 0)
+        assert held > 0.8 and width < 1.1 * even_width
+
+    @pytest.mark.parametrize("sign", [1, -1])
+    def test_keep_to_the_side_of_zero_that_the_amounts_had(self, sign):
+        predicted, measured, groups = draw("proportional", np.random.default_rng(0), 100)
+        intervals = Intervals.learn(sign * measured, sign * (predicted - 0.5), groups)
+        bounds = intervals(sign * np.array([-3, 0.01, 1, 100, 200]), 0.9)
+        widths = np.diff(bounds).ravel()
+        assert (sign * bounds >= 0).all() and (widths > 0).all() and widths[4] > widths[3]
+
+    def test_do_not_depend_on_where_zero_lies(self):
+        near, far = (quick(max_evaluations=3).fit(X, y + offset) for offset in (0, 1e8))
+        np.testing.assert_allclose(far.predict_interval(X) - 1e8, near.predict_interval(X), 0, 1e-3)
+        assert far.corrected_interval_ == pytest.approx(near.corrected_interval_, abs=1e-3)
 
     def test_count_each_group_once(self):
         repeats = np.r_[1000, np.ones(19, int)]

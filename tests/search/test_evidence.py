@@ -132,14 +132,16 @@ def test_a_wanted_rate_holds_on_new_rows_and_for_the_recipe(rate, counted):
 
 @pytest.mark.parametrize("rate", ["sensitivity", "specificity"])
 def test_a_threshold_between_separate_classes_gives_away_no_row(rate):
-    model = quick(max_evaluations=3, **{rate: 0.8}).fit(*patients(60, shift=20))
+    model = quick(max_evaluations=3, positive_label="sick", **{rate: 0.8})
+    model.fit(*patients(60, shift=20))
     assert model.score(*patients(400, seed=1, shift=20)) == 1
 
 
 def test_repeats_do_not_make_few_rows_enough_for_a_threshold():
     repeated = RepeatedStratifiedKFold(n_splits=3, n_repeats=3, random_state=0)
     with pytest.warns(UserWarning, match="10 rows or groups of that class are too few"):
-        model = quick(sensitivity=0.95, cv=repeated, max_evaluations=1).fit(*patients(20))
+        model = quick(sensitivity=0.95, positive_label="sick", cv=repeated, max_evaluations=1)
+        model.fit(*patients(20))
     assert "predict uses the threshold" in model.summary()
 
 
@@ -150,7 +152,7 @@ def test_a_scorer_that_may_miss_the_positive_label_gets_a_warning():
 
 
 def test_a_scorer_for_the_label_one_judges_permuted_text_labels():
-    search = quick(scoring=make_scorer(f1_score), max_evaluations=1)
+    search = quick(scoring=make_scorer(f1_score), positive_label="sick", max_evaluations=1)
     assert nested_estimate(search, *patients(60, shift=3), cv=2, permutations=1).p_value == 0.5
 
 

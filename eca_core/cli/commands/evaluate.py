@@ -66,7 +66,8 @@ def evaluate(
 ) -> None:
     """Measure MODEL on TABLE, whose rows are labelled and had no part in its search.
 
-    Each metric comes with an interval. The model's positive label and threshold apply.
+    Each metric comes with an interval. The model's positive label and threshold apply. The first
+    line says if rows of TABLE are training rows, or if most are unlike those.
     """
     if target is None and isinstance(given.table, Path):
         raise click.UsageError("Missing option '--target': name the column of true labels.")

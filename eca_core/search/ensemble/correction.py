@@ -34,10 +34,8 @@ class Correction(NamedTuple):
         if (score := self.score) is None:
             return None
         tail = (1 - CONFIDENCE) / 2
-        low, high = np.nanquantile(self.scores, [tail, 1 - tail]).tolist()
-        # Without any mistake every sample scores alike, but few rows still prove little.
-        least_low, least_high = problem.target.least_interval(score, self.rows, CONFIDENCE)
-        return min(low, least_low), max(high, least_high)
+        bounds = np.nanquantile(self.scores, [tail, 1 - tail]).tolist()
+        return problem.target.widened(score, bounds, self.rows, CONFIDENCE, problem.table)
 
 
 def correct_bias(problem: Problem, resamples: Resamples, weights: Floats) -> Correction:
