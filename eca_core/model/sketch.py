@@ -154,6 +154,7 @@ def _hashes(cells: Floats, steps: Floats) -> np.ndarray:
 
 def _digest(hashes: np.ndarray, labels: np.ndarray) -> int:
     """Amounts are rounded, and classes count by their order."""
+    codes: np.ndarray
     if labels.dtype.kind == "f":
         codes = _rounded(labels, STEPS[3] * (labels.std() or np.inf))
     else:
