@@ -30,6 +30,7 @@ from eca_core.tables import Table, TypeColumns, as_table, take_rows, warn_of_dat
 from eca_core.tables.messages import collecting_data_warnings
 from eca_core.tables.raw import column_names
 from eca_core.targets import Classes, Fold, Target
+from eca_core.targets.scorers import shown
 
 FAILURES = ("error", "timeout", "crash")
 
@@ -134,8 +135,9 @@ class Experiment:
             self._folder.write(name, record)
             if verbose:
                 left = (time.monotonic() - start) / done * (len(waiting) - done)
+                score = shown(self.target.scoring, record["test_score"])[1]
                 print(
-                    f"[{len(records)}/{len(runs)}] {name}: test score {record['test_score']:.3f} "
+                    f"[{len(records)}/{len(runs)}] {name}: test score {score:.3f} "
                     f"in {duration(record['seconds'])}"
                     + f"; about {duration(left)} left"
                     * (left > 0),

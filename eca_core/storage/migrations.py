@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from eca_core.interfaces import GaussianKernel, KernelExpansion, LaplacianKernel, PolynomialKernel
+from eca_core.model.intervals import Intervals
 from eca_core.numerics import mean_squared_distance
 from eca_core.storage.versioning import Migration
 from eca_core.targets.decisions import positive_of
@@ -50,6 +51,11 @@ def _missing_shares(old: dict[str, Any]) -> Any:
     return np.isin(np.arange(old["n_features_in_"]), old["empty_"]).astype(np.float32)
 
 
+def _intervals_of_one_width(old: dict[str, Any]) -> Intervals:
+    residuals, groups = (old["residuals_"][name].to_numpy() for name in ("residual", "group"))
+    return Intervals(np.zeros(1), np.ones(1), residuals, groups, np.empty(0))
+
+
 MIGRATIONS: list[Migration] = [
     # Append new migrations below, one for each change.
     Migration("eca_plugins.Kernel", replace=_unbound_kernel),
@@ -83,4 +89,5 @@ MIGRATIONS: list[Migration] = [
         add={"positive_label_": lambda old: positive_of(old["classes_"], None)}
         | dict.fromkeys(("positive_label", "sensitivity", "specificity", "threshold_")),
     ),
+    Migration("model", add={"sketch_": None, "intervals_": _intervals_of_one_width}),
 ]

@@ -127,7 +127,7 @@ def evaluation():
     X, y = numbered(120, shift=1.5)
     labels, rows = np.array(LABELS)[y + 1], np.arange(60)
     table = pd.DataFrame(X[:, :3], [f"<b>{row}</b>" for row in range(120)], COLUMNS[:3])
-    model = search(1).fit(table[60:], labels[60:])
+    model = search(1).set_params(positive_label=LABELS[2]).fit(table[60:], labels[60:])
     groups, batches = 2 * (rows // 6) + y[:60], np.array(COLUMNS)[rows % 3]
     return evaluate(model, table[:60], labels[:60], groups, batches=batches)
 

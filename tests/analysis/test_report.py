@@ -107,7 +107,7 @@ def test_the_users_own_steps_and_switches_are_told():
         switches=Switches(holistic_cv=False),
     ).fit(*reported.awkward_table())
     page = Page(model)
-    assert f"neg log loss: −{-model.corrected_score_:.3f}" in page["header"]
+    assert f"log loss: {-model.corrected_score_:.3f}" in page["header"]
     assert "far too optimistic" in page["header"]
     assert "with only the classifier fitted" in page["methods"]
     assert "output of PCA(n_components=3, random_state=0)" in page["methods"]

@@ -17,7 +17,7 @@ from pathlib import Path
 from sklearn.base import BaseEstimator
 from sklearn.datasets import load_iris
 
-from eca_core import ECAClassifier
+from eca_core import ECAClassifier, ECARegressor
 from eca_core.analysis import Evaluation, Explanation, NestedEstimate, Study
 from eca_core.registry import list_plugins
 from eca_core.storage.names import CORE_LAYERS, name_of, stored_class, stored_name
@@ -82,14 +82,15 @@ def fields_of(cls):
 
 @functools.cache
 def current_fields():
-    small = {"transforms": "identity", "classifiers": "knn", "max_evaluations": 1, "cv": 2}
-    model = ECAClassifier(**small, random_state=0).fit(*load_iris(return_X_y=True))
+    small = {"transforms": "identity", "max_evaluations": 1, "cv": 2, "random_state": 0}
+    model = ECAClassifier(**small, classifiers="knn").fit(*load_iris(return_X_y=True))
+    regressor = ECARegressor(**small, regressors="knn").fit(*load_iris(return_X_y=True))
     files = {
         cls.kind: {f"{field}_" for field in fields_of(cls)}
         for cls in (Evaluation, Explanation, NestedEstimate, Study)
     }
     classes = {name: fields_of(cls) for name, cls in stored_classes().items()}
-    return {"model": set(vars(model))} | files | classes
+    return {"model": {*vars(model), *vars(regressor)}} | files | classes
 
 
 def write_snapshot(snapshot):

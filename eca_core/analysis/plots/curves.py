@@ -13,7 +13,7 @@ from sklearn.metrics import precision_recall_curve, roc_curve
 
 from eca_core.analysis.evaluation import Evaluation
 from eca_core.analysis.intervals import Design
-from eca_core.analysis.metrics import NAMES, share
+from eca_core.analysis.metrics import metric_name, share
 from eca_core.analysis.plots.arguments import check_result, out_of_fold_of
 from eca_core.analysis.plots.style import (
     BLUE,
@@ -50,7 +50,7 @@ class _Test(NamedTuple):
 def plot_roc(result: Validation) -> Figure:
     """Sensitivity against 1 − specificity at every threshold, with a dot for the model's decisions.
 
-    With more than two classes, each of the ten largest has a curve against the rest.
+    Without a positive class, each of the ten largest has a curve against the rest.
 
     Parameters
     ----------
@@ -72,7 +72,7 @@ def plot_roc(result: Validation) -> Figure:
 def plot_precision_recall(result: Validation) -> Figure:
     """Precision against recall at every threshold, with a dot for the model's decisions.
 
-    With more than two classes, each of the ten largest has a curve against the rest.
+    Without a positive class, each of the ten largest has a curve against the rest.
 
     Parameters
     ----------
@@ -97,7 +97,7 @@ def plot_precision_recall(result: Validation) -> Figure:
 def plot_calibration(result: Validation) -> Figure:
     """How often the positive class occurs, against its probability, in bins of equal size.
 
-    A line is a bin's interval. With more than two classes, the plot shows how often the predicted
+    A line is a bin's interval. Without a positive class, the plot shows how often the predicted
     class is right, against the probability that it was given.
 
     Parameters
@@ -157,7 +157,7 @@ def plot_batches(result: Validation, metric: str | None = None, *, top: int = 30
     overall = axes.axvline(result.metrics["value"][metric], **GUIDE)
     name_rows(axes, table.index)
     note_rows(axes, (metric_value(metric, value) for value in table["value"]))
-    title_axis(axes.xaxis, NAMES[metric])
+    title_axis(axes.xaxis, metric_name(metric))
     add_legend(figure, [("batch", dots), ("all rows", overall)], columns=2)
     return figure
 

@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import pass_context
 from jinja2.runtime import Context
 
-from eca_core.analysis.metrics import NAMES
+from eca_core.analysis.metrics import metric_name
 from eca_core.analysis.plots.style import time_unit
 from eca_core.analysis.plots.text import percent, shorten
 from eca_core.analysis.scores import amount, metric_text, metric_value
@@ -50,7 +50,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "amount": lambda value: _with_minus(amount(value)),
     "counted": counted,
     "duration": duration,
-    "metric_name": NAMES.get,
+    "metric_name": metric_name,
     "metric_text": lambda row, name: _with_minus(metric_text(name, *row)),
     "metric_value": lambda value, name: _with_minus(metric_value(name, value)),
     "minus": _with_minus,

@@ -21,6 +21,7 @@ def validation_context(result: Validation) -> dict[str, Any]:
         "batch_sizes": predictions.groupby("batch")["row"].nunique()
         if "batch" in predictions
         else None,
+        "rates": result.metrics.filter(regex="^(sensitivity|specificity)", axis=0).index.tolist(),
         "wilson": WILSON,
         "effective": documented("the effective number of rows", Design.trials),
         "influence": documented("the infinitesimal jackknife", Design),

@@ -29,6 +29,8 @@ def fingerprints(
 ) -> dict[str, str]:
     """By the name that a user would know it by. A cause comes before its effects."""
     own_folds = isinstance(request.cv, Integral | None)
+    # Without a positive label, no score depends on one.
+    positive = getattr(request.target, "positive", None)
     return {
         "data (X)": digest_of(_cells(request.table)),
         "data (the labels, y)": digest_of(request.target.y),
@@ -40,7 +42,7 @@ def fingerprints(
         "first_step": digest_of(request.first_step),
         "max_features": str(options.max_features),
         "always_use": digest_of(options.always_use),
-        "positive_label": digest_of(getattr(request.target, "positive", None)),
+        **({} if positive is None else {"positive_label": digest_of(positive)}),
         "structure": options.structure,
         "switches": ",".join(name for name, on in asdict(options.switches).items() if not on),
         **{f"portfolio ({kind}s)": digest_of(choice) for kind, choice in request.choices.items()},
