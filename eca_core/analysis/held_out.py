@@ -106,7 +106,7 @@ def decide(probabilities: pd.DataFrame, positive: Any, thresholds: Any) -> np.nd
 
 
 def positive_of(target: Target) -> Any:
-    """The positive label as a plain value, or None unless there are two classes."""
+    """The positive label as a plain value, or None if there is none."""
     return target.positive if isinstance(target, Classes) else None
 
 

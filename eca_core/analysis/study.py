@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from eca_core.analysis.baselines import run_baseline
@@ -79,7 +80,11 @@ def run_study(
         if position < count
     }
     table = runs_table(experiment.run(runs, verbose))
-    return Study(experiment.run_info(), table)
+    guesses = [experiment.target.constant_score(t, experiment.rows.X) for _, t in splits.values()]
+    own = {
+        "constant_scores": None if np.isnan(guesses).any() else guesses,
+    }
+    return Study(experiment.run_info() | own, table)
 
 
 def _usual(experiment: Experiment, known: Mapping[str, Variant | Baseline]) -> list[str]:

@@ -4,20 +4,19 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
-from sklearn.base import ClassifierMixin
 
 from eca_core.estimator.base import SearchEstimator
 from eca_core.numerics import Floats
 from eca_core.search.finish import Result
 from eca_core.tables import check_groups, check_labels
-from eca_core.tables.labels import as_classes
+from eca_core.tables.scoring import ScoresLabels
 from eca_core.targets import Classes
 from eca_core.targets.calibration import sharpen
 from eca_core.targets.decisions import OperatingPoint, decide
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class ECAClassifier(ClassifierMixin, SearchEstimator):
+class ECAClassifier(ScoresLabels, SearchEstimator):
     """Finds the features, preprocessor, transform, classifier and hyperparameters together.
 
     An evolution strategy searches over pipelines, each of which is cross-validated as a whole.
@@ -39,8 +38,8 @@ class ECAClassifier(ClassifierMixin, SearchEstimator):
     scoring : str or callable, default="accuracy"
         The scikit-learn scorer to maximise.
     positive_label : label, optional
-        Of two classes, the one that scores such as recall and F1 are about. By default it is 1 if
-        that is a label, and otherwise the one that sorts last.
+        Of two classes, the one to detect. A `sensitivity`, a `specificity` and scores such as
+        recall and F1 need it, unless the labels are 0 and 1, -1 and 1, or False and True.
     sensitivity, specificity : float, optional
         Give one of these, such as 0.95, to have `predict` use the threshold that reaches it out of
         fold. There must be two classes.
@@ -58,6 +57,8 @@ class ECAClassifier(ClassifierMixin, SearchEstimator):
     always_use : list of str, optional
         The names of columns that every pipeline keeps, such as age or batch. They are not
         pretreated, and they count towards `max_features`.
+    keep_rows : bool, default=False
+        Whether to learn from every row. By default, gross errors and totals are set aside.
     ensemble_size : int, optional
         The maximum number of pipelines that predict together: by default 25 for "auto", and 1 for
         "paper". With 1, `best_pipeline_` is the only member.
@@ -96,9 +97,13 @@ class ECAClassifier(ClassifierMixin, SearchEstimator):
         and the "screen" and "ranking" that chose them if any; "preprocessor", "transform" and
         "classifier" with their "..._params"; "n_components" and "rescale".
     positive_label_ : label or None
-        The positive class, if there are two.
+        The positive class, if it was given or follows from the labels.
     threshold_ : float or None
         The least probability of that class for which `predict` gives it, if a rate was asked for.
+    set_aside_ : DataFrame
+        The position ("row") and the "reason" of each training row that was left out, by its ID.
+    findings_ : DataFrame
+        The same for doubtful rows too, with whether each was "set_aside".
     structure_ : str
         The structure of the columns, as found or given.
     selected_features_ : list of str
@@ -126,8 +131,8 @@ class ECAClassifier(ClassifierMixin, SearchEstimator):
     run_info_ : dict
         The task, target, structure, preset, scoring, seed, seconds, stop_reason, the winner's
         number, the numbers of rows, features and folds, and the versions of the libraries.
-    novelty_, profile_, covariation_ : records
-        What `novelty` and `explain` need to know of the training rows.
+    novelty_, profile_, covariation_, sketch_ : records
+        What `novelty`, `explain` and `evaluate` need to know of the training rows.
     columns_ : transformer
         The first step of every pipeline, which knows the columns' names and types.
     classes_ : ndarray
@@ -166,15 +171,12 @@ class ECAClassifier(ClassifierMixin, SearchEstimator):
         """The label of each row of `X`: the most probable one, unless there is a `threshold_`."""
         return decide(self.predict_proba(X), self.classes_, self.positive_label_, self.threshold_)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy on `X` of the labels `y`, however those are spelled."""
-        return super().score(X, as_classes(y, getattr(self, "classes_", ())), sample_weight)
-
     def _target(self, y: Any, groups: Any, rows: int | None = None) -> Classes:
         rows = rows or len(y)
         labels, groups = check_labels(y, rows), check_groups(groups, rows)
         target = Classes(labels, groups, self.scoring, self.positive_label)
-        OperatingPoint.of(self.sensitivity, self.specificity, target.outputs)
+        if point := OperatingPoint.of(self.sensitivity, self.specificity, target.outputs):
+            target.require_positive(f"A {point.rate}")
         return target
 
     def _own_attributes(self, result: Result) -> dict[str, Any]:

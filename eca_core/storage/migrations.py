@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from eca_core.interfaces import GaussianKernel, KernelExpansion, LaplacianKernel, PolynomialKernel
+from eca_core.model.intervals import Intervals
 from eca_core.numerics import mean_squared_distance
 from eca_core.storage.versioning import Migration
 from eca_core.targets.decisions import positive_of
@@ -54,6 +55,11 @@ def _missing_shares(old: dict[str, Any]) -> Any:
 def _no_findings(old: dict[str, Any]) -> pd.DataFrame:
     columns = {"row": int, "reason": object, "set_aside": bool}
     return pd.DataFrame(columns=list(columns)).astype(columns)
+
+
+def _intervals_of_one_width(old: dict[str, Any]) -> Intervals:
+    residuals, groups = (old["residuals_"][name].to_numpy() for name in ("residual", "group"))
+    return Intervals(np.zeros(1), np.ones(1), residuals, groups, np.empty(0))
 
 
 MIGRATIONS: list[Migration] = [
@@ -107,4 +113,5 @@ MIGRATIONS: list[Migration] = [
     ),
     Migration("eca_core.TypeColumns", add={"ids": (), "keep": (), "worded_": ()}),
     Migration("model", add={"covariation_": None}),
+    Migration("model", add={"sketch_": None, "intervals_": _intervals_of_one_width}),
 ]
