@@ -1,4 +1,4 @@
-"""The four kinds of plugin, and the out-of-sample extensions that any transform may reuse."""
+"""The five kinds of plugin, and the out-of-sample extensions that any transform may reuse."""
 
 from eca_core.arguments import check_count
 from eca_core.global_state import ignoring_warnings
@@ -17,6 +17,7 @@ from eca_core.interfaces.learner import Learner
 from eca_core.interfaces.mixture import Analyzers, MixtureModel
 from eca_core.interfaces.plugin import Cost, Plugin, Shape
 from eca_core.interfaces.preprocessor import Preprocessor
+from eca_core.interfaces.reader import Measurements, Reader
 from eca_core.interfaces.regressor import Regressor
 from eca_core.interfaces.transformers import FeatureTransform
 
@@ -31,6 +32,7 @@ __all__ = [
     "KernelExpansion",
     "LaplacianKernel",
     "Learner",
+    "Measurements",
     "MixtureModel",
     "NeighborWeights",
     "Nystrom",
@@ -38,6 +40,7 @@ __all__ = [
     "PolynomialKernel",
     "Preprocessor",
     "Projection",
+    "Reader",
     "Regressor",
     "Shape",
     "Tree",

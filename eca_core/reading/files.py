@@ -1,6 +1,7 @@
 """A file of any kind as a DataFrame with one row for each sample."""
 
 import re
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -24,13 +25,16 @@ class Reading(NamedTuple):
     """A table, and `notes` on how it was read. The first says what kind of file it was.
 
     The index has the samples' names if the file gives them outside any named column, and otherwise
-    their row numbers in the file.
+    their row numbers in the file. `keys` are the samples' IDs in a sample sheet, if they differ
+    from those names. `metadata` names the file's columns that are used only on request.
     """
 
     table: pd.DataFrame
     path: Path
     notes: list[str]
     worksheet: str | None
+    keys: Sequence[str] | None = None
+    metadata: tuple[str, ...] = ()
 
     @property
     def is_plain(self) -> bool:

@@ -1,16 +1,35 @@
 """What is known of a file before it is read: the user's flags, and what we look for in it."""
 
 import codecs
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from textwrap import shorten
+from typing import Any, Self
 
 from eca_core.arguments import check_count, suggest
+from eca_core.interfaces import Reader
 from eca_core.tables.names import match_names
 from eca_core.tables.origin import MISSING_MARKS, Origin
 
 DECIMAL_MARKS = (".", ",")
 DATE_ORDERS = ("dmy", "mdy")
+
+
+@dataclass(frozen=True)
+class Request:
+    """The reader and the settings that the user asks for, and how a folder is to be read."""
+
+    name: str | Reader | None = None
+    descriptors: Sequence[str] = ()
+    n_jobs: int | None = None
+    progress: bool = False
+
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        """The reader's arguments that have flags of their own."""
+        listed = tuple(word.strip() for text in self.descriptors for word in text.split(","))
+        return {"descriptors": listed} if listed else {}
 
 
 @dataclass(frozen=True)
@@ -33,6 +52,7 @@ class Layout:
     missing: tuple[str, ...] = ()
     flags: str = "--"
     taken_sheet: str | None = None
+    reader: Request = field(default_factory=Request)
 
     def __post_init__(self) -> None:
         if self.header_row is not None:
@@ -42,6 +62,9 @@ class Layout:
                 raise ValueError(f"{name} must be {choices[0]!r} or {choices[1]!r}, not {value!r}.")
         if self.decimal and self.decimal == self.thousands:
             raise ValueError(f"--decimal and --thousands are both {self.decimal!r}; change one.")
+
+    def with_workers(self, n_jobs: int | None, progress: bool) -> Self:
+        return replace(self, reader=replace(self.reader, n_jobs=n_jobs, progress=progress))
 
     @property
     def missing_marks(self) -> tuple[str, ...]:
@@ -69,6 +92,12 @@ class Expected:
         The IDs in a sample sheet. With samples in columns, no other column is parsed.
     usual : dict
         How a model's training file was read, which settles what this file leaves open.
+    target : str, optional
+        The name of the target.
+    not_data : collection of Path
+        Files that a folder may hold beside its samples, such as the sample sheet.
+    for_model : bool
+        Whether it is read for a fitted model.
     """
 
     names: Sequence[str] = ()
@@ -78,6 +107,9 @@ class Expected:
     others: Collection[str] = ()
     samples: Collection[str] | None = None
     usual: Origin = field(default_factory=Origin)
+    target: str | None = None
+    not_data: Collection[Path] = ()
+    for_model: bool = False
 
 
 def as_character(text: str) -> str:

@@ -7,17 +7,18 @@ from typing import Any
 
 import pandas as pd
 
-from eca_core.reading.files import Reading, read_file
+from eca_core.reading.files import Reading
 from eca_core.reading.layout import Expected, Layout, find_column
 from eca_core.reading.samples import Roles, assign_roles, sheet_spellings
 from eca_core.reading.sheets import SampleSheet
+from eca_core.reading.sources import Paths, path_of, read_source
 from eca_core.tables import ColumnStep, MatchColumns, name_some
 from eca_core.tables.labels import find_label
 from eca_core.tables.origin import Origin, origin_of, with_origin
 
 
 def read_for_model(
-    path: Path,
+    source: Paths,
     model: Any,
     roles: Roles,
     layout: Layout,
@@ -32,10 +33,13 @@ def read_for_model(
     columns: ColumnStep = model.columns_
     usual, roles = columns.origin_, replace(roles, amounts=not hasattr(model, "classes_"))
     layout = replace(layout, missing=(*layout.missing, *usual.get("missing", ())))
-    expected = _expected(columns, roles)
+    path, expected = (
+        path_of(source),
+        replace(_expected(columns, roles), target=roles.target, for_model=True),
+    )
     covariates = [name for name in usual.get("covariates", ()) if name in (expected.features or ())]
     if labels is None:
-        reading = _read_alone(path, layout, expected, covariates)
+        reading = _read_alone(source, layout, expected, covariates)
         table = reading.table
     else:
         names = list(dict.fromkeys([*roles.named, *roles.covariates, *covariates]))
@@ -50,8 +54,8 @@ def read_for_model(
         if features := expected.features:
             listed = set(covariates).intersection(sheet.cells.columns)
             expected = replace(expected, features=[name for name in features if name not in listed])
-        reading = read_file(path, *sheet.advise(path, layout, expected))
-        table = sheet.join(reading.table, path, roles.joined(names))
+        reading = read_source(source, *sheet.advise(path, layout, expected))
+        table = sheet.join(reading, roles.joined(names))
     origin = origin_of(table) | Origin(for_model=True)
     if isinstance(columns, MatchColumns):
         # Our encoder takes an unseen "NA" for missing; the user's first step would not.
@@ -95,17 +99,17 @@ def _expected(columns: ColumnStep, roles: Roles) -> Expected:
 
 
 def _read_alone(
-    path: Path, layout: Layout, expected: Expected, covariates: Sequence[str]
+    source: Paths, layout: Layout, expected: Expected, covariates: Sequence[str]
 ) -> Reading:
     """Without a sample sheet, the table itself must have the features that came from one."""
     if not covariates:
-        return read_file(path, layout, expected)
+        return read_source(source, layout, expected)
     features = [name for name in expected.features or () if name not in covariates]
     others = [*expected.others, *covariates]
-    reading = read_file(path, layout, replace(expected, features=features, others=others))
+    reading = read_source(source, layout, replace(expected, features=features, others=others))
     if lacking := [name for name in covariates if name not in reading.table]:
         raise ValueError(
-            f"The model reads columns of a sample sheet, which {path} lacks: "
+            f"The model reads columns of a sample sheet, which {reading.path} lacks: "
             f"{name_some(lacking)}. Pass the sheet of these samples as --labels."
         )
     return reading

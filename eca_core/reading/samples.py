@@ -8,16 +8,17 @@ import numpy as np
 import pandas as pd
 
 from eca_core.reading.cells import Cells, as_text_array
-from eca_core.reading.files import Reading, read_file, row_names
+from eca_core.reading.files import Reading, row_names
 from eca_core.reading.layout import Expected, Layout, find_column
 from eca_core.reading.numbers import read_numbers
 from eca_core.reading.sheets import SampleSheet
+from eca_core.reading.sources import Paths, path_of, read_source
 from eca_core.reading.values import UnclearColumn
 from eca_core.tables import as_category, name_some, warn_of_data
 from eca_core.tables.batches import is_batch_name, warn_of_batch_columns
 from eca_core.tables.diagnostics import warn_of_similar_values
 from eca_core.tables.names import name_key
-from eca_core.tables.origin import Origin, origin_of, with_origin
+from eca_core.tables.origin import Origin, has_ids_of_its_own, origin_of, with_origin
 
 
 @dataclass(frozen=True)
@@ -56,26 +57,28 @@ class Roles:
 
 
 def read_samples(
-    path: Path, roles: Roles, layout: Layout, labels: Path | None, labels_layout: Layout
+    source: Paths, roles: Roles, layout: Layout, labels: Path | None, labels_layout: Layout
 ) -> Reading:
-    """The table in `path`, with what `roles` names in the sample sheet `labels`, if any.
+    """The table in `source`, with what `roles` names in the sample sheet `labels`, if any.
 
     There is a warning if a batch that is no feature predicts the target, since `fit` cannot know.
     """
+    path = path_of(source)
     ignore = [name for name in roles.ignore if name not in roles.named]
     batches = [] if layout.samples_in_columns else list(filter(is_batch_name, ignore))
     keys = set(map(name_key, batches))
     expected = Expected(
-        [*roles.named, *roles.categorical],
+        [*roles.named, *roles.categorical, *roles.covariates],
         lambda name: roles.is_text(name) or (bool(keys) and name_key(name) in keys),
         [name for name in ignore if name not in batches],
+        target=roles.target,
     )
     if labels is None:
-        reading, unused = _read_table(path, layout, expected), None
-        if roles.id_column is not None and not layout.samples_in_columns:
+        reading, unused = _read_table(source, layout, expected), None
+        if roles.id_column is not None and not has_ids_of_its_own(reading.table):
             find_column(roles.id_column, reading.table.columns, "--id", path)
     else:
-        reading, unused = _read_with_sheet(path, layout, expected, labels, labels_layout, roles)
+        reading, unused = _read_with_sheet(source, layout, expected, labels, labels_layout, roles)
     table, origin = reading.table, origin_of(reading.table) | Origin(id_column=roles.id_column)
     for name in roles.covariates:
         find_column(name, table.columns, "--covariate or --always-use", path)
@@ -118,9 +121,9 @@ def assign_roles(table: pd.DataFrame, roles: Roles, layout: Layout, owner: objec
     return table
 
 
-def _read_table(path: Path, layout: Layout, expected: Expected) -> Reading:
+def _read_table(source: Paths, layout: Layout, expected: Expected) -> Reading:
     try:
-        return read_file(path, layout, expected)
+        return read_source(source, layout, expected)
     except UnclearColumn as error:
         raise ValueError(
             f"{error} If these are not quantities, see --categorical and --ignore."
@@ -128,7 +131,7 @@ def _read_table(path: Path, layout: Layout, expected: Expected) -> Reading:
 
 
 def _read_with_sheet(
-    path: Path,
+    source: Paths,
     layout: Layout,
     expected: Expected,
     labels: Path,
@@ -136,13 +139,13 @@ def _read_with_sheet(
     roles: Roles,
 ) -> tuple[Reading, pd.DataFrame]:
     """The joined table, and the columns of the sheet that were not joined."""
-    names = list(dict.fromkeys([*roles.named, *roles.covariates]))
+    path, names = path_of(source), list(dict.fromkeys([*roles.named, *roles.covariates]))
     labels_layout = replace(labels_layout, missing=layout.missing)
     usual = sheet_spellings(layout)
     sheet = SampleSheet.read(labels, labels_layout, names, roles.is_text, roles.id_column, usual)
     if roles.target is not None:
         find_column(roles.target, sheet.cells.columns, "--target", labels)
-    reading = _read_table(path, *sheet.advise(path, layout, expected))
+    reading = _read_table(source, *sheet.advise(path, layout, expected))
     covariates = [name for name in names if name in sheet.cells and name not in roles.named]
     if replaced := [name for name in covariates if name in reading.table]:
         warn_of_data(
@@ -152,12 +155,12 @@ def _read_with_sheet(
         columns = [*sheet.cells.columns, *reading.table.columns]
         find_column(name, columns, "--covariate or --always-use", f"{path}, with {labels},")
 
-    table = sheet.join(reading.table, path, roles.joined(names))
+    table = sheet.join(reading, roles.joined(names))
     if covariates:
         origin = Origin(covariates=covariates, sheet=origin_of(sheet.cells))
         table = with_origin(table, origin_of(table) | origin)
-    unused = sheet.cells.loc[table.index, ~sheet.cells.columns.isin([*names, *table.columns])]
-    return reading._replace(table=table), unused
+    unused = sheet.cells.columns.difference([*names, *table.columns], sort=False)
+    return reading._replace(table=table), sheet.rows_of(reading)[unused]
 
 
 def _warn_of_repeated_ids(ids: pd.Series | None) -> None:

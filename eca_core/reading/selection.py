@@ -29,13 +29,21 @@ class Selection(NamedTuple):
     repeated: list[str]
 
 
+class Columns(NamedTuple):
+    """The positions and names of the columns to keep, and the names that were repeated."""
+
+    positions: Indices
+    names: list[str]
+    repeated: list[str]
+
+
 def select_from_rows(
     header: list[str], numbers: Indices, column: Callable[[int], list[str]], expected: Expected
 ) -> Selection:
     """Samples are rows, with these `numbers`. An unnamed first `column` holds their names."""
     skipped = int(not header[0])
     index = pd.Index(column(0), name=ROW_NAMES) if skipped else pd.Index(numbers)
-    columns, names, repeated = _select_columns(header[skipped:], expected, also_ignorable=())
+    columns, names, repeated = select_columns(header[skipped:], expected, also_ignorable=())
     return Selection(np.arange(len(index)), index, columns + skipped, names, repeated)
 
 
@@ -71,7 +79,7 @@ def select_from_columns(
             f"These columns of {path} {reason}, and are left out: {name_some(others, 20)}."
         )
     index = pd.Index([header[position] for position in samples], name=ROW_NAMES)
-    return Selection(samples, index, *_select_columns(features, expected, also_ignorable=header))
+    return Selection(samples, index, *select_columns(features, expected, also_ignorable=header))
 
 
 def _find_naming_column(header: list[str], layout: Layout, expected: Expected) -> int:
@@ -86,10 +94,8 @@ def _are_row_numbers(names: list[str]) -> bool:
     return all(name == str(number) for number, name in enumerate(names, first))
 
 
-def _select_columns(
-    labels: list[str], expected: Expected, also_ignorable: Sequence[str]
-) -> tuple[Indices, list[str], list[str]]:
-    """The positions and names of the columns to parse, and the names that were repeated."""
+def select_columns(labels: list[str], expected: Expected, also_ignorable: Sequence[str]) -> Columns:
+    """Those of the `labels` that are expected, in the expected spellings."""
     names = distinct_names(labels)
     ignored = match_names(list(expected.ignore), names)
     for name in expected.ignore:
@@ -106,4 +112,4 @@ def _select_columns(
         chosen = sorted(position for name, position in matches.items() if name in needed)
     for name, position in matches.items():
         names[position] = name
-    return kept[chosen], [names[position] for position in chosen], repeated_names(labels)
+    return Columns(kept[chosen], [names[position] for position in chosen], repeated_names(labels))

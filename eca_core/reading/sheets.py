@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from eca_core.reading.files import read_file, row_names
+from eca_core.reading.files import Reading, read_file, row_names
 from eca_core.reading.layout import Expected, Layout, find_column
 from eca_core.reading.selection import ROW_NAMES
 from eca_core.tables import as_category, name_row, name_some, warn_of_data
-from eca_core.tables.origin import Origin, origin_of, with_origin
+from eca_core.tables.origin import Origin
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,8 @@ class SampleSheet:
     ) -> Self:
         """Read a sheet that may have the columns `names`. Any others are left as text."""
         expected = Expected(names, lambda name: name not in names or is_text(name), usual=usual)
-        cells, *_, worksheet = read_file(path, layout, expected)
+        reading = read_file(path, layout, expected)
+        cells, worksheet = reading.table, reading.worksheet
         if id_column is None and row_names(cells) is None:
             listed = _as_ids(cells.iloc[:, 0], path)
         else:
@@ -50,19 +51,32 @@ class SampleSheet:
         """What the sheet tells of the table in `path`, before that is read."""
         taken = self.worksheet if path.samefile(self.path) else None
         samples = dict.fromkeys(self.cells.index)
-        return replace(layout, taken_sheet=taken), replace(expected, samples=samples)
+        expected = replace(expected, samples=samples, not_data=[self.path])
+        return replace(layout, taken_sheet=taken), expected
 
-    def join(self, table: pd.DataFrame, path: Path, columns: Collection[str]) -> pd.DataFrame:
+    def join(self, reading: Reading, columns: Collection[str]) -> pd.DataFrame:
         """The samples that both files have, with these of the sheet's `columns` at the end.
 
         They take the place of any of the table's columns that have the same names.
         """
-        origin, ids = origin_of(table), _ids(table, self.id_column, path)
-        known = self._match(ids, path)
+        table, (ids, keys) = reading.table, self._keys(reading)
+        known = self._match(keys, reading.path)
         table = (table if known.all() else table[known]).set_axis(ids[known])
-        joined = self.cells.loc[table.index, self.cells.columns.isin(columns)]
+        joined = self.rows_of(reading).loc[:, self.cells.columns.isin(columns)]
         table = pd.concat([table.drop(columns=joined.columns, errors="ignore"), joined], axis=1)
-        return with_origin(table, origin)
+        table.attrs = reading.table.attrs
+        return table
+
+    def rows_of(self, reading: Reading) -> pd.DataFrame:
+        """The sheet's row for each sample that both files have, under the sample's own ID."""
+        ids, keys = self._keys(reading)
+        known = keys.isin(self.cells.index)
+        return self.cells.loc[keys[known]].set_axis(ids[known])
+
+    def _keys(self, reading: Reading) -> tuple[pd.Index, pd.Index]:
+        """The ID of each of the table's rows, and what this sheet would call it."""
+        ids = _ids(reading.table, self.id_column, reading.path)
+        return ids, ids if reading.keys is None else pd.Index(reading.keys)
 
     def _match(self, ids: pd.Index, path: Path) -> np.ndarray:
         """Which of the table's `ids` the sheet lists."""

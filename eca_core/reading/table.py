@@ -10,7 +10,8 @@ from typing import Any
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from eca_core.reading.layout import Layout, as_character, as_encoding
+from eca_core.interfaces import Reader
+from eca_core.reading.layout import Layout, Request, as_character, as_encoding
 from eca_core.reading.new_rows import read_for_model
 from eca_core.reading.samples import Roles, read_samples
 from eca_core.reading.selection import ROW_NAMES
@@ -19,7 +20,7 @@ TASKS = ("classification", "regression")
 
 
 def read_table(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
     *,
     target: str | None = None,
     group: str | None = None,
@@ -30,6 +31,8 @@ def read_table(
     covariates: str | Iterable[str] = (),
     task: str = "classification",
     model: Any = None,
+    reader: str | Reader | None = None,
+    descriptors: str | Iterable[str] = (),
     samples_in_columns: bool = False,
     feature_names: str | None = None,
     missing: str | float | Iterable[str | float] = (),
@@ -44,9 +47,10 @@ def read_table(
     labels_encoding: str = "utf-8",
     labels_header_row: int | None = None,
     labels_sheet: str | None = None,
+    n_jobs: int | None = None,
     verbose: bool = False,
 ) -> pd.DataFrame:
-    """Read a text file, a workbook or a Parquet file as `eca fit` and `eca predict` do.
+    """Read a file, a folder or a list of files as `eca fit` and `eca predict` do.
 
     The separator, the header, the sheet, the decimal mark and the spelling of dates are found from
     the file. The keywords are the command line's flags, and messages name them as flags:
@@ -55,8 +59,8 @@ def read_table(
 
     Parameters
     ----------
-    path : path
-        Text may be compressed with gzip, bzip2, xz or zip.
+    path : path or list of paths
+        A folder or a list gives a row for each scan or image. Text may be compressed.
     target, group : str, optional
         The columns of labels and of groups. They show which row is the header, and stay in the
         table.
@@ -75,6 +79,11 @@ def read_table(
     model : ECAClassifier or ECARegressor, optional
         Read just the features that this fitted model needs, as its training file was read. The
         model then decides the task, the covariates and which columns are categorical.
+    reader : str or Reader, optional
+        The format's reader, by name and with any settings, as in ``"maxquant(quantity=iBAQ)"``.
+        "table" is the general reader. By default it is found from the file.
+    descriptors : str or list of str, optional
+        The kinds of feature to compute from images.
     samples_in_columns : bool, default=False
         Whether each column of the file is a sample, and each row a feature. With `labels` or
         `model`, this is found from the file.
@@ -96,8 +105,11 @@ def read_table(
         The name of the worksheet.
     labels_separator, labels_encoding, labels_header_row, labels_sheet
         The same four, for the sample sheet.
+    n_jobs : int, optional
+        How many processes read a folder.
     verbose : bool, default=False
-        Whether to say in one line, on standard error, how the file was read.
+        Whether to say in one line, on standard error, how the file was read, and to show the
+        progress of a long read.
 
     Returns
     -------
@@ -112,7 +124,11 @@ def read_table(
         thousands=thousands and as_character(thousands),
         date_order=date_order,
         missing=_as_texts(missing),
+        reader=Request(reader, _as_texts(descriptors), n_jobs, verbose),
     )
+    source = Path(path) if isinstance(path, str | os.PathLike) else list(map(Path, path))
+    if not source:
+        raise ValueError("The list of files is empty.")
     if task not in TASKS:
         raise ValueError(f"task must be {TASKS[0]!r} or {TASKS[1]!r}, not {task!r}.")
     of_sheet = _layout(
@@ -122,14 +138,14 @@ def read_table(
     if model is None:
         named = target, group, id, _as_texts(ignore), _as_texts(categorical)
         roles = Roles(*named, amounts=task == "regression", covariates=_as_texts(covariates))
-        reading = read_samples(Path(path), roles, *files)
+        reading = read_samples(source, roles, *files)
     elif categorical or covariates:
         raise ValueError("The model knows its categorical columns and covariates; leave those out.")
     else:
         check_is_fitted(model)
         id = id or model.columns_.origin_.get("id_column")
         roles = Roles(target, group, id, _as_texts(ignore))
-        reading = read_for_model(Path(path), model, roles, *files)
+        reading = read_for_model(source, model, roles, *files)
     if verbose:
         print(reading.describe(), file=sys.stderr)
     table = reading.table

@@ -72,6 +72,11 @@ def open_text(path: Path, layout: Layout, names: Collection[str]) -> Iterator[Sh
             raise ValueError(f"it is damaged, or no {path.suffix} file ({error}).") from None
 
 
+def first_bytes(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(4096)
+
+
 def _unpack(path: Path, stack: ExitStack) -> Any:
     if path.suffix.lower() != ".zip":
         return stack.enter_context(_OPENERS.get(path.suffix.lower(), open)(path, "rb"))

@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple
 from sklearn.base import clone
 
 from eca_core.arguments import in_one_line, suggest
-from eca_core.registry.declared import BASES, check_base, check_space
+from eca_core.registry.declared import ALL_BASES, check_base, check_space
 from eca_core.registry.discovery import BUNDLED, Package, installed_packages
 from eca_core.registry.hook import PLUGIN_KINDS, Declaration, Kind, check_kind
 
@@ -24,7 +24,7 @@ class PluginInfo:
 
     Attributes
     ----------
-    kind : {"preprocessor", "transform", "classifier", "regressor", "package"}
+    kind : {"preprocessor", "transform", "classifier", "regressor", "reader", "package"}
         "package" stands for a package that failed before it could declare its plugins.
     name : str
         As declared.
@@ -149,7 +149,7 @@ def get_plugin(kind: Kind, name: str) -> Any:
 
     Parameters
     ----------
-    kind : {"preprocessor", "transform", "classifier", "regressor"}
+    kind : {"preprocessor", "transform", "classifier", "regressor", "reader"}
     name : str
         Its name, or ``distribution:name`` to pick among packages that claim the same.
 
@@ -189,7 +189,7 @@ def identify(cls: type) -> PluginInfo | None:
     """The installed plugin whose class is `cls`, if there is one."""
     likely = (
         offer.load()
-        for kind, base in BASES.items()
+        for kind, base in ALL_BASES.items()
         if issubclass(cls, base)
         for offer in offers(kind)
         if offer.declaration.target.endswith(f":{cls.__name__}")

@@ -5,7 +5,14 @@ from typing import Any
 
 from eca_core.arguments import suggest
 from eca_core.evolution import Boolean, Variable
-from eca_core.interfaces import Classifier, FeatureTransform, Plugin, Preprocessor, Regressor
+from eca_core.interfaces import (
+    Classifier,
+    FeatureTransform,
+    Plugin,
+    Preprocessor,
+    Reader,
+    Regressor,
+)
 from eca_core.registry.hook import Kind
 
 BASES: dict[Kind, type[Plugin]] = {
@@ -14,6 +21,7 @@ BASES: dict[Kind, type[Plugin]] = {
     "classifier": Classifier,
     "regressor": Regressor,
 }
+ALL_BASES: dict[Kind, type[Plugin | Reader]] = {**BASES, "reader": Reader}
 TASKS = ("classification", "regression")
 
 
@@ -53,7 +61,8 @@ def check_space(estimator: Any) -> None:
 
 def check_base(kind: Kind, cls: Any) -> None:
     """Refuse a class that is no plugin of this kind."""
-    if not (isinstance(cls, type) and issubclass(cls, BASES[kind])):
-        raise TypeError(f"A {kind} must derive from {BASES[kind].__name__}, and {cls!r} does not.")
+    base = ALL_BASES[kind]
+    if not (isinstance(cls, type) and issubclass(cls, base)):
+        raise TypeError(f"A {kind} must derive from {base.__name__}, and {cls!r} does not.")
     if not isinstance(cls.family, str):
         raise TypeError(f"{cls.__name__}.family must be one word, not {cls.family!r}.")

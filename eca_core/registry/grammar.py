@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from eca_core.arguments import suggest
 from eca_core.evolution import Categorical, Integer, Real, Variable
-from eca_core.registry.hook import PLUGIN_KINDS
+from eca_core.registry.hook import SEARCHED_KINDS
 
 FILE_VERSION = 1
 
@@ -100,7 +100,7 @@ def _choices(content: dict[str, Any]) -> dict[str, list[str]]:
         )
     if type(version) is not int or version != FILE_VERSION:
         raise ValueError(f"its first line must be `version = {FILE_VERSION}`.")
-    keys, choices = [f"{kind}s" for kind in PLUGIN_KINDS], {}
+    keys, choices = [f"{kind}s" for kind in SEARCHED_KINDS], {}
     for key, value in content.items():
         if key not in keys:
             raise ValueError(f"{key!r} is no key of a portfolio. {suggest(key, keys)}")

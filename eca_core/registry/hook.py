@@ -12,10 +12,10 @@ from eca_core.arguments import suggest
 # A package states the version that it was written for in a variable of this name, beside its hook.
 PLUGIN_API = 1
 
-Kind = Literal["preprocessor", "transform", "classifier", "regressor"]
+Kind = Literal["preprocessor", "transform", "classifier", "regressor", "reader"]
 PLUGIN_KINDS: tuple[Kind, ...] = get_args(Kind)
-# The kinds that a pipeline for classification consists of.
-KINDS = PLUGIN_KINDS[:3]
+# The kinds that a portfolio chooses from.
+SEARCHED_KINDS = PLUGIN_KINDS[:4]
 # No plugin may be called by the name of a group that the presets or the export rely on.
 EXPORTABLE = "exportable"
 GROUPS = ("all", "default", "paper", EXPORTABLE)
@@ -29,7 +29,7 @@ class Declaration:
 
     Parameters
     ----------
-    kind : {"preprocessor", "transform", "classifier", "regressor"}
+    kind : {"preprocessor", "transform", "classifier", "regressor", "reader"}
     name : str
         What users call it: lower-case letters, digits and underscores.
     target : str
@@ -38,7 +38,7 @@ class Declaration:
         Optional top-level modules that it needs, each with the package to install: ``{"umap":
         "umap-learn"}``. Without them the plugin is listed as unavailable.
     default : bool, default=True
-        Whether it joins the group ``default``.
+        Whether it joins the group ``default``. A reader that does not is used only by name.
     groups : tuple of str, default=()
         Further groups that it joins: words by which a portfolio chooses it with others.
     """

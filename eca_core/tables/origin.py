@@ -12,6 +12,8 @@ import pandas as pd
 from eca_core.tables.names import repeated_names
 
 _KEY = "eca"
+# Groups are kept apart from the origin, since they name rows, and a model must not.
+_GROUPS_KEY = "eca_groups"
 
 _SPREADSHEET_ERRORS = (
     *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"),
@@ -34,6 +36,13 @@ MISSING_MARKS = (
 class Origin(TypedDict, total=False):
     """What was given or found when a file was read. It is empty for a table from elsewhere."""
 
+    reader: str  # The plugin that read it, if the general reader did not.
+    reader_was_named: bool  # Whether the user chose that plugin.
+    settings: dict[str, Any]  # Its arguments.
+    structure: str | None  # The structure, the axis's unit and the quantity that it stated.
+    unit: str | None
+    quantity: str | None
+    metadata: list[str]  # The columns that came from the file's metadata.
     missing: list[str]  # The user's own marks of missing values.
     decimal: str
     thousands: str | None
@@ -60,6 +69,27 @@ def origin_of(table: Any) -> Origin:
 def with_origin(table: pd.DataFrame, origin: Origin) -> pd.DataFrame:
     """The same table, now with this origin."""
     table.attrs[_KEY] = origin
+    return table
+
+
+def has_ids_of_its_own(table: pd.DataFrame) -> bool:
+    """Whether its file's format names the samples, so that an ID column is that of a sheet."""
+    origin = origin_of(table)
+    return "reader" in origin or origin.get("samples_in_columns", False)
+
+
+def groups_of(table: Any) -> pd.Series | None:
+    """The specimen of each row, if its reader told that some rows share one."""
+    known = table.attrs.get(_GROUPS_KEY) if isinstance(table, pd.DataFrame) else None
+    if not known or not table.index.isin(known).all():
+        return None
+    groups = pd.Series([known[row] for row in table.index], table.index, name="specimen")
+    return None if groups.is_unique else groups
+
+
+def with_groups(table: pd.DataFrame, groups: Iterable[object]) -> pd.DataFrame:
+    """The same table, which now tells `groups_of` the specimen of each row by its ID."""
+    table.attrs[_GROUPS_KEY] = dict(zip(table.index, map(str, groups), strict=True))
     return table
 
 

@@ -54,6 +54,8 @@ def _page(info: PluginInfo) -> str:
     if info.cls is None:
         return "\n".join(lines + _aligned(facts, indent=2))
     facts.append(("family", info.cls.family))
+    if info.kind == "reader":
+        return "\n".join([*lines, *_aligned(facts, indent=2), "", *_settings(info), "", _doc(info)])
     facts.append(("exportable", "yes" if info.exportable else "no"))
     if info.kind == "transform":
         facts.append(("supervised", "yes" if info.cls.supervised else "no"))
@@ -62,7 +64,16 @@ def _page(info: PluginInfo) -> str:
     space = [(name, spell(v), f"default {defaults[name]!r}") for name, v in info.cls.space.items()]
     lines += _aligned(facts, indent=2)
     lines += ["", "Space", *(_aligned(space, indent=2) or ["  nothing to tune"])]
-    return "\n".join([*lines, "", inspect.cleandoc(info.cls.__doc__ or "It has no docstring.")])
+    return "\n".join([*lines, "", _doc(info)])
+
+
+def _settings(info: PluginInfo) -> list[str]:
+    defaults = [(name, f"default {value!r}") for name, value in info.cls().get_params().items()]
+    return ["Settings", *(_aligned(defaults, indent=2) or ["  none"])]
+
+
+def _doc(info: PluginInfo) -> str:
+    return inspect.cleandoc(info.cls.__doc__ or "It has no docstring.")
 
 
 def _package(info: PluginInfo) -> str:

@@ -1,11 +1,19 @@
 """The flags that say how a file of rows is written, where that cannot be found from the file."""
 
+from dataclasses import dataclass, replace
 from typing import Any
 
 import click
 
 from eca_core.cli.options.common import bundle
-from eca_core.reading.layout import DATE_ORDERS, DECIMAL_MARKS, Layout, as_character, as_encoding
+from eca_core.reading.layout import (
+    DATE_ORDERS,
+    DECIMAL_MARKS,
+    Layout,
+    Request,
+    as_character,
+    as_encoding,
+)
 
 # The help and the settings of the flags that the table and the sample sheet both have.
 _FILE_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -24,9 +32,30 @@ _FILE_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     "sheet": ("The worksheet. By default, that which holds the table.", {"metavar": "NAME"}),
 }
 
+_reader_options = bundle(
+    "reader",
+    Request,
+    click.option(
+        "--reader",
+        "reader_name",
+        metavar="NAME",
+        help="The format's reader, as `eca plugins` lists it, or 'table' for the general one. By "
+        "default it is found from the file.",
+    ),
+    click.option(
+        "--descriptors",
+        "reader_descriptors",
+        multiple=True,
+        metavar="NAMES",
+        help="The kinds of feature to compute from images, with commas between them.",
+    ),
+    prefix="reader_",
+)
+
 layout_options = bundle(
     "layout",
     Layout,
+    _reader_options,
     click.option(
         "--samples-in-columns",
         is_flag=True,

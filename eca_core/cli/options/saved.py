@@ -11,16 +11,22 @@ import click
 import pandas as pd
 
 from eca_core.cli.options.common import INPUT_FILE, bundle, trust_option
-from eca_core.cli.options.datasets import TABLE, load_dataset
-from eca_core.cli.options.layout import labels_layout_options, layout_options
+from eca_core.cli.options.datasets import files_of, load_dataset, table_argument
+from eca_core.cli.options.layout import (
+    ReaderFlags,
+    labels_layout_options,
+    layout_options,
+    reader_options,
+)
 from eca_core.cli.options.source import complete
 from eca_core.estimator import load
 from eca_core.reading import Layout, Roles, read_for_model
 from eca_core.reading.files import row_names
 from eca_core.reading.layout import find_column
 from eca_core.reading.new_rows import assign_model_roles
+from eca_core.reading.sources import Paths
 from eca_core.tables import warn_of_data
-from eca_core.tables.origin import origin_of
+from eca_core.tables.origin import groups_of, has_ids_of_its_own
 
 
 class Rows(NamedTuple):
@@ -44,19 +50,19 @@ class ModelAndTable:
     """What `model_options` gives a command, as its argument `given`."""
 
     model_file: Path
-    table: Path | str
+    table: Paths | str
     id_column: str | None
     ignore: tuple[str, ...]
     labels: Path | None
     trust: tuple[str, ...]
+    jobs: int | None
     layout: Layout
     labels_layout: Layout
 
     @property
     def files(self) -> list[Path]:
         """The files that are read, for `check_output`."""
-        paths = self.model_file, self.table, self.labels
-        return [path for path in paths if isinstance(path, Path)]
+        return [self.model_file, *files_of(self.table), *filter(None, [self.labels])]
 
     def load(self) -> Any:
         return load_model(self.model_file, self.trust)
@@ -73,38 +79,39 @@ class ModelAndTable:
         carried = self.id_column or columns.origin_.get("id_column")
         roles = Roles(target, group, carried, self.ignore, covariates=extra)
         table = self._read_table(model, roles)
-        ids = self._find_ids(table, carried)
+        ids, specimens = self._find_ids(table, carried), groups_of(table)
         if ids is not None:
             table = table.set_axis(pd.Index(ids))  # Messages then name the samples.
             ids = ids.set_axis(table.index)
         others = {*roles.named, *extra}.difference(columns.needed_names())
         X = table.drop(columns=list(others), errors="ignore")
-        if isinstance(self.table, Path) and not columns.named_:
+        if not isinstance(self.table, str) and not columns.named_:
             warn_of_data(
                 "The model was fitted without column names, so columns are matched by position. "
                 f"The first row of {self.table} is still taken for a header."
             )
             X = X.set_axis(range(X.shape[1]), axis="columns")
         y = None if target is None else complete(table[target], "label")
-        groups = None if group is None else complete(table[group], "group")
+        groups = None if specimens is None else specimens.set_axis(table.index)
+        if group is not None:
+            groups = complete(table[group], "group")
         return Rows(X, y, groups, ids, table[list(extra)])
 
     def _read_table(self, model: Any, roles: Roles) -> pd.DataFrame:
-        if not isinstance(self.table, Path):
+        if isinstance(self.table, str):
             if self.labels is not None:
                 raise click.UsageError(f"{self.table} has no IDs to join --labels by.")
             table = load_dataset(self.table, self.ignore)
             return assign_model_roles(table, model, roles, self.layout, self.table)
-        reading = read_for_model(
-            self.table, model, roles, self.layout, self.labels, self.labels_layout
-        )
+        layout = self.layout.with_workers(self.jobs, progress=True)
+        reading = read_for_model(self.table, model, roles, layout, self.labels, self.labels_layout)
         if not reading.is_plain:
             click.echo(reading.describe(), err=True)
         return reading.table
 
     def _find_ids(self, table: pd.DataFrame, name: str | None) -> pd.Series | None:
         """The column `name` if it is there, or else any names that the file gave the rows."""
-        if name is not None and origin_of(table).get("samples_in_columns") and name not in table:
+        if name is not None and has_ids_of_its_own(table) and name not in table:
             return table.index.to_series(name=name)
         if name is not None and (self.id_column is not None or name in table):
             return table.iloc[:, find_column(name, table.columns, "--id", self.table)]
@@ -115,13 +122,14 @@ model_options = bundle(
     "given",
     ModelAndTable,
     click.argument("model_file", metavar="MODEL", type=INPUT_FILE),
-    click.argument("table", type=TABLE),
+    table_argument,
     click.option(
         "--id", "id_column", metavar="COLUMN", help="Names the rows. By default, as at fit."
     ),
     click.option("--ignore", multiple=True, metavar="COLUMN", help="Leave it out. Repeatable."),
     click.option("--labels", type=INPUT_FILE, help="A sample sheet, joined to TABLE by ID."),
     trust_option,
+    click.option("--jobs", type=int, metavar="N", help="Processes that read a folder; -1 for all."),
     layout_options,
     labels_layout_options,
 )

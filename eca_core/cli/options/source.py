@@ -8,13 +8,22 @@ import click
 import pandas as pd
 
 from eca_core.cli.options.common import INPUT_FILE, bundle
-from eca_core.cli.options.datasets import DATASET_TARGET, TABLE, load_dataset
-from eca_core.cli.options.layout import labels_layout_options, layout_options
+from eca_core.cli.options.datasets import DATASET_TARGET, files_of, load_dataset, table_argument
+from eca_core.cli.options.layout import (
+    ReaderFlags,
+    labels_layout_options,
+    layout_options,
+    reader_options,
+)
 from eca_core.reading import Layout, Roles, read_samples
 from eca_core.reading.samples import assign_roles
+from eca_core.reading.sources import Paths, is_folder
 from eca_core.tables import check_amounts, check_labels, name_row, name_some
+from eca_core.tables.origin import groups_of
 
 _CLASSES_SHOWN = 10
+# What the names of subfolders are called as a target.
+SUBFOLDERS = "class"
 
 
 class Samples(NamedTuple):
@@ -29,7 +38,7 @@ class Samples(NamedTuple):
 class Source:
     """What `source_options` gives a command, as its argument `source`."""
 
-    table: Path | str
+    table: Paths | str
     target: str | None
     group: str | None
     id_column: str | None
@@ -43,20 +52,21 @@ class Source:
     @property
     def files(self) -> list[Path]:
         """The files that are read, for `check_output`."""
-        return [path for path in (self.table, self.labels) if isinstance(path, Path)]
+        return [*files_of(self.table), *filter(None, [self.labels])]
 
-    def read(self, amounts: bool = False, quiet: bool = True) -> Samples:
+    def read(self, amounts: bool = False, quiet: bool = True, jobs: int | None = None) -> Samples:
         """Read the table and the sample sheet, and take the features apart from the rest.
 
         Unless `quiet`, say what was read, so that a misreading shows before the search has run.
         """
-        target = self.target or (None if isinstance(self.table, Path) else DATASET_TARGET)
+        target = self.target or default_target(self.table, self.labels)
         if target is None:
             raise click.UsageError("Missing option '--target': name the column to predict.")
         named = target, self.group, self.id_column, self.ignore, self.categorical
         roles = Roles(*named, amounts, self.covariates)
-        if isinstance(self.table, Path):
-            reading = read_samples(self.table, roles, self.layout, self.labels, self.labels_layout)
+        if not isinstance(self.table, str):
+            layout = self.layout.with_workers(jobs, progress=not quiet)
+            reading = read_samples(self.table, roles, layout, self.labels, self.labels_layout)
             table = reading.table
             if not quiet:
                 click.echo(reading.describe(), err=True)
@@ -69,7 +79,7 @@ class Source:
         X = table.drop(columns=roles.named, errors="ignore")
         if X.columns.empty:
             raise ValueError(f"{self.table} has no column left to learn from.")
-        groups = None if self.group is None else complete(table[self.group], "group")
+        groups = groups_of(table) if self.group is None else complete(table[self.group], "group")
         y = table[target] if amounts else complete(table[target], "label")
         (check_amounts if amounts else check_labels)(y, len(y))
         if self.id_column is not None and self.id_column in table:
@@ -80,6 +90,13 @@ class Source:
         if not quiet:
             click.echo(_describe(samples, amounts), err=True)
         return samples
+
+
+def default_target(table: Paths | str, labels: Path | None) -> str | None:
+    """The target that needs no flag: a bundled data set's, or the subfolders of a folder."""
+    if isinstance(table, str):
+        return DATASET_TARGET
+    return SUBFOLDERS if labels is None and is_folder(table) else None
 
 
 def complete(column: pd.Series, noun: str) -> pd.Series:
@@ -120,7 +137,7 @@ def _describe_classes(y: pd.Series) -> str:
 source_options = bundle(
     "source",
     Source,
-    click.argument("table", type=TABLE),
+    table_argument,
     click.option("--target", metavar="COLUMN", help="The labels or amounts to learn."),
     click.option(
         "--group",

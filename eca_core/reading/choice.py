@@ -1,0 +1,111 @@
+"""Which reader reads a file, and with which settings."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sklearn.base import clone
+
+from eca_core.arguments import in_one_line, suggest
+from eca_core.interfaces import Measurements, Reader
+from eca_core.reading.layout import Expected, Layout, Request
+from eca_core.reading.text import first_bytes
+from eca_core.reading.text_files import TextFiles, TextReader
+from eca_core.registry import PluginInfo, get_plugin, identify
+from eca_core.registry.catalog import offers, require
+from eca_core.registry.discovery import BUNDLED
+from eca_core.registry.grammar import parse_item
+
+# The name of the general reader, which takes any table that no plugin knows.
+GENERAL = "table"
+
+
+class Chosen(NamedTuple):
+    """A reader with its settings, and the name by which a model finds it again."""
+
+    name: str
+    reader: Reader
+
+    def knows(self, path: Path) -> bool:
+        return self.reader.knows(path, first_bytes(path))
+
+    def read(self, path: Path) -> Measurements:
+        """What the file holds. Libraries raise errors of any type, and all become ValueError."""
+        try:
+            found = self.reader.read(path)
+        except (ImportError, MemoryError, ValueError):
+            raise
+        except Exception as error:
+            raise ValueError(f"the reader {self.name} failed ({in_one_line(error)}).") from error
+        if not isinstance(found, Measurements):
+            raise TypeError(f"The reader {self.name} must return Measurements.")
+        return found
+
+
+def choose_reader(
+    path: Path,
+    layout: Layout,
+    expected: Expected,
+    *,
+    in_folder: bool = False,
+    files: TextFiles | None = None,
+) -> Chosen | None:
+    """The reader that the user names, or else the first that knows the file, the model's foremost.
+
+    None stands for the general reader. `files` keeps what was read of the file to find that out.
+    """
+    request, usual = layout.reader, expected.usual
+    files = files or TextFiles(layout, expected)
+
+    def set_up(name: str, reader: Reader, settings: Mapping[str, Any]) -> Chosen:
+        remembered = usual.get("settings", {}) if name == usual.get("reader") else {}
+        for key in settings.keys() - (known := reader.get_params()).keys():
+            raise ValueError(f"The reader {name} has no setting {key!r}. {suggest(key, known)}")
+        reader.set_params(**{**remembered, **settings})
+        if isinstance(reader, TextReader):
+            reader.files = files
+        return Chosen(name, reader)
+
+    if request.name not in (None, GENERAL):
+        return set_up(*_named(request))
+    head = first_bytes(path)
+    for info in _candidates(usual.get("reader"), in_folder) if request.name is None else ():
+        if _knows(set_up(info.label, info.cls(), {}), path, head):
+            return set_up(info.label, require(info)(), request.settings)
+    if request.name is None and not in_folder and usual.get("reader_was_named"):
+        return set_up(usual["reader"], get_plugin("reader", usual["reader"])(), request.settings)
+    if request.settings and not in_folder:
+        raise ValueError(f"{path} is a table, which takes no --{next(iter(request.settings))}.")
+    return None
+
+
+def _named(request: Request) -> tuple[str, Reader, Mapping[str, Any]]:
+    if isinstance(request.name, Reader):
+        info = identify(type(request.name))
+        name = info.label if info else type(request.name).__name__
+        return name, clone(request.name), {**request.name.get_params(), **request.settings}
+    name, settings = parse_item(str(request.name))
+    cls = get_plugin("reader", name)
+    info = identify(cls)
+    return info.label if info else name, cls(), {**settings, **request.settings}
+
+
+def _candidates(remembered: str | None, in_folder: bool) -> Iterator[PluginInfo]:
+    """The readers to ask. A stranger's precedes the bundled, as the user installed it."""
+    declared = offers("reader")
+    found = [
+        offer.load() for offer in declared if offer.declaration.default or offer.label == remembered
+    ]
+    usable = (info for info in found if info.cls is not None)
+    for info in sorted(
+        usable, key=lambda i: (i.label != remembered, i.cls.tentative, i.distribution == BUNDLED)
+    ):
+        if in_folder or info.label == remembered or not info.cls.tentative:
+            yield info
+
+
+def _knows(chosen: Chosen, path: Path, head: bytes) -> bool:
+    try:
+        return chosen.reader.knows(path, head)
+    except Exception:  # A reader that stumbles over a foreign file must not keep others from it.
+        return False

@@ -1,0 +1,100 @@
+"""From what a reader found to the table that the caller expects."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from eca_core.interfaces import Measurements
+from eca_core.reading.axes import onto_model_axis
+from eca_core.reading.cells import Cells, as_text_array
+from eca_core.reading.choice import Chosen
+from eca_core.reading.files import Reading
+from eca_core.reading.layout import Expected, Layout
+from eca_core.reading.selection import ROW_NAMES, select_columns
+from eca_core.reading.values import read_values
+from eca_core.tables import check_size, distinct_names, name_some, warn_of_data
+from eca_core.tables.names import match_names
+from eca_core.tables.origin import Origin, missing_numbers, origin_of, with_groups, with_origin
+
+
+def as_reading(
+    path: Path, found: Measurements, chosen: Chosen, layout: Layout, expected: Expected
+) -> Reading:
+    """The features, and those columns of the metadata that are expected by name."""
+    if found.table.empty:
+        raise ValueError("it holds no measurements.")
+    check_size(*found.table.shape)
+    origin = origin_of(found.table)
+    if found.axis is not None and expected.features is not None:
+        found = onto_model_axis(found, expected)
+    table = found.table.set_axis(_ids(found.table, path)).set_axis(_names(found), axis="columns")
+    metadata = _named_metadata(found, table.index, layout, expected)
+    if len(metadata.columns):
+        table = pd.concat([table.drop(columns=metadata.columns, errors="ignore"), metadata], axis=1)
+
+    unused = [] if found.metadata is None else list(map(str, found.metadata.columns))
+    ignorable = [*unused, *(name for names in found.left_out.values() for name in names)]
+    selected = select_columns(table.columns.tolist(), expected, ignorable)
+    table = table.iloc[:, selected.positions].set_axis(selected.names, axis="columns")
+    if layout.missing:
+        table = table.mask(table.isin([*layout.missing, *missing_numbers(layout.missing)]))
+
+    origin |= Origin(
+        reader=chosen.name,
+        reader_was_named=layout.reader.name is not None,
+        settings={**chosen.reader.get_params(deep=False), **found.settings},
+        structure=found.structure,
+        unit=found.unit,
+        quantity=found.quantity,
+        missing=list(layout.missing),
+        repeated=selected.repeated,
+        metadata=metadata.columns.tolist(),
+    )
+    if found.groups is not None:
+        table = with_groups(table, found.groups)
+    _warn_of_left_out(path, found)
+    notes = [chosen.name, *found.notes]
+    return Reading(with_origin(table, origin), path, notes, None, metadata=tuple(unused))
+
+
+def _ids(table: pd.DataFrame, path: Path) -> pd.Index:
+    if not isinstance(table.index, pd.RangeIndex):
+        return pd.Index(table.index.map(str), name=ROW_NAMES)
+    if len(table) == 1:
+        return pd.Index([path.name], name=ROW_NAMES)
+    return pd.RangeIndex(1, len(table) + 1)
+
+
+def _names(found: Measurements) -> list[str]:
+    if found.axis is None:
+        return list(map(str, found.table.columns))
+    return [f"{position:.10g}" for position in found.axis]
+
+
+def _named_metadata(
+    found: Measurements, rows: pd.Index, layout: Layout, expected: Expected
+) -> pd.DataFrame:
+    """Those columns that the user or the model names. Text is typed as any file's cells are."""
+    if found.metadata is None:
+        return pd.DataFrame(index=rows)
+    matches = match_names(expected.names, distinct_names(found.metadata.columns))
+    named = found.metadata.iloc[:, list(matches.values())]
+    named = named.set_axis(rows).set_axis(list(matches), axis="columns")
+    if text := [name for name, dtype in named.dtypes.items() if dtype.kind == "O"]:
+        written = named[text].astype(object).map(lambda cell: "" if pd.isna(cell) else str(cell))
+        cells = Cells(as_text_array(written.to_numpy().tolist()), np.zeros(written.shape, bool))
+        in_rows = replace(layout, samples_in_columns=False)
+        named[text] = read_values(cells, list(map(str, text)), rows, in_rows, expected)[0]
+    return named
+
+
+def _warn_of_left_out(path: Path, found: Measurements) -> None:
+    kinds = [
+        f"{kind} ({len(names):,}): {name_some(names)}"
+        for kind, names in found.left_out.items()
+        if len(names)
+    ]
+    if kinds:
+        warn_of_data(f"In {path}, these are no measurements, and are left out: {'; '.join(kinds)}.")

@@ -1,0 +1,9 @@
+"""The bundled readers. Of those that know a file, the first reads it."""
+
+from eca_plugins._declaring import declare
+
+# Spectra and images.
+DECLARATIONS = declare("reader", {})
+
+# Omics. These come last, since they look at a file's cells to know it.
+DECLARATIONS += declare("reader", {})
