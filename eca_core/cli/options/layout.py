@@ -1,6 +1,5 @@
 """The flags that say how a file of rows is written, where that cannot be found from the file."""
 
-from dataclasses import dataclass, replace
 from typing import Any
 
 import click

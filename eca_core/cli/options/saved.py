@@ -12,12 +12,7 @@ import pandas as pd
 
 from eca_core.cli.options.common import INPUT_FILE, bundle, trust_option
 from eca_core.cli.options.datasets import files_of, load_dataset, table_argument
-from eca_core.cli.options.layout import (
-    ReaderFlags,
-    labels_layout_options,
-    layout_options,
-    reader_options,
-)
+from eca_core.cli.options.layout import labels_layout_options, layout_options
 from eca_core.cli.options.source import complete
 from eca_core.estimator import load
 from eca_core.reading import Layout, Roles, read_for_model

@@ -9,12 +9,7 @@ import pandas as pd
 
 from eca_core.cli.options.common import INPUT_FILE, bundle
 from eca_core.cli.options.datasets import DATASET_TARGET, files_of, load_dataset, table_argument
-from eca_core.cli.options.layout import (
-    ReaderFlags,
-    labels_layout_options,
-    layout_options,
-    reader_options,
-)
+from eca_core.cli.options.layout import labels_layout_options, layout_options
 from eca_core.reading import Layout, Roles, read_samples
 from eca_core.reading.samples import assign_roles
 from eca_core.reading.sources import Paths, is_folder
