@@ -34,7 +34,7 @@ if TYPE_CHECKING:
         Regressor,
         Shape,
     )
-    from eca_core.reading import read_table
+    from eca_core.reading import TextReader, read_table
     from eca_core.registry import get_plugin
     from eca_core.search import Switches
 
@@ -56,6 +56,7 @@ __all__ = [
     "Shape",
     "StrategySettings",
     "Switches",
+    "TextReader",
     "evaluate",
     "explain",
     "find_panels",
@@ -67,12 +68,13 @@ __all__ = [
     "write_report",
 ]
 
-_LAYERS = ("evolution", "interfaces", "registry", "search", "estimator", "reading", "analysis")
+_LAYERS = ("evolution", "interfaces", "registry", "search", "estimator", "analysis")
+_READING = ("TextReader", "read_table")  # Reading needs no search, and a search no reading.
 
 
 def __getattr__(name: str) -> Any:
     if name in __all__:
-        for layer in _LAYERS:
+        for layer in ("reading",) if name in _READING else _LAYERS:
             module = import_module(f"{__name__}.{layer}")
             if name in module.__all__:
                 globals()[name] = getattr(module, name)

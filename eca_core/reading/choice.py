@@ -1,6 +1,7 @@
 """Which reader reads a file, and with which settings."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,9 +16,8 @@ from eca_core.registry import PluginInfo, get_plugin, identify
 from eca_core.registry.catalog import offers, require
 from eca_core.registry.discovery import BUNDLED
 from eca_core.registry.grammar import parse_item
-
-# The name of the general reader, which takes any table that no plugin knows.
-GENERAL = "table"
+from eca_core.tables import warn_of_data
+from eca_core.tables.origin import GENERAL
 
 
 class Chosen(NamedTuple):
@@ -55,7 +55,10 @@ def choose_reader(
     None stands for the general reader. `files` keeps what was read of the file to find that out.
     """
     request, usual = layout.reader, expected.usual
-    files = files or TextFiles(layout, expected)
+    # In a folder, the sample sheet names the files, and not the columns of each.
+    files = files or TextFiles(layout, replace(expected, samples=None, ignore=()))
+    if request.name is None and usual.get("reader_was_named") and usual["reader"] != GENERAL:
+        request = replace(request, name=usual["reader"])
 
     def set_up(name: str, reader: Reader, settings: Mapping[str, Any]) -> Chosen:
         remembered = usual.get("settings", {}) if name == usual.get("reader") else {}
@@ -72,8 +75,6 @@ def choose_reader(
     for info in _candidates(usual.get("reader"), in_folder) if request.name is None else ():
         if _knows(set_up(info.label, info.cls(), {}), path, head):
             return set_up(info.label, require(info)(), request.settings)
-    if request.name is None and not in_folder and usual.get("reader_was_named"):
-        return set_up(usual["reader"], get_plugin("reader", usual["reader"])(), request.settings)
     if request.settings and not in_folder:
         raise ValueError(f"{path} is a table, which takes no --{next(iter(request.settings))}.")
     return None
@@ -93,6 +94,8 @@ def _named(request: Request) -> tuple[str, Reader, Mapping[str, Any]]:
 def _candidates(remembered: str | None, in_folder: bool) -> Iterator[PluginInfo]:
     """The readers to ask. A stranger's precedes the bundled, as the user installed it."""
     declared = offers("reader")
+    if remembered not in (None, GENERAL, *(offer.label for offer in declared)):
+        warn_of_data(f"The model was fitted with the reader {remembered}, which is not installed.")
     found = [
         offer.load() for offer in declared if offer.declaration.default or offer.label == remembered
     ]

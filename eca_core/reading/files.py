@@ -1,7 +1,8 @@
-"""A file of any kind as a DataFrame with one row for each sample."""
+"""The general reader, which gives any table as a DataFrame with a row for each sample."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -14,8 +15,10 @@ from eca_core.reading.cells import Cells
 from eca_core.reading.grid import Grid, read_grid
 from eca_core.reading.layout import Expected, Layout
 from eca_core.reading.numbers import find_numbers
-from eca_core.reading.selection import ROW_NAMES, Selection, select_from_columns, select_from_rows
+from eca_core.reading.selection import ROW_NAMES, select_from_columns, select_from_rows
+from eca_core.reading.totals import without_totals
 from eca_core.reading.values import UnclearColumn, read_values
+from eca_core.tables import name_some
 from eca_core.tables.origin import Origin, with_origin
 
 _WITH_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
@@ -45,26 +48,31 @@ class Reading(NamedTuple):
         return f"Read {self.path} as {'; '.join(self.notes)}."
 
 
-def read_file(path: Path, layout: Layout, expected: Expected) -> Reading:
-    """Read the expected columns of a file. The table's `attrs` say how they were spelled."""
+def read_file(path: Path, layout: Layout, expected: Expected, grid: Grid | None = None) -> Reading:
+    """The general reader: the expected columns of a file, whose `grid` may be at hand.
+
+    The table's `attrs` say how its cells were spelled.
+    """
+    if path.suffix.lower() in parquet.SUFFIXES:
+        table, origin = parquet.read_parquet(path, layout, expected)
+        notes = ["Parquet"]
+    else:
+        grid = _with_header(grid or read_grid(path, layout, expected), expected)
+        table, origin = _read_cells(path, grid, expected)
+        layout, notes = grid.layout, grid.notes
+    origin |= Origin(missing=list(layout.missing), samples_in_columns=layout.samples_in_columns)
+    notes = [*notes, *describe_spelling(origin)]
+    return Reading(with_origin(table, origin), path, notes, layout.sheet)
+
+
+@contextmanager
+def naming_file(path: Path) -> Iterator[None]:
+    """Errors in reading start with the file's name."""
     try:
-        if path.suffix.lower() in parquet.SUFFIXES:
-            table, chosen = parquet.read_parquet(path, layout, expected)
-            origin, notes = Origin(), ["Parquet"]
-        else:
-            grid = read_grid(path, layout, expected)
-            table, chosen, origin = _read_cells(path, grid, expected)
-            layout, notes = grid.layout, grid.notes
+        yield
     except ValueError as error:
         kind = UnclearColumn if isinstance(error, UnclearColumn) else ValueError
         raise kind(f"Cannot read {path}: {error}") from error
-    origin |= Origin(
-        missing=list(layout.missing),
-        samples_in_columns=layout.samples_in_columns,
-        feature_names=layout.feature_names,
-        repeated=chosen.repeated,
-    )
-    return Reading(with_origin(table, origin), path, notes + _describe(origin), layout.sheet)
 
 
 def row_names(table: pd.DataFrame) -> pd.Series | None:
@@ -72,31 +80,45 @@ def row_names(table: pd.DataFrame) -> pd.Series | None:
     return table.index.to_series() if table.index.name == ROW_NAMES else None
 
 
-def _read_cells(
-    path: Path, grid: Grid, expected: Expected
-) -> tuple[pd.DataFrame, Selection, Origin]:
-    header, numbers, cells, layout, _ = grid
-    if layout.samples_in_columns:
-        annotations = partial(_find_annotations, cells, layout)
-        chosen = select_from_columns(path, header, cells.column, annotations, layout, expected)
-        cells = cells.take(chosen.columns, chosen.samples, transpose=True)
-    elif layout.feature_names is not None:
-        raise ValueError("--feature-names needs --samples-in-columns.")
-    else:
-        chosen = select_from_rows(header, numbers, cells.column, expected)
-        cells = cells.take(chosen.samples, chosen.columns)
-    table, origin = read_values(cells, chosen.names, chosen.row_labels, layout, expected)
-    if origin["decimal"] == ",":
-        table.columns = _with_decimal_points(chosen.names, set(expected.names))
-    return table, chosen, origin
-
-
-def _find_annotations(cells: Cells, layout: Layout) -> np.ndarray:
+def find_words(cells: Cells, layout: Layout) -> np.ndarray:
     """The columns that mostly have words in the rows where others have numbers."""
     is_number = find_numbers(cells)
     is_word = ~is_number & ~cells.are_in(layout.missing_marks)
     measured = is_number[:, 1:].any(axis=1)
     return is_word[measured].sum(axis=0) > is_number[measured].sum(axis=0)
+
+
+def _with_header(grid: Grid, expected: Expected) -> Grid:
+    """A file may lack a header only if it is for a model whose columns have no names."""
+    if not grid.lacks_header:
+        return grid
+    if expected.for_model and expected.features is None and not expected.names:
+        numbered = grid.under([str(position) for position in range(len(grid.header))])
+        return numbered._replace(notes=[grid.notes[0], "no header"])
+    raise ValueError(
+        f"it lacks a header: its first row, {name_some(grid.header, 3)}, is like those below it. "
+        f"Add a row of column names or, if these are the names, pass {grid.layout.flags}header-row "
+        f"{grid.numbers[0] - 1}."
+    )
+
+
+def _read_cells(path: Path, grid: Grid, expected: Expected) -> tuple[pd.DataFrame, Origin]:
+    header, cells, layout = grid.header, grid.cells, grid.layout
+    if layout.samples_in_columns:
+        words = partial(find_words, cells, layout)
+        chosen = select_from_columns(path, header, cells.column, words, layout, expected)
+        chosen = without_totals(path, cells, chosen, layout)
+        cells = cells.take(chosen.columns, chosen.samples, transpose=True)
+    elif layout.feature_names is not None:
+        raise ValueError("--feature-names needs --samples-in-columns.")
+    else:
+        chosen = select_from_rows(header, grid.numbers, cells.column, expected)
+        chosen = without_totals(path, cells, chosen, layout)
+        cells = cells.take(chosen.samples, chosen.columns)
+    table, origin = read_values(cells, chosen.names, chosen.row_labels, layout, expected)
+    if origin["decimal"] == ",":
+        table.columns = _with_decimal_points(chosen.names, set(expected.names))
+    return table, origin | chosen.origin
 
 
 def _with_decimal_points(names: list[str], fixed: set[str]) -> pd.Index:
@@ -109,7 +131,7 @@ def _with_decimal_points(names: list[str], fixed: set[str]) -> pd.Index:
     )
 
 
-def _describe(origin: Origin) -> list[str]:
+def describe_spelling(origin: Origin) -> list[str]:
     facts = {
         "samples in columns": origin["samples_in_columns"],
         "decimal commas": origin.get("decimal") == ",",

@@ -1,8 +1,9 @@
 """The table in a text file or a workbook, as a header over a rectangle of text."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,23 +14,26 @@ from eca_core.numerics import Indices
 from eca_core.reading import workbooks
 from eca_core.reading.cells import Cells, as_text_array
 from eca_core.reading.header import find_header
+from eca_core.reading.headless import is_data
 from eca_core.reading.layout import Expected, Layout
 from eca_core.reading.margins import count_footer_rows, count_unit_rows
-from eca_core.reading.rows import Row, Sheet, take_top, typical_rows
+from eca_core.reading.rows import Row, Sheet, is_number, take_top, typical_rows
 from eca_core.reading.text import open_text
 from eca_core.tables import check_size, name_some, warn_of_data
-from eca_core.tables.names import match_names
+from eca_core.tables.names import match_ids, match_names
 
 # Python's strings take far more memory than Arrow's, so only a block of rows is held as such.
 _CELLS_AT_ONCE = 100_000
 _MARGIN_ROWS = 30
+_PREVIEWED_ROWS = 100
+_MOST_ROWS_ABOVE = 10_000
 
 
 class Grid(NamedTuple):
     """A file's table, without blank rows and columns, and with its rows' numbers in the file.
 
     `layout` is the user's, with the orientation and the worksheet that were found.
-    `notes` say what else was found.
+    `notes` say what else was found. With `lacks_header`, the header is a row of data.
     """
 
     header: list[str]
@@ -37,22 +41,49 @@ class Grid(NamedTuple):
     cells: Cells
     layout: Layout
     notes: list[str]
+    above: list[Row]
+    lacks_header: bool
+
+    def under(self, header: list[str]) -> "Grid":
+        """With this header, and the present one as the first row."""
+        text = pa.concat_arrays([as_text_array([self.header]), self.cells.text])
+        stored = self.cells.is_stored_number
+        cells = Cells(text, np.vstack([stored[:1] & [list(map(is_number, self.header))], stored]))
+        numbers = np.concatenate([self.numbers[:1] - 1, self.numbers])
+        return self._replace(header=header, numbers=numbers, cells=cells, lacks_header=False)
 
 
-def read_grid(path: Path, layout: Layout, expected: Expected) -> Grid:
-    """Find the table in a file, and leave out what stands above and below it."""
-    samples = expected.samples or ()
-    names = samples if layout.samples_in_columns else expected.names
-    sought = samples if layout.samples_in_columns and samples else [*expected.names, *samples]
-    open_sheet = workbooks.open_workbook if path.suffix.lower() in workbooks.SUFFIXES else open_text
-    with open_sheet(path, layout, sought) as sheet:
-        if len(top := take_top(sheet.rows)) > 1:
-            if not layout.samples_in_columns and _has_samples_in_columns(top, expected):
-                layout, names = replace(layout, samples_in_columns=True), samples
-            top = top[0 if layout.header_row else find_header(top, names)[0] :]
+def read_top(path: Path, layout: Layout, expected: Expected) -> list[list[str]]:
+    """The first cells of the first rows, by which a reader knows its format."""
+    with _open(path, replace(layout, header_row=None), expected, True, preview=True) as sheet:
+        return [row.first_cells for row in take_top(islice(sheet.rows, _PREVIEWED_ROWS))]
+
+
+def read_grid(
+    path: Path,
+    layout: Layout,
+    expected: Expected,
+    is_header: Callable[[list[str]], bool] | None = None,
+    end: str | None = None,
+) -> Grid:
+    """Find the table in a file, and leave out what stands above and below it.
+
+    A format may tell its header, and the first cell of a row that ends the table.
+    """
+    if is_header is not None:
+        layout = replace(layout, header_row=None)
+    with _open(path, layout, expected, by_program=is_header is not None) as sheet:
+        if end is not None:
+            rows = takewhile(lambda row: row.cells[0].strip() != end, sheet.rows)
+            sheet = sheet._replace(rows=rows)
+        if is_header is None:
+            above, top, layout = _split_at_header(take_top(sheet.rows), layout, expected)
+        else:
+            above, top = _take_through(sheet.rows, is_header)
         if len(top) < 2:
             raise ValueError("it has no rows under a header.")
         header, body = top[0], top[1:]
+        lacks_header = is_data(header, body, layout, expected)
         notes = [sheet.description, *[f"header in row {header.number}"] * (header.number > 1)]
         titles = _column_names(path, header, body, sheet, notes)
         units = count_unit_rows(body[:_MARGIN_ROWS], layout)
@@ -67,7 +98,41 @@ def read_grid(path: Path, layout: Layout, expected: Expected) -> Grid:
     cells = Cells(text, stored)
     used = _used_columns(titles, cells, header.number, layout)
     kept = cells.take(np.arange(len(numbers)), used)
-    return Grid([titles[position] for position in used], numbers, kept, layout, notes)
+    return Grid([titles[at] for at in used], numbers, kept, layout, notes, above, lacks_header)
+
+
+def _open(
+    path: Path, layout: Layout, expected: Expected, by_program: bool, preview: bool = False
+) -> AbstractContextManager[Sheet]:
+    samples = expected.samples or ()
+    sought = samples if layout.samples_in_columns and samples else [*expected.names, *samples]
+    if path.suffix.lower() in workbooks.SUFFIXES:
+        return workbooks.open_workbook(path, layout, sought, preview=preview)
+    return open_text(path, layout, sought, by_program=by_program)
+
+
+def _split_at_header(
+    top: list[Row], layout: Layout, expected: Expected
+) -> tuple[list[Row], list[Row], Layout]:
+    """The rows above the header, those from it on, and the layout with the table's orientation."""
+    if len(top) < 2:
+        return [], top, layout
+    if not layout.samples_in_columns and _has_samples_in_columns(top, expected):
+        layout = replace(layout, samples_in_columns=True)
+    names = (expected.samples or ()) if layout.samples_in_columns else expected.names
+    position = 0 if layout.header_row else find_header(top, names)[0]
+    return top[:position], top[position:], layout
+
+
+def _take_through(
+    rows: Iterator[Row], is_header: Callable[[list[str]], bool]
+) -> tuple[list[Row], list[Row]]:
+    above: list[Row] = []
+    for row in islice(rows, _MOST_ROWS_ABOVE):
+        if is_header(row.first_cells):
+            return above, take_top(chain([row], rows))
+        above.append(row)
+    raise ValueError("it lacks the header of its format. For a plain table, pass --reader table.")
 
 
 def _has_samples_in_columns(top: list[Row], expected: Expected) -> bool:
@@ -81,6 +146,7 @@ def _has_samples_in_columns(top: list[Row], expected: Expected) -> bool:
     if not expected.samples:
         return False
     position, found = find_header(top, expected.samples)
+    found = max(found, len(match_ids(top[position].first_cells, expected.samples)))
     if found < 2 or find_header(top, expected.names)[1]:
         return False
     return not any(row.first_cells[0] in expected.samples for row in top[position + 1 :])
@@ -125,7 +191,7 @@ def _stack(
         last = last[-_MARGIN_ROWS:]
     end = len(last) - count_footer_rows(last, width, layout, names)
     store(last[:end])
-    _warn_of_rows_left_out(path, last[end:], "for a footer or totals")
+    _warn_of_rows_left_out(path, last[end:], "for a footer")
     if not numbers:
         raise ValueError("it has no rows under a header.")
     return np.array(numbers), pa.concat_arrays(blocks)

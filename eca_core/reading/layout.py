@@ -98,6 +98,10 @@ class Expected:
         Files that a folder may hold beside its samples, such as the sample sheet.
     for_model : bool
         Whether it is read for a fitted model.
+    counts : collection of str
+        The model's columns that are counts, of which a table may leave out those that are zero.
+    has_axis : bool
+        Whether the model's names that are numbers are points on an axis.
     """
 
     names: Sequence[str] = ()
@@ -110,6 +114,8 @@ class Expected:
     target: str | None = None
     not_data: Collection[Path] = ()
     for_model: bool = False
+    counts: Collection[str] = ()
+    has_axis: bool = False
 
 
 def as_character(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Tells the rows of units, the totals and the footer from the samples between them."""
+"""Tells the rows of units and the footer from the samples between them."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -7,11 +7,6 @@ from eca_core.reading.layout import Layout
 from eca_core.reading.rows import Row, is_number
 
 _DIGITS = re.compile(r"\d+")
-_TOTAL = re.compile(
-    r"\W*((grand )?totals?|sum|summe|gesamt|count|mean|average|avg|median|mittelwert|moyenne"
-    r"|sd|std|st(d|andard)?\W*dev(iation)?|sem|cv|rsd|variance|(min|max)(imum)?)\W*",
-    re.IGNORECASE,
-)
 
 
 def count_unit_rows(body: Sequence[Row], layout: Layout) -> int:
@@ -26,7 +21,7 @@ def count_unit_rows(body: Sequence[Row], layout: Layout) -> int:
 def count_footer_rows(
     rows: Sequence[Row], width: int, layout: Layout, names: Collection[str]
 ) -> int:
-    """How many of the last rows are notes or totals. A row that is called one of `names` is not."""
+    """How many of the last rows are notes. A row that is called one of `names` is not."""
     count = 0
     while count < len(rows) - 1 and width > 1:
         *above, row = rows[: len(rows) - count]
@@ -50,8 +45,6 @@ def _is_footer(row: Row, above: list[Row], width: int, layout: Layout) -> bool:
     words = [cell for cell in cells if cell not in layout.missing_marks and not is_number(cell)]
     if words and _resembles(cells, samples):
         return False
-    if len(words) == 1 and _TOTAL.fullmatch(words[0]) and not layout.samples_in_columns:
-        return True
     if not words or not _is_odd(row, width):
         return False
     if len(row.cells) <= width and not any(map(is_number, _over_numbers(cells, samples))):

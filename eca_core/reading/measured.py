@@ -29,14 +29,14 @@ def as_reading(
     origin = origin_of(found.table)
     if found.axis is not None and expected.features is not None:
         found = onto_model_axis(found, expected)
-    table = found.table.set_axis(_ids(found.table, path)).set_axis(_names(found), axis="columns")
+    table = found.table.set_axis(_ids(found, path)).set_axis(names_of(found), axis="columns")
     metadata = _named_metadata(found, table.index, layout, expected)
     if len(metadata.columns):
         table = pd.concat([table.drop(columns=metadata.columns, errors="ignore"), metadata], axis=1)
 
     unused = [] if found.metadata is None else list(map(str, found.metadata.columns))
     ignorable = [*unused, *(name for names in found.left_out.values() for name in names)]
-    selected = select_columns(table.columns.tolist(), expected, ignorable)
+    selected = select_columns(table.columns.tolist(), replace(expected, has_axis=False), ignorable)
     table = table.iloc[:, selected.positions].set_axis(selected.names, axis="columns")
     if layout.missing:
         table = table.mask(table.isin([*layout.missing, *missing_numbers(layout.missing)]))
@@ -49,7 +49,7 @@ def as_reading(
         unit=found.unit,
         quantity=found.quantity,
         missing=list(layout.missing),
-        repeated=selected.repeated,
+        repeated=[*origin.get("repeated", ()), *selected.repeated],
         metadata=metadata.columns.tolist(),
     )
     if found.groups is not None:
@@ -59,15 +59,18 @@ def as_reading(
     return Reading(with_origin(table, origin), path, notes, None, metadata=tuple(unused))
 
 
-def _ids(table: pd.DataFrame, path: Path) -> pd.Index:
-    if not isinstance(table.index, pd.RangeIndex):
-        return pd.Index(table.index.map(str), name=ROW_NAMES)
-    if len(table) == 1:
+def _ids(found: Measurements, path: Path) -> pd.Index:
+    index = found.table.index
+    if not isinstance(index, pd.RangeIndex):
+        return pd.Index(index.map(str), name=ROW_NAMES)
+    if len(index) == 1:
         return pd.Index([path.name], name=ROW_NAMES)
-    return pd.RangeIndex(1, len(table) + 1)
+    numbers = pd.RangeIndex(1, len(index) + 1)
+    return numbers if found.groups is None else pd.Index(numbers.map(str), name=ROW_NAMES)
 
 
-def _names(found: Measurements) -> list[str]:
+def names_of(found: Measurements) -> list[str]:
+    """The names of the features, which an axis gives if there is one."""
     if found.axis is None:
         return list(map(str, found.table.columns))
     return [f"{position:.10g}" for position in found.axis]
@@ -79,7 +82,10 @@ def _named_metadata(
     """Those columns that the user or the model names. Text is typed as any file's cells are."""
     if found.metadata is None:
         return pd.DataFrame(index=rows)
-    matches = match_names(expected.names, distinct_names(found.metadata.columns))
+    # A feature of the model may be called as some of the metadata is.
+    features = set(expected.features or ()) - set(expected.usual.get("metadata", ()))
+    wanted = [name for name in expected.names if name not in features or name not in found.table]
+    matches = match_names(wanted, distinct_names(found.metadata.columns))
     named = found.metadata.iloc[:, list(matches.values())]
     named = named.set_axis(rows).set_axis(list(matches), axis="columns")
     if text := [name for name, dtype in named.dtypes.items() if dtype.kind == "O"]:
@@ -91,10 +97,7 @@ def _named_metadata(
 
 
 def _warn_of_left_out(path: Path, found: Measurements) -> None:
-    kinds = [
-        f"{kind} ({len(names):,}): {name_some(names)}"
-        for kind, names in found.left_out.items()
-        if len(names)
-    ]
-    if kinds:
-        warn_of_data(f"In {path}, these are no measurements, and are left out: {'; '.join(kinds)}.")
+    if kinds := {kind: names for kind, names in found.left_out.items() if len(names)}:
+        counts = ", ".join(f"{kind} ({len(names):,})" for kind, names in kinds.items())
+        examples = "; ".join(map(name_some, kinds.values()))
+        warn_of_data(f"In {path}, {counts} are no measurements, and are left out: {examples}.")

@@ -1,5 +1,6 @@
 """A table for a fitted model, which is read in the way that its training table was."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +10,7 @@ import pandas as pd
 
 from eca_core.reading.files import Reading
 from eca_core.reading.layout import Expected, Layout, find_column
+from eca_core.reading.rows import as_position, shape_of
 from eca_core.reading.samples import Roles, assign_roles, sheet_spellings
 from eca_core.reading.sheets import SampleSheet
 from eca_core.reading.sources import Paths, path_of, read_source
@@ -33,14 +35,10 @@ def read_for_model(
     columns: ColumnStep = model.columns_
     usual, roles = columns.origin_, replace(roles, amounts=not hasattr(model, "classes_"))
     layout = replace(layout, missing=(*layout.missing, *usual.get("missing", ())))
-    path, expected = (
-        path_of(source),
-        replace(_expected(columns, roles), target=roles.target, for_model=True),
-    )
+    path, expected = path_of(source), _with_structure(_expected(columns, roles), model)
     covariates = [name for name in usual.get("covariates", ()) if name in (expected.features or ())]
     if labels is None:
         reading = _read_alone(source, layout, expected, covariates)
-        table = reading.table
     else:
         names = list(dict.fromkeys([*roles.named, *roles.covariates, *covariates]))
         sheet = SampleSheet.read(
@@ -55,7 +53,8 @@ def read_for_model(
             listed = set(covariates).intersection(sheet.cells.columns)
             expected = replace(expected, features=[name for name in features if name not in listed])
         reading = read_source(source, *sheet.advise(path, layout, expected))
-        table = sheet.join(reading, roles.joined(names))
+        reading = sheet.join(reading, roles.joined(names))
+    table = reading.table
     origin = origin_of(table) | Origin(for_model=True)
     if isinstance(columns, MatchColumns):
         # Our encoder takes an unseen "NA" for missing; the user's first step would not.
@@ -91,11 +90,29 @@ def _expected(columns: ColumnStep, roles: Roles) -> Expected:
     others = [*roles.named, *roles.covariates]
     ignore = [name for name in roles.ignore if name not in others]
     text = {name for name in others if not (roles.amounts and name == roles.target)}
+    shared = Expected(ignore=ignore, usual=columns.origin_, target=roles.target, for_model=True)
     if not columns.named_:
-        return Expected(others, text.__contains__, ignore, usual=columns.origin_)
+        return replace(shared, names=others, is_text=text.__contains__)
     text = text.difference(columns.names_).union(columns.text_)
     names, features = list(dict.fromkeys([*columns.names_, *others])), columns.needed_names()
-    return Expected(names, text.__contains__, ignore, features, others, usual=columns.origin_)
+    return replace(shared, names=names, is_text=text.__contains__, features=features, others=others)
+
+
+def _with_structure(expected: Expected, model: Any) -> Expected:
+    """With the columns that a new table may give in another way: counts, or points of an axis."""
+    usual, names = expected.usual, model.columns_.names_
+    apart = {*model.columns_.text_, *usual.get("covariates", ()), *usual.get("metadata", ())}
+    structure = getattr(model, "structure_", None)
+    if "counts" in (structure, usual.get("structure")):
+        counts = [name for name in names if name not in apart]
+        if not usual.get("samples_in_columns") and usual.get("structure") != "counts":
+            # Such a table may also hold an age or a weight, whose name is unlike those of taxa.
+            shapes = Counter(map(shape_of, counts))
+            counts = [n for n in counts if shapes[shape_of(n)] >= max(len(counts) / 20, 5)]
+        return replace(expected, counts=dict.fromkeys(counts))
+    # Whole numbers without an order may be the IDs of genes.
+    has_fractions = any((as_position(name) or 0) % 1 for name in expected.features or ())
+    return replace(expected, has_axis=structure == "ordered" or has_fractions)
 
 
 def _read_alone(

@@ -6,14 +6,15 @@ import numpy as np
 import pandas as pd
 
 from eca_core.reading.layout import Expected, Layout
-from eca_core.reading.selection import Selection, select_from_columns, select_from_rows
+from eca_core.reading.selection import select_from_columns, select_from_rows
+from eca_core.reading.totals import drop_totals
 from eca_core.tables import check_size
-from eca_core.tables.origin import missing_numbers
+from eca_core.tables.origin import Origin, missing_numbers
 
 SUFFIXES = {".parquet", ".pq"}
 
 
-def read_parquet(path: Path, layout: Layout, expected: Expected) -> tuple[pd.DataFrame, Selection]:
+def read_parquet(path: Path, layout: Layout, expected: Expected) -> tuple[pd.DataFrame, Origin]:
     """The table with a row for each sample, and how it was chosen from the file."""
     from pyarrow.parquet import read_metadata
 
@@ -43,4 +44,4 @@ def read_parquet(path: Path, layout: Layout, expected: Expected) -> tuple[pd.Dat
     table = table.set_axis(chosen.row_labels).set_axis(chosen.names, axis="columns").infer_objects()
     if layout.missing:
         table = table.mask(table.isin([*layout.missing, *missing_numbers(layout.missing)]))
-    return table, chosen
+    return drop_totals(path, table), chosen.origin

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eca_core.tables.cells import as_number
+
 # A row's first cells show what kind of row it is.
 CELLS_TO_JUDGE = 300
 
@@ -58,6 +60,17 @@ class Sheet(NamedTuple):
 def is_number(cell: str) -> bool:
     """Whether a cell looks like a number, in any country's spelling."""
     return bool(_NUMBER.fullmatch(cell))
+
+
+def as_position(cell: str) -> float | None:
+    """The finite number in a cell or a name, such as a wavelength, with either decimal mark."""
+    number = as_number(cell.replace(",", ".").replace("−", "-"))
+    return number if number is not None and np.isfinite(number) else None
+
+
+def shape_of(name: str) -> str:
+    """How a name is built, which IDs of one kind share: "Aa_0" for "Mouse_12"."""
+    return re.sub(r"\d+", "0", re.sub("[a-z]+", "a", re.sub("[A-Z]+", "A", name)))
 
 
 def without_blanks(rows: Iterable[Row]) -> Iterator[Row]:

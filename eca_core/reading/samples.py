@@ -68,7 +68,7 @@ def read_samples(
     batches = [] if layout.samples_in_columns else list(filter(is_batch_name, ignore))
     keys = set(map(name_key, batches))
     expected = Expected(
-        [*roles.named, *roles.categorical, *roles.covariates],
+        [*roles.named, *roles.categorical, *roles.covariates, *batches],
         lambda name: roles.is_text(name) or (bool(keys) and name_key(name) in keys),
         [name for name in ignore if name not in batches],
         target=roles.target,
@@ -80,8 +80,11 @@ def read_samples(
     else:
         reading, unused = _read_with_sheet(source, layout, expected, labels, labels_layout, roles)
     table, origin = reading.table, origin_of(reading.table) | Origin(id_column=roles.id_column)
+    offered = [*reading.metadata, *table.columns]
     for name in roles.covariates:
-        find_column(name, table.columns, "--covariate or --always-use", path)
+        find_column(name, offered, "--covariate or --always-use", path)
+    if roles.target is not None and reading.metadata:
+        find_column(roles.target, offered, "--target", path)
     ignored = [table.columns[find_column(n, table.columns, "--ignore", path)] for n in batches]
     if ignored:
         unused = pd.concat([table[ignored], unused], axis="columns")
@@ -155,12 +158,13 @@ def _read_with_sheet(
         columns = [*sheet.cells.columns, *reading.table.columns]
         find_column(name, columns, "--covariate or --always-use", f"{path}, with {labels},")
 
-    table = sheet.join(reading, roles.joined(names))
+    joined = sheet.join(reading, roles.joined(names))
+    table = joined.table
     if covariates:
         origin = Origin(covariates=covariates, sheet=origin_of(sheet.cells))
         table = with_origin(table, origin_of(table) | origin)
     unused = sheet.cells.columns.difference([*names, *table.columns], sort=False)
-    return reading._replace(table=table), sheet.rows_of(reading)[unused]
+    return joined._replace(table=table), sheet.rows_of(reading)[unused]
 
 
 def _warn_of_repeated_ids(ids: pd.Series | None) -> None:

@@ -1,6 +1,6 @@
 """Chooses which of a file's rows and columns are samples and features, before they are parsed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,25 +8,37 @@ import numpy as np
 import pandas as pd
 
 from eca_core.numerics import Indices
+from eca_core.reading.annotations import (
+    Column,
+    are_row_numbers,
+    find_naming_column,
+    named_as_annotations,
+    unlike_samples,
+)
 from eca_core.reading.layout import Expected, Layout, find_column
+from eca_core.reading.rows import as_position
 from eca_core.tables import as_category, distinct_names, name_some, warn_of_data
-from eca_core.tables.names import match_names, repeated_names, require_features
+from eca_core.tables.names import match_ids, match_names, repeated_names, require_features
+from eca_core.tables.origin import Origin
 
 # The name of an index that holds the samples' names, and not their row numbers.
 ROW_NAMES = "id"
+# A table of counts that lacks more of the training file's features has other names for them.
+MOST_ABSENT = 0.5
 
 
 class Selection(NamedTuple):
     """The positions of the samples and of their columns, with the labels for a DataFrame.
 
     With samples in columns, `samples` are positions in the file's header, and `columns` are rows.
+    `origin` is what a model should remember of the choice.
     """
 
     samples: Indices
     row_labels: pd.Index
     columns: Indices
     names: list[str]
-    repeated: list[str]
+    origin: Origin
 
 
 class Columns(NamedTuple):
@@ -38,63 +50,87 @@ class Columns(NamedTuple):
 
 
 def select_from_rows(
-    header: list[str], numbers: Indices, column: Callable[[int], list[str]], expected: Expected
+    header: list[str], numbers: Indices, column: Column, expected: Expected
 ) -> Selection:
     """Samples are rows, with these `numbers`. An unnamed first `column` holds their names."""
     skipped = int(not header[0])
     index = pd.Index(column(0), name=ROW_NAMES) if skipped else pd.Index(numbers)
     columns, names, repeated = select_columns(header[skipped:], expected, also_ignorable=())
-    return Selection(np.arange(len(index)), index, columns + skipped, names, repeated)
+    origin = Origin(repeated=repeated, feature_names=None)
+    return Selection(np.arange(len(index)), index, columns + skipped, names, origin)
 
 
 def select_from_columns(
     path: Path,
     header: list[str],
-    column: Callable[[int], list[str]],
-    find_annotations: Callable[[], np.ndarray],
+    column: Column,
+    find_words: Callable[[], np.ndarray],
     layout: Layout,
     expected: Expected,
 ) -> Selection:
     """Samples are columns: those that the sample sheet lists, or else all but the annotations."""
-    naming = _find_naming_column(header, layout, expected)
-    features = column(naming)
-    if _are_row_numbers(features):
+    naming = find_naming_column(header, column, layout, expected)
+    candidates = np.array([bool(name) for name in header])
+    candidates[naming] = False
+    candidates[0] &= not (
+        naming and all(map(str.isdecimal, column(0))) and not layout.feature_names
+    )
+    samples, annotations = choose_samples(path, header, candidates, column, find_words, expected)
+    columns, names, repeated = select_columns(
+        feature_names(path, column(naming)), expected, also_ignorable=header
+    )
+    origin = Origin(
+        repeated=repeated, feature_names=header[naming] if naming else None, annotations=annotations
+    )
+    index = pd.Index([header[position] for position in samples], name=ROW_NAMES)
+    return Selection(samples, index, columns, names, origin)
+
+
+def feature_names(path: Path, names: list[str]) -> list[str]:
+    """The same names, after a warning if they cannot identify the features."""
+    if are_row_numbers(names):
         warn_of_data(
             f"The features of {path} are named by row numbers alone, so they are matched by "
             "position. If another column names them, pass --feature-names COLUMN."
         )
-    candidates = np.array([bool(name) for name in header])
-    candidates[[naming, *match_names(list(expected.ignore), header).values()]] = False
+    return names
+
+
+def choose_samples(
+    path: Path,
+    header: list[str],
+    candidates: np.ndarray,
+    column: Column,
+    find_words: Callable[[], np.ndarray],
+    expected: Expected,
+) -> tuple[Indices, list[str]]:
+    """The positions of the samples among the `candidates`, and the annotations to remember."""
+    candidates = candidates.copy()
+    candidates[list(match_names(list(expected.ignore), header).values())] = False
     if expected.samples is None:
-        is_sample, reason = ~find_annotations(), "hold words, not measurements"
+        is_sample = ~find_words() & ~named_as_annotations(header, expected)
+        reason = "hold words or other annotations"
     else:
-        is_sample = np.array([as_category(name) in expected.samples for name in header])
-        reason = "are not in the sample sheet"
-    samples = np.flatnonzero(candidates & is_sample)
+        ids = list(map(as_category, header))
+        listed = match_ids(ids, expected.samples)
+        is_sample, reason = np.array([id in listed for id in ids]), "are not in the sample sheet"
+    samples, others = (np.flatnonzero(candidates & flags) for flags in (is_sample, ~is_sample))
     if not len(samples):
-        listed = f" It lists {name_some(expected.samples, 3)}." if expected.samples else ""
-        raise ValueError(f"its columns {name_some(header, 4)} {reason}.{listed}")
-    if others := [header[position] for position in np.flatnonzero(candidates & ~is_sample)]:
-        warn_of_data(
-            f"These columns of {path} {reason}, and are left out: {name_some(others, 20)}."
+        lists = f" It lists {name_some(expected.samples, 3)}." if expected.samples else ""
+        raise ValueError(
+            f"its columns {name_some((header[at] for at in others), 4)} {reason}.{lists}"
         )
-    index = pd.Index([header[position] for position in samples], name=ROW_NAMES)
-    return Selection(samples, index, *select_columns(features, expected, also_ignorable=header))
+    if len(others):
+        left_out = name_some((header[position] for position in others), 20)
+        warn_of_data(f"These columns of {path} {reason}, and are left out: {left_out}.")
+    if expected.samples is None or expected.for_model:
+        return samples, []
+    return samples, unlike_samples(header, column, samples.tolist(), others.tolist())
 
 
-def _find_naming_column(header: list[str], layout: Layout, expected: Expected) -> int:
-    if layout.feature_names is not None:
-        return find_column(layout.feature_names, header, "--feature-names", "it")
-    usual = expected.usual.get("feature_names")
-    return match_names([usual], header).get(usual, 0) if usual else 0
-
-
-def _are_row_numbers(names: list[str]) -> bool:
-    first = int(names[0] == "1")
-    return all(name == str(number) for number, name in enumerate(names, first))
-
-
-def select_columns(labels: list[str], expected: Expected, also_ignorable: Sequence[str]) -> Columns:
+def select_columns(
+    labels: list[str], expected: Expected, also_ignorable: Collection[str]
+) -> Columns:
     """Those of the `labels` that are expected, in the expected spellings."""
     names = distinct_names(labels)
     ignored = match_names(list(expected.ignore), names)
@@ -107,9 +143,32 @@ def select_columns(labels: list[str], expected: Expected, also_ignorable: Sequen
     matches = match_names(expected.names, names)
     chosen: Sequence[int] = range(len(names))
     if expected.features is not None:
-        require_features(expected.features, matches, names)
-        needed = {*expected.features, *expected.others}
-        chosen = sorted(position for name, position in matches.items() if name in needed)
+        chosen = sorted(_needed(names, matches, expected.features, expected))
     for name, position in matches.items():
         names[position] = name
     return Columns(kept[chosen], [names[position] for position in chosen], repeated_names(labels))
+
+
+def _needed(
+    names: list[str], matches: dict[str, int], features: Sequence[str], expected: Expected
+) -> set[int]:
+    """The positions that a model needs. It may do without absent counts and points of an axis."""
+    needed = {matches[name] for name in (*features, *expected.others) if name in matches}
+    lacking = [name for name in features if name not in matches]
+    advice = ""
+    if lacking and expected.counts:
+        absent = sum(name not in matches for name in expected.counts) / len(expected.counts)
+        if absent <= MOST_ABSENT:
+            lacking = [name for name in lacking if name not in expected.counts]
+        else:
+            advice = (
+                f" Absent counts are taken for 0 up to {MOST_ABSENT:.0%} of the training table's "
+                f"features, but {absent:.0%} are absent. Check that both use the same names."
+            )
+    elif expected.has_axis and any(as_position(name) is not None for name in lacking):
+        points = {at for at, name in enumerate(names) if as_position(name) is not None}
+        if len(points) > 1:
+            needed |= points
+            lacking = [name for name in lacking if as_position(name) is None]
+    require_features(lacking, matches, names, advice)
+    return needed

@@ -8,10 +8,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from eca_core.reading.files import Reading, read_file, row_names
+from eca_core.reading.files import Reading, naming_file, read_file, row_names
 from eca_core.reading.layout import Expected, Layout, find_column
 from eca_core.reading.selection import ROW_NAMES
 from eca_core.tables import as_category, name_row, name_some, warn_of_data
+from eca_core.tables.names import match_ids
 from eca_core.tables.origin import Origin
 
 
@@ -36,7 +37,8 @@ class SampleSheet:
     ) -> Self:
         """Read a sheet that may have the columns `names`. Any others are left as text."""
         expected = Expected(names, lambda name: name not in names or is_text(name), usual=usual)
-        reading = read_file(path, layout, expected)
+        with naming_file(path):
+            reading = read_file(path, layout, expected)
         cells, worksheet = reading.table, reading.worksheet
         if id_column is None and row_names(cells) is None:
             listed = _as_ids(cells.iloc[:, 0], path)
@@ -54,7 +56,7 @@ class SampleSheet:
         expected = replace(expected, samples=samples, not_data=[self.path])
         return replace(layout, taken_sheet=taken), expected
 
-    def join(self, reading: Reading, columns: Collection[str]) -> pd.DataFrame:
+    def join(self, reading: Reading, columns: Collection[str]) -> Reading:
         """The samples that both files have, with these of the sheet's `columns` at the end.
 
         They take the place of any of the table's columns that have the same names.
@@ -65,7 +67,9 @@ class SampleSheet:
         joined = self.rows_of(reading).loc[:, self.cells.columns.isin(columns)]
         table = pd.concat([table.drop(columns=joined.columns, errors="ignore"), joined], axis=1)
         table.attrs = reading.table.attrs
-        return table
+        return reading._replace(
+            table=table, notes=[*reading.notes, *self._describe_changes(reading)]
+        )
 
     def rows_of(self, reading: Reading) -> pd.DataFrame:
         """The sheet's row for each sample that both files have, under the sample's own ID."""
@@ -76,7 +80,22 @@ class SampleSheet:
     def _keys(self, reading: Reading) -> tuple[pd.Index, pd.Index]:
         """The ID of each of the table's rows, and what this sheet would call it."""
         ids = _ids(reading.table, self.id_column, reading.path)
-        return ids, ids if reading.keys is None else pd.Index(reading.keys)
+        keys = ids.tolist() if reading.keys is None else reading.keys
+        listed = match_ids(keys, dict.fromkeys(self.cells.index))
+        spelled = pd.Index([listed.get(key, key) for key in keys], name=ROW_NAMES)
+        return spelled if reading.keys is None else ids, spelled
+
+    def _describe_changes(self, reading: Reading) -> list[str]:
+        """A note on the IDs that R has changed in one of the two files."""
+        ids = _ids(reading.table, self.id_column, reading.path)
+        changed = [
+            pair for pair in zip(ids, self._keys(reading)[0], strict=True) if len({*pair}) > 1
+        ]
+        if not changed:
+            return []
+        return [
+            f"{len(changed):,} IDs that R changed, such as {changed[0][0]!r} for {changed[0][1]!r}"
+        ]
 
     def _match(self, ids: pd.Index, path: Path) -> np.ndarray:
         """Which of the table's `ids` the sheet lists."""

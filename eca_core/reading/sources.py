@@ -1,17 +1,26 @@
 """A file, a folder or a list of files as one table, by whichever reader knows it."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
+from eca_core.interfaces import Measurements
+from eca_core.reading.axes import onto_model_axis
 from eca_core.reading.choice import choose_reader
-from eca_core.reading.files import Reading, read_file
+from eca_core.reading.files import Reading, naming_file, read_file
 from eca_core.reading.folders import read_folder
 from eca_core.reading.layout import Expected, Layout
-from eca_core.reading.measured import as_reading
-from eca_core.reading.values import UnclearColumn
-from eca_core.tables import warn_of_data
+from eca_core.reading.measured import as_reading, names_of
+from eca_core.reading.rows import as_position
+from eca_core.reading.selection import select_columns
+from eca_core.reading.text_files import TextFile, TextFiles, TextReader
+from eca_core.tables import name_some, warn_of_data
+from eca_core.tables.origin import GENERAL, Origin, origin_of, with_origin
 
 Paths = Path | Sequence[Path]
 
@@ -23,13 +32,13 @@ def read_source(source: Paths, layout: Layout, expected: Expected) -> Reading:
         folder = read_folder(source, layout, expected)
         for name, reason in folder.failed.items():
             warn_of_data(f"{name} gets no result, since it cannot be read: {reason}")
-        with _naming(path):
+        with naming_file(path):
             reading = as_reading(path, folder.measurements, folder.chosen, layout, expected)
-        return reading._replace(keys=folder.keys)
-    if (chosen := choose_reader(path, layout, expected)) is None:
-        return read_file(path, layout, expected)
-    with _naming(path):
-        return as_reading(path, chosen.read(path), chosen, layout, expected)
+        reading = reading._replace(keys=folder.keys)
+    else:
+        with naming_file(path):
+            reading = _read_lone_file(path, layout, expected)
+    return _with_absent_counts(reading, expected)
 
 
 def is_folder(source: Paths) -> bool:
@@ -44,10 +53,61 @@ def path_of(source: Paths) -> Path:
     return Path(os.path.commonpath([path.absolute().parent for path in source]))
 
 
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        kind = UnclearColumn if isinstance(error, UnclearColumn) else ValueError
-        raise kind(f"Cannot read {path}: {error}") from error
+def _read_lone_file(path: Path, layout: Layout, expected: Expected) -> Reading:
+    files = TextFiles(layout, expected)
+    if layout.reader.name is None and _insists_on_general(expected.usual):
+        with suppress(ValueError):
+            return _read_general(files.open(path))
+    if (chosen := choose_reader(path, layout, expected, files=files)) is None:
+        return _read_general(files.open(path))
+    found = chosen.read(path)
+    if isinstance(chosen.reader, TextReader):  # Its file has left out what the user ignores.
+        expected = replace(expected, ignore=())
+    return as_reading(path, found, chosen, layout, expected)
+
+
+def _insists_on_general(usual: Origin) -> bool:
+    """Whether the user chose the general reader at fit, or the model knows of no other."""
+    is_general = usual.get("reader", GENERAL) == GENERAL
+    return bool(usual) and is_general and usual.get("reader_was_named", True)
+
+
+def _read_general(file: TextFile) -> Reading:
+    reading = read_file(file.path, file.layout, file.expected, file.grid())
+    origin = origin_of(reading.table)
+    origin |= Origin(reader=GENERAL, reader_was_named=file.layout.reader.name is not None)
+    if file.expected.has_axis and _lacking(reading.table, file.expected):
+        reading = _on_model_axis(reading, file.expected)
+    return reading._replace(table=with_origin(reading.table, origin))
+
+
+def _on_model_axis(reading: Reading, expected: Expected) -> Reading:
+    positions = [as_position(name) for name in reading.table.columns]
+    is_point = np.array([position is not None for position in positions])
+    axis = np.array([position for position in positions if position is not None])
+    moved = onto_model_axis(Measurements(reading.table.loc[:, is_point], axis=axis), expected)
+    signal = moved.table.set_axis(reading.table.index).set_axis(names_of(moved), axis="columns")
+    table = pd.concat([signal, reading.table.loc[:, ~is_point]], axis="columns")
+    selected = select_columns(
+        table.columns.tolist(), replace(expected, ignore=(), has_axis=False), ()
+    )
+    table = table.iloc[:, selected.positions].set_axis(selected.names, axis="columns")
+    return reading._replace(table=table, notes=[*reading.notes, *moved.notes])
+
+
+def _with_absent_counts(reading: Reading, expected: Expected) -> Reading:
+    if not (absent := _lacking(reading.table, expected)):
+        return reading
+    warn_of_data(
+        f"{reading.path} does not list {len(absent):,} of the counts that the model reads, so they "
+        f"are taken for 0: {name_some(absent)}."
+    )
+    zeros = pd.DataFrame(0.0, reading.table.index, absent)
+    table = pd.concat([reading.table, zeros], axis="columns")
+    table.attrs = reading.table.attrs
+    return reading._replace(table=table)
+
+
+def _lacking(table: pd.DataFrame, expected: Expected) -> list[str]:
+    present = set(table.columns)
+    return [name for name in expected.features or () if name not in present]

@@ -14,12 +14,11 @@ import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from statistics import median_low
 from typing import Any
-
-from clevercsv import Detector
 
 from eca_core.reading.layout import Layout
 from eca_core.reading.rows import Row, Sheet, without_blanks
@@ -30,7 +29,6 @@ _SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars", " ":
 _NO_SEPARATOR = "\x1f"
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _EXCEL_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]*', re.IGNORECASE)
-_GEO_METADATA = re.compile(r"![Ss](eries|ample)_")
 
 _TOP_LINES = 1_000
 _TOP_CHARACTERS = 1_000_000
@@ -43,20 +41,27 @@ _LONGEST_CELL = 100_000_000
 
 
 @contextmanager
-def open_text(path: Path, layout: Layout, names: Collection[str]) -> Iterator[Sheet]:
-    """The file's rows, read as they are asked for. Its header may hold some of `names`."""
+def open_text(
+    path: Path, layout: Layout, names: Collection[str], *, by_program: bool = False
+) -> Iterator[Sheet]:
+    """The file's rows, read as they are asked for. Its header may hold some of `names`.
+
+    In a file that is written `by_program`, tabs are the likeliest separator, and quotes inside a
+    cell are not escaped.
+    """
     with ExitStack() as stack:
         stack.callback(csv.field_size_limit, csv.field_size_limit(_LONGEST_CELL))
         try:
-            file = io.TextIOWrapper(_unpack(path, stack), layout.encoding, newline="")
-            lines = ("" if _GEO_METADATA.match(line) else line for line in file)
+            lines = io.TextIOWrapper(_unpack(path, stack), layout.encoding, newline="")
             top = _top_lines(islice(lines, (layout.header_row or 1) - 1, None))
             separator = layout.separator
             if top and (stated := _EXCEL_SEPARATOR.fullmatch(top[0])):
                 separator, top[0] = separator or stated[1], ""
+            if by_program and 2 * sum("\t" in line for line in top) > len(top):
+                separator = separator or "\t"
             separator = separator or _find_separator(top, names)
             top = _with_harmless_titles(top, separator)
-            rows = without_blanks(_split(chain(top, lines), separator, layout))
+            rows = without_blanks(_split(chain(top, lines), separator, layout, not by_program))
             kind = "one column" if separator == _NO_SEPARATOR else repr(separator)
             yield Sheet(rows, f"text with {_SEPARATORS.get(separator, kind)}", separator)
         except UnicodeError:
@@ -110,7 +115,14 @@ def _find_separator(top: list[str], names: Collection[str]) -> str:
     # The last lines are the furthest from any title.
     sample = [line[:_LONGEST_SAMPLED_LINE] for line in lines[-_SAMPLED_LINES:]]
     count = _SAMPLED_CHARACTERS // max(map(len, sample))
-    dialect = Detector().detect("\n".join(sample[-count:]), delimiters=possible)
+    return _detect("\n".join(sample[-count:]), tuple(possible))
+
+
+@lru_cache(maxsize=1)  # A file is opened once to choose its reader, and once to read it.
+def _detect(sample: str, possible: tuple[str, ...]) -> str:
+    from clevercsv import Detector
+
+    dialect = Detector().detect(sample, delimiters=list(possible))
     return (dialect and dialect.delimiter) or possible[0]
 
 
@@ -141,8 +153,8 @@ def _is_prose(line: str, separator: str) -> bool:
     return False
 
 
-def _split(lines: Iterable[str], separator: str, layout: Layout) -> Iterator[Row]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+def _split(lines: Iterable[str], separator: str, layout: Layout, strict: bool) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     first = number = layout.header_row or 1
     widest = 0
     try:

@@ -24,15 +24,17 @@ _PREVIEWED_ROWS = 100
 
 
 @contextmanager
-def open_workbook(path: Path, layout: Layout, names: Collection[str]) -> Iterator[Sheet]:
+def open_workbook(
+    path: Path, layout: Layout, names: Collection[str], *, preview: bool = False
+) -> Iterator[Sheet]:
     """The rows of the sheet that the user named, or else of that whose header holds `names`."""
     with _refusing_damage():
         book = pd.ExcelFile(path)
     with book:
         title = _choose_sheet(path, book, layout, names)
-        cells = _read_cells(book, title)
+        cells = _read_cells(book, title, _PREVIEWED_ROWS if preview else None)
         check_size(*cells.shape)
-        if book.engine == "openpyxl":  # type: ignore[attr-defined]
+        if not preview and book.engine == "openpyxl":  # type: ignore[attr-defined]
             _mark_unsaved_formulas(cells, path, book.book[title])
     stored_numbers = np.vectorize(lambda cell: isinstance(cell, float), [bool])(cells)
     yield Sheet(_as_rows(cells, layout), f"sheet {title!r}", None, stored_numbers, title)

@@ -1,9 +1,10 @@
 """When two names mean the same column."""
 
 import math
+import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from eca_core.tables.messages import name_some
 
@@ -27,7 +28,8 @@ def name_key(name: str) -> str:
 def match_names(wanted: Sequence[str], found: Sequence[str]) -> dict[str, int]:
     """The position in `found` of each wanted name that is there.
 
-    A name that is spelled differently matches if its `name_key` is unique on both sides.
+    A name that is spelled differently matches if its `name_key` is unique on both sides, or if R
+    made one of the other.
     """
     positions = {name: position for position, name in enumerate(found)}
     matches = {name: positions[name] for name in wanted if name in positions}
@@ -37,10 +39,22 @@ def match_names(wanted: Sequence[str], found: Sequence[str]) -> dict[str, int]:
     for key, spellings in _by_key(name for name in found if name not in matches).items():
         if len(spellings) == len(lacking.get(key, ())) == 1:
             matches[lacking[key][0]] = positions[spellings[0]]
-    return matches
+    taken = set(matches.values())
+    spare = [name for name, position in positions.items() if position not in taken]
+    changed = _changed_by_r([name for name in wanted if name not in matches], spare)
+    return matches | {name: positions[other] for name, other in changed.items()}
 
 
-def require_features(needed: Iterable[str], matches: dict[str, int], found: Sequence[str]) -> None:
+def match_ids(found: Sequence[str], listed: Collection[str]) -> dict[str, str]:
+    """For each ID that is `listed`, its spelling there: the same, or else what R made of it."""
+    matches = {name: name for name in found if name in listed}
+    spare = [name for name in listed if name not in matches]
+    return matches | _changed_by_r([n for n in dict.fromkeys(found) if n not in matches], spare)
+
+
+def require_features(
+    needed: Iterable[str], matches: dict[str, int], found: Sequence[str], advice: str = ""
+) -> None:
     """Refuse a table in which `match_names` did not find every column that a model reads."""
     if lacking := [name for name in needed if name not in matches]:
         taken = set(matches.values())
@@ -48,6 +62,7 @@ def require_features(needed: Iterable[str], matches: dict[str, int], found: Sequ
         raise ValueError(
             f"The table lacks columns that the model was fitted on: {name_some(lacking)}."
             + (f" It has these others: {others}." if others else "")
+            + advice
         )
 
 
@@ -72,8 +87,26 @@ def distinct_names(labels: Iterable[object]) -> list[str]:
     return names
 
 
-def _by_key(names: Iterable[str]) -> dict[str, list[str]]:
+def _as_in_r(name: str) -> str:
+    """A name as R's `make.names` leaves it, which `read.table` applies to a header."""
+    start = "" if re.match(r"[^\W\d_]|\.(?!\d)", name) else "X"
+    return start + re.sub(r"[^\w.]", ".", name)
+
+
+def _changed_by_r(ours: list[str], theirs: list[str]) -> dict[str, str]:
+    """The pairs of names of which R turns one, and no other name, into the second."""
+    if not ours or not theirs:
+        return {}
+    others = _by_key(theirs, _as_in_r)
+    return {
+        names[0]: others[key][0]
+        for key, names in _by_key(ours, _as_in_r).items()
+        if len(names) == len(others.get(key, ())) == 1 and key in (names[0], others[key][0])
+    }
+
+
+def _by_key(names: Iterable[str], key: Callable[[str], str] = name_key) -> dict[str, list[str]]:
     groups = defaultdict(list)
     for name in names:
-        groups[name_key(name)].append(name)
+        groups[key(name)].append(name)
     return groups

@@ -11,6 +11,9 @@ import pandas as pd
 
 from eca_core.tables.names import repeated_names
 
+# The name of the general reader, which takes any table that no plugin knows.
+GENERAL = "table"
+
 _KEY = "eca"
 # Groups are kept apart from the origin, since they name rows, and a model must not.
 _GROUPS_KEY = "eca_groups"
@@ -36,8 +39,8 @@ MISSING_MARKS = (
 class Origin(TypedDict, total=False):
     """What was given or found when a file was read. It is empty for a table from elsewhere."""
 
-    reader: str  # The plugin that read it, if the general reader did not.
-    reader_was_named: bool  # Whether the user chose that plugin.
+    reader: str  # The plugin that read it, or GENERAL.
+    reader_was_named: bool  # Whether the user chose that reader.
     settings: dict[str, Any]  # Its arguments.
     structure: str | None  # The structure, the axis's unit and the quantity that it stated.
     unit: str | None
@@ -49,6 +52,7 @@ class Origin(TypedDict, total=False):
     date_order: str | None
     samples_in_columns: bool
     feature_names: str | None
+    annotations: list[str]  # With samples in columns, the columns of numbers that were no samples.
     id_column: str | None
     covariates: list[str]  # The features that came from a sample sheet.
     sheet: "Origin"  # How that sheet was read.
@@ -75,7 +79,7 @@ def with_origin(table: pd.DataFrame, origin: Origin) -> pd.DataFrame:
 def has_ids_of_its_own(table: pd.DataFrame) -> bool:
     """Whether its file's format names the samples, so that an ID column is that of a sheet."""
     origin = origin_of(table)
-    return "reader" in origin or origin.get("samples_in_columns", False)
+    return origin.get("reader", GENERAL) != GENERAL or origin.get("samples_in_columns", False)
 
 
 def groups_of(table: Any) -> pd.Series | None:

@@ -50,9 +50,9 @@ class ModelAndTable:
     ignore: tuple[str, ...]
     labels: Path | None
     trust: tuple[str, ...]
-    jobs: int | None
     layout: Layout
     labels_layout: Layout
+    jobs: int | None = None
 
     @property
     def files(self) -> list[Path]:
@@ -82,8 +82,7 @@ class ModelAndTable:
         X = table.drop(columns=list(others), errors="ignore")
         if not isinstance(self.table, str) and not columns.named_:
             warn_of_data(
-                "The model was fitted without column names, so columns are matched by position. "
-                f"The first row of {self.table} is still taken for a header."
+                "The model was fitted without column names, so columns are matched by position."
             )
             X = X.set_axis(range(X.shape[1]), axis="columns")
         y = None if target is None else complete(table[target], "label")
