@@ -3,7 +3,27 @@
 from eca_plugins._declaring import declare
 
 # Spectra and images.
-DECLARATIONS = declare("reader", {})
+_SPECTRA = '"eca-automl[spectra]"'
+DECLARATIONS = declare(
+    "reader",
+    {
+        "opus": "instruments:OpusReader",
+        "jcamp": "jcamp:JcampReader",
+        "spc": "instruments:SpcReader",
+        "omnic": "instruments:OmnicReader",
+        "renishaw": "instruments:RenishawReader",
+        "dpt": "two_columns:DataPointReader",
+        "two_columns": "two_columns:TwoColumnReader",
+        "images": "images:ImageReader",
+    },
+    requires={
+        "opus": {"brukeropus": _SPECTRA},
+        "spc": {"spc_io": _SPECTRA},
+        "omnic": {"spectrochempy_omnic": _SPECTRA, "requests": _SPECTRA},
+        "renishaw": {"renishawWiRE": _SPECTRA},
+        "images": {"skimage": '"eca-automl[images]"'},
+    },
+)
 
 # Omics. These come last, since they look at a file's cells to know it.
 DECLARATIONS += declare("reader", {})

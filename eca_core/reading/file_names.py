@@ -1,0 +1,166 @@
+"""What the names of a folder's files tell: the sample, the specimen and the class."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+from eca_core.tables import as_category, name_some
+
+_CLUTTER = re.compile(
+    r"\..*|~\$.*|(eh)?thumbs\.db|desktop\.ini|__macosx|@eadir|icon\r|\$recycle\.bin|lost\+found"
+    r"|system volume information",
+    re.IGNORECASE,
+)
+# An extension. OPUS numbers its scans by theirs, and keeps that number in what it exports.
+_EXTENSION = re.compile(r"(\.\d+(?=\.dpt$))?\.[^./]+(\.(gz|bz2|xz|zip))?$", re.IGNORECASE)
+_SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
+
+
+def list_files(
+    source: Path | Sequence[Path], skipped: Collection[Path]
+) -> tuple[Path, dict[str, Path]]:
+    """The folder that holds all the files, and each file under its path from there, its ID."""
+    given = [os.path.abspath(path) for path in ([source] if isinstance(source, Path) else source)]  # noqa: PTH100
+    if lacking := [path for path in map(Path, given) if not path.exists()]:
+        raise FileNotFoundError(f"There is no {name_some(map(str, lacking))}.")
+    root = os.path.commonpath(
+        [path if Path(path).is_dir() else Path(path).parent for path in given]
+    )
+    others = {path.resolve() for path in skipped}
+    names, start = {path.name for path in skipped}, len(root.rstrip(os.sep)) + 1
+    return Path(root), {
+        str(file)[start:].replace(os.sep, "/"): file
+        for path in map(Path, given)
+        for file in (_walk(path) if path.is_dir() else [path])
+        if not _CLUTTER.fullmatch(file.name)
+        and not (file.name in names and file.resolve() in others)
+    }
+
+
+def find_keys(names: Sequence[str], folder: str, listed: Collection[str]) -> list[str | None]:
+    """The ID in a sample sheet that each file belongs to, if any. `folder` holds the files.
+
+    An ID is a file's name, with or without its folders and its extension. Failing that, it is the
+    start of the name or a folder's name, as for "A1_scan2.csv" and "A1/top.png".
+    """
+    ids = _spellings(listed, names)
+    matches = {name: match for name in names if (match := _match(f"{folder}/{name}", ids))}
+    whole = {key for key, rest in matches.values() if not rest}
+    matches = {
+        name: (key, rest) for name, (key, rest) in matches.items() if not rest or key not in whole
+    }
+    # Words after the ID must be a habit of the folder: one "A1_blank" is no scan of A1.
+    habits = Counter(words for _, words in {(key, _words(rest)) for key, rest in matches.values()})
+    samples = len({key for key, _ in matches.values()})
+    keys = {
+        name: key
+        for name, (key, rest) in matches.items()
+        if not _words(rest) or habits[_words(rest)] > samples / 2
+    }
+    _refuse_namesakes({name: key for name, key in keys.items() if "/" not in matches[name][1]})
+    return [keys.get(name) for name in names]
+
+
+def find_specimens(names: Sequence[str], has_sheet: bool) -> list[str]:
+    """What the replicates among the files share: the name but for its extension, or a folder.
+
+    Without a sheet, the folders within a class's folder are specimens. But where that would leave
+    each class with just one, as with "wheat.0" to "wheat.39", each file is a sample.
+    """
+    classes = len({_top_folder(name) for name in names})
+    stems = [_EXTENSION.sub("", name) for name in names]
+    folders = ["/".join(stem.split("/")[:2]) for stem in stems]
+    ways = [stems] if has_sheet else [folders, stems]
+    return next((way for way in ways if len(set(way)) > classes), list(names))
+
+
+def find_classes(names: Sequence[str], root: Path) -> list[str]:
+    """The subfolder of each file."""
+    classes = [_top_folder(name) for name in names]
+    if loose := [name for name, label in zip(names, classes, strict=True) if not label]:
+        raise ValueError(
+            f"These files of {root} have no label: {name_some(loose, 3)}. Put each into a "
+            "subfolder that is named after its class, or give a sample sheet with --labels."
+        )
+    if {label.lower() for label in classes} <= _SPLITS and all(n.count("/") > 1 for n in names):
+        raise ValueError(
+            f"The subfolders of {root} are parts of a split, and no classes: "
+            f"{name_some(sorted(set(classes)))}. Give one of them as the folder."
+        )
+    return classes
+
+
+def _walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    if (real := folder.resolve()) in above:  # A link may lead back up.
+        return
+    with os.scandir(folder) as entries:
+        for entry in sorted(entries, key=lambda entry: _in_natural_order(entry.name)):
+            if not entry.is_dir():
+                yield folder / entry.name
+            elif not _CLUTTER.fullmatch(entry.name):
+                yield from _walk(folder / entry.name, (*above, real))
+
+
+def _in_natural_order(name: str) -> tuple[str, str]:
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name), name
+
+
+def _top_folder(name: str) -> str:
+    return name.partition("/")[0] if "/" in name else ""
+
+
+def _loosely(name: str) -> str:
+    """A name without what spreadsheets and file systems change: case, slashes and leading zeros."""
+    name = name.casefold().replace("\\", "/").removeprefix("./")
+    return name.lstrip("0") or name if name.isdigit() else name
+
+
+def _spellings(listed: Collection[str], names: Sequence[str]) -> dict[str, str]:
+    """The IDs by the ways to spell them that are theirs alone. One may be a longer path."""
+    owners, files = defaultdict(set), {_loosely(as_category(name)) for name in names}
+    for key in listed:
+        parts = _loosely(key).split("/")
+        owners["/".join(parts)].add(key)
+        tails = ("/".join(parts[start:]) for start in range(1, len(parts)))
+        if tail := next((tail for tail in tails if tail in files), None):
+            owners[tail].add(key)
+    loose = {spelling: keys.pop() for spelling, keys in owners.items() if len(keys) == 1}
+    return loose | {key: key for key in listed}
+
+
+def _match(path: str, ids: dict[str, str]) -> tuple[str, str] | None:
+    """The ID that reaches furthest into a path, and what follows it before the extension."""
+    path = as_category(path)
+    stem = _EXTENSION.sub("", path)
+    starts = [0, *(slash.end() for slash in re.finditer("/", path))]
+    ends = [cut.start() for cut in re.finditer(r"[._ (/-]|$", path) if cut.start() > starts[1]]
+    for end in reversed(ends):
+        for start in (start for start in starts if start < end):
+            if key := ids.get(part := path[start:end]) or ids.get(_loosely(part)):
+                rest = stem[end:]
+                # In a folder's name, or in a number such as 1.5, the start alone means nothing.
+                if (
+                    "/" in rest[1:]
+                    and rest[0] != "/"
+                    or re.fullmatch(r"\d\.\d+", stem[end - 1 :])
+                    and part.isdigit()
+                ):
+                    continue
+                return key, rest
+    return None
+
+
+def _words(rest: str) -> tuple[str, ...]:
+    return () if rest.startswith("/") else tuple(re.findall(r"[^\W\d_]{2,}", rest.lower()))
+
+
+def _refuse_namesakes(keys: dict[str, str]) -> None:
+    first: dict[tuple[str, str], str] = {}
+    for name, key in keys.items():
+        if (other := first.setdefault((key, name.rpartition("/")[2]), name)) != name:
+            raise ValueError(
+                f"The sample sheet's {key!r} may mean {other} or {name}. List each file with its "
+                "folder, or rename one."
+            )

@@ -1,0 +1,223 @@
+"""Stacks the rows of many files, and names the files that do not suit the others or the model."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from eca_core.interfaces import Measurements
+from eca_core.reading.axes import Scale, upside_down
+from eca_core.reading.choice import Chosen
+from eca_core.reading.layout import Expected
+from eca_core.tables import name_some, warn_of_data
+from eca_core.tables.names import match_names
+
+# One spectrum that is short at an end may cost all the others this share of their points.
+_MOST_CUT = 0.1
+
+
+@dataclass
+class Batch:
+    """Files of one reader with the same columns. `first` describes them all."""
+
+    chosen: Chosen
+    first: Measurements
+    files: list[str] = field(default_factory=list)
+    tables: list[pd.DataFrame] = field(default_factory=list)
+
+    def stacked(self) -> Measurements:
+        """All rows, each with its file as the index."""
+        table = pd.concat(self.tables, ignore_index=True)
+        table.index = pd.Index(self.files).repeat([len(part) for part in self.tables])
+        return replace(self.first, table=table, metadata=None, groups=None)
+
+
+@dataclass
+class Stack:
+    """Takes in files one by one. Those that cannot be used go into `failed`, with the reason."""
+
+    failed: dict[str, str]
+    batches: dict[Hashable, Batch] = field(default_factory=dict)
+    notes: dict[str, None] = field(default_factory=dict)
+    left_out: dict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
+    settings: dict[str, dict[str, Any]] = field(default_factory=lambda: defaultdict(dict))
+
+    def add(self, file: str, chosen: Chosen, found: Measurements) -> None:
+        columns = (
+            tuple(found.table.columns.tolist())
+            if found.axis is None
+            else np.asarray(found.axis).tobytes()
+        )
+        key = chosen.name, columns, found.unit, found.quantity
+        if (batch := self.batches.get(key)) is None:
+            batch = self.batches[key] = Batch(chosen, found)
+        batch.files.append(file)
+        batch.tables.append(found.table)
+        self.notes |= dict.fromkeys(found.notes)
+        self.settings[chosen.name] |= found.settings
+        for kind, names in found.left_out.items():
+            self.left_out[kind] |= dict.fromkeys(names)
+
+    def finish(self, expected: Expected) -> tuple[Measurements, Chosen] | None:
+        """One table with each row's file as its index, and the reader of most of them."""
+        batches = sorted(self.batches.values(), key=lambda batch: -len(batch.files))
+        if expected.features is None:
+            usual = _most_common((_kind(batch), batch) for batch in batches)
+            batches = self._keep(
+                batches,
+                {
+                    b.chosen.name: f"it is read as {b.chosen.name}, and most files as {usual}."
+                    for b in batches
+                    if _kind(b) != usual
+                },
+            )
+            is_spectra = usual == "spectra"
+        else:
+            is_spectra = (
+                any(batch.first.axis is not None for batch in batches)
+                and len(Scale.of_model(expected).axis) > 1
+            )
+        found = (
+            (self._spectra if is_spectra else self._tables)(batches, expected) if batches else None
+        )
+        if found is None:
+            return None
+        chosen = next(b.chosen for b in batches if any(f not in self.failed for f in b.files))
+        left_out = {kind: list(names) for kind, names in self.left_out.items()}
+        notes = [*self.notes, *found.notes]
+        return replace(
+            found, left_out=left_out, notes=notes, settings=self.settings[chosen.name]
+        ), chosen
+
+    def _keep(self, batches: list[Batch], reasons: Mapping[str, str]) -> list[Batch]:
+        for batch in batches:
+            if batch.chosen.name in reasons:
+                self._refuse(batch, reasons[batch.chosen.name])
+        return [batch for batch in batches if batch.chosen.name not in reasons]
+
+    def _refuse(self, batch: Batch, reason: object) -> None:
+        self.failed |= dict.fromkeys(batch.files, str(reason))
+
+    def _tables(self, batches: list[Batch], expected: Expected) -> Measurements | None:
+        """Rows that are stacked by the names of their columns."""
+        usual, tables = batches[0].first, []
+        for batch in batches:
+            if lacking := _lacking(batch.first, usual, expected):
+                self._refuse(batch, lacking)
+            else:
+                usual = usual if tables else batch.first
+                tables.append(batch.stacked().table)
+        if not tables:
+            return None
+        if usual.structure == "counts":
+            names = pd.Index(dict.fromkeys(name for table in tables for name in table.columns))
+            tables = [table.reindex(columns=names, fill_value=0) for table in tables]
+        return Measurements(pd.concat(tables), quantity=usual.quantity, structure=usual.structure)
+
+    def _spectra(self, batches: list[Batch], expected: Expected) -> Measurements | None:
+        """Rows on the model's axis, or else on the most common one, as far as all cover it."""
+        if expected.features is None:
+            scale, needed = self._common_scale(batches)
+        else:
+            scale, features = Scale.of_model(expected), set(expected.features)
+            needed = np.array([name in features for name in scale.names or ()])
+        files, rows, changed = [], [], defaultdict(list)
+        for batch in (batch for batch in batches if batch.files[0] not in self.failed):
+            found = batch.stacked()
+            try:
+                if found.axis is None:
+                    raise ValueError(f"it is read as {batch.chosen.name}, and is no spectrum.")
+                values, changes = scale.place(found, needed)
+            except ValueError as error:
+                self._refuse(batch, error)
+                continue
+            files += found.table.index.tolist()
+            rows.append(values)
+            for change in changes:
+                changed[change] += batch.files
+        if not rows:
+            return None
+        values = rows[0] if len(rows) == 1 else np.concatenate(rows)
+        self._refuse_unnamed_quantities(batches, files, values)
+        for change, names in changed.items():
+            warn_of_data(f"These spectra were {change}: {name_some(names)}.")
+        names = None if scale.names is None else pd.Index(scale.names)[needed]
+        return Measurements(
+            pd.DataFrame(values, pd.Index(files), names, copy=False),
+            axis=scale.axis[needed] if names is None else None,
+            unit=scale.unit,
+            quantity=scale.quantity,
+            structure=batches[0].first.structure,
+            notes=[_describe(scale, needed)],
+        )
+
+    def _common_scale(self, batches: list[Batch]) -> tuple[Scale, np.ndarray]:
+        unit = _most_common((batch.first.unit, batch) for batch in batches)
+        quantity = _most_common((batch.first.quantity, batch) for batch in batches)
+        alike = [batch for batch in batches if batch.first.unit in (unit, None)]
+        most = [batch.first.axis for batch in alike if len(batch.files) == len(alike[0].files)]
+        # Where no axis is the most common, one of middling range keeps an odd file from leading.
+        axis = sorted(map(np.asarray, most), key=np.ptp)[len(most) // 2].astype(float)
+        scale, needed, short = Scale(axis, unit, quantity), np.ones(len(axis), dtype=bool), []
+        for batch in batches:
+            try:
+                covered = scale.covered_by(batch.first)
+            except ValueError as error:
+                self._refuse(batch, error)
+                continue
+            # One that is far too short is refused when it is placed, since it lacks needed points.
+            if 0 < (~covered).sum() <= max(_MOST_CUT * len(axis), 2) and covered.sum() > 1:
+                needed &= covered
+                short += batch.files
+        if short:
+            warn_of_data(
+                f"All spectra are cut to the range from {axis[needed].min():g} to "
+                f"{axis[needed].max():g}, since these reach no further: {name_some(short)}."
+            )
+        return scale, needed
+
+    def _refuse_unnamed_quantities(
+        self, batches: list[Batch], files: list[str], values: np.ndarray
+    ) -> None:
+        unnamed = {file for batch in batches if not batch.first.quantity for file in batch.files}
+        for at in np.flatnonzero(upside_down(values)) if unnamed else ():
+            if files[at] in unnamed:
+                self.failed[files[at]] = (
+                    "it mirrors the others, as transmittance does absorbance. Export all alike, "
+                    "or give each a first line that names its quantity, such as 'cm-1,%T'."
+                )
+
+
+def _kind(batch: Batch) -> str:
+    """Spectra may come from several readers, and other rows from just one."""
+    return batch.chosen.name if batch.first.axis is None else "spectra"
+
+
+def _most_common(votes: Iterable[tuple[str | None, Batch]]) -> str | None:
+    counts = Counter(value for value, batch in votes for _ in batch.files if value)
+    return counts.most_common(1)[0][0] if counts else None
+
+
+def _lacking(found: Measurements, usual: Measurements, expected: Expected) -> str | None:
+    """Why a file's columns are not those of the model, or else of most files."""
+    names = list(map(str, found.table.columns))
+    if expected.features is None:
+        odd = sorted(set(names).symmetric_difference(map(str, usual.table.columns)))
+        if odd and found.structure != "counts":
+            return f"it differs from most files in these columns: {name_some(odd)}."
+        return None
+    names += [] if found.metadata is None else map(str, found.metadata.columns)
+    matches = match_names(expected.features, names)
+    lacking = [name for name in expected.features if name not in matches]
+    if lacking and not (matches and found.structure == "counts"):
+        return f"it lacks columns that the model was fitted on: {name_some(lacking, 3)}."
+    return None
+
+
+def _describe(scale: Scale, needed: np.ndarray) -> str:
+    axis = scale.axis[needed]
+    extent = f" from {axis[0]:g} to {axis[-1]:g} {scale.unit or ''}" if len(axis) else ""
+    return f"{scale.quantity or 'values'} at {len(axis):,} points{extent}".rstrip()

@@ -1,0 +1,53 @@
+"""Columns that are named by positions on an axis, which programs write with other digits."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from eca_core.numerics import Floats, Indices
+
+# A shift by this share of a step is below what any instrument repeats.
+_NEGLIGIBLE = 0.01
+_MOST_DECIMALS = 12
+
+
+def numbered(names: Sequence[str]) -> dict[str, float]:
+    """Those of the names that are numbers, with their values."""
+    spellings = pd.Series([name.replace(",", ".") for name in names], dtype=object)
+    numbers = pd.to_numeric(spellings, errors="coerce").astype(float).tolist()
+    return {name: at for name, at in zip(names, numbers, strict=True) if np.isfinite(at)}
+
+
+def same_points(wanted: Floats, found: Floats) -> Indices | None:
+    """The position in `found` of each wanted point, if the two differ only by rounding."""
+    if min(len(wanted), len(found)) < 2:
+        return None
+    order = np.argsort(found)
+    rising = found[order]
+    nearest = order[np.searchsorted((rising[1:] + rising[:-1]) / 2, wanted)]
+    step = min(np.diff(rising).min(), np.diff(np.sort(wanted)).min())
+    shift = np.abs(found[nearest] - wanted).max()
+    if shift >= step / 2:
+        return None
+    is_same = shift <= _NEGLIGIBLE * step or shift <= max(_rounding(wanted), _rounding(found))
+    return nearest if is_same else None
+
+
+def match_digits(wanted: Sequence[str], found: Sequence[str]) -> dict[str, int]:
+    """The position in `found` of each wanted name that is a number, if all are there.
+
+    Those that are lacking would otherwise be matched with their neighbours on a finer axis.
+    """
+    old, new = numbered(wanted), numbered(found)
+    nearest = same_points(np.array([*old.values()]), np.array([*new.values()]))
+    if nearest is None:
+        return {}
+    positions = np.flatnonzero([name in new for name in found])
+    return dict(zip(old, positions[nearest].tolist(), strict=True))
+
+
+def _rounding(axis: Floats) -> float:
+    """Half of the last decimal place that the axis uses."""
+    places = (at for at in range(_MOST_DECIMALS) if (axis.round(at) == axis).all())
+    return 0.5001 * 10.0 ** -next(places, _MOST_DECIMALS)
