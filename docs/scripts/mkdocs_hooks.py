@@ -26,7 +26,7 @@ MODULES = (
     "eca_core.numerics",
 )
 WHOLLY_PUBLIC = "eca_core.numerics"
-KINDS = ("preprocessor", "transform", "classifier", "regressor")
+KINDS = ("preprocessor", "transform", "classifier", "regressor", "reader")
 OUTSIDE_LINK = re.compile(r"\]\(\.\./([^)#]+)\)")
 NAME_IN_CODE = re.compile(r"(?<![\[`])`(\w+)(?:\([^`]*\))?`")
 

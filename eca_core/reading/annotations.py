@@ -22,32 +22,43 @@ _ANNOTATION = re.compile(
 )
 _COLUMNS_TO_JUDGE = 20
 _ROWS_TO_JUDGE = 1_000
+_MOSTLY = 0.8
 
 
 def find_naming_column(
     header: list[str], column: Column, layout: Layout, expected: Expected, first: int = 0
 ) -> int:
-    """The user's choice, the model's, or else the `first` column unless it numbers the rows."""
+    """The user's choice, the model's, or else the `first` column if it can name the features."""
     if layout.feature_names is not None:
         return find_column(layout.feature_names, header, "--feature-names", "it")
     if (usual := expected.usual.get("feature_names")) and (found := match_names([usual], header)):
         return found[usual]
-    numbers = column(first)
-    if not all(map(str.isdecimal, numbers)):
+    cells = column(first)
+    if expected.features and 2 * len({*expected.features} & {*cells}) > len(expected.features):
         return first
-    if expected.features and 2 * len({*expected.features} & {*numbers}) > len(expected.features):
-        return first
-    # Sorting and filtering leave the rows' old numbers, but numbers may also be the genes' IDs.
-    is_count = max(map(int, numbers)) <= 2 * len(numbers)
-    if is_count or not header[first]:
-        for position in range(first + 1, min(first + 1 + _COLUMNS_TO_JUDGE, len(header))):
-            names = column(position)
-            are_words = 2 * sum(map(is_number, names[:_ROWS_TO_JUDGE])) < len(
-                names[:_ROWS_TO_JUDGE]
-            )
-            if are_words and len(set(names) - {""}) >= len(names) * (0.8 if is_count else 1):
-                return position
-    return first
+    is_unfit = header[first] in (expected.samples or ()) or not any(cells)
+    are_whole = all(map(str.isdecimal, cells))
+    if is_unfit or (are_whole and max(map(int, cells)) <= 2 * len(cells)):
+        found = _find_names(len(header), column, _MOSTLY)
+    else:
+        # Sorting and filtering leave the rows' old numbers, but these may also be the genes' IDs.
+        found = _find_names(len(header), column, 1) if are_whole and not header[first] else None
+    if found is None and is_unfit:
+        raise ValueError("no column names its features. Add one, or pass --feature-names.")
+    return first if found is None else found
+
+
+def _find_names(width: int, column: Column, distinct: float) -> int | None:
+    """A column near either edge with words, of which this share is distinct."""
+    edges = [*range(width)[:_COLUMNS_TO_JUDGE], *range(width)[-_COLUMNS_TO_JUDGE:]]
+    for position in dict.fromkeys(edges):
+        names = column(position)
+        some = names[:_ROWS_TO_JUDGE]
+        if 2 * sum(map(is_number, some)) < len(some) and len({*names} - {""}) >= distinct * len(
+            names
+        ):
+            return position
+    return None
 
 
 def are_row_numbers(names: list[str]) -> bool:

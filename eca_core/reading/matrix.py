@@ -128,7 +128,8 @@ class Matrix:
         is_candidate = np.array([bool(name) for name in self.header])
         if samples is not None:
             is_candidate &= np.isin(np.arange(len(self.header)), list(samples))
-        is_candidate[[naming, named_by]] = False
+        is_candidate[naming] = False
+        is_candidate[named_by] &= bool(self.count_listed([self.header[named_by]]))
         ids = self._ids(is_candidate, aliases)
         positions, annotations = choose_samples(
             self.path, ids, is_candidate, body.column, lambda: find_words(body, layout), expected

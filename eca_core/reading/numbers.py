@@ -13,6 +13,7 @@ from eca_core.tables.origin import Origin, missing_numbers
 
 _OTHER_MARK = {".": ",", ",": "."}
 _OTHER_GROUPING = r"'’\p{Zs}"
+_FEWEST_OF_EACH = 3
 
 
 class Numbers(NamedTuple):
@@ -59,6 +60,8 @@ def read_numbers(cells: Cells, layout: Layout, usual: Origin) -> Numbers:
     values[is_number] = _cast(cells.where(is_number), decimal, thousands)
     if (stored := cells.is_stored_number & ~is_missing).any():
         values[stored] = _cast(cells.where(stored), ".", None)
+    if decimal == "." and not (layout.decimal or thousands):
+        is_number &= ~_may_be_thousands(cells, values, is_number, layout.samples_in_columns)
     if layout.missing:
         values[np.isin(values, missing_numbers(layout.missing))] = np.nan
     return Numbers(values, is_missing, written & ~is_number, decimal, thousands)
@@ -118,6 +121,22 @@ def _find_decimal(
 def _may_be_typos(is_grouped: np.ndarray, has_decimals: np.ndarray) -> np.ndarray:
     """Cells such as 1,234 among 1.25 and 2.5, in a column where none is like 1,234.5."""
     return is_grouped & has_decimals.any(axis=0) & ~(is_grouped & has_decimals).any(axis=0)
+
+
+def _may_be_thousands(
+    cells: Cells, values: Floats, is_number: np.ndarray, as_one_column: bool
+) -> np.ndarray:
+    """Cells such as 1.234 among 87 and 950, where no number has another count of decimals."""
+    none = np.zeros(cells.shape, dtype=bool)
+    if ((values >= 1000) | ((values < 1) & (values != 0))).any():
+        return none
+    has_point = cells.contain(".") & is_number
+    axis = None if as_one_column else 0
+    fewer = np.minimum(has_point.sum(axis), (is_number & ~has_point & (values > 0)).sum(axis))
+    if not np.any(fewer >= _FEWEST_OF_EACH):
+        return none
+    is_grouped = cells.match(r"^[1-9]\d{0,2}\.\d{3}$", has_point)
+    return is_grouped if (is_grouped == has_point).all() else none
 
 
 def _cast(text: pa.Array, decimal: str, thousands: str | None) -> Floats:

@@ -68,7 +68,7 @@ def read_samples(
     batches = [] if layout.samples_in_columns else list(filter(is_batch_name, ignore))
     keys = set(map(name_key, batches))
     expected = Expected(
-        [*roles.named, *roles.categorical, *roles.covariates, *batches],
+        [*roles.named, *roles.categorical, *roles.covariates],
         lambda name: roles.is_text(name) or (bool(keys) and name_key(name) in keys),
         [name for name in ignore if name not in batches],
         target=roles.target,
@@ -85,7 +85,8 @@ def read_samples(
         find_column(name, offered, "--covariate or --always-use", path)
     if roles.target is not None and reading.metadata:
         find_column(roles.target, offered, "--target", path)
-    ignored = [table.columns[find_column(n, table.columns, "--ignore", path)] for n in batches]
+    ignored = [offered[find_column(name, offered, "--ignore", path)] for name in batches]
+    ignored = [name for name in ignored if name in table]
     if ignored:
         unused = pd.concat([table[ignored], unused], axis="columns")
         table = table.drop(columns=ignored)

@@ -72,9 +72,8 @@ def select_from_columns(
     naming = find_naming_column(header, column, layout, expected)
     candidates = np.array([bool(name) for name in header])
     candidates[naming] = False
-    candidates[0] &= not (
-        naming and all(map(str.isdecimal, column(0))) and not layout.feature_names
-    )
+    if naming and are_row_numbers(sorted(column(0), key=lambda cell: (len(cell), cell))):
+        candidates[0] = False
     samples, annotations = choose_samples(path, header, candidates, column, find_words, expected)
     columns, names, repeated = select_columns(
         feature_names(path, column(naming)), expected, also_ignorable=header

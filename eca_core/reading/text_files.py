@@ -57,7 +57,9 @@ class TextFile:
     def names(self) -> list[str]:
         if (grid := self._general[0]) is None:
             return []
-        naming = find_naming_column(grid.header, grid.cells.column, self.layout, self.expected)
+        naming = 0
+        with suppress(ValueError):
+            naming = find_naming_column(grid.header, grid.cells.column, self.layout, self.expected)
         return [grid.header[naming], *grid.cells.column(naming)]
 
     @property

@@ -4,9 +4,10 @@ The reader leaves this in `DataFrame.attrs`. A model keeps that of its training 
 tables are understood in the same way.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, TypedDict
 
+import numpy as np
 import pandas as pd
 
 from eca_core.tables.names import repeated_names
@@ -80,6 +81,27 @@ def has_ids_of_its_own(table: pd.DataFrame) -> bool:
     """Whether its file's format names the samples, so that an ID column is that of a sheet."""
     origin = origin_of(table)
     return origin.get("reader", GENERAL) != GENERAL or origin.get("samples_in_columns", False)
+
+
+def stated_structure(
+    origin: Origin, names: Sequence[str], matrix: np.ndarray, apart: Sequence[int], kind: str
+) -> tuple[Sequence[int], str]:
+    """The columns to set `apart` and the `kind` of structure, with what the reader knew of them.
+
+    The user's choice goes first. The table may have been changed since, as by a logarithm.
+    """
+    if kind != "auto" or not (stated := origin.get("structure")):
+        return apart, kind
+    joined = {*origin.get("covariates", ()), *origin.get("metadata", ())}
+    others = sorted({*apart, *(at for at, name in enumerate(names) if name in joined)})
+    block = np.delete(matrix, others, axis=1) if others else matrix
+    if block.shape[1] < 2 or (stated == "counts" and not _are_counts_or_shares(block)):
+        return apart, kind
+    return others, stated
+
+
+def _are_counts_or_shares(block: np.ndarray) -> bool:
+    return not (block < 0).any() and not ((block > 1).any() and (block[:20] % 1 > 0).any())
 
 
 def groups_of(table: Any) -> pd.Series | None:

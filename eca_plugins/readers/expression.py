@@ -74,6 +74,8 @@ class GCT(TextReader):
                 f"it declares {features:,} features and {samples:,} samples, but holds "
                 f"{found[0]:,} and {found[1]:,}. If it is complete, correct its line of sizes."
             )
+        if matrix.count_listed(matrix.header[: 1 + annotations]):
+            raise ValueError("it has samples in the columns that it declares as annotations.")
         return matrix.measure(
             range(1 + annotations, len(matrix.header)),
             metadata_rows=described,

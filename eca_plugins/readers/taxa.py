@@ -80,7 +80,7 @@ class LEfSe(TextReader):
     def read(self, path: Path) -> Measurements:
         file = self.open(path)
         rows = _widest(file.top)
-        matrix = file.matrix(lambda cells: [cells] == rows[:1])
+        matrix = file.matrix(lambda cells: bool(rows) and cells[: len(rows[0])] == rows[0])
         described = _count_described(rows)
         matrix = matrix.under(["feature", *map(str, range(1, len(matrix.header)))])
         found = matrix.measure(metadata_rows=described, structure="counts")
@@ -98,9 +98,10 @@ def _is_otu_header(cells: list[str]) -> bool:
 
 
 def _widest(top: list[list[str]]) -> list[list[str]]:
-    """The rows without titles and notes."""
+    """The rows without titles and notes, and without the empty cells after the table."""
     filled = [sum(map(bool, row)) for row in top]
-    return [row for row, count in zip(top, filled, strict=True) if 2 * count > max(filled)]
+    rows = [row for row, count in zip(top, filled, strict=True) if 2 * count > max(filled)]
+    return [row[: max(filled)] for row in rows]
 
 
 def _count_described(rows: list[list[str]]) -> int:

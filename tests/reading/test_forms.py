@@ -112,6 +112,10 @@ def test_a_label_is_not_taken_for_the_name_of_a_column():
         read_table(write("table.csv", CLEAN), target="sick")
 
 
+def summary(name, statistic):
+    return "{},{:.4f},{:.3f},,,\n".format(name, *TABLE[["größe", "weight"]].agg(statistic))
+
+
 @pytest.mark.parametrize(
     ("content", "warning"),
     [
@@ -119,8 +123,8 @@ def test_a_label_is_not_taken_for_the_name_of_a_column():
         (CLEAN.replace("class\n", "class\ntext,[m],1/s,-,y/n,-\n"), "Row 2 .* units"),
         (CLEAN + "Source: clinic\n", "Row 26 .* footer.*'Source: clinic'"),
         (CLEAN + ",,,,,\nRows,24,,,,\nEnd of report,,,,,\n", "Rows 27-28 .* footer"),
-        (CLEAN + "Total,23.5,60112,,,\n", "Row 26 .* totals"),
-        (CLEAN + "Avg,1,2504,,,\nStd. Dev.,1,870,,,\n%CV,98,35,,,\n", "Rows 26-28 .* totals"),
+        (CLEAN + summary("Total", "sum"), "totals.*row 26: Total"),
+        (CLEAN + summary("Avg", "mean") + summary("Std. Dev.", "std"), "row 26: Avg.*row 27"),
     ],
     ids=["units", "types", "footer", "padded footer", "totals", "statistics"],
 )

@@ -58,13 +58,13 @@ ANNOTATED = {
         + tabbed("#OTU ID", after={"taxonomy": "k__A; p__B; c__C; o__D; f__E; g__F; s__"}),
         "'taxonomy'",
     ),
-    "proteinGroups.txt": (
+    "proteins.txt": (
         tabbed(
-            "Protein IDs",
+            "Accession",
             {"Gene names": ["A;B", "7", "", "1-Mar", "C"], "Peptide counts": "3;2;2"},
-            {"Reverse": ["", "", "", "", "+"]},
+            {"Checked": ["", "", "", "", "+"]},
         ),
-        "'Gene names', 'Peptide counts', 'Reverse'",
+        "'Gene names', 'Peptide counts', 'Checked'",
     ),
 }
 
@@ -127,8 +127,9 @@ def test_features_that_share_a_name_get_a_warning_at_fit_and_at_predict():
 
 def test_row_numbers_are_no_names_and_a_flag_says_which_column_has_them():
     numbered = COUNTS.reset_index(names="symbol")
-    numbered.to_csv("genes.csv")
+    numbered.drop(columns="symbol").to_csv("genes.csv")
     assert "by row numbers alone" in fit(f"genes.csv {WIDE}").stderr
+    numbered.to_csv("genes.csv")
     assert fit(f"genes.csv {WIDE} --feature-names Symbol").stderr == ""
     numbered[::-1].reset_index(drop=True).to_csv("sorted.csv")
     assert predict("sorted.csv")["prediction"].tolist() == CONDITION

@@ -109,7 +109,7 @@ def test_values_have_their_types(text, value):
 
 
 def test_every_space_can_be_typed_as_it_is_shown():
-    for info in list_plugins():
+    for info in (info for info in list_plugins() if info.kind != "reader"):
         settings = ", ".join(f"{name}={spell(v)}" for name, v in info.cls.space.items())
         (member,) = resolve_portfolio(info.kind, f"{info.label}({settings})")
         for name, variable in info.cls.space.items():

@@ -11,4 +11,5 @@ def declare_plugins() -> list[Declaration]:
         Declaration("transform", "max_margin", "eca_example.transform:MaxMargin"),
         Declaration("classifier", "shrunken_centroids", "eca_example.classifier:ShrunkenCentroids"),
         Declaration("regressor", "pcr", "eca_example.regressor:PCR"),
+        Declaration("reader", "melt", "eca_example.reader:MeltingCurve"),
     ]
