@@ -13,6 +13,8 @@ from eca_core.tables.names import match_names
 
 Column = Callable[[int], list[str]]
 
+NO_NAMES = "no column names its features. Add one, or pass --feature-names."
+
 # Numbers that describe a gene, a peak or a protein. No sample is called so.
 _ANNOTATION = re.compile(
     r"((gene|tx|exon|effective|sequence|row)[\W_]*)?"
@@ -36,7 +38,7 @@ def find_naming_column(
     cells = column(first)
     if expected.features and 2 * len({*expected.features} & {*cells}) > len(expected.features):
         return first
-    is_unfit = header[first] in (expected.samples or ()) or not any(cells)
+    is_unfit = header[first] in (expected.samples or ()) or 4 * len({*cells} - {""}) < len(cells)
     are_whole = all(map(str.isdecimal, cells))
     if is_unfit or (are_whole and max(map(int, cells)) <= 2 * len(cells)):
         found = _find_names(len(header), column, _MOSTLY)
@@ -44,7 +46,7 @@ def find_naming_column(
         # Sorting and filtering leave the rows' old numbers, but these may also be the genes' IDs.
         found = _find_names(len(header), column, 1) if are_whole and not header[first] else None
     if found is None and is_unfit:
-        raise ValueError("no column names its features. Add one, or pass --feature-names.")
+        raise ValueError(NO_NAMES)
     return first if found is None else found
 
 

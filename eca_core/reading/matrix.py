@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from eca_core.interfaces import Measurements
-from eca_core.reading.annotations import find_naming_column
+from eca_core.reading.annotations import NO_NAMES, find_naming_column
 from eca_core.reading.cells import as_text_array
 from eca_core.reading.files import describe_spelling, find_words
 from eca_core.reading.grid import Grid
@@ -131,6 +131,8 @@ class Matrix:
         is_candidate[naming] = False
         is_candidate[named_by] &= bool(self.count_listed([self.header[named_by]]))
         ids = self._ids(is_candidate, aliases)
+        if self.count_listed([ids[naming]]):
+            raise ValueError(NO_NAMES)
         positions, annotations = choose_samples(
             self.path, ids, is_candidate, body.column, lambda: find_words(body, layout), expected
         )
