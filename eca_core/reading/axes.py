@@ -72,8 +72,8 @@ class Scale:
         ]
         if np.array_equal(axis, self.axis):
             return Placed(values if needed.all() else values[:, needed], changes)
-        if (nearest := same_points(self.axis, axis)) is not None:
-            return Placed(values[:, nearest[needed]], changes)
+        if (nearest := same_points(self.axis, axis, needed)) is not None:
+            return Placed(values[:, nearest], changes)
         values = _interpolate(axis, values, self.axis[needed], _steps(self.axis)[needed])
         return Placed(values, [*changes, "interpolated from another axis"])
 
@@ -112,16 +112,18 @@ def onto_model_axis(found: Measurements, expected: Expected) -> Measurements:
     """
     scale, features = Scale.of_model(expected), set(expected.features or ())
     axis, names = np.asarray(found.axis, dtype=float), scale.names or ()
-    is_same = same_points(scale.axis, axis) is not None
+    needed = np.array([name in features for name in names], dtype=bool)
+    is_same = same_points(scale.axis, axis, needed) is not None
     is_signal = found.structure == "ordered" or found.unit or _has_moved(scale.axis, axis)
     if len(names) < 2 or not (is_same or is_signal):
         return found
-    needed = np.array([name in features for name in names])
     values, changes = scale.place(found, needed)
     notes = [*found.notes]
     if changes:
         warn_of_data(f"To suit the model, the spectra were {' and '.join(changes)}.")
-    elif not np.isin(scale.axis, [float(f"{at:.10g}") for at in axis] + axis.tolist()).all():
+    elif not np.isin(
+        scale.axis[needed], [float(f"{at:.10g}") for at in axis] + axis.tolist()
+    ).all():
         notes.append("the model's axis, written with other digits")
     table = pd.DataFrame(values, found.table.index, pd.Index(names)[needed])
     return replace(
@@ -150,7 +152,7 @@ def upside_down(values: Floats) -> np.ndarray:
 
 
 def _interpolate(axis: Floats, values: Floats, wanted: Floats, steps: Floats) -> Floats:
-    """Linearly. A point stands for half a step to each side, which is all that lies beyond an end."""
+    """Linearly. A point stands for half a step to each side, so an end reaches that far."""
     order = np.argsort(axis)[: np.isfinite(axis).sum()]
     axis = axis[order]
     inside = wanted.clip(axis[0], axis[-1])

@@ -137,17 +137,12 @@ def _match(path: str, ids: dict[str, str]) -> tuple[str, str] | None:
     starts = [0, *(slash.end() for slash in re.finditer("/", path))]
     ends = [cut.start() for cut in re.finditer(r"[._ (/-]|$", path) if cut.start() > starts[1]]
     for end in reversed(ends):
-        for start in (start for start in starts if start < end):
-            if key := ids.get(part := path[start:end]) or ids.get(_loosely(part)):
-                rest = stem[end:]
-                # In a folder's name, or in a number such as 1.5, the start alone means nothing.
-                if (
-                    "/" in rest[1:]
-                    and rest[0] != "/"
-                    or re.fullmatch(r"\d\.\d+", stem[end - 1 :])
-                    and part.isdigit()
-                ):
-                    continue
+        rest = stem[end:]
+        if "/" in rest and not rest.startswith("/"):  # A folder's name counts only as a whole.
+            continue
+        for part in (path[start:end] for start in starts if start < end):
+            is_half_a_number = part.isdigit() and re.match(r"\.\d", rest)
+            if not is_half_a_number and (key := ids.get(part) or ids.get(_loosely(part))):
                 return key, rest
     return None
 

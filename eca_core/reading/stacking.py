@@ -1,8 +1,9 @@
 """Stacks the rows of many files, and names the files that do not suit the others or the model."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,10 @@ from eca_core.tables.names import match_names
 
 # One spectrum that is short at an end may cost all the others this share of their points.
 _MOST_CUT = 0.1
+_MIRRORED = (
+    "it mirrors the others, as transmittance does absorbance. Export all alike, or give each text "
+    "file a first line that names its quantity, such as 'cm-1,%T'."
+)
 
 
 @dataclass
@@ -63,40 +68,26 @@ class Stack:
 
     def finish(self, expected: Expected) -> tuple[Measurements, Chosen] | None:
         """One table with each row's file as its index, and the reader of most of them."""
-        batches = sorted(self.batches.values(), key=lambda batch: -len(batch.files))
+        if not (batches := sorted(self.batches.values(), key=lambda batch: -len(batch.files))):
+            return None
         if expected.features is None:
-            usual = _most_common((_kind(batch), batch) for batch in batches)
-            batches = self._keep(
-                batches,
-                {
-                    b.chosen.name: f"it is read as {b.chosen.name}, and most files as {usual}."
-                    for b in batches
-                    if _kind(b) != usual
-                },
-            )
-            is_spectra = usual == "spectra"
-        else:
-            is_spectra = (
-                any(batch.first.axis is not None for batch in batches)
-                and len(Scale.of_model(expected).axis) > 1
-            )
-        found = (
-            (self._spectra if is_spectra else self._tables)(batches, expected) if batches else None
+            kind = _most_common((_kind(batch), batch) for batch in batches)
+            for batch in batches:
+                if _kind(batch) != kind:
+                    self._refuse(batch, f"it is read as {_kind(batch)}, and most files as {kind}.")
+            batches = [batch for batch in batches if _kind(batch) == kind]
+        are_spectra = any(batch.first.axis is not None for batch in batches) and (
+            expected.features is None or len(Scale.of_model(expected).axis) > 1
         )
+        found = self._spectra(batches, expected) if are_spectra else self._tables(batches, expected)
         if found is None:
             return None
-        chosen = next(b.chosen for b in batches if any(f not in self.failed for f in b.files))
+        chosen = max(batches, key=lambda batch: len(set(batch.files) - self.failed.keys())).chosen
         left_out = {kind: list(names) for kind, names in self.left_out.items()}
         notes = [*self.notes, *found.notes]
         return replace(
             found, left_out=left_out, notes=notes, settings=self.settings[chosen.name]
         ), chosen
-
-    def _keep(self, batches: list[Batch], reasons: Mapping[str, str]) -> list[Batch]:
-        for batch in batches:
-            if batch.chosen.name in reasons:
-                self._refuse(batch, reasons[batch.chosen.name])
-        return [batch for batch in batches if batch.chosen.name not in reasons]
 
     def _refuse(self, batch: Batch, reason: object) -> None:
         self.failed |= dict.fromkeys(batch.files, str(reason))
@@ -119,10 +110,14 @@ class Stack:
 
     def _spectra(self, batches: list[Batch], expected: Expected) -> Measurements | None:
         """Rows on the model's axis, or else on the most common one, as far as all cover it."""
+        unit = _most_common((batch.first.unit, batch) for batch in batches)
+        quantity = _most_common((batch.first.quantity, batch) for batch in batches)
         if expected.features is None:
-            scale, needed = self._common_scale(batches)
+            scale = Scale(_common_axis(batches, unit), unit, quantity)
+            needed = self._covered_by_all(batches, scale)
         else:
             scale, features = Scale.of_model(expected), set(expected.features)
+            scale = replace(scale, unit=scale.unit or unit, quantity=scale.quantity or quantity)
             needed = np.array([name in features for name in scale.names or ()])
         files, rows, changed = [], [], defaultdict(list)
         for batch in (batch for batch in batches if batch.files[0] not in self.failed):
@@ -141,7 +136,8 @@ class Stack:
         if not rows:
             return None
         values = rows[0] if len(rows) == 1 else np.concatenate(rows)
-        self._refuse_unnamed_quantities(batches, files, values)
+        if not all(batch.first.quantity for batch in batches):
+            self.failed |= dict.fromkeys(compress(files, upside_down(values)), _MIRRORED)
         for change, names in changed.items():
             warn_of_data(f"These spectra were {change}: {name_some(names)}.")
         names = None if scale.names is None else pd.Index(scale.names)[needed]
@@ -154,14 +150,8 @@ class Stack:
             notes=[_describe(scale, needed)],
         )
 
-    def _common_scale(self, batches: list[Batch]) -> tuple[Scale, np.ndarray]:
-        unit = _most_common((batch.first.unit, batch) for batch in batches)
-        quantity = _most_common((batch.first.quantity, batch) for batch in batches)
-        alike = [batch for batch in batches if batch.first.unit in (unit, None)]
-        most = [batch.first.axis for batch in alike if len(batch.files) == len(alike[0].files)]
-        # Where no axis is the most common, one of middling range keeps an odd file from leading.
-        axis = sorted(map(np.asarray, most), key=np.ptp)[len(most) // 2].astype(float)
-        scale, needed, short = Scale(axis, unit, quantity), np.ones(len(axis), dtype=bool), []
+    def _covered_by_all(self, batches: list[Batch], scale: Scale) -> np.ndarray:
+        axis, needed, short = scale.axis, np.ones(len(scale.axis), dtype=bool), []
         for batch in batches:
             try:
                 covered = scale.covered_by(batch.first)
@@ -177,18 +167,14 @@ class Stack:
                 f"All spectra are cut to the range from {axis[needed].min():g} to "
                 f"{axis[needed].max():g}, since these reach no further: {name_some(short)}."
             )
-        return scale, needed
+        return needed
 
-    def _refuse_unnamed_quantities(
-        self, batches: list[Batch], files: list[str], values: np.ndarray
-    ) -> None:
-        unnamed = {file for batch in batches if not batch.first.quantity for file in batch.files}
-        for at in np.flatnonzero(upside_down(values)) if unnamed else ():
-            if files[at] in unnamed:
-                self.failed[files[at]] = (
-                    "it mirrors the others, as transmittance does absorbance. Export all alike, "
-                    "or give each a first line that names its quantity, such as 'cm-1,%T'."
-                )
+
+def _common_axis(batches: list[Batch], unit: str | None) -> np.ndarray:
+    """That of most files. In a tie, one of middling range keeps an odd file from leading."""
+    alike = [batch for batch in batches if batch.first.unit in (unit, None)]
+    most = [batch.first.axis for batch in alike if len(batch.files) == len(alike[0].files)]
+    return sorted((np.asarray(axis, float) for axis in most), key=np.ptp)[len(most) // 2]
 
 
 def _kind(batch: Batch) -> str:

@@ -1,6 +1,7 @@
 """Columns that are named by positions on an axis, which programs write with other digits."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -19,32 +20,32 @@ def numbered(names: Sequence[str]) -> dict[str, float]:
     return {name: at for name, at in zip(names, numbers, strict=True) if np.isfinite(at)}
 
 
-def same_points(wanted: Floats, found: Floats) -> Indices | None:
-    """The position in `found` of each wanted point, if the two differ only by rounding."""
-    if min(len(wanted), len(found)) < 2:
+def same_points(axis: Floats, found: Floats, needed: np.ndarray | None = None) -> Indices | None:
+    """The position in `found` of each `needed` point of `axis`, if only rounding parts them."""
+    if min(len(axis), len(found)) < 2:
         return None
-    order = np.argsort(found)
+    wanted, order = axis if needed is None else axis[needed], np.argsort(found)
     rising = found[order]
     nearest = order[np.searchsorted((rising[1:] + rising[:-1]) / 2, wanted)]
-    step = min(np.diff(rising).min(), np.diff(np.sort(wanted)).min())
-    shift = np.abs(found[nearest] - wanted).max()
+    step = min(np.diff(rising).min(), np.diff(np.sort(axis)).min())
+    shift = np.abs(found[nearest] - wanted).max(initial=0)
     if shift >= step / 2:
         return None
-    is_same = shift <= _NEGLIGIBLE * step or shift <= max(_rounding(wanted), _rounding(found))
+    is_same = shift <= _NEGLIGIBLE * step or shift <= max(_rounding(axis), _rounding(found))
     return nearest if is_same else None
 
 
-def match_digits(wanted: Sequence[str], found: Sequence[str]) -> dict[str, int]:
-    """The position in `found` of each wanted name that is a number, if all are there.
-
-    Those that are lacking would otherwise be matched with their neighbours on a finer axis.
-    """
-    old, new = numbered(wanted), numbered(found)
-    nearest = same_points(np.array([*old.values()]), np.array([*new.values()]))
+def match_digits(
+    names: Sequence[str], needed: Collection[str], found: Sequence[str]
+) -> dict[str, int]:
+    """The position in `found` of each needed name that is a number, if every one is there."""
+    old, new = numbered(names), numbered(found)
+    is_needed = np.array([name in needed for name in old], dtype=bool)
+    nearest = same_points(np.array([*old.values()]), np.array([*new.values()]), is_needed)
     if nearest is None:
         return {}
     positions = np.flatnonzero([name in new for name in found])
-    return dict(zip(old, positions[nearest].tolist(), strict=True))
+    return dict(zip(compress(old, is_needed), positions[nearest].tolist(), strict=True))
 
 
 def _rounding(axis: Floats) -> float:

@@ -55,10 +55,8 @@ class DataPointReader(TwoColumnReader):
 
 def _columns(lines: list[str], skipped: int) -> np.ndarray:
     first = lines[0].strip().rstrip(",;")
-    if ";" in first:
-        separator = ";"
-    else:
-        separator = None if re.search(r"[\d.]\s+[^,\s]", first) else ","
+    has_blanks_between = re.search(r"[\d.]\s+[^,\s]", first)
+    separator = ";" if ";" in first else None if has_blanks_between else ","
     if separator != "," and "," in (text := "\n".join(lines)):
         lines = text.replace(",", ".").splitlines()
     elif separator == "," and first.count(",") > 1:
