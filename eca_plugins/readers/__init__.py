@@ -26,4 +26,18 @@ DECLARATIONS = declare(
 )
 
 # Omics. These come last, since they look at a file's cells to know it.
-DECLARATIONS += declare("reader", {})
+DECLARATIONS += declare(
+    "reader",
+    {
+        "anndata": "annotated:AnnData",
+        "geo": "expression:GEO",
+        "gct": "expression:GCT",
+        "maxquant": "proteins:MaxQuant",
+        "featurecounts": "reads:FeatureCounts",
+        "otu": "taxa:OTU",
+        "lefse": "taxa:LEfSe",
+        "star": "reads:STAR",
+        "htseq": "reads:HTSeq",
+    },
+    requires={"anndata": {"anndata": '"eca-automl[anndata]"'}},
+)
