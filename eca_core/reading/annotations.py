@@ -33,8 +33,8 @@ def find_naming_column(
     """The user's choice, the model's, or else the `first` column if it can name the features."""
     if layout.feature_names is not None:
         return find_column(layout.feature_names, header, "--feature-names", "it")
-    if (usual := expected.usual.get("feature_names")) and (found := match_names([usual], header)):
-        return found[usual]
+    if (usual := expected.usual.get("feature_names")) and (at := match_names([usual], header)):
+        return at[usual]
     cells = column(first)
     if expected.features and 2 * len({*expected.features} & {*cells}) > len(expected.features):
         return first

@@ -74,8 +74,8 @@ def read_grid(
         layout = replace(layout, header_row=None)
     with _open(path, layout, expected, by_program=is_header is not None) as sheet:
         if end is not None:
-            rows = takewhile(lambda row: row.cells[0].strip() != end, sheet.rows)
-            sheet = sheet._replace(rows=rows)
+            before_end = takewhile(lambda row: row.cells[0].strip() != end, sheet.rows)
+            sheet = sheet._replace(rows=before_end)
         if is_header is None:
             above, top, layout = _split_at_header(take_top(sheet.rows), layout, expected)
         else:

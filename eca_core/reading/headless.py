@@ -12,6 +12,7 @@ _HEADING = re.compile(r"gene|id\b|name|symbol|probe|feature|tax|otu|sample", re.
 _ROWS_TO_JUDGE = 100
 # Fewer rows do not show which values a column can have.
 _FEWEST_ROWS = 5
+_MOST = 0.8
 
 
 def is_data(first: Row, below: Sequence[Row], layout: Layout, expected: Expected) -> bool:
@@ -28,7 +29,7 @@ def is_data(first: Row, below: Sequence[Row], layout: Layout, expected: Expected
             continue
         if 2 * sum(map(is_number, column)) <= len(column):
             repeats.append(column.count(cell) > 1)
-            if not (repeats[-1] or _is_one_more_name(cell, column)):
+            if not (cell in column or _is_one_more_name(cell, column)):
                 return False
         elif (number := as_position(cell)) is None:
             return False
@@ -36,20 +37,20 @@ def is_data(first: Row, below: Sequence[Row], layout: Layout, expected: Expected
             numbers.append(number)
             is_usual.append(_is_in_range(number, column))
     if not numbers:
-        return len(repeats) > 1 and all(repeats)
-    if any(repeats):
+        return len(repeats) > 1 and bool(np.mean(repeats) >= _MOST)
+    if any(repeats) or 2 * len(set(numbers)) < len(numbers):
         return True
     if _is_axis(np.array(numbers)):
         return False
     if expected.for_model and expected.features is None and len(rows) < _FEWEST_ROWS:
-        return not _is_monotonic(np.array(numbers)) or bool(np.mean(is_usual) >= 0.8)
-    return bool(np.mean(is_usual) >= 0.8)
+        return not _is_monotonic(np.array(numbers)) or bool(np.mean(is_usual) >= _MOST)
+    return bool(np.mean(is_usual) >= _MOST)
 
 
 def _is_one_more_name(cell: str, column: list[str]) -> bool:
     """Whether the column holds names, such as IDs, and the cell is written like one of them."""
     is_heading = _HEADING.search(cell) and not any(map(_HEADING.search, column))
-    are_names = 2 * len(set(column)) > len(column)
+    are_names = 2 * len(set(column)) > len(column) or "0" in shape_of(cell)
     return are_names and not is_heading and shape_of(cell) in map(shape_of, column)
 
 

@@ -42,6 +42,7 @@ def _holds_units(cells: list[str], below: list[list[str]], layout: Layout) -> bo
 def _is_footer(row: Row, above: list[Row], width: int, layout: Layout) -> bool:
     cells = row.first_cells
     samples = [other.first_cells for other in above if 2 * other.filled > len(other.first_cells)]
+    samples = samples or [other.first_cells for other in above]  # All of them may have many gaps.
     words = [cell for cell in cells if cell not in layout.missing_marks and not is_number(cell)]
     if words and _resembles(cells, samples):
         return False

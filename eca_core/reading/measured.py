@@ -88,11 +88,11 @@ def _named_metadata(
     matches = match_names(wanted, distinct_names(found.metadata.columns))
     named = found.metadata.iloc[:, list(matches.values())]
     named = named.set_axis(rows).set_axis(list(matches), axis="columns")
-    if text := [name for name, dtype in named.dtypes.items() if dtype.kind == "O"]:
+    if text := [str(name) for name, dtype in named.dtypes.items() if dtype.kind == "O"]:
         written = named[text].astype(object).map(lambda cell: "" if pd.isna(cell) else str(cell))
         cells = Cells(as_text_array(written.to_numpy().tolist()), np.zeros(written.shape, bool))
         in_rows = replace(layout, samples_in_columns=False)
-        named[text] = read_values(cells, list(map(str, text)), rows, in_rows, expected)[0]
+        named[text] = read_values(cells, text, rows, in_rows, expected)[0]
     return named
 
 

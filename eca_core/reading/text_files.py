@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from eca_core.interfaces import Reader
@@ -55,11 +56,13 @@ class TextFile:
 
     @cached_property
     def names(self) -> list[str]:
-        if (grid := self._general[0]) is None:
+        if not self.top or (grid := self._general[0]) is None:
             return []
-        naming = 0
+        # The first rows tell which column it is, and in a long table that is far quicker.
+        rows = np.arange(min(len(grid.numbers), len(self.top)))
+        first, naming = grid.cells.take(rows, np.arange(len(grid.header))), 0
         with suppress(ValueError):
-            naming = find_naming_column(grid.header, grid.cells.column, self.layout, self.expected)
+            naming = find_naming_column(grid.header, first.column, self.layout, self.expected)
         return [grid.header[naming], *grid.cells.column(naming)]
 
     @property

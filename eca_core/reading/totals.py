@@ -24,7 +24,7 @@ def without_totals(path: Path, cells: Cells, chosen: Selection, layout: Layout) 
     labels = chosen.row_labels[totals].tolist()
     if chosen.row_labels.name is None:
         labels = [f"row {n}: {cells.cell(row, 0)}" for n, row in zip(labels, totals, strict=True)]
-    warn_of_totals(path, labels)
+    _warn_of_totals(path, labels)
     chosen = chosen._replace(
         samples=np.delete(chosen.samples, totals), row_labels=chosen.row_labels.delete(totals)
     )
@@ -36,11 +36,11 @@ def without_totals(path: Path, cells: Cells, chosen: Selection, layout: Layout) 
 def drop_totals(path: Path, table: pd.DataFrame) -> pd.DataFrame:
     """The same for a table whose columns have their types."""
     totals = find_totals(table.select_dtypes("number").to_numpy(float, na_value=np.nan))
-    warn_of_totals(path, table.index[totals].tolist())
+    _warn_of_totals(path, table.index[totals].tolist())
     return table.iloc[np.delete(np.arange(len(table)), totals)] if len(totals) else table
 
 
-def warn_of_totals(path: Path, labels: list[object]) -> None:
+def _warn_of_totals(path: Path, labels: list[object]) -> None:
     if labels:
         warn_of_data(
             f"In {path}, these are totals or other statistics of the rest, and are left out: "
@@ -58,14 +58,15 @@ def _without_last_features(
     while end - 1 in totals:
         end -= 1
     count = int(chosen.columns.searchsorted(end))
-    warn_of_totals(path, list(chosen.names[count:]))
+    _warn_of_totals(path, list(chosen.names[count:]))
     return chosen._replace(columns=chosen.columns[:count], names=chosen.names[:count])
 
 
 def _find(cells: Cells, samples: Indices, layout: Layout, in_columns: bool) -> Indices:
     features = _some(np.arange(cells.shape[not in_columns]), len(samples))
     some = cells.take(features, samples, True) if in_columns else cells.take(samples, features)
-    return find_totals(read_numbers(some, layout, Origin()).values)
+    values = read_numbers(some, layout, Origin()).values
+    return find_totals(np.where(np.abs(values) < 1e150, values, np.nan))  # Sums must be finite.
 
 
 def _some(positions: Indices, length: int) -> Indices:

@@ -36,11 +36,11 @@ class GEO(TextReader):
             lambda cells: cells[0].upper() == "ID_REF", end="!series_matrix_table_end"
         )
         ids = matrix.header[1:]
-        metadata = _attributes(matrix.above, len(ids))
-        titles = ["", *metadata.get("title", ids)]
+        attributes = _attributes(matrix.above, len(ids))
+        titles = ["", *attributes.get("title", ids)]
         found = matrix.measure(range(1, len(ids) + 1), aliases=[titles])
         names = ids if found.table.index.isin(ids).all() else titles[1:]
-        metadata = pd.DataFrame(metadata, names)
+        metadata = pd.DataFrame(attributes, names)
         return replace(
             found, metadata=metadata[~metadata.index.duplicated()].loc[found.table.index]
         )

@@ -140,3 +140,10 @@ def test_a_sample_is_never_taken_for_the_names_of_the_features():
     GENES.to_csv("genes.csv", index=False)
     with pytest.raises(ValueError, match="no column names its features"):
         read_table("genes.csv", labels="sheet.csv")
+
+
+def test_many_last_samples_with_few_cells_are_no_footer():
+    table = pd.DataFrame(RNG.normal(size=(80, 6)), columns=list("abcdef"))
+    table.iloc[40:, 1:] = np.nan
+    table.assign(sex=["m", "f"] * 40).to_csv("table.csv", index=False)
+    assert len(read_table("table.csv")) == 80
