@@ -68,6 +68,7 @@ nav:
           - reference/transforms.md
           - reference/classifiers.md
           - reference/regressors.md
+          - reference/readers.md
       - gallery.md
 
 theme: {name: readthedocs, highlightjs: false, navigation_depth: 3}

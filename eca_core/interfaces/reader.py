@@ -85,7 +85,7 @@ class Reader(BaseEstimator, ABC):
         How its files start.
     tentative : bool
         Declares that its files may as well be ordinary tables. It then reads a lone file only if
-        the user or the model names it, and is the last to be asked about a folder's files.
+        the user names it or it is for a model of signals, and it is the last to be asked.
     family : str
         A word for its field, which `eca plugins` shows.
     """

@@ -72,7 +72,9 @@ def choose_reader(
     if request.name not in (None, GENERAL):
         return set_up(*_named(request))
     head = first_bytes(path)
-    for info in _candidates(usual.get("reader"), in_folder) if request.name is None else ():
+    # A file for a model of signals is as likely to be one scan as a folder's file is.
+    may_be_scan = in_folder or usual.get("structure") == "ordered"
+    for info in _candidates(usual.get("reader"), may_be_scan) if request.name is None else ():
         if _knows(set_up(info.label, info.cls(), {}), path, head):
             return set_up(info.label, require(info)(), request.settings)
     if request.settings and not in_folder:
@@ -91,7 +93,7 @@ def _named(request: Request) -> tuple[str, Reader, Mapping[str, Any]]:
     return info.label if info else name, cls(), {**settings, **request.settings}
 
 
-def _candidates(remembered: str | None, in_folder: bool) -> Iterator[PluginInfo]:
+def _candidates(remembered: str | None, also_tentative: bool) -> Iterator[PluginInfo]:
     """The readers to ask. A stranger's precedes the bundled, as the user installed it."""
     declared = offers("reader")
     if remembered not in (None, GENERAL, *(offer.label for offer in declared)):
@@ -103,7 +105,7 @@ def _candidates(remembered: str | None, in_folder: bool) -> Iterator[PluginInfo]
     for info in sorted(
         usable, key=lambda i: (i.label != remembered, i.cls.tentative, i.distribution == BUNDLED)
     ):
-        if in_folder or info.label == remembered or not info.cls.tentative:
+        if also_tentative or info.label == remembered or not info.cls.tentative:
             yield info
 
 
