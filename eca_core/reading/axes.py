@@ -136,10 +136,12 @@ def upside_down(values: Floats) -> np.ndarray:
 
     Such a row mirrors the typical spectrum, and matches it once it is converted.
     """
-    typical = np.median(values[:: len(values) // 100 + 1], axis=0)
+    typical = np.median(values[:: len(values) // 30 + 1], axis=0)
     found = np.zeros(len(values), dtype=bool)
     with np.errstate(all="ignore"):
-        for at in np.flatnonzero(values @ (typical - typical.mean()) < 0):
+        shape, points = (typical - typical.mean()) / typical.std(), len(typical)
+        variances = np.einsum("ij,ij->i", values, values) / points - values.mean(axis=1) ** 2
+        for at in np.flatnonzero(values @ shape / points < -0.5 * np.sqrt(variances)):
             row = values[at]
             forms = _as_logarithm(row), _as_logarithm(row / 100), 10**-row, 100 * 10**-row
             found[at] = any(

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from stat import S_ISREG
 from typing import NamedTuple
 
 import numpy as np
@@ -78,7 +79,7 @@ def _choose_readers(
     readers, chosen = {}, None
     for file, path in paths.items():
         try:
-            if not path.is_file() or not path.stat().st_size:
+            if not S_ISREG((status := path.stat()).st_mode) or not status.st_size:
                 raise ValueError("it is empty, or no ordinary file.")
             if chosen is None or not chosen.knows(path):
                 chosen = choose_reader(path, layout, expected, in_folder=True)

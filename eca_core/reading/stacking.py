@@ -31,12 +31,20 @@ class Batch:
     chosen: Chosen
     first: Measurements
     files: list[str] = field(default_factory=list)
-    tables: list[pd.DataFrame] = field(default_factory=list)
+    parts: list[Any] = field(default_factory=list)
+
+    def add(self, file: str, table: pd.DataFrame) -> None:
+        self.files.append(file)
+        # A signal is all numbers, and arrays are joined far faster than tables.
+        self.parts.append(table if self.first.axis is None else table.to_numpy())
 
     def stacked(self) -> Measurements:
         """All rows, each with its file as the index."""
-        table = pd.concat(self.tables, ignore_index=True)
-        table.index = pd.Index(self.files).repeat([len(part) for part in self.tables])
+        if self.first.axis is None:
+            table = pd.concat(self.parts, ignore_index=True)
+        else:
+            table = pd.DataFrame(np.concatenate(self.parts), copy=False)
+        table.index = pd.Index(self.files).repeat([len(part) for part in self.parts])
         return replace(self.first, table=table, metadata=None, groups=None)
 
 
@@ -59,8 +67,7 @@ class Stack:
         key = chosen.name, columns, found.unit, found.quantity
         if (batch := self.batches.get(key)) is None:
             batch = self.batches[key] = Batch(chosen, found)
-        batch.files.append(file)
-        batch.tables.append(found.table)
+        batch.add(file, found.table)
         self.notes |= dict.fromkeys(found.notes)
         self.settings[chosen.name] |= found.settings
         for kind, names in found.left_out.items():

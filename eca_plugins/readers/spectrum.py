@@ -1,6 +1,7 @@
 """What the readers of spectra share: one spelling for each unit and quantity, and the checks."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -22,13 +23,16 @@ _QUANTITIES = {
     "intensity": r"intensit|counts",
 }
 _SHARES = "transmittance", "reflectance"
+_numbers_up_to = lru_cache(pd.RangeIndex)
 
 
+@lru_cache
 def unit_in(text: str) -> str | None:
     """The unit of an axis that a heading names, if it is a common one."""
     return _first_in(text, _UNITS)
 
 
+@lru_cache
 def quantity_in(text: str) -> str | None:
     """The measured quantity that a heading names, if it is a common one."""
     return _first_in(text, _QUANTITIES)
@@ -48,8 +52,7 @@ def as_spectra(
     x, rows = np.asarray(axis, dtype=float), np.array(values, dtype=float, ndmin=2)
     if rows.shape[1] != len(x):
         raise ValueError(f"it is damaged: it has {rows.shape[1]:,} of its {len(x):,} points.")
-    steps = x[1:] - x[:-1]
-    if len(x) < 2 or not (steps.min() > 0 or steps.max() < 0):
+    if len(x) < 2 or not (x[1:] > x[:-1] if x[-1] > x[0] else x[1:] < x[:-1]).all():
         raise ValueError("it is no spectrum: its axis neither rises nor falls throughout.")
     if not (is_number := np.isfinite(rows)).all():
         if not is_number.any(axis=1).all():
@@ -59,7 +62,7 @@ def as_spectra(
         np.nanquantile(rows, 0.9) > 2 if in_percent is None else in_percent
     ):
         rows /= 100
-    table = pd.DataFrame(rows, copy=False)
+    table = pd.DataFrame(rows, *map(_numbers_up_to, rows.shape), copy=False)
     return Measurements(table, axis=x, unit=unit, quantity=quantity, structure="ordered")
 
 
