@@ -24,6 +24,7 @@ nav:
   - Guides:
       - guide-spectra.md
       - guide-biomarkers.md
+      - guide-images.md
   - Fitting a model:
       - data.md
       - files.md

@@ -28,11 +28,17 @@ def same_points(axis: Floats, found: Floats, needed: np.ndarray | None = None) -
     rising = found[order]
     nearest = order[np.searchsorted((rising[1:] + rising[:-1]) / 2, wanted)]
     step = min(np.diff(rising).min(), np.diff(np.sort(axis)).min())
-    shift = np.abs(found[nearest] - wanted).max(initial=0)
-    if shift >= step / 2:
-        return None
-    is_same = shift <= _NEGLIGIBLE * step or shift <= max(_rounding(axis), _rounding(found))
-    return nearest if is_same else None
+    shifts = found[nearest] - wanted
+    if (largest := np.abs(shifts).max(initial=0)) <= _NEGLIGIBLE * step:
+        return nearest
+    # Rounding scatters to both sides, and leaves no points over; a moved or finer axis does not.
+    is_rounded = (
+        largest < step / 2
+        and largest <= max(_rounding(axis), _rounding(found))
+        and abs(shifts.mean()) < largest / 2
+        and ((found >= axis.min()) & (found <= axis.max())).sum() < 1.2 * len(axis)
+    )
+    return nearest if is_rounded else None
 
 
 def match_digits(

@@ -106,7 +106,13 @@ class OmnicReader(Reader):
     def read(self, path: Path) -> Measurements:
         from spectrochempy_omnic import OMNICReader
 
-        file = OMNICReader(path.read_bytes(), suffix=path.suffix.lower())
+        class Finite(OMNICReader):
+            # No text is needed, and the library would search for ever for the end of a cut one.
+            @staticmethod
+            def _readbtext(*_: object) -> str:
+                return ""
+
+        file = Finite(path.read_bytes(), suffix=path.suffix.lower())
         unit, quantity = unit_in(file.x_units or ""), quantity_in(file.title) or file.title
         return as_spectra(file.x, file.data, unit, quantity, in_percent=file.units == "percent")
 

@@ -4,6 +4,7 @@ import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -47,7 +48,8 @@ def open_picture(path: Path, side: int, max_pixels: int) -> Picture:
     """The upright image, scaled to a longer side of `side`. What is transparent becomes black."""
     with (
         warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
-        _open(path) as file,
+        path.open("rb") as stream,
+        _open(stream) as file,
     ):
         if (pixels := file.width * file.height) > max_pixels:
             raise ValueError(
@@ -75,9 +77,10 @@ def resize(band: Image.Image | np.ndarray, width: int, height: int) -> np.ndarra
     return np.asarray(image.convert("F").resize((width, height), Image.Resampling.BILINEAR))
 
 
-def _open(path: Path) -> Image.Image:
+def _open(stream: BinaryIO) -> Image.Image:
+    """Given a path, Pillow would map a rotated TIFF into memory with its sides swapped."""
     try:
-        return Image.open(path, formats=FORMATS)
+        return Image.open(stream, formats=FORMATS)
     except Image.UnidentifiedImageError:
         raise ValueError("it is damaged, or no image.") from None
 

@@ -10,9 +10,11 @@ from eca_core import Measurements, Reader
 from eca_plugins.readers.jcamp import JcampReader
 from eca_plugins.readers.spectrum import as_spectra, quantity_in, unit_in
 
+_WIDEST_LINE = 100
 _NUMBER = r"[+-]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:e[+-]?\d+)?"
 _POINT = re.compile(rf"\s*{_NUMBER}(\s*[,;]\s*|\s+)(?:{_NUMBER}|nan)[\s,;]*", re.IGNORECASE)
-_STARTS_WITH_NUMBER = re.compile(rf"\s*{_NUMBER}(?:[\s,;]|$)", re.IGNORECASE)
+_STARTS_WITH_WIDEST_LINE = 100
+_NUMBER = re.compile(rf"\s*{_NUMBER}(?:[\s,;]|$)", re.IGNORECASE)
 
 
 class TwoColumnReader(Reader):
@@ -26,7 +28,10 @@ class TwoColumnReader(Reader):
     family = "spectra"
 
     def knows(self, path: Path, head: bytes) -> bool:
-        return super().knows(path, head) and not head.startswith(JcampReader.signatures)
+        is_narrow = max(head.count(b"\n"), head.count(b"\r")) >= len(head) // _WIDEST_LINE
+        return (
+            is_narrow and super().knows(path, head) and not head.startswith(JcampReader.signatures)
+        )
 
     def read(self, path: Path) -> Measurements:
         content = path.read_bytes()
@@ -39,6 +44,8 @@ class TwoColumnReader(Reader):
         stop = next(at for at in range(len(lines), 0, -1) if _POINT.fullmatch(lines[at - 1]))
         if stop < len(lines) and _STARTS_WITH_NUMBER.match(lines[stop]):
             raise ValueError(f"it is damaged: line {stop + 1} is not two numbers.")
+        if start and _STARTS_WITH_NUMBER.match(lines[start - 1]):
+            raise ValueError(f"it is damaged: line {start} is not two numbers.")
         above = list(filter(str.strip, lines[:start]))
         headings = "\n".join([line for line in above if "unit" in line.lower()] + above[-1:])
         axis, values = _columns(lines[start:stop], start)

@@ -97,4 +97,7 @@ if __name__ == "__main__":
     for name in (name for name in args.formats if name in formats):
         for files in args.files:
             ours, theirs, peak = measure(*formats[name], files, args.repeats)
-            print(f"| {name} | {files:,} | {ours:.2f} | {ours / theirs:.2f} | {peak:.0f} |", flush=True)
+            print(
+                f"| {name} | {files:,} | {ours:.2f} | {ours / theirs:.2f} | {peak:.0f} |",
+                flush=True,
+            )
