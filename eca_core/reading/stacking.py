@@ -101,7 +101,7 @@ class Stack:
 
     def _tables(self, batches: list[Batch], expected: Expected) -> Measurements | None:
         """Rows that are stacked by the names of their columns."""
-        usual, tables = batches[0].first, []
+        usual, tables = batches[0].first, list[pd.DataFrame]()
         for batch in batches:
             if lacking := _lacking(batch.first, usual, expected):
                 self._refuse(batch, lacking)
@@ -126,7 +126,7 @@ class Stack:
             scale, features = Scale.of_model(expected), set(expected.features)
             scale = replace(scale, unit=scale.unit or unit, quantity=scale.quantity or quantity)
             needed = np.array([name in features for name in scale.names or ()])
-        files, rows, changed = [], [], defaultdict(list)
+        files, rows, changed = [], [], defaultdict[str, list[str]](list)
         for batch in (batch for batch in batches if batch.files[0] not in self.failed):
             found = batch.stacked()
             try:

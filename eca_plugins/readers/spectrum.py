@@ -23,6 +23,7 @@ _QUANTITIES = {
     "intensity": r"intensit|counts",
 }
 _SHARES = "transmittance", "reflectance"
+# Building these anew would take as long as reading a small file.
 _numbers_up_to = lru_cache(pd.RangeIndex)
 
 
@@ -62,7 +63,7 @@ def as_spectra(
         np.nanquantile(rows, 0.9) > 2 if in_percent is None else in_percent
     ):
         rows /= 100
-    table = pd.DataFrame(rows, *map(_numbers_up_to, rows.shape), copy=False)
+    table = pd.DataFrame(rows, _numbers_up_to(len(rows)), _numbers_up_to(len(x)), copy=False)
     return Measurements(table, axis=x, unit=unit, quantity=quantity, structure="ordered")
 
 

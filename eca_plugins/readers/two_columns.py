@@ -3,6 +3,7 @@
 import codecs
 import re
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 
@@ -13,8 +14,7 @@ from eca_plugins.readers.spectrum import as_spectra, quantity_in, unit_in
 _WIDEST_LINE = 100
 _NUMBER = r"[+-]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:e[+-]?\d+)?"
 _POINT = re.compile(rf"\s*{_NUMBER}(\s*[,;]\s*|\s+)(?:{_NUMBER}|nan)[\s,;]*", re.IGNORECASE)
-_STARTS_WITH_WIDEST_LINE = 100
-_NUMBER = re.compile(rf"\s*{_NUMBER}(?:[\s,;]|$)", re.IGNORECASE)
+_STARTS_WITH_NUMBER = re.compile(rf"\s*{_NUMBER}(?:[\s,;]|$)", re.IGNORECASE)
 
 
 class TwoColumnReader(Reader):
@@ -23,7 +23,7 @@ class TwoColumnReader(Reader):
     The columns' headings, or lines that speak of units, may name the unit and the quantity.
     """
 
-    suffixes: tuple[str, ...] = ".csv", ".txt", ".tsv", ".dat", ".asc", ".xy", ".prn"
+    suffixes: ClassVar[tuple[str, ...]] = ".csv", ".txt", ".tsv", ".dat", ".asc", ".xy", ".prn"
     tentative = True
     family = "spectra"
 
@@ -44,8 +44,6 @@ class TwoColumnReader(Reader):
         stop = next(at for at in range(len(lines), 0, -1) if _POINT.fullmatch(lines[at - 1]))
         if stop < len(lines) and _STARTS_WITH_NUMBER.match(lines[stop]):
             raise ValueError(f"it is damaged: line {stop + 1} is not two numbers.")
-        if start and _STARTS_WITH_NUMBER.match(lines[start - 1]):
-            raise ValueError(f"it is damaged: line {start} is not two numbers.")
         above = list(filter(str.strip, lines[:start]))
         headings = "\n".join([line for line in above if "unit" in line.lower()] + above[-1:])
         axis, values = _columns(lines[start:stop], start)

@@ -1,4 +1,4 @@
-"""The CPU time of `read_table` on folders, over that of each format's library alone, and its growth.
+"""The CPU time of `read_table` on folders, over that of each format's library, and its growth.
 
 The library's side reads the same files and stacks their values. For images it also computes the
 descriptors, which are nearly all of the time. Give an OPUS file to include copies of it.

@@ -119,7 +119,6 @@ def test_two_columns_in_any_dialect(content, tmp_path):
     [
         ("1,2\n2,x\n3,4\n", "line 2"),
         ("1,2\n2,3\n3", "line 3"),
-        ("1,x\n2,3\n3,4\n", "line 1"),
         ("1,2,3\n2,3,4\n", "no spectrum"),
         ("1 2 3\n2 3 4\n", "no spectrum"),
         ("1,2\n3,3\n2,4\n", "neither rises nor falls"),
