@@ -145,8 +145,8 @@ class Stack:
         values = rows[0] if len(rows) == 1 else np.concatenate(rows)
         if not all(batch.first.quantity for batch in batches):
             self.failed |= dict.fromkeys(compress(files, upside_down(values)), _MIRRORED)
-        for change, names in changed.items():
-            warn_of_data(f"These spectra were {change}: {name_some(names)}.")
+        for change, affected in changed.items():
+            warn_of_data(f"These spectra were {change}: {name_some(affected)}.")
         names = None if scale.names is None else pd.Index(scale.names)[needed]
         return Measurements(
             pd.DataFrame(values, pd.Index(files), names, copy=False),

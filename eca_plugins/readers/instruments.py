@@ -1,6 +1,7 @@
 """The binary formats of spectrometers, each of which a library reads."""
 
 import logging
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,8 @@ from eca_plugins.readers.spectrum import as_spectra, quantity_in, unit_in
 
 # It would report padding at the end of each file on standard error.
 logging.getLogger("spc_io").addHandler(logging.NullHandler())
+# The files of a folder mostly share one.
+_even_axis = lru_cache(maxsize=1)(np.linspace)
 
 
 class OpusReader(Reader):
@@ -88,7 +91,7 @@ class SpcReader(Reader):
         elif header.ftflgs.TXVALS:
             axis = file.xarray
         else:
-            axis = np.linspace(header.ffirst, header.flast, header.fnpts)
+            axis = _even_axis(header.ffirst, header.flast, header.fnpts)
         if not header.ftflgs.TMULTI:
             # The format scales a lone spectrum by the main header, which the library overlooks.
             first.header.subexp = header.fexp

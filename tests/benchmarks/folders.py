@@ -14,6 +14,7 @@ from pathlib import Path
 
 import brukeropus
 import numpy as np
+import pandas as pd
 import spc_io
 from PIL import Image
 
@@ -81,20 +82,21 @@ def measure(suffix, write, read, files, repeats):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--opus", type=Path, metavar="FILE")
-    parser.add_argument("--formats", nargs="+", default=["opus", "spc", "text", "images"])
+    parser.add_argument("--formats", nargs="+", help="by default, all")
     parser.add_argument("--files", nargs="+", type=int, default=[300, 3000])
     parser.add_argument("--repeats", type=int, default=3)
     args = parser.parse_args()
     formats = {
         "spc": (".spc", write_spc, read_spc),
         "text": (".dpt", write_text, lambda path: np.loadtxt(path, delimiter=",")[:, 1]),
+        "text_by_pandas": (".dpt", write_text, lambda path: pd.read_csv(path, header=None)[1]),
         "images": (".png", write_image, read_image),
     }
     if args.opus:
         copy = partial(shutil.copyfile, args.opus)
         formats["opus"] = ".0", copy, lambda path: next(brukeropus.read_opus(path).iter_data()).y
     print("| Format | Files | Seconds | Over the library | Peak MB |\n|---|--:|--:|--:|--:|")
-    for name in (name for name in args.formats if name in formats):
+    for name in args.formats or formats:
         for files in args.files:
             ours, theirs, peak = measure(*formats[name], files, args.repeats)
             print(
