@@ -31,12 +31,20 @@ class Batch:
     chosen: Chosen
     first: Measurements
     files: list[str] = field(default_factory=list)
-    tables: list[pd.DataFrame] = field(default_factory=list)
+    parts: list[Any] = field(default_factory=list)
+
+    def add(self, file: str, table: pd.DataFrame) -> None:
+        self.files.append(file)
+        # A signal is all numbers, and arrays are joined far faster than tables.
+        self.parts.append(table if self.first.axis is None else table.to_numpy())
 
     def stacked(self) -> Measurements:
         """All rows, each with its file as the index."""
-        table = pd.concat(self.tables, ignore_index=True)
-        table.index = pd.Index(self.files).repeat([len(part) for part in self.tables])
+        if self.first.axis is None:
+            table = pd.concat(self.parts, ignore_index=True)
+        else:
+            table = pd.DataFrame(np.concatenate(self.parts), copy=False)
+        table.index = pd.Index(self.files).repeat([len(part) for part in self.parts])
         return replace(self.first, table=table, metadata=None, groups=None)
 
 
@@ -59,8 +67,7 @@ class Stack:
         key = chosen.name, columns, found.unit, found.quantity
         if (batch := self.batches.get(key)) is None:
             batch = self.batches[key] = Batch(chosen, found)
-        batch.files.append(file)
-        batch.tables.append(found.table)
+        batch.add(file, found.table)
         self.notes |= dict.fromkeys(found.notes)
         self.settings[chosen.name] |= found.settings
         for kind, names in found.left_out.items():
@@ -94,7 +101,7 @@ class Stack:
 
     def _tables(self, batches: list[Batch], expected: Expected) -> Measurements | None:
         """Rows that are stacked by the names of their columns."""
-        usual, tables = batches[0].first, []
+        usual, tables = batches[0].first, list[pd.DataFrame]()
         for batch in batches:
             if lacking := _lacking(batch.first, usual, expected):
                 self._refuse(batch, lacking)
@@ -119,7 +126,7 @@ class Stack:
             scale, features = Scale.of_model(expected), set(expected.features)
             scale = replace(scale, unit=scale.unit or unit, quantity=scale.quantity or quantity)
             needed = np.array([name in features for name in scale.names or ()])
-        files, rows, changed = [], [], defaultdict(list)
+        files, rows, changed = [], [], defaultdict[str, list[str]](list)
         for batch in (batch for batch in batches if batch.files[0] not in self.failed):
             found = batch.stacked()
             try:
@@ -138,8 +145,8 @@ class Stack:
         values = rows[0] if len(rows) == 1 else np.concatenate(rows)
         if not all(batch.first.quantity for batch in batches):
             self.failed |= dict.fromkeys(compress(files, upside_down(values)), _MIRRORED)
-        for change, names in changed.items():
-            warn_of_data(f"These spectra were {change}: {name_some(names)}.")
+        for change, affected in changed.items():
+            warn_of_data(f"These spectra were {change}: {name_some(affected)}.")
         names = None if scale.names is None else pd.Index(scale.names)[needed]
         return Measurements(
             pd.DataFrame(values, pd.Index(files), names, copy=False),

@@ -3,6 +3,7 @@
 import codecs
 import re
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from eca_core import Measurements, Reader
 from eca_plugins.readers.jcamp import JcampReader
 from eca_plugins.readers.spectrum import as_spectra, quantity_in, unit_in
 
+_WIDEST_LINE = 100
 _NUMBER = r"[+-]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:e[+-]?\d+)?"
 _POINT = re.compile(rf"\s*{_NUMBER}(\s*[,;]\s*|\s+)(?:{_NUMBER}|nan)[\s,;]*", re.IGNORECASE)
 _STARTS_WITH_NUMBER = re.compile(rf"\s*{_NUMBER}(?:[\s,;]|$)", re.IGNORECASE)
@@ -21,12 +23,15 @@ class TwoColumnReader(Reader):
     The columns' headings, or lines that speak of units, may name the unit and the quantity.
     """
 
-    suffixes: tuple[str, ...] = ".csv", ".txt", ".tsv", ".dat", ".asc", ".xy", ".prn"
+    suffixes: ClassVar[tuple[str, ...]] = ".csv", ".txt", ".tsv", ".dat", ".asc", ".xy", ".prn"
     tentative = True
     family = "spectra"
 
     def knows(self, path: Path, head: bytes) -> bool:
-        return super().knows(path, head) and not head.startswith(JcampReader.signatures)
+        is_narrow = max(head.count(b"\n"), head.count(b"\r")) >= len(head) // _WIDEST_LINE
+        return (
+            is_narrow and super().knows(path, head) and not head.startswith(JcampReader.signatures)
+        )
 
     def read(self, path: Path) -> Measurements:
         content = path.read_bytes()
