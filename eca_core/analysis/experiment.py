@@ -28,6 +28,7 @@ from eca_core.storage.packages import library_versions
 from eca_core.storage.recipe import as_plain
 from eca_core.tables import Table, TypeColumns, as_table, take_rows, warn_of_data
 from eca_core.tables.messages import collecting_data_warnings
+from eca_core.tables.origin import groups_of, stated_structure
 from eca_core.tables.raw import column_names
 from eca_core.targets import Classes, Fold, Target
 
@@ -65,6 +66,7 @@ class Experiment:
         self.estimator = estimator
         self.options = options_from(estimator.get_params(deep=False))
         table = as_table(X)
+        groups = groups_of(X) if groups is None else groups
         self.target: Target = estimator._target(y, groups, len(table))
         self.rows = Rows(table, self.target.y, self.target.groups)
         # A name only if the user gave one, since nothing follows from the name of a callable.
@@ -83,7 +85,9 @@ class Experiment:
             return Structure("table", ())
         types = TypeColumns()
         matrix = types.fit_transform(self.rows.X)
-        return find_structure(matrix, types.names_, types.categorical_, self.options.structure)
+        given = types.categorical_, self.options.structure
+        stated = stated_structure(types.origin_, types.names_, matrix, *given)
+        return find_structure(matrix, types.names_, *stated)
 
     def target_of(self, rows: Rows) -> Target:
         """The target for part of the rows, or for shuffled labels."""

@@ -31,6 +31,7 @@ from eca_core.search.run import run_search
 from eca_core.search.settings import Options, Request
 from eca_core.storage import write_model
 from eca_core.tables import as_table, warn_of_suspect_data
+from eca_core.tables.origin import groups_of
 from eca_core.targets import Target
 
 
@@ -90,7 +91,7 @@ class SearchEstimator(BaseEstimator, ABC):
         return self
 
     def _search(self, X: Any, y: Any, groups: Any, options: Options, clock: Clock) -> list[Result]:
-        table = as_table(X)
+        table, groups = as_table(X), groups_of(X) if groups is None else groups
         target = self._target(y, groups, len(table))
         kinds: tuple[Kind, ...] = ("preprocessor", "transform", target.learner)
         choices = {kind: getattr(self, f"{kind}s") for kind in kinds}

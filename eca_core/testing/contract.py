@@ -1,8 +1,10 @@
 """Runs every check on every case, and describes the failures."""
 
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,11 +12,13 @@ from sklearn import config_context
 
 from eca_core.arguments import in_one_line
 from eca_core.global_state import ignoring_warnings
+from eca_core.interfaces import Reader
 from eca_core.registry import Kind, resolve_portfolio
 from eca_core.registry.declared import BASES, tasks_of
 from eca_core.testing.cases import cases_for
 from eca_core.testing.checks import CHECKS, DECLARATIONS, Check
 from eca_core.testing.properties import CheckFailedError, check_declarations
+from eca_core.testing.readers import ReaderCheck, reader_errors
 from eca_core.testing.runs import CaseRun
 
 
@@ -43,7 +47,13 @@ class Failure:
         return f"{self.check}: {self.problem}\n  With: {self.case}\n  Fix: {self.mend}"
 
 
-def check_plugin(plugin: Any, *, samples: int = 3, random_state: int = 0) -> None:
+def check_plugin(
+    plugin: Any,
+    *,
+    samples: int = 3,
+    random_state: int = 0,
+    files: Iterable[str | PathLike[str]] = (),
+) -> None:
     """Assert that a plugin keeps the contract. The arguments are those of `find_failures`.
 
     Raises
@@ -57,28 +67,40 @@ def check_plugin(plugin: Any, *, samples: int = 3, random_state: int = 0) -> Non
     >>> check_plugin(get_plugin("transform", "pca"))
     """
     __tracebackhide__ = True
-    if failures := find_failures(plugin, samples=samples, random_state=random_state):
+    if failures := find_failures(plugin, samples=samples, random_state=random_state, files=files):
         name = _class_of(plugin).__name__
         raise AssertionError("\n\n".join([f"{name} breaks the contract.", *map(str, failures)]))
 
 
-def find_failures(plugin: Any, *, samples: int = 3, random_state: int = 0) -> list[Failure]:
+def find_failures(
+    plugin: Any,
+    *,
+    samples: int = 3,
+    random_state: int = 0,
+    files: Iterable[str | PathLike[str]] = (),
+) -> list[Failure]:
     """Try a plugin on small tables: its defaults, the corners of its space, and points inside.
 
     Parameters
     ----------
-    plugin : class or instance of Preprocessor, FeatureTransform, Classifier or Regressor
+    plugin : class or instance of Preprocessor, FeatureTransform, Classifier, Regressor or Reader
         What is set on an instance stays fixed, as in a portfolio.
     samples : int, default=3
         How many points to draw from inside the space.
     random_state : int, default=0
         Seeds those points and the tables.
+    files : list of paths, optional
+        For a reader, files of its format to try it on.
 
     Returns
     -------
     list of Failure
         At most one for each check; empty if the plugin keeps the contract.
     """
+    if issubclass(_class_of(plugin), Reader):
+        with ignoring_warnings():
+            errors = list(reader_errors(plugin, map(Path, files)))
+        return list({e[0].name: _failure(*e, _class_of(plugin)) for e in errors}.values())
     kind, cls = _kind_of(plugin), _class_of(plugin)
     try:
         check_declarations(cls() if plugin is cls else plugin)
@@ -123,7 +145,7 @@ def _kind_of(plugin: Any) -> Kind:
     )
 
 
-def _failure(check: Check, error: BaseException, case: str, cls: type) -> Failure:
+def _failure(check: Check | ReaderCheck, error: BaseException, case: str, cls: type) -> Failure:
     problem = str(error) if isinstance(error, CheckFailedError) else in_one_line(error)
     package = cls.__module__.partition(".")[0]
     places = [

@@ -19,7 +19,7 @@ def test_keeps_the_contract(info):
 
 
 def test_each_exports_so_that_any_default_model_does():
-    assert [info.name for info in BUNDLED if not info.exportable] == []
+    assert [info.name for info in BUNDLED if not info.exportable and info.kind != "reader"] == []
 
 
 def test_each_has_a_family_and_a_summary():

@@ -42,7 +42,9 @@ def classes_in(package):
 @functools.cache
 def stored_classes():
     """By stored name: the bundled plugins, the core's steps and the records that they hold."""
-    plugins = [info.cls for info in list_plugins() if info.distribution == "eca-automl"]
+    plugins = [
+        p.cls for p in list_plugins() if p.distribution == "eca-automl" and p.kind != "reader"
+    ]
     steps = [
         cls
         for layer in CORE_LAYERS
@@ -54,6 +56,7 @@ def stored_classes():
         for package in RECORD_PACKAGES
         for cls in classes_in(package)
         if dataclasses.is_dataclass(cls) and cls.__dataclass_params__.frozen
+        if ".reader" not in cls.__module__  # A model keeps only a reader's name and settings.
     ]
     listed = filter(None, (stored_class(name) for name in read_snapshot() if "." in name))
     return {stored_name(name_of(cls)): cls for cls in [*plugins, *steps, *records, *listed]}

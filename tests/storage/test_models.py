@@ -164,7 +164,8 @@ def test_a_loaded_model_can_search_again(path):
 
 
 # umap takes half a minute to compile. It keeps the same kind of extension as `lle`.
-BUNDLED = [p for p in list_plugins() if p.distribution == "eca-automl" and p.name != "umap"]
+STEPS = [p for p in list_plugins() if p.kind != "reader"]
+BUNDLED = [p for p in STEPS if p.distribution == "eca-automl" and p.name != "umap"]
 
 
 @pytest.fixture(scope="module")

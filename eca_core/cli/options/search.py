@@ -70,7 +70,7 @@ class SearchFlags:
 
         amounts, portfolio = self.task == "regression", self._portfolio()
         source = replace(source, covariates=(*source.covariates, *self.always_use))
-        samples = source.read(amounts, self.quiet)
+        samples = source.read(amounts, self.quiet, self.jobs)
         given = {
             "scoring": self.scoring,
             "positive_label": self._positive_label(samples),

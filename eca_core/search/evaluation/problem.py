@@ -15,6 +15,7 @@ from eca_core.numerics import Indices
 from eca_core.numerics.sharing import Cache, frozen
 from eca_core.search.configuration import Portfolio
 from eca_core.tables import MatchColumns, Table, TypeColumns
+from eca_core.tables.origin import stated_structure
 from eca_core.targets import Fold, FoldPlan, Target
 from eca_core.targets.folds import stratified_folds
 
@@ -87,7 +88,8 @@ class Problem:
         columns.set_params(categorical=columns.categorical_)
         forced = _positions(always_use, list(columns.names_))
         apart = tuple(sorted({*columns.categorical_, *forced}))
-        found = find_structure(matrix, columns.names_, apart, structure)
+        stated = stated_structure(columns.origin_, columns.names_, matrix, apart, structure)
+        found = find_structure(matrix, columns.names_, *stated)
         # Fitted steps may keep these rows, so they must not be the user's own array.
         matrix = matrix if matrix.flags.owndata and matrix is not table else matrix.copy()
         return cls(columns, matrix, raw, None, target, seed, found, forced=forced, **rest)
