@@ -24,6 +24,7 @@ nav:
   - Guides:
       - guide-spectra.md
       - guide-biomarkers.md
+      - guide-images.md
   - Fitting a model:
       - data.md
       - files.md
@@ -68,6 +69,7 @@ nav:
           - reference/transforms.md
           - reference/classifiers.md
           - reference/regressors.md
+          - reference/readers.md
       - gallery.md
 
 theme: {name: readthedocs, highlightjs: false, navigation_depth: 3}

@@ -29,6 +29,7 @@ from eca_core.tables import (
 )
 from eca_core.tables.labels import find_label
 from eca_core.tables.messages import collecting_data_warnings
+from eca_core.tables.origin import groups_of
 from eca_core.targets import Amounts, Classes, Target
 from eca_core.targets.naming import target_name
 
@@ -130,6 +131,7 @@ def evaluate(
     check_is_fitted(model)
     check_confidence(confidence)
     table = as_table(X)
+    groups = groups_of(X) if groups is None else groups
     y, groups, batches = aligned(table, y=y, groups=groups, batches=batches)
     rows, labels = (
         describe_rows(table, groups, batches),

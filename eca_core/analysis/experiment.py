@@ -30,6 +30,7 @@ from eca_core.storage.recipe import as_plain
 from eca_core.tables import Table, TypeColumns, as_table, take_rows, warn_of_data
 from eca_core.tables.labels import as_declared
 from eca_core.tables.messages import collecting_data_warnings
+from eca_core.tables.origin import groups_of, stated_structure
 from eca_core.tables.raw import column_names
 from eca_core.targets import Classes, Fold, Target
 from eca_core.targets.naming import target_name
@@ -69,6 +70,7 @@ class Experiment:
         self.estimator = estimator
         self.options = options_from(estimator.get_params(deep=False))
         table = as_table(X)
+        groups = groups_of(X) if groups is None else groups
         self._folder = RunFolder(self.options.run_dir)
         target = estimator._target(y, groups, len(table))
         self._given_groups, self.review = target.groups, Review(len(table))
@@ -94,7 +96,9 @@ class Experiment:
             return Structure("table", ())
         types = TypeColumns(keep=self.options.always_use)
         matrix = types.fit_transform(self.rows.X)
-        return find_structure(matrix, types.names_, types.categorical_, self.options.structure)
+        given = types.categorical_, self.options.structure
+        stated = stated_structure(types.origin_, types.names_, matrix, *given)
+        return find_structure(matrix, types.names_, *stated)
 
     def splitter(self, cv: Any) -> Any:
         """The user's `cv`, made to keep together any replicates that were found."""

@@ -33,6 +33,7 @@ from eca_core.search.run import run_search
 from eca_core.search.settings import Options, Request
 from eca_core.storage import write_model
 from eca_core.tables import aligned, as_table, warn_of_suspect_data
+from eca_core.tables.origin import groups_of
 from eca_core.targets import Target
 from eca_core.targets.naming import target_name
 
@@ -42,7 +43,6 @@ class SearchEstimator(BaseEstimator, ABC):
     """Checks the arguments, runs a search and keeps the result; see `ECAClassifier`."""
 
     _target_type: ClassVar[type[Target]]
-    _ids = None
 
     preset: str = "auto"
     _: KW_ONLY
@@ -97,7 +97,7 @@ class SearchEstimator(BaseEstimator, ABC):
 
     def _search(self, X: Any, y: Any, groups: Any, options: Options, clock: Clock) -> list[Result]:
         table = as_table(X)
-        y, groups = aligned(table, y=y, groups=groups)
+        y, groups = aligned(table, y=y, groups=groups_of(X) if groups is None else groups)
         target = self._target(y, groups, len(table))
         kinds: tuple[Kind, ...] = ("preprocessor", "transform", target.learner)
         choices = {kind: getattr(self, f"{kind}s") for kind in kinds}
@@ -169,8 +169,8 @@ class SearchEstimator(BaseEstimator, ABC):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to a file, atomically; `load` opens it."""
         check_is_fitted(self)
-        state = {name: value for name, value in vars(self).items() if name != "_ids"}
-        write_model(path, state | {"client": None}, task=self._target_type.task)
+        state = vars(self) | {"client": None, "_ids": None}
+        write_model(path, state, task=self._target_type.task)
 
     def to_onnx(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model as one ONNX file, which runs without Python.

@@ -1,5 +1,6 @@
 """A table for a fitted model, which is read in the way that its training table was."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -7,17 +8,19 @@ from typing import Any
 
 import pandas as pd
 
-from eca_core.reading.files import Reading, read_file
+from eca_core.reading.files import Reading
 from eca_core.reading.layout import Expected, Layout, find_column
+from eca_core.reading.rows import as_position, shape_of
 from eca_core.reading.samples import Roles, assign_roles, sheet_spellings
 from eca_core.reading.sheets import SampleSheet
+from eca_core.reading.sources import Paths, path_of, read_source
 from eca_core.tables import ColumnStep, MatchColumns, name_some
 from eca_core.tables.labels import find_label
 from eca_core.tables.origin import Origin, origin_of, with_origin
 
 
 def read_for_model(
-    path: Path,
+    source: Paths,
     model: Any,
     roles: Roles,
     layout: Layout,
@@ -32,11 +35,10 @@ def read_for_model(
     columns: ColumnStep = model.columns_
     usual, roles = columns.origin_, replace(roles, amounts=not hasattr(model, "classes_"))
     layout = replace(layout, missing=(*layout.missing, *usual.get("missing", ())))
-    expected = _expected(columns, roles)
+    path, expected = path_of(source), _with_structure(_expected(columns, roles), model)
     covariates = [name for name in usual.get("covariates", ()) if name in (expected.features or ())]
     if labels is None:
-        reading = _read_alone(path, layout, expected, covariates)
-        table = reading.table
+        reading = _read_alone(source, layout, expected, covariates)
     else:
         names = list(dict.fromkeys([*roles.named, *roles.covariates, *covariates]))
         sheet = SampleSheet.read(
@@ -50,8 +52,9 @@ def read_for_model(
         if features := expected.features:
             listed = set(covariates).intersection(sheet.cells.columns)
             expected = replace(expected, features=[name for name in features if name not in listed])
-        reading = read_file(path, *sheet.advise(path, layout, expected))
-        table = sheet.join(reading.table, path, roles.joined(names))
+        reading = read_source(source, *sheet.advise(path, layout, expected))
+        reading = sheet.join(reading, roles.joined(names))
+    table = reading.table
     origin = origin_of(table) | Origin(for_model=True)
     if isinstance(columns, MatchColumns):
         # Our encoder takes an unseen "NA" for missing; the user's first step would not.
@@ -87,25 +90,43 @@ def _expected(columns: ColumnStep, roles: Roles) -> Expected:
     others = [*roles.named, *roles.covariates]
     ignore = [name for name in roles.ignore if name not in others]
     text = {name for name in others if not (roles.amounts and name == roles.target)}
+    shared = Expected(ignore=ignore, usual=columns.origin_, target=roles.target, for_model=True)
     if not columns.named_:
-        return Expected(others, text.__contains__, ignore, usual=columns.origin_)
+        return replace(shared, names=others, is_text=text.__contains__)
     text = text.difference(columns.names_).union(columns.text_)
     names, features = list(dict.fromkeys([*columns.names_, *others])), columns.needed_names()
-    return Expected(names, text.__contains__, ignore, features, others, usual=columns.origin_)
+    return replace(shared, names=names, is_text=text.__contains__, features=features, others=others)
+
+
+def _with_structure(expected: Expected, model: Any) -> Expected:
+    """With the columns that a new table may give in another way: counts, or points of an axis."""
+    usual, names = expected.usual, model.columns_.names_
+    apart = {*model.columns_.text_, *usual.get("covariates", ()), *usual.get("metadata", ())}
+    structure = getattr(model, "structure_", None)
+    if "counts" in (structure, usual.get("structure")):
+        counts = [name for name in names if name not in apart]
+        if not usual.get("samples_in_columns") and usual.get("structure") != "counts":
+            # Such a table may also hold an age or a weight, whose name is unlike those of taxa.
+            shapes = Counter(map(shape_of, counts))
+            counts = [n for n in counts if shapes[shape_of(n)] >= max(len(counts) / 20, 5)]
+        return replace(expected, counts=dict.fromkeys(counts))
+    # Whole numbers without an order may be the IDs of genes.
+    has_fractions = any((as_position(name) or 0) % 1 for name in expected.features or ())
+    return replace(expected, has_axis=structure == "ordered" or has_fractions)
 
 
 def _read_alone(
-    path: Path, layout: Layout, expected: Expected, covariates: Sequence[str]
+    source: Paths, layout: Layout, expected: Expected, covariates: Sequence[str]
 ) -> Reading:
     """Without a sample sheet, the table itself must have the features that came from one."""
     if not covariates:
-        return read_file(path, layout, expected)
+        return read_source(source, layout, expected)
     features = [name for name in expected.features or () if name not in covariates]
     others = [*expected.others, *covariates]
-    reading = read_file(path, layout, replace(expected, features=features, others=others))
+    reading = read_source(source, layout, replace(expected, features=features, others=others))
     if lacking := [name for name in covariates if name not in reading.table]:
         raise ValueError(
-            f"The model reads columns of a sample sheet, which {path} lacks: "
+            f"The model reads columns of a sample sheet, which {reading.path} lacks: "
             f"{name_some(lacking)}. Pass the sheet of these samples as --labels."
         )
     return reading

@@ -95,7 +95,7 @@ MIGRATIONS: list[Migration] = [
         add={"positive_label_": lambda old: positive_of(old["classes_"], None)}
         | dict.fromkeys(("positive_label", "sensitivity", "specificity", "threshold_")),
     ),
-    Migration("model", add={"keep_rows": False, "findings_": _no_findings}),
+    Migration("model", add={"keep_rows": False, "_ids": None, "findings_": _no_findings}),
     Migration(
         ("classifier svm_linear", "classifier svm_rbf", "classifier svm_poly"),
         add={"linear_": None},

@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from eca_core.numerics import Indices
+from eca_core.tables.digits import match_digits
 from eca_core.tables.extraction import are_numeric, read_columns
 from eca_core.tables.messages import name_some, warn_of_data
 from eca_core.tables.names import match_names, require_features
@@ -114,6 +115,12 @@ class ColumnStep(TransformerMixin, BaseEstimator):
         if (found := column_names(table)) == self.names_:
             return take_columns(table, positions), positions
         matches, needed = match_names(self.names_, found), self.needed_names()
+        if any(name not in matches for name in needed) and (
+            rounded := match_digits(self.names_, set(needed), found)
+        ):
+            matches |= rounded
+            if all(name in matches for name in needed):
+                warn_of_data("The table has the model's axis, written with other digits.")
         require_features(needed, matches, found)
         return take_columns(table, np.array([matches[name] for name in needed])), positions
 
@@ -132,6 +139,12 @@ class ColumnStep(TransformerMixin, BaseEstimator):
             warn_of_data(f"{unnamed} column names, so the columns are matched by position.")
 
     def _warn_of_origin(self, origin: Origin) -> None:
+        for fact in "unit", "quantity":
+            if (new := origin.get(fact)) and (old := self.origin_.get(fact)) and new != old:
+                raise ValueError(
+                    f"The table's {fact} is {new}, and the model's is {old}. To convert it, use "
+                    "read_table(path, model=model)."
+                )
         repeated = [*self.origin_.get("repeated", ()), *origin.get("repeated", ())]
         if repeated:
             warn_of_repeated_names(repeated, self.needed_names())

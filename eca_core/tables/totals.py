@@ -17,6 +17,8 @@ AGREEING = 0.75
 FALSE_ALARMS = 1e-4
 # In a longer table, a block must hold a sum or a mean, which are quick to rule out.
 FEW_ROWS = 200
+# Larger cells could not be squared and added up.
+LARGEST = 1e100
 
 
 def find_totals(matrix: Floats) -> Indices:
@@ -28,7 +30,8 @@ def find_totals(matrix: Floats) -> Indices:
     if len(matrix) <= FEWEST_SUMMED:
         return np.empty(0, np.intp)
     cells = matrix[:, :: -(-matrix.shape[1] // (10 * MOST_COLUMNS)) or 1]
-    cells = cells[:, np.fmin.reduce(cells) < np.fmax.reduce(cells)]
+    low, high = np.fmin.reduce(cells), np.fmax.reduce(cells)
+    cells = cells[:, (low < high) & (np.fmax(-low, high) < LARGEST)]
     cells = cells[:, :: -(-cells.shape[1] // MOST_COLUMNS) or 1]
     if not cells.size:
         return np.empty(0, np.intp)

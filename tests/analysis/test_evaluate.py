@@ -67,10 +67,12 @@ def test_an_unknown_label_is_a_mistake_and_an_absent_class_is_named(tmp_path):
     assert "AUC undefined" in write_report(result, tmp_path / "page.html").read_text("utf-8")
 
 
-def test_copies_are_reported_unless_groups_or_chance_explain_them():
+def test_copies_count_as_one_specimen_unless_groups_part_them():
     rows = np.repeat(np.arange(60), 2)
+    found, given = (evaluate(model(), NEW.iloc[rows], TRUTH[rows], g) for g in (None, rows))
+    pd.testing.assert_frame_equal(found.metrics, given.metrics)
     with pytest.warns(UserWarning, match="60 of the 120 rows repeat another"):
-        evaluate(model(), NEW.iloc[rows], TRUTH[rows])
+        evaluate(model(), NEW.iloc[rows], TRUTH[rows], np.arange(120))
     assert evaluate(model(), NEW.iloc[rows], TRUTH[rows], rows).warnings == []
     assert evaluate(model(), np.sign(NEW), TRUTH).warnings == []
 

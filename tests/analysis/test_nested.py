@@ -72,7 +72,7 @@ def test_groups_keep_twins_from_giving_each_other_away():
     groups = np.repeat(np.arange(40), 4)
     twins, labels = rng.normal(size=(40, 6))[groups], groups % 2
     search = tiny(classifiers=("knn", {"n_neighbors": 1}), max_evaluations=2)
-    leaky = nested_estimate(search, twins, labels, cv=4)
+    leaky = nested_estimate(search, twins, labels, np.arange(160), cv=4)
     assert leaky.score > 0.9
     assert "of the 160 rows are tested by a model that trains on an identical" in leaky.summary()
     assert leaky.run_info["copied_rows"] > 150

@@ -181,7 +181,11 @@ def test_time_is_split_by_outcome():
 def test_a_feature_weighs_as_much_as_the_members_that_use_it():
     members = [(0.5, "all"), (0.3, ["b", "c"]), (0.2, ["c"])]
     recipe = {"members": [{"weight": weight, "features": used} for weight, used in members]}
-    model = changed(reported.model(), recipe_=recipe, selected_features_=["a", "b", "c"])
+    fitted = {
+        "selected_features_": list("abc"),
+        "estimators_": [reported.model().best_pipeline_] * 3,
+    }
+    model = changed(reported.model(), recipe_=recipe, **fitted)
     (axes,) = plots.plot_features(model).axes
     assert names(axes.yaxis) == ["c", "b", "a"]
     assert bar_lengths(axes).tolist() == [[1.0, 0.8, 0.5]]

@@ -86,7 +86,7 @@ def test_long_tails_stay():
         X = rng.normal(size=(150, 4))
         tables += bool(gross(X, np.exp(X[:, 0] + rng.normal(0, 0.8, 150))))
         tables += bool(gross(np.exp(X), np.arange(150) % 2))
-    assert tables == 0
+    assert tables <= 1  # Of 60; the rule allows one in a hundred for the heaviest tails.
 
 
 def test_a_pareto_tail_is_cut_no_more_often_than_allowed():

@@ -93,7 +93,7 @@ def subjects():
 
 def test_when_only_the_subject_is_signal_groups_bring_the_score_to_chance():
     X, y, groups = subjects()
-    assert quick().fit(X, y).best_score_ > 0.9
+    assert quick().fit(X, y, np.arange(len(y))).best_score_ > 0.9
     model = quick(cv=None).fit(X, y, groups=[f"subject {g}" for g in groups])
     assert model.best_score_ < 0.68
     assert model.baselines_["score"].mean() == pytest.approx(0.5, abs=0.12)

@@ -80,11 +80,11 @@ def test_fit_warns_of_a_constant_table():
 
 def test_identical_rows_are_counted_unless_groups_or_chance_account_for_them():
     rows = np.tile(np.arange(40), 3)
-    (line,) = warnings_of(TABLE.iloc[rows], SICK[rows])
+    (line,) = warnings_of(TABLE.iloc[rows], SICK[rows], groups=np.arange(120))
     assert "80 of the 120 rows repeat an earlier row" in line
     assert "groups=" in line
     assert warnings_of(TABLE.iloc[rows], SICK[rows], groups=rows // 2) == []
-    assert warnings_of(RNG.integers(2, size=(120, 4)), SICK[rows]) == []
+    assert warnings_of(RNG.integers(2, size=(120, 4)), SICK[rows], groups=np.arange(120)) == []
 
 
 @pytest.mark.parametrize("columns", [2, 300])

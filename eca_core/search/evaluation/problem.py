@@ -19,6 +19,7 @@ from eca_core.numerics.sharing import Cache, frozen
 from eca_core.review import Review, Reviewer, subjects_in
 from eca_core.search.configuration import Portfolio
 from eca_core.tables import MatchColumns, Table, TypeColumns
+from eca_core.tables.origin import stated_structure
 from eca_core.targets import Fold, FoldPlan, Target
 from eca_core.targets.folds import stratified_folds
 
@@ -111,6 +112,8 @@ class Problem:
     def read_as(self, kind: str) -> Self:
         """The problem with the structure of this kind, and with the gaps in a signal filled."""
         names, apart = self.columns.names_, {*self.columns.categorical_, *self.forced}
+        others, kind = stated_structure(self.columns.origin_, names, self.rows, sorted(apart), kind)
+        apart = set(others)
         signal = structure = find_structure(self.rows, names, apart, kind)
         if structure.kind != "ordered":
             return replace(self, structure=structure)
