@@ -27,6 +27,7 @@ nav:
       - guide-images.md
   - Fitting a model:
       - data.md
+      - rows.md
       - files.md
       - command-line.md
       - representations.md

@@ -158,7 +158,7 @@ def evaluate(
         groups is None
         and (found := Reviewer.of(table, target).specimens(rows["row"].to_numpy())) is not None
     ):
-        rows.insert(rows.columns.get_loc("label"), "group", found)
+        rows["group"] = found
     familiarity = _familiarity(model, table, rows)
     warnings = familiarity["cautions"] + _warnings_of_copies(table, rows) + warnings
     for text in warnings:

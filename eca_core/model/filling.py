@@ -150,9 +150,9 @@ class FillSignal(TypeColumns):
         step.filling_ = Filling.learn(matrix, self.signal)
         return step
 
-    def fit_transform(self, X: Any, y: Any = None) -> Floats:
+    def fit_transform(self, X: Any, y: Any = None, groups: Indices | None = None) -> Floats:
         """The same as ``fit(X).transform(X)``."""
-        matrix = super().fit_transform(X, y)
+        matrix = super().fit_transform(X, y, groups)
         self.filling_ = Filling.learn(matrix, self.signal)
         return self.fill(matrix)
 

@@ -66,7 +66,7 @@ def _find(cells: Cells, samples: Indices, layout: Layout, in_columns: bool) -> I
     features = _some(np.arange(cells.shape[not in_columns]), len(samples))
     some = cells.take(features, samples, True) if in_columns else cells.take(samples, features)
     values = read_numbers(some, layout, Origin()).values
-    return find_totals(np.where(np.abs(values) < 1e150, values, np.nan))  # Sums must be finite.
+    return find_totals(values)
 
 
 def _some(positions: Indices, length: int) -> Indices:

@@ -1,6 +1,6 @@
 """Gross errors in an amount: a code for "missing", or a misplaced decimal point."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -48,7 +48,7 @@ class _Ridge:
 
     def __init__(self, points: Floats, teaching: np.ndarray) -> None:
         self.teaching, centred = teaching, points - points[teaching].mean(axis=0)
-        self.scores, self.squares = centred, np.ones(0)
+        self.scores, self.squares = centred, centred[0, :0]
         if centred[teaching].any():
             own, self.squares = principal_scores(centred[teaching])
             self.scores = centred @ (centred[teaching].T @ own / self.squares)
@@ -93,7 +93,7 @@ def _misfits(y: Floats, ridge: _Ridge) -> Iterator[tuple[int, str, bool]]:
             yield at, f"its target, {y[at]:g}, does not fit its measurements", False
 
 
-def _fit(y: Floats, ridge: _Ridge, scale: np.ufunc) -> _Fit:
+def _fit(y: Floats, ridge: _Ridge, scale: Callable[[Floats], Floats]) -> _Fit:
     # The most extreme amounts are pulled in, or an error would spoil the predictions that show it.
     bounds = np.quantile(y[ridge.teaching], [0.02, 0.98], method="nearest")
     predicted = ridge.predict(scale(y.clip(*bounds)))

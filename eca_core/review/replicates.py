@@ -28,13 +28,13 @@ RUN_LENGTHS, RUN_CHANCE = range(2, 13), 1e-6
 class _Jumps(NamedTuple):
     """For some rows: their neighbours, and the largest ratio of successive distances to those.
 
-    `count` neighbours come before that `ratio`. Chance gives it once in `rarity` rows.
+    `nearer` neighbours come before that `ratio`. Chance gives it once in `rarity` rows.
     """
 
     neighbors: Indices
     distances: Floats
     ratio: Floats
-    count: Indices
+    nearer: Indices
     rarity: Floats
 
 
@@ -117,7 +117,7 @@ def _linked(points: Floats, ratio: float, rarity: float) -> Indices:
     is_clear = (jumps.ratio > ratio) & (jumps.rarity > rarity)
     if not is_clear.any():
         return rows
-    inner = jumps.distances[rows, jumps.count]
+    inner = jumps.distances[rows, jumps.nearer]
     usual, wide = np.quantile(inner[is_clear], [0.5, 0.9])
     # Where specimens lie close together, a row has no clear jump, but its copies are as near.
     limits = np.where((jumps.ratio > ratio) & (inner <= 3 * wide), inner, usual)

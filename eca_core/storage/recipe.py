@@ -143,7 +143,8 @@ class RecipeClassifier(ScoresLabels, _Recipe):
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Fit every member on the rows of `X` and their labels `y`."""
         table = as_table(X)
-        self._fit(table, target := Classes(check_labels(*aligned(table, y=y), len(table))))
+        (y,) = aligned(table, y=y)
+        self._fit(table, target := Classes(check_labels(y, len(table))))
         self.classes_ = target.classes
         return self
 
@@ -163,7 +164,8 @@ class RecipeRegressor(ScoresAmounts, _Recipe):
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Fit every member on the rows of `X` and their amounts `y`."""
         table = as_table(X)
-        self._fit(table, Amounts(check_amounts(*aligned(table, y=y), len(table))))
+        (y,) = aligned(table, y=y)
+        self._fit(table, Amounts(check_amounts(y, len(table))))
         return self
 
     def predict(self, X: Any) -> Floats:

@@ -66,7 +66,7 @@ class _Arithmetic:
         sums, slack = above - above[starts], np.sqrt(lengths.clip(0))[:, None] * self.rounding
         is_close = np.abs(self.filled - sums) <= slack + 1e-6 * np.abs(sums)
         found = [-1]
-        for row in np.flatnonzero(is_close.all(axis=1) & (lengths > 1)):
+        for row in np.flatnonzero(is_close.all(axis=1) & (lengths > 1)).tolist():
             summed = self.cells[starts[row] : row]
             if (
                 starts[row] == found[-1] + 1
