@@ -1,6 +1,6 @@
 """Finds the rows that measure one specimen again, where no column says so."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,8 @@ EXACT_ROWS, TREE_AXES = 5_000, 6
 # have clumps too, so a lesser jump counts only if it is the rule. Each line has the jump, how
 # many times rarer it must be among evenly spread points, and the share of rows that must have it.
 EVIDENCE = (1.5, 20, 0.7), (3, 100, 0.2), (10, 10_000, 0.02)
+# A share below this must be reached in every view of the rows.
+FEW = 0.1
 # Replicates that are no near copies are still found if they stand in runs of one such length.
 RUN_LENGTHS, RUN_CHANCE = range(2, 13), 1e-6
 
@@ -38,17 +40,16 @@ class _Jumps(NamedTuple):
     rarity: Floats
 
 
-def near_copies(views: Iterable[Floats]) -> Indices | None:
+def near_copies(views: Sequence[Floats]) -> Indices | None:
     """A code that near copies share, by the view of the rows that shows most of them, or None."""
-    best: tuple[int, float, Floats] | None = None
-    for points in views:
-        probes = np.arange(len(points))[every(len(points), PROBES)]
-        jumps = _jumps(points, *_exact_neighbors(points, probes))
-        for level, (ratio, rarity, needed) in enumerate(EVIDENCE):
-            share = float(np.mean((jumps.ratio > ratio) & (jumps.rarity > rarity)))
-            if share >= needed and (best is None or (-level, share) > (-best[0], best[1])):
-                best = level, share, points
-    return None if best is None else _linked(best[2], *EVIDENCE[best[0]][:2])
+    probes = np.arange(len(views[0]))[every(len(views[0]), PROBES)]
+    jumps = [_jumps(points, *_exact_neighbors(points, probes)) for points in views]
+    for ratio, rarity, needed in EVIDENCE:
+        shares = [np.mean((own.ratio > ratio) & (own.rarity > rarity)) for own in jumps]
+        # A few rows may agree by nature in one view, as samples that one species dominates do.
+        if max(shares) >= needed and min(shares) >= (needed if needed < FEW else 0):
+            return _linked(views[np.argmax(shares)], ratio, rarity)
+    return None
 
 
 def runs(views: Iterable[Floats], labels: Indices, rows: Indices) -> Indices | None:
