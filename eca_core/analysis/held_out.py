@@ -1,21 +1,17 @@
 """Predictions for held-out rows: the user's names for the rows, the decisions and the score."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.metrics import check_scoring
 
-from eca_core.global_state import ignoring_warnings
 from eca_core.numerics import Floats, Indices
-from eca_core.tables import Table, name_row, take_rows
+from eca_core.tables import Table, name_row
 from eca_core.tables.spellings import unify_spellings
 from eca_core.targets import Classes, Target
-from eca_core.targets.scorers import RecordedClassifier
 
 
 @dataclass(frozen=True)
@@ -59,38 +55,12 @@ class HeldOut:
     def score(self, target: Target, scoring: Any, table: Table) -> float:
         """The score by the user's `scoring`, or NaN if that needs a class that the rows lack."""
         try:
-            if self.has_thresholds and scoring not in ("neg_brier_score", "neg_log_loss"):
-                return self._score_decisions(cast(Classes, target), scoring, table)
-            return target.score(self.outputs, self.rows, table)
+            thresholds = self.thresholds if self.has_thresholds else None
+            return target.score_at(thresholds, self.outputs, self.rows, table)
         except ValueError:
             if self.has_every_class(target):
                 raise
             return np.nan
-
-    def _score_decisions(self, target: Classes, scoring: Any, table: Table) -> float:
-        """A target would show the scorer the most probable classes instead."""
-        X, y, decisions = take_rows(table, self.rows), target.y[self.rows], self.labels(target)
-        scorer, positive = check_scoring(scoring=scoring), positive_of(target)
-        with ignoring_warnings():
-            if callable(scoring):
-                with suppress(ValueError):
-                    return float(scorer(_Decided(X, self.outputs, target.classes, decisions), X, y))
-            # As in the search, the other scorers take the label 1 to be the positive one.
-            outputs = self.outputs[:, np.argsort(target.classes == positive)]
-            model = _Decided(X, outputs, np.arange(2), 1 * (decisions == positive))
-            return float(scorer(model, X, 1 * (y == positive)))
-
-
-class _Decided(RecordedClassifier):
-    """Shows a scorer decisions that need not be the most probable classes."""
-
-    def __init__(self, X: Any, outputs: Floats, classes: np.ndarray, decisions: np.ndarray) -> None:
-        super().__init__(X, outputs, classes)
-        self._decisions = decisions
-
-    def predict(self, X: Any) -> np.ndarray:
-        self._for(X)
-        return self._decisions
 
 
 def decide(probabilities: pd.DataFrame, positive: Any, thresholds: Any) -> np.ndarray:

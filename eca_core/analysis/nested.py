@@ -225,7 +225,7 @@ def _estimate(
     if range_of(scoring) != SHARE:
         widened = target.widened(score, interval, held_out.rows, confidence, table)
         interval, method = widened, method + UNSEEN * (widened != interval)
-    guess = target.constant_score(held_out.rows, table)
+    guess = target.constant_score(held_out.rows, table=table)
     estimate = NestedEstimate(
         run_info=info | {"constant_score": None if np.isnan(guess) else guess},
         score=score,

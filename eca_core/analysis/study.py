@@ -80,7 +80,9 @@ def run_study(
         if position < count
     }
     table = runs_table(experiment.run(runs, verbose))
-    guesses = [experiment.target.constant_score(t, experiment.rows.X) for _, t in splits.values()]
+    guesses = [
+        experiment.target.constant_score(t, table=experiment.rows.X) for _, t in splits.values()
+    ]
     own = {
         "constant_scores": None if np.isnan(guesses).any() else guesses,
     }

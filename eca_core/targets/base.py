@@ -2,36 +2,25 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from numbers import Integral
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from scipy.special import betaincinv
 
 from eca_core.global_state import ignoring_warnings
 from eca_core.numerics import Floats, Indices
 from eca_core.registry import Kind
-from eca_core.tables import take_rows
+from eca_core.tables import Table, take_rows, warn_of_suspect_data
 from eca_core.targets.folds import DEFAULT_FOLDS, Fold, FoldPlan, given_folds, stratified_folds
+from eca_core.targets.output import Blend, Output
 from eca_core.targets.scorers import ROW_MEANS, Recorded, name_of, range_of
 
 # An interval that is narrower than this share of the score's scale is a point, but for rounding.
 NO_WIDTH = 1e-9
-
-
-class Blend(NamedTuple):
-    """How members' predictions are combined. The defaults leave a single member's unchanged.
-
-    `exponents` calibrate each member, `floor` is added to its probabilities, and `exponent`
-    calibrates their weighted mean.
-    """
-
-    weights: Sequence[float] = (1.0,)
-    exponents: Sequence[float] = (1.0,)
-    floor: float = 0.0
-    exponent: float = 1.0
 
 
 class Target(ABC):
@@ -42,9 +31,27 @@ class Target(ABC):
 
     Attributes
     ----------
+    name : str
+        What users and files call this kind of target, as their "task".
     task : {"classification", "regression"}
+        What a plugin must declare among its `targets`. Several kinds may share their plugins.
     learner : str
         The kind of plugin that ends a pipeline.
+    noun : str
+        What one label is, in a message.
+    is_continuous : bool
+        Whether the distance between two labels means something.
+    precision : str
+        The type in which predictions are stored.
+    output_type : type
+        Its kind of `Output`.
+    classes, class_codes : ndarray or None
+        Any labels that a model must have seen in order to predict them, sorted; and each row's
+        position among them.
+    positive : label or None
+        Of two classes, the one that scores such as recall are about, if that is known.
+    coded : ndarray
+        The labels as numbers, as rankings of features take them.
     scoring : str
         The name of the score.
     scorer : callable or None
@@ -65,8 +72,13 @@ class Target(ABC):
         Divided by the square root of the rows, the difference in fitness that chance often gives.
     """
 
+    name: ClassVar[str]
     task: ClassVar[str]
     learner: ClassVar[Kind]
+    noun: ClassVar[str]
+    is_continuous: ClassVar[bool]
+    precision: ClassVar[str]
+    output_type: ClassVar[type[Output]]
     exponents: ClassVar[Floats]
     noise: ClassVar[float]
     # Whether errors are rare and large, so that the rows may show none by luck.
@@ -74,9 +86,18 @@ class Target(ABC):
     scorer: Callable[..., float] | None
     strata: Indices
     outputs: int
+    coded: np.ndarray
+    classes: Any = None
+    class_codes: Indices | None = None
 
-    def __init__(self, y: np.ndarray, groups: Indices | None, scoring: Any) -> None:
-        self.y, self.groups = y, groups
+    def __init__(
+        self,
+        y: np.ndarray,
+        groups: Indices | None = None,
+        scoring: Any = None,
+        positive: Any = None,
+    ) -> None:
+        self.y, self.groups, self.positive = y, groups, positive
         self.scoring, self._named = name_of(scoring), isinstance(scoring, str)
         self.needs_model, self._range, self._given_scoring = False, range_of(scoring), scoring
 
@@ -84,9 +105,39 @@ class Target(ABC):
     def pooled(self) -> bool:
         return not (self.needs_model or (self._named and self.scoring in ROW_MEANS))
 
-    @abstractmethod
+    @property
+    def output(self) -> Output:
+        """That of a model without a threshold."""
+        return self.output_type(self.classes, self.positive)
+
     def of(self, y: np.ndarray, groups: Indices | None) -> Self:
         """The same score for other labels, such as part of these."""
+        return type(self)(y, groups, self._given_scoring, self.positive)
+
+    def labels(self, predictions: Floats) -> np.ndarray:
+        """The single best guess for each row."""
+        return self.output.labels(predictions)
+
+    def absent(self, rows: Indices) -> list[Any]:
+        """The classes that none of these rows has."""
+        return []
+
+    def class_sizes(self, by_group: bool = True) -> pd.Series:
+        """For each class, the number of its groups or, failing those, of its rows."""
+        return pd.Series(dtype=int)
+
+    def warn_of_suspect_data(
+        self, table: Table, groups: Any, always_use: Collection[str], first_step: Any
+    ) -> list[str]:
+        """Warn of what would make a score mislead, and name the columns that give `y` away."""
+        return warn_of_suspect_data(
+            table,
+            self.y,
+            groups,
+            amounts=self.is_continuous,
+            always_use=always_use,
+            first_step=first_step,
+        )
 
     def draw_folds(self, cv: Any, table: Any, plan: FoldPlan, seed: int) -> list[Fold]:
         """Shuffled folds if `cv` is None or a number, and otherwise the folds that it gives."""
@@ -121,6 +172,10 @@ class Target(ABC):
         """The score of the predictions for these rows of `table`, or NaN if it is undefined."""
         return float(self.scores(predictions[None], rows, table)[0])
 
+    def score_at(self, threshold: Any, predictions: Floats, rows: Indices, table: Any) -> float:
+        """The `score` of a model that answers by this `Output.threshold`."""
+        return self.score(predictions, rows, table)
+
     def scores(self, predictions: Floats, rows: Indices, table: Any = None) -> Floats:
         """The `score` of each of several models' predictions."""
         if self.scorer is None:
@@ -142,13 +197,17 @@ class Target(ABC):
         """Whether a pooled score on these rows estimates that on all."""
         return len(rows) > 1
 
-    def constant_score(self, rows: Indices, table: Any = None) -> float:
-        """The best score of one answer for all these rows, or NaN if the scorer cannot tell."""
-        scores = []
+    def constant_score(self, *parts: Indices, table: Any = None) -> float:
+        """The best score of one answer for all rows, over folds that validate on these `parts`.
+
+        It is NaN if the scorer cannot tell.
+        """
+        scores, folds = [], [(part[:0], part) for part in parts]
         for guess in self._constant_guesses():
             # A scorer of the user's may look inside the model, and fail in any way.
             with suppress(Exception):
-                scores.append(self.score(np.tile(guess, (len(rows), 1)), rows, table))
+                guesses = [np.tile(guess, (len(part), 1)) for part in parts]
+                scores.append(self.score_folds(guesses, folds, table))
         return max(filter(math.isfinite, scores), default=math.nan)
 
     def widened(
@@ -161,7 +220,7 @@ class Target(ABC):
         others lie above it.
         """
         (low, high), (least, most) = bounds, self._range
-        lead = score - self.constant_score(rows, table)
+        lead = score - self.constant_score(rows, table=table)
         scale = abs(lead) if abs(lead) > NO_WIDTH * abs(score) else abs(score) or 1.0
         if self._errs_in_steps or high - low <= NO_WIDTH * scale:
             unseen = betaincinv(0.5, self._independent(rows) + 0.5, (1 + confidence) / 2)
@@ -180,6 +239,26 @@ class Target(ABC):
         with ignoring_warnings():
             return float(self.scorer(self._recorded(X, predictions), X, self.y[rows]))
 
+    @staticmethod
+    @abstractmethod
+    def checked(y: Any, rows: int) -> np.ndarray:
+        """The user's `y` as a vector, if it has a label of this kind for each of so many rows."""
+
+    @staticmethod
+    @abstractmethod
+    def in_words(y: pd.Series) -> str:
+        """What the user's labels are, such as "2 classes: ill (20), well (30)"."""
+
+    @property
+    @abstractmethod
+    def design(self) -> Floats:
+        """The labels as the columns of a linear model."""
+
+    @property
+    @abstractmethod
+    def parts(self) -> Indices:
+        """For each row, which of a few sorts of label it has; see `Output.part_names`."""
+
     @property
     @abstractmethod
     def constant_guess(self) -> Floats:
@@ -192,10 +271,6 @@ class Target(ABC):
     @abstractmethod
     def from_path(self, outputs: Floats, y: np.ndarray) -> Floats:
         """Several models' predictions, from `Learner.predict_path` with the labels `y`."""
-
-    @abstractmethod
-    def labels(self, predictions: Floats) -> np.ndarray:
-        """The single best guess for each row."""
 
     @abstractmethod
     def losses(self, predictions: Floats, rows: Indices) -> tuple[Floats, float]:

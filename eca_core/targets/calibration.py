@@ -10,6 +10,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from eca_core.numerics import Floats, Indices
+from eca_core.targets.output import Blend
 
 # Wide, because a softmax of decision values may be on any scale.
 EXPONENTS = np.geomspace(2.0**-7, 2.0**11, 28).astype(np.float32)
@@ -73,3 +74,9 @@ def best_exponent(probabilities: Floats, codes: Indices, weights: Floats) -> flo
 def _log_odds(probabilities: Floats) -> Floats:
     logs = np.log(np.maximum(probabilities, 1e-300, dtype=np.float64))
     return logs - logs.max(axis=-1, keepdims=True)
+
+
+def blended(blend: Blend, probabilities: Iterable[Floats]) -> Floats:
+    """An ensemble's probabilities, from those of each member."""
+    calibrated = map(sharpen, probabilities, blend.exponents)
+    return sharpen(combine(calibrated, blend.weights, blend.floor), blend.exponent)

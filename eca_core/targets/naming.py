@@ -1,5 +1,8 @@
 """The target and its scores, as people read them."""
 
+import math
+import re
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -17,3 +20,19 @@ def score_text(scoring: str, score: float) -> str:
     """Three decimals, or three digits for an error in small units. An error is positive."""
     _, value = shown(scoring, score)
     return f"{value:.3g}" if 0 < abs(value) < 0.1 else f"{value:z.3f}"
+
+
+def amount(value: float, plus: str = "") -> str:
+    """A number in the target's unit, whatever its size, with at least three significant digits."""
+    is_whole = math.isfinite(value) and 99.95 <= abs(value) < 1e9
+    return f"{value:{plus}z{'.0f' if is_whole else '#.3g'}}"
+
+
+def natural_sort(labels: Iterable[Any]) -> list[Any]:
+    """Sorted, with "class 2" before "class 10"."""
+
+    def key(label: Any) -> Any:
+        is_text = isinstance(label, str)
+        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), label) if is_text else label
+
+    return sorted(labels, key=key)

@@ -49,12 +49,13 @@ SHORT_NAMES = {
 
 
 class Recorded(BaseEstimator):
-    """Shows a scorer the predictions that were made for the rows `X`."""
+    """Shows a scorer the predictions that were made for the rows `X`, with their `Output`."""
 
-    def __init__(self, X: Any, predictions: Floats, classes: np.ndarray | None = None) -> None:
-        self._X, self._predictions = X, predictions
-        if classes is not None:
-            self.classes_ = classes
+    def __init__(self, X: Any, predictions: Floats, output: Any) -> None:
+        self._X, self._predictions, self._output = X, predictions, output
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._output.labels(self._for(X))
 
     def _for(self, X: Any) -> Floats:
         if X is not self._X:
@@ -63,16 +64,16 @@ class Recorded(BaseEstimator):
 
 
 class RecordedClassifier(ClassifierMixin, Recorded):
+    @property
+    def classes_(self) -> np.ndarray:
+        return self._output.classes
+
     def predict_proba(self, X: Any) -> Floats:
         return self._for(X)
 
-    def predict(self, X: Any) -> np.ndarray:
-        return self.classes_[self._for(X).argmax(axis=1)]
-
 
 class RecordedRegressor(RegressorMixin, Recorded):
-    def predict(self, X: Any) -> Floats:
-        return self._for(X)[:, 0]
+    pass
 
 
 def name_of(scoring: Any) -> str:

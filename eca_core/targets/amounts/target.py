@@ -1,16 +1,19 @@
-"""Targets that are amounts. Predictions have one column."""
+"""Amounts, as a search learns them. Predictions have one column."""
 
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from eca_core.numerics import Floats, Indices
-from eca_core.targets.base import Blend, Target
+from eca_core.tables import check_amounts
+from eca_core.targets.amounts.output import PARTS, RMSE, AmountOutput, by_rank
+from eca_core.targets.base import Target
 from eca_core.targets.folds import DEFAULT_FOLDS
+from eca_core.targets.output import Blend
 from eca_core.targets.scorers import Recorded, RecordedRegressor, scorer_for
 
-RMSE = "neg_root_mean_squared_error"
 # Folds are stratified by quantiles of the amounts: at most this many, of at least so many rows.
 MOST_STRATA, STRATUM_ROWS = 10, 10
 # A mean squared error below this share of the variance is as good as none.
@@ -24,23 +27,45 @@ class Amounts(Target):
     the RMSE. It ranks as the RMSE does, and its differences mean the same in any unit.
     """
 
-    task = "regression"
+    name = task = "regression"
     learner = "regressor"
+    noun = "amount"
+    is_continuous = True
+    # Amounts may share many leading digits.
+    precision = "<f8"
+    output_type = AmountOutput
     exponents = np.ones(1)
     outputs = 1
     noise = 0.8
     _errs_in_steps = False
 
-    def __init__(self, y: Floats, groups: Indices | None = None, scoring: Any = None) -> None:
+    def __init__(
+        self, y: Floats, groups: Indices | None = None, scoring: Any = None, positive: None = None
+    ) -> None:
         scoring = RMSE if scoring is None else scoring
         super().__init__(y, groups, scoring)
         self.scorer = None if scoring == RMSE else scorer_for(scoring)
         count = min(MOST_STRATA, max(1, len(y) // STRATUM_ROWS))
-        self.strata = np.argsort(np.argsort(y, kind="stable")) * count // len(y)
+        self.strata = by_rank(y, count)
+        self.coded = np.asarray(y, float)
         self._deviation = float(y.std()) or 1.0
 
-    def of(self, y: Floats, groups: Indices | None) -> Self:
-        return type(self)(y, groups, self._given_scoring)
+    @staticmethod
+    def checked(y: Any, rows: int) -> np.ndarray:
+        return check_amounts(y, rows)
+
+    @staticmethod
+    def in_words(y: pd.Series) -> str:
+        amounts = check_amounts(y, len(y))
+        return f"a target from {amounts.min():g} to {amounts.max():g}"
+
+    @property
+    def design(self) -> Floats:
+        return self.y[:, None]
+
+    @property
+    def parts(self) -> Indices:
+        return by_rank(self.y, len(PARTS))
 
     @property
     def constant_guess(self) -> Floats:
@@ -51,9 +76,6 @@ class Amounts(Target):
 
     def from_path(self, outputs: Floats, y: np.ndarray) -> Floats:
         return outputs[..., None]
-
-    def labels(self, predictions: Floats) -> np.ndarray:
-        return predictions[:, 0]
 
     def losses(self, predictions: Floats, rows: Indices) -> tuple[Floats, float]:
         return np.sum(self._residuals(predictions, rows) ** 2, axis=1, keepdims=True), len(rows)
@@ -100,7 +122,7 @@ class Amounts(Target):
         return -self._deviation * np.sqrt(np.mean(self._residuals(predictions, rows) ** 2, axis=1))
 
     def _recorded(self, X: Any, predictions: Floats) -> Recorded:
-        return RecordedRegressor(X, predictions)
+        return RecordedRegressor(X, predictions, self.output)
 
     def _advice(self, rows: Indices) -> str:
         return "Choose a scorer for regression, such as neg_mean_absolute_error or r2."

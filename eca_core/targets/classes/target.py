@@ -1,27 +1,33 @@
-"""Targets that are classes. Predictions are the probabilities of the sorted classes."""
+"""Classes, as a search learns them. Predictions are the probabilities of the sorted classes."""
 
 import math
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import betaincinv, softmax
 
+from eca_core.global_state import ignoring_warnings
 from eca_core.numerics import Floats, Indices
-from eca_core.tables import name_some
-from eca_core.targets.base import Blend, Target
+from eca_core.tables import check_labels, name_some, take_rows
+from eca_core.targets.base import Target
 from eca_core.targets.calibration import (
     EXPONENTS,
     RESAMPLED_EXPONENTS,
     best_exponent,
+    blended,
     brier_by_exponent,
-    combine,
     sharpen,
 )
-from eca_core.targets.decisions import positive_of
+from eca_core.targets.classes.output import ClassOutput
+from eca_core.targets.decisions import OperatingPoint, positive_of
 from eca_core.targets.folds import DEFAULT_FOLDS, Fold
+from eca_core.targets.output import Blend, Output
 from eca_core.targets.scorers import ONE_SIDED, ROW_MEANS, Recorded, RecordedClassifier, scorer_for
 
 # The share of the Brier term in the fitness.
@@ -33,6 +39,7 @@ BLOCK_CELLS = 4096
 # On few rows, a model's temperature betrays how it did on those that a bootstrap sample leaves out.
 # So up to this many rows, each sample calibrates the models again.
 MOST_RECALIBRATED = 300
+CLASSES_SHOWN = 10
 
 
 class Classes(Target):
@@ -41,17 +48,14 @@ class Classes(Target):
     Accuracy and balanced accuracy are computed here, since scikit-learn's checks take longer than
     many a fit. The Brier loss is a smooth counterpart of those two, with the same best classifier,
     so it refines their fitness. Any other score is the fitness itself.
-
-    Attributes
-    ----------
-    classes : ndarray
-        The distinct labels, sorted. `strata` are positions among them.
-    positive : label or None
-        Of two classes, the one that scores such as recall are about, if that is known.
     """
 
-    task = "classification"
+    name = task = "classification"
     learner = "classifier"
+    noun = "class"
+    is_continuous = False
+    precision = "<f4"
+    output_type = ClassOutput
     exponents = EXPONENTS
     noise = 0.3
     _errs_in_steps = True
@@ -67,6 +71,7 @@ class Classes(Target):
         super().__init__(y, groups, scoring)
         self.classes, self.strata, sizes = np.unique(y, return_inverse=True, return_counts=True)
         self.outputs = len(self.classes)
+        self.coded = self.class_codes = self.strata
         self.positive = positive_of(self.classes, positive)
         self._balanced = scoring == "balanced_accuracy"
         if self._named and scoring in ONE_SIDED:
@@ -83,8 +88,24 @@ class Classes(Target):
         ]
         self._smoothing = 1 / (len(y) + 2)
 
-    def of(self, y: np.ndarray, groups: Indices | None) -> Self:
-        return type(self)(y, groups, self._given_scoring, self.positive)
+    @staticmethod
+    def checked(y: Any, rows: int) -> np.ndarray:
+        return check_labels(y, rows)
+
+    @staticmethod
+    def in_words(y: pd.Series) -> str:
+        counts = y.value_counts().sort_index()
+        sizes = [f"{label} ({rows:,})" for label, rows in counts.iloc[:CLASSES_SHOWN].items()]
+        more = " and more" if len(counts) > CLASSES_SHOWN else ""
+        return f"{len(counts):,} classes: {', '.join(sizes)}{more}"
+
+    @property
+    def design(self) -> Floats:
+        return np.eye(self.outputs)[self.strata]
+
+    @property
+    def parts(self) -> Indices:
+        return self.strata
 
     @property
     def constant_guess(self) -> Floats:
@@ -111,9 +132,9 @@ class Classes(Target):
             else:
                 self.require_positive("Your scorer")
         rows = np.concatenate([validation for _, validation in folds])
-        if self.scoring != "accuracy" and self._absent(rows):
+        if self.scoring != "accuracy" and self.absent(rows):
             warnings.warn(f"{self.scoring} may be too high. {self._advice(rows)}", stacklevel=2)
-        elif self.needs_model and any(self._absent(validation) for _, validation in folds):
+        elif self.needs_model and any(self.absent(validation) for _, validation in folds):
             warnings.warn(
                 f"Some {noun}s lack a class, and {self.scoring} cannot be computed from pooled "
                 "predictions. Its mean over the folds may be too high; take fewer folds.",
@@ -131,8 +152,39 @@ class Classes(Target):
             outputs if outputs.shape[-1] == self.outputs else self._widened(outputs, np.unique(y))
         )
 
-    def labels(self, predictions: Floats) -> np.ndarray:
-        return self.classes[predictions.argmax(axis=1)]
+    def absent(self, rows: Indices) -> list[Any]:
+        return np.delete(self.classes, self.strata[rows]).tolist()
+
+    def class_sizes(self, by_group: bool = True) -> pd.Series:
+        codes = self.strata
+        if by_group and self.groups is not None:
+            codes = np.unique([self.strata, self.groups], axis=1)[0]
+        return pd.Series(np.bincount(codes), self.classes)
+
+    def operating_at(
+        self, point: OperatingPoint, blend: Blend, predictions: Floats, rows: Indices
+    ) -> tuple[Output, dict[str, float]]:
+        """The output that reaches `point` on an ensemble's held-out `means`, and its two rates."""
+        held_out, is_positive = sharpen(predictions, blend.exponent), self.y[rows] == self.positive
+        probabilities = held_out[:, self.classes.tolist().index(self.positive)]
+        units = rows if self.groups is None else self.groups[rows]
+        output = replace(self.output, threshold=point.threshold(probabilities, is_positive, units))
+        called = output.labels(held_out) == self.positive
+        return output, {
+            "sensitivity": float(called[is_positive].mean()),
+            "specificity": float(1 - called[~is_positive].mean()),
+        }
+
+    def score_at(self, threshold: Any, predictions: Floats, rows: Indices, table: Any) -> float:
+        if threshold is None or self._given_scoring in ("neg_brier_score", "neg_log_loss"):
+            return self.score(predictions, rows, table)
+        X, y, scorer = take_rows(table, rows), self.y[rows], scorer_for(self._given_scoring)
+        model = RecordedClassifier(X, predictions, replace(self.output, threshold=threshold))
+        with ignoring_warnings():
+            if not self._named:
+                with suppress(ValueError):
+                    return float(scorer(model, X, y))
+            return float(self._binary_score(scorer, model, X, y, threshold))
 
     def losses(self, predictions: Floats, rows: Indices) -> tuple[Floats, float]:
         codes, weights = self.strata[rows], self._weights[rows]
@@ -164,7 +216,7 @@ class Classes(Target):
         return self.fitness(scores, losses.min(axis=1), refined).T, exponents[losses.argmin(1)].T
 
     def means(self, predictions: Floats, weights: Floats) -> Floats:
-        """Geometric means, as `combine` gives them."""
+        """Geometric means, as `blend` gives them."""
         logs = np.log(predictions + np.float32(FLOOR / self.outputs))
         return softmax(np.tensordot(weights.astype(logs.dtype), logs, axes=1), axis=-1)
 
@@ -173,7 +225,7 @@ class Classes(Target):
         return blend._replace(floor=FLOOR, exponent=exponent)
 
     def is_fair_sample(self, rows: Indices) -> bool:
-        return not self._absent(rows)
+        return not self.absent(rows)
 
     def widened(
         self, score: float, bounds: Sequence[float], rows: Indices, confidence: float, table: Any
@@ -190,8 +242,7 @@ class Classes(Target):
 
     @staticmethod
     def blend(blend: Blend, members: Iterable[tuple[Any, Any]]) -> Floats:
-        calibrated = map(sharpen, (model.predict_proba(X) for model, X in members), blend.exponents)
-        return sharpen(combine(calibrated, blend.weights, blend.floor), blend.exponent)
+        return blended(blend, (model.predict_proba(X) for model, X in members))
 
     def _independent(self, rows: Indices) -> float:
         """For any score but accuracy, rare classes make fewer rows count."""
@@ -217,9 +268,7 @@ class Classes(Target):
         return count
 
     def _warn_of_rare_labels(self, folds: int) -> None:
-        unit, sizes = "rows", np.bincount(self.strata)
-        if self.groups is not None:
-            unit, sizes = "groups", np.bincount(np.unique([self.strata, self.groups], axis=1)[0])
+        unit, sizes = "rows" if self.groups is None else "groups", self.class_sizes().to_numpy()
         if (rare := sizes < folds).any():
             few = ", ".join(map(str, sizes[rare][:5]))
             warnings.warn(
@@ -237,15 +286,12 @@ class Classes(Target):
         return hits @ (1 / sizes[codes]) / np.count_nonzero(sizes)
 
     def _recorded(self, X: Any, predictions: Floats) -> Recorded:
-        return RecordedClassifier(X, predictions, self.classes)
+        return RecordedClassifier(X, predictions, self.output)
 
     def _advice(self, rows: Indices) -> str:
-        if absent := self._absent(rows):
+        if absent := self.absent(rows):
             return f"No validation row has the class {name_some(absent)}; choose other folds."
         return "Choose a scorer that suits these labels, such as f1_macro or balanced_accuracy."
-
-    def _absent(self, rows: Indices) -> list[Any]:
-        return np.delete(self.classes, self.strata[rows]).tolist()
 
     def _widened(self, probabilities: Floats, known: np.ndarray) -> Floats:
         """With zeros for the classes that the model has not seen."""
@@ -265,11 +311,13 @@ class Classes(Target):
             return partial(self._binary_score, scorer_for(scoring))
         return scorer_for(scoring)
 
-    def _binary_score(self, scorer: Callable[..., float], model: Any, X: Any, y: Any) -> float:
+    def _binary_score(
+        self, scorer: Callable[..., float], model: Any, X: Any, y: Any, threshold: Any = None
+    ) -> float:
         """Show the scorer the positive class as 1. If there is none, the score is symmetric."""
         one = self.classes[1] if self.positive is None else self.positive
         probabilities = self.predict(model, X)[:, np.argsort(self.classes == one)]
-        recorded = RecordedClassifier(X, probabilities, np.arange(2))
+        recorded = RecordedClassifier(X, probabilities, ClassOutput(np.arange(2), 1, threshold))
         return scorer(recorded, X, (np.asarray(y) == one).astype(int))
 
     def _negative_loss(self, loss: Callable[..., float], model: Any, X: Any, y: Any) -> float:
