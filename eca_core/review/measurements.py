@@ -6,18 +6,16 @@ import numpy as np
 
 from eca_core.numerics import Floats, Indices
 from eca_core.review.findings import Finding
-from eca_core.review.tails import MOST_ERRORS, isolated
-from eca_core.review.views import deviations
+from eca_core.review.tails import isolated
+from eca_core.review.views import are_measured, deviations
 
 # The factor over the next row and the chance, for a gross error and for a doubtful row.
 GROSS, DOUBTFUL = (3.0, 0.01), (1.5, 0.05)
 # In fewer columns, a real sample may well have one value throughout.
 FEWEST_FLAT = 16
 # A saturated scan is at its maximum in this share of its points, and so many times as often as
-# nine in ten of the scans are.
-PLATEAU, TIMES_USUAL = 0.1, 5
-# Measurements have at least so many different values. Other columns have rare but real levels.
-FEWEST_VALUES = 8
+# the others are. At most so many of the scans have failed.
+PLATEAU, TIMES_USUAL, MOST_FAILED = 0.1, 5, 0.2
 
 
 def failed_scans(block: Floats, is_signal: bool) -> Iterator[Finding]:
@@ -27,11 +25,11 @@ def failed_scans(block: Floats, is_signal: bool) -> Iterator[Finding]:
     filled = (~np.isnan(block)).sum(axis=1)
     highest, lowest = np.fmax.reduce(block, axis=1), np.fmin.reduce(block, axis=1)
     at_top = (block == highest[:, None]).sum(axis=1) / filled
-    is_flat = at_top > TIMES_USUAL * np.nanquantile(at_top, 0.9)
+    is_flat = at_top > TIMES_USUAL * np.nanquantile(at_top, 1 - MOST_FAILED)
     # Among sparse counts or flags, a row of zeros is as real as a row with one entry.
     is_dense = np.median((block == lowest[:, None]).sum(axis=1) / filled.clip(1)) < 0.9
     kinds = {
-        "all its measurements are missing": (filled == 0) & ((filled == 0).mean() <= MOST_ERRORS),
+        "all its measurements are missing": (filled == 0) & ((filled == 0).mean() <= MOST_FAILED),
         "it is blank or saturated: one value throughout": is_flat & (at_top == 1) & is_dense,
     }
     for reason, found in kinds.items():
@@ -42,13 +40,17 @@ def failed_scans(block: Floats, is_signal: bool) -> Iterator[Finding]:
 
 def _failed_signals(signals: Floats, is_cut_off: np.ndarray) -> Iterator[Finding]:
     # A signal with few levels rests at its top as it does at any other.
-    if is_cut_off.mean() <= MOST_ERRORS and np.mean(np.diff(signals) == 0) < 2 * MOST_ERRORS:
+    if is_cut_off.any() and np.mean(np.diff(signals[~is_cut_off]) == 0) < PLATEAU:
         yield from _findings(np.flatnonzero(is_cut_off), "it is saturated: its top is cut off")
     spreads = np.nan_to_num(np.nanstd(signals, axis=1))
     weakness = np.nan_to_num(1 / spreads, posinf=0)
-    yield from _findings(isolated(weakness, *GROSS), "it is blank: its signal is far too weak")
+    yield from _findings(
+        isolated(weakness, *GROSS, MOST_FAILED / 2), "it is blank: its signal is far too weak"
+    )
     roughness = np.nanmean(np.abs(np.diff(signals, n=2, axis=1)), axis=1) * weakness
-    yield from _findings(isolated(np.nan_to_num(roughness), *GROSS), "it is noise, and no signal")
+    yield from _findings(
+        isolated(np.nan_to_num(roughness), *GROSS, MOST_FAILED / 2), "it is noise, and no signal"
+    )
 
 
 def strong_signals(signals: Floats) -> Iterator[Finding]:
@@ -59,8 +61,8 @@ def strong_signals(signals: Floats) -> Iterator[Finding]:
 
 def distant_rows(matrix: Floats, names: Sequence[str]) -> Iterator[Finding]:
     """The rows that lie far from all others, with the column that puts them there, if one does."""
-    ordered = np.sort(matrix[:: 1 + len(matrix) // 500], axis=0)
-    measured = np.flatnonzero((np.diff(ordered, axis=0) > 0).sum(axis=0) >= FEWEST_VALUES - 1)
+    # Other columns have rare but real levels.
+    measured = np.flatnonzero(are_measured(matrix))
     points = deviations(matrix[:, measured])
     squares = np.einsum("ij,ij->i", points, points)
     gross, doubtful = (isolated(np.sqrt(squares), *rule) for rule in (GROSS, DOUBTFUL))

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from eca_core.global_state import ignoring_warnings, limiting_threads
 from eca_core.model.structure import Structure, find_structure
@@ -16,9 +17,10 @@ from eca_core.review.amounts import wrong_amounts
 from eca_core.review.findings import Finding, Review
 from eca_core.review.measurements import distant_rows, failed_scans, strong_signals
 from eca_core.tables import Table, TypeColumns
+from eca_core.tables.codes import are_codes
 from eca_core.tables.extraction import read_columns
 from eca_core.tables.totals import find_totals
-from eca_core.targets import Amounts, Target
+from eca_core.targets import Target
 
 # In a smaller table, nothing shows what is usual.
 FEWEST_ROWS = 16
@@ -29,6 +31,8 @@ CHECKED_COLUMNS, COORDINATES = 4_000, 128
 SIGNAL_AXES, WHITENED_AXES = 6, 10
 # With fewer specimens in a class on average, they are rather its tight clusters.
 SPECIMENS_PER_CLASS = 3
+# So many classes are checked for rows that sum them up.
+MOST_CLASSES = 10
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,7 @@ class Reviewer:
         return cls(matrix, types.names_, structure, target, subjects_in(table, types))
 
     def review(self, keep_rows: bool = False) -> Review:
-        """Find the gross errors and, unless the target has groups, the replicates among the rest.
+        """Find the gross errors, and the replicates among the other rows.
 
         With `keep_rows`, a gross error counts as only doubtful.
         """
@@ -65,44 +69,84 @@ class Reviewer:
             found = sorted(self._findings(), key=lambda f: (f.row, not f.is_gross))
         findings = list({finding.row: finding for finding in reversed(found)}.values())[::-1]
         review = Review(len(self.matrix), findings)
-        # What is left must still have every class, or amounts that differ.
-        if keep_rows or len(np.unique(self.target.y[review.kept])) < max(self.target.outputs, 2):
+        if keep_rows or len(np.unique(self.target.y[review.kept])) < 2:
             review = replace(review, findings=[f._replace(is_gross=False) for f in findings])
-        specimens = None if self.target.groups is not None else self.specimens(review.kept)
+        specimens = self.specimens(review.kept)
         return review if specimens is None else replace(review, specimens=specimens.tolist())
 
     def specimens(self, rows: Indices) -> Indices | None:
-        """For each of these rows, a code from 0 that replicates share; None if there are none."""
+        """For each of these rows, a code from 0 that replicates share; None if there are none.
+
+        If the target has groups, it is None unless near copies join some of those.
+        """
+        groups = None if self.target.groups is None else self.target.groups[rows]
+        before = len(rows) if groups is None else len(np.unique(groups))
+        # A group for each row declares the rows independent.
+        if len(rows) < FEWEST_ROWS or (groups is not None and before == len(rows)):
+            return None
         labels = np.unique(self.target.y[rows], return_inverse=True)[1]
         with _quietly():
-            if len(rows) < FEWEST_ROWS or not (seen := list(self._views(rows))):
-                return None
-            codes = (
-                replicates.runs(seen, labels, rows)
-                if self.subjects is None
-                else self.subjects[rows]
+            seen = list(self._views(rows))
+            in_runs = replicates.runs(seen, labels, rows) if seen and groups is None else None
+            copies = replicates.near_copies(seen) if seen and in_runs is None else in_runs
+            if copies is None and seen and groups is None and self.target.is_continuous:
+                copies = replicates.equal_amounts(seen, labels)
+        copies = self._unless_classes(copies, labels)
+        known = (
+            groups
+            if groups is not None or self.subjects is None
+            else self._unless_classes(self.subjects[rows], labels)
+        )
+        found = [codes for codes in (copies, known) if codes is not None]
+        # IDs of something else, such as operators, would join nearly all specimens.
+        for codes in (replicates.joined(*found), found[0]) if found else ():
+            fewest = replicates.FEWEST_MAPS if groups is None else before / 2
+            is_allowed = groups is None or codes is not copies
+            if is_allowed and fewest <= len(np.unique(codes)) < before:
+                return np.unique(codes, return_inverse=True)[1]
+        return None
+
+    def _unless_classes(self, codes: Indices | None, labels: Indices) -> Indices | None:
+        """The codes of specimens, unless those are rather the tight clusters of the classes."""
+        if codes is None or self.target.is_continuous:
+            return codes
+        per_class = np.bincount(np.unique([labels, codes], axis=1)[0])
+        if per_class.mean() < SPECIMENS_PER_CLASS:
+            return None
+        # A class that is one specimen could never be learned in the fold that tests it.
+        return np.where(per_class[labels] == 1, -1 - np.arange(len(codes)), codes)
+
+    def totals(self) -> Indices:
+        """The rows that sum up the others, or the others of their class."""
+        cells = self.matrix[:, self._columns]
+        if self.target.is_continuous:
+            return find_totals(np.column_stack([cells, self.target.y]))
+        totals = find_totals(cells)
+        codes = self.target.strata
+        classes = (
+            np.setdiff1d(np.flatnonzero(codes == k), totals)
+            for k in np.unique(codes)[:MOST_CLASSES]
+        )
+        return np.sort(
+            np.concatenate(
+                [totals, *(own[find_totals(cells[own], only_sums=True)] for own in classes)]
             )
-            if codes is None and (codes := replicates.near_copies(seen)) is None:
-                return None
-        if not isinstance(self.target, Amounts):
-            per_class = np.bincount(np.unique([labels, codes], axis=1)[0])
-            if per_class.mean() < SPECIMENS_PER_CLASS:
-                return None
-            # A class that is one specimen could never be learned in the fold that tests it.
-            codes = np.where(per_class[labels] == 1, -1 - np.arange(len(codes)), codes)
-        codes = np.unique(codes, return_inverse=True)[1]
-        return codes if replicates.FEWEST_SPECIMENS <= codes.max() + 1 < len(codes) else None
+        )
 
     def _findings(self) -> Iterator[Finding]:
-        y, is_amount = self.target.y, isinstance(self.target, Amounts)
-        columns = np.asarray(self.structure.columns, np.intp)
-        columns = columns[views.every(len(columns), CHECKED_COLUMNS)]
-        block, is_signal = self.matrix[:, columns], self.structure.kind == "ordered"
-        totals = find_totals(np.column_stack([block, y]) if is_amount else block)
+        y, is_amount, totals = self.target.y, self.target.is_continuous, self.totals()
         yield from (Finding(row, "it sums up other rows", True) for row in totals.tolist())
-        if len(rows := np.delete(np.arange(len(y)), totals)) < FEWEST_ROWS:
+        rows = np.delete(np.arange(len(y)), totals)
+        if is_amount:
+            is_code = are_codes(y[rows])
+            for row in rows[is_code].tolist():
+                yield Finding(row, f"its target, {y[row]:g}, is a code for a missing value", True)
+            rows = rows[~is_code]
+        if len(rows) < FEWEST_ROWS:
             return
 
+        columns = self._columns
+        block, is_signal = self.matrix[:, columns], self.structure.kind == "ordered"
         failed = _at(rows, failed_scans(block[rows], is_signal))
         failed = failed if is_amount else self._unless_a_class(failed)
         yield from failed
@@ -132,6 +176,12 @@ class Reviewer:
         return [f._replace(is_gross=f.is_gross and bool(is_usual[f.row])) for f in findings]
 
     @cached_property
+    def _columns(self) -> Indices:
+        """Those that are checked for gross errors."""
+        columns = np.asarray(self.structure.columns, np.intp)
+        return columns[views.every(len(columns), CHECKED_COLUMNS)]
+
+    @cached_property
     def _coordinates(self) -> Floats:
         if self.structure.kind == "ordered":
             return views.binned(self.matrix[:, np.asarray(self.structure.columns)], COORDINATES)
@@ -149,6 +199,9 @@ class Reviewer:
         if not (points := views.standardized(coordinates)).size:
             return
         yield points
+        # The number of a replicate, or its day, differs between copies as much as it can.
+        if 0.5 < (is_measured := views.are_measured(points)).mean() < 1:
+            yield points[:, is_measured]
         if kind == "ordered":
             # The noise of a scan lies beyond its leading axes, and the first dwarfs the others.
             scores, squares = views.principal_scores(points)
@@ -171,6 +224,10 @@ def subjects_in(table: Table, types: TypeColumns) -> Indices | None:
         np.where(column.codes < 0, -1 - np.arange(len(table)), column.codes)
         for column in read_columns(table, types.ids_.values())
     ]
+    if isinstance(table, pd.DataFrame):
+        levels = map(table.index.get_level_values, range(table.index.nlevels))
+        # Nameless numbers repeat whenever tables were put together.
+        ids += [pd.factorize(own)[0] for own in levels if own.name or own.dtype.kind == "O"]
     counts = {len(np.unique(codes)): codes for codes in ids}
     repeating = [
         count for count in counts if replicates.FEWEST_SPECIMENS <= count < 0.9 * len(table)

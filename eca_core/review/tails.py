@@ -12,8 +12,8 @@ LIGHTEST_TAIL = 0.05
 MOST_ERRORS = 0.05
 
 
-def isolated(sizes: Floats, factor: float, chance: float) -> Indices:
-    """The positions of the few largest sizes, if they lie beyond a gap that no tail explains.
+def isolated(sizes: Floats, factor: float, chance: float, share: float = MOST_ERRORS) -> Indices:
+    """The positions of the largest sizes, up to a `share`, beyond a gap that no tail explains.
 
     They must be `factor` times the next size. Even the Pareto tail that fits the sizes below must
     give so wide a gap with less than this `chance`; lighter tails give it more seldom still.
@@ -27,7 +27,7 @@ def isolated(sizes: Floats, factor: float, chance: float) -> Indices:
     below, logs = min(MOST_BELOW, len(order) // 3), np.log(sizes[order])
     if below < FEWEST_BELOW:
         return order[:0]
-    most = max(2, int(MOST_ERRORS * len(order)))
+    most = max(2, int(share * len(order)))
     gaps = -np.diff(logs[: most + below + 1])
     # Under a Pareto tail, each gap times its rank is exponential, and all have the same mean.
     spacings = gaps * np.arange(1, len(gaps) + 1)
@@ -35,6 +35,6 @@ def isolated(sizes: Floats, factor: float, chance: float) -> Indices:
         # Most tails end sooner than a Pareto tail, which only their last few values show.
         spans = np.array([FEWEST_BELOW, below])
         sums = np.maximum(np.cumsum(spacings[count:])[spans - 1], spans * LIGHTEST_TAIL)
-        if ((1 + spacings[count - 1] / sums) ** -spans).min() < chance / 2:
+        if ((1 + spacings[count - 1] / sums) ** -spans).min() < chance / 2 or chance >= 1:
             return order[:count]
     return order[:0]

@@ -8,11 +8,18 @@ from eca_core.numerics import Floats
 SAMPLED_ROWS = 1_000
 # Unlike the quartiles, this quantile also grows with a long tail, which then counts for less.
 SCALE_QUANTILE = 0.9
+FEWEST_VALUES = 8
 
 
 def every(size: int, most: int) -> slice:
     """At most so many of `size` positions, evenly spaced."""
     return slice(None, None, max(1, -(-size // most)))
+
+
+def are_measured(matrix: Floats) -> np.ndarray:
+    """For each column, whether it has many values, unlike a flag, a grade or a count of things."""
+    ordered = np.sort(matrix[every(len(matrix), SAMPLED_ROWS)], axis=0)
+    return np.asarray((np.diff(ordered, axis=0) > 0).sum(axis=0) >= FEWEST_VALUES - 1)
 
 
 def deviations(matrix: Floats) -> Floats:

@@ -9,7 +9,7 @@ from eca_core.numerics import Floats, Indices
 # So many columns are evidence enough, however wide the table is.
 MOST_COLUMNS = 24
 # Totals, means, deviations and the like stand together in a block of at most so many rows.
-LONGEST_BLOCK = 8
+LONGEST_BLOCK = 9
 FEWEST_SUMMED = 3
 # The share of a row's cells that must agree. The others may hold an ID or another statistic.
 AGREEING = 0.75
@@ -21,11 +21,12 @@ FEW_ROWS = 200
 LARGEST = 1e100
 
 
-def find_totals(matrix: Floats) -> Indices:
+def find_totals(matrix: Floats, only_sums: bool = False) -> Indices:
     """The positions of the rows that are subtotals, or a statistic of all samples.
 
-    The statistics are the sum, mean, median, deviation, variance, standard error, coefficient of
-    variation, minimum, maximum and count. NaN is a missing cell.
+    The statistics are the sum, mean, quartiles, deviation, variance, standard error, coefficient of
+    variation, minimum, maximum and count. NaN is a missing cell. With `only_sums`, which is
+    quicker, the others count only beside a sum or a mean.
     """
     if len(matrix) <= FEWEST_SUMMED:
         return np.empty(0, np.intp)
@@ -40,9 +41,9 @@ def find_totals(matrix: Floats) -> Indices:
         subtotals = table.subtotals()
         if len(subtotals) < 2:
             # A lone one may be the grand total, with other statistics beside it.
-            return np.union1d(subtotals, table.summaries())
+            return np.union1d(subtotals, table.summaries(only_sums))
         others = np.delete(np.arange(len(cells)), subtotals)
-        return np.union1d(subtotals, others[_Arithmetic(cells[others]).summaries()])
+        return np.union1d(subtotals, others[_Arithmetic(cells[others]).summaries(only_sums)])
 
 
 class _Arithmetic:
@@ -76,11 +77,11 @@ class _Arithmetic:
         # In a series of dilutions, the third row is the sum of the first two.
         return np.array(found[1:] if found[-1] > FEWEST_SUMMED else [], np.intp)
 
-    def summaries(self) -> Indices:
+    def summaries(self, only_sums: bool) -> Indices:
         """The largest block of rows of which each is a statistic of the rows outside it."""
         for block in sorted(set(self._blocks()), key=lambda block: (-len(block), block)):
             rows = np.array(block)
-            if len(self.cells) - len(rows) >= FEWEST_SUMMED and self._is_summary(rows):
+            if len(self.cells) - len(rows) >= FEWEST_SUMMED and self._is_summary(rows, only_sums):
                 return rows
         return np.empty(0, np.intp)
 
@@ -97,11 +98,11 @@ class _Arithmetic:
                 for end in range(row + 1, min(start + LONGEST_BLOCK, rows) + 1):
                     yield tuple(range(start, end))
 
-    def _is_summary(self, rows: Indices) -> bool:
+    def _is_summary(self, rows: Indices, only_sums: bool) -> bool:
         counts = self.counts - self.is_filled[rows].sum(axis=0)
         sums, slack = self.sums - self.filled[rows].sum(axis=0), np.sqrt(counts) * self.rounding
         is_at_an_end = rows[0] == 0 or rows[-1] == len(self.cells) - 1
-        if not (is_at_an_end and len(self.cells) <= FEW_ROWS):
+        if only_sums or not (is_at_an_end and len(self.cells) <= FEW_ROWS):
             is_mean = self._resembles(rows, sums / counts, slack / counts)
             if not (is_mean or self._resembles(rows, sums, slack)):
                 return False
@@ -146,7 +147,9 @@ def _statistics(samples: Floats) -> Iterator[Floats]:
     ordered, counts = np.sort(samples, axis=0), np.isfinite(samples).sum(axis=0)
     columns, mean = np.arange(samples.shape[1]), np.nansum(samples, axis=0) / counts
     yield from (mean, counts, ordered[0], ordered[counts - 1, columns])
-    yield (ordered[(counts - 1) // 2, columns] + ordered[counts // 2, columns]) / 2
+    for place in np.outer([0.25, 0.5, 0.75], counts - 1):
+        below, above = (ordered[at(place).astype(int), columns] for at in (np.floor, np.ceil))
+        yield below + (above - below) * (place % 1)
     for freedom in (counts - 1, counts):
         deviation = np.sqrt(np.nansum((samples - mean) ** 2, axis=0) / freedom)
         yield from (deviation, deviation**2, deviation / np.sqrt(counts))

@@ -37,8 +37,9 @@ def gross(X, y):
     [
         (lambda y: -9999, "code"),
         (lambda y: 999.9, "code"),
-        (lambda y: 10 * y, "far"),
-        (lambda y: y / 10, "suggest"),
+        (lambda y: 10 * y, "decimal"),
+        (lambda y: y / 10, "decimal"),
+        (lambda y: 437.0, "far"),
     ],
 )
 def test_a_wrong_amount(spoil, reason):
@@ -181,3 +182,40 @@ def test_few_rows_give_a_model_or_a_refusal(kind, rows):
         assert len(kind(**QUICK).fit(X, y).predict(X)) == rows
     except ValueError as error:
         assert rows < 4 and "too few" in str(error)
+
+
+@pytest.mark.parametrize("factor", [10, 0.1])
+def test_several_slips_in_a_small_table(factor):
+    X, y = spectra(rows=40)
+    y[[3, 9, 20, 31]] *= factor
+    assert list(gross(X, y)) == [3, 9, 20, 31]
+
+
+def test_one_wrong_reference_value_for_all_scans_of_a_specimen():
+    (X, y), scans = spectra(rows=18), np.repeat(np.arange(18), 3)
+    y[4] *= 10
+    noise = np.random.default_rng(0).normal(0, 0.002, (54, 60))
+    assert list(gross(X.iloc[scans] + noise, y[scans])) == [12, 13, 14]
+
+
+def test_a_zero_among_positive_amounts_and_a_code_in_a_tiny_table():
+    X, y = spectra(rows=40)
+    assert list(gross(X, np.where(np.arange(40) == 6, 0, y + 20))) == [6]
+    assert list(gross(X[:12], np.where(np.arange(12) == 6, -9999, y[:12]))) == [6]
+
+
+def test_totals_with_a_label_of_their_own_and_the_means_of_classes():
+    X, y = spectra()
+    labels = np.where(y > 10, "high", "low")
+    means = X.groupby(labels).mean()
+    assert list(gross(pd.concat([X, means]), np.append(labels, means.index))) == [80, 81]
+    X.loc["Total"] = X.sum()
+    with pytest.warns(DataWarning, match="Total"):
+        model = ECAClassifier(**QUICK).fit(X, np.append(labels, "Total"))
+    assert model.classes_.tolist() == ["high", "low"]
+
+
+def test_all_that_pandas_describes():
+    X, y = spectra(rows=50)
+    table = pd.concat([X.assign(y=y), X.assign(y=y).describe()])
+    assert list(gross(table.drop(columns="y"), table["y"].to_numpy())) == list(range(50, 58))

@@ -33,6 +33,8 @@ def found(X, y):
         repeated([4] * 40),
         repeated([2] * 30, noise=0),
         repeated([12] * 14),
+        repeated([40] * 12, noise=0.02),
+        repeated([10] * 7, noise=0.02),
         repeated([1, 2, 3, 5] * 12),
         repeated([1] * 150 + [2] * 6, noise=0.001),
         repeated([3] * 40, columns=200, noise=0.5),
@@ -79,9 +81,32 @@ def test_no_fold_splits_a_specimen(cv):
     assert model.best_score_ < 0.75 and "40 specimens" in " ".join(model.summary().split())
 
 
-def test_the_users_groups_are_final():
+def test_a_group_for_each_row_declares_them_independent():
     X, y, _ = repeated([4] * 40)
     assert ECAClassifier(**NEAREST).fit(X, y, groups=np.arange(160)).best_score_ > 0.8
+
+
+def test_groups_that_share_copies_are_joined():
+    X, y, specimen = repeated([4] * 40, shuffle=False)
+    model = ECAClassifier(**NEAREST).fit(X, y, groups=np.arange(160) // 2)
+    assert not any(set(specimen[train]) & set(specimen[test]) for train, test in model.folds_)
+
+
+@pytest.mark.parametrize(
+    "column", [{"replicate": np.arange(120) % 3}, {"user": np.arange(120) % 10}]
+)
+def test_another_column_does_not_hide_them(column):
+    X, y, specimen = repeated([3] * 40, columns=6)
+    assert adjusted_rand_score(specimen, found(pd.DataFrame(X).assign(**column), y)) == 1
+
+
+def test_visits_that_differ_are_joined_by_their_id_or_their_amount():
+    X, y, specimen = repeated([3] * 40, noise=3)
+    table = pd.DataFrame(X).assign(patient=[f"P{k}" for k in specimen])
+    for given in (table, table.set_index("patient")):
+        assert adjusted_rand_score(specimen, found(given, y)) == 1
+    X, _, specimen = repeated([2, 3, 4] * 13, noise=0.7)
+    assert adjusted_rand_score(specimen, found(X, np.sin(specimen))) == 1
 
 
 @pytest.mark.parametrize("cv", [3, KFold(3)])
@@ -98,7 +123,7 @@ def test_the_nested_estimate_and_the_study_keep_them_together(cv):
 def test_a_search_resumes_with_the_rows_that_it_began_with(tmp_path, monkeypatch):
     X, y, _ = repeated([4] * 40)
     first = ECAClassifier(run_dir=tmp_path, **NEAREST).fit(X, y)
-    monkeypatch.setattr(replicates, "EVIDENCE", ())
+    monkeypatch.setattr(replicates, "near_copies", lambda views: None)
     again = ECAClassifier(run_dir=tmp_path, **NEAREST).fit(X, y)
     assert again.run_info_["groups"] == 40
     pd.testing.assert_frame_equal(again.out_of_fold_, first.out_of_fold_)
