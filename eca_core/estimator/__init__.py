@@ -1,7 +1,19 @@
 """The estimators: they check their input, run a search and keep the result."""
 
+from eca_core.estimator.arguments import options_from
 from eca_core.estimator.classifier import ECAClassifier
 from eca_core.estimator.loading import load
+from eca_core.estimator.records import features_of, record_of, run_info_of
 from eca_core.estimator.regressor import ECARegressor
+from eca_core.estimator.searching import search_for
 
-__all__ = ["ECAClassifier", "ECARegressor", "load"]
+__all__ = [
+    "ECAClassifier",
+    "ECARegressor",
+    "features_of",
+    "load",
+    "options_from",
+    "record_of",
+    "run_info_of",
+    "search_for",
+]

@@ -2,10 +2,10 @@
 
 import copy
 import os
-import warnings
 from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from operator import attrgetter
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -14,35 +14,36 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from eca_core.estimator.arguments import check_first_step, options_from, portfolio_from, workers_for
-from eca_core.estimator.records import attributes_of
+from eca_core.estimator.arguments import options_from, workers_for
+from eca_core.estimator.records import record_of
+from eca_core.estimator.searching import search_for
 from eca_core.estimator.summary import as_html, as_text
-from eca_core.estimator.training import summaries_of
 from eca_core.evolution import StrategySettings
 from eca_core.export import write_onnx
 from eca_core.global_state import keeping_warning_filters, limiting_threads
-from eca_core.model.ensemble import Ensemble
 from eca_core.model.features import typed_features
+from eca_core.model.fitted import FittedModel
 from eca_core.numerics import Floats
-from eca_core.registry import Kind
-from eca_core.review import warn_of_set_aside
 from eca_core.search import Switches
 from eca_core.search.budget.clock import Clock
-from eca_core.search.finish import Result
-from eca_core.search.run import run_search
-from eca_core.search.settings import Options, Request
 from eca_core.storage import write_model
-from eca_core.tables import aligned, as_table, warn_of_suspect_data
-from eca_core.tables.origin import groups_of
 from eca_core.targets import Target
-from eca_core.targets.naming import target_name
+
+
+def view(field: str) -> Any:
+    """A fitted attribute that shows a field of the estimator's record."""
+    read = attrgetter(f"record_.{field}")
+
+    def get(estimator: "SearchEstimator") -> Any:
+        check_is_fitted(estimator)
+        return read(estimator)
+
+    return property(get)
 
 
 @dataclass(eq=False, repr=False)
 class SearchEstimator(BaseEstimator, ABC):
     """Checks the arguments, runs a search and keeps the result; see `ECAClassifier`."""
-
-    _target_type: ClassVar[type[Target]]
 
     preset: str = "auto"
     _: KW_ONLY
@@ -68,9 +69,30 @@ class SearchEstimator(BaseEstimator, ABC):
     random_state: int | np.random.RandomState | np.random.Generator | None = None
     verbose: int = 0
 
-    if TYPE_CHECKING:
-        # `attributes_of` gives the fitted attributes.
-        def __getattr__(self, name: str) -> Any: ...
+    best_pipeline_ = view("best_pipeline")
+    best_config_ = view("best_config")
+    best_score_ = view("best_score")
+    corrected_score_ = view("corrected_score")
+    corrected_interval_ = view("corrected_interval")
+    ensemble_ = view("members")
+    estimators_ = view("pipelines")
+    recipe_ = view("recipe")
+    columns_ = view("columns")
+    structure_ = view("structure")
+    selected_features_ = view("selected_features")
+    history_ = view("history")
+    baselines_ = view("baselines")
+    plugins_ = view("plugins")
+    folds_ = view("folds")
+    findings_ = view("findings")
+    out_of_fold_ = view("out_of_fold")
+    embedding_ = view("embedding")
+    novelty_ = view("novelty")
+    profile_ = view("profile")
+    covariation_ = view("covariation")
+    sketch_ = view("sketch")
+    n_features_in_ = view("columns.n_features_in_")
+    feature_names_in_ = view("columns.feature_names_in_")
 
     @keeping_warning_filters()
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
@@ -88,65 +110,26 @@ class SearchEstimator(BaseEstimator, ABC):
             Rows of one group, such as one subject, are never on both sides of a split. By
             default, replicates are found from the rows.
         """
-        options = options_from(self.get_params(deep=False))
+        arguments = self.get_params(deep=False)
+        options = options_from(arguments)
         clock = Clock(options.time_budget)
-        (result,) = self._search(X, y, groups, options, clock)
-        self._adopt(result, X)
-        self.run_info_ |= {"seconds": clock.elapsed, "target": target_name(y)}
+        (result,) = search_for(self, X, y, groups, options, clock)
+        return self.adopt(record_of(result, arguments, y, clock.elapsed), X)
+
+    def adopt(self, record: FittedModel, X: Any = None) -> Self:
+        """Become the model that `record` describes. The training table `X` gives the rows' IDs."""
+        self.record_ = record
+        self._ids = X.index if isinstance(X, pd.DataFrame) else None
         return self
 
-    def _search(self, X: Any, y: Any, groups: Any, options: Options, clock: Clock) -> list[Result]:
-        table = as_table(X)
-        y, groups = aligned(table, y=y, groups=groups_of(X) if groups is None else groups)
-        target = self._target(y, groups, len(table))
-        kinds: tuple[Kind, ...] = ("preprocessor", "transform", target.learner)
-        choices = {kind: getattr(self, f"{kind}s") for kind in kinds}
-        portfolio = portfolio_from(choices, target, options.preset)
-        first_step = check_first_step(self.first_step)
-        request = Request(table, target, portfolio, choices, first_step, self.scoring, self.cv)
-        leaks = warn_of_suspect_data(
-            table,
-            target.y,
-            groups,
-            amounts=target.task == "regression",
-            always_use=options.always_use,
-            first_step=first_step,
-        )
-        results = run_search(request, options, clock)
-        warn_of_set_aside(results[-1].problem.review, table)
-        for result in results:
-            result.problem.columns.leaks_ = leaks
-        if results[-1].stop_reason == "interrupted":
-            warnings.warn(
-                "The search was interrupted; this is its best model so far.", stacklevel=4
-            )
-        return results
-
-    def _adopt(self, result: Result, X: Any) -> None:
-        """Become the model that a search of this table found."""
-        self._ids = X.index if isinstance(X, pd.DataFrame) else None
-        self.__dict__.update(attributes_of(result))
-        self.__dict__.update(self._own_attributes(result))
-        self.__dict__.update(
-            summaries_of(result.problem, self.best_pipeline_, self.selected_features_)
-        )
-        self.columns_.require(self.selected_features_)
-
     @abstractmethod
-    def _target(self, y: Any, groups: Any, rows: int | None = None) -> Target:
-        """The target for these labels, which are checked to be `rows` many."""
-
-    @abstractmethod
-    def _own_attributes(self, result: Result) -> dict[str, Any]:
-        """The fitted attributes that only this kind of target has."""
+    def target_for(self, y: Any, groups: Any, rows: int | None = None) -> Target:
+        """What `fit` would learn from these labels, which are checked to be `rows` many."""
 
     def _predictions(self, X: Any) -> Floats:
         check_is_fitted(self)
         with keeping_warning_filters(), limiting_threads(workers_for(self.n_jobs)):
-            return self._ensemble().predict(X)
-
-    def _ensemble(self) -> Ensemble:
-        return Ensemble.of(self._target_type, self.estimators_, self.recipe_)
+            return self.record_.ensemble.predict(X)
 
     def novelty(self, X: Any) -> Floats:
         """For each row of `X`, a p-value for being like the training rows.
@@ -169,8 +152,7 @@ class SearchEstimator(BaseEstimator, ABC):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to a file, atomically; `load` opens it."""
         check_is_fitted(self)
-        state = vars(self) | {"client": None, "_ids": None}
-        write_model(path, state, task=self._target_type.task)
+        write_model(path, self.record_, self.get_params(deep=False) | {"client": None})
 
     def to_onnx(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model as one ONNX file, which runs without Python.
@@ -180,27 +162,25 @@ class SearchEstimator(BaseEstimator, ABC):
         the extra ``onnx``. It warns if the file holds training rows, as its metadata also says.
         """
         check_is_fitted(self)
-        write_onnx(self, self._ensemble(), path)
+        write_onnx(self.record_, path)
+
+    @property
+    def run_info_(self) -> dict[str, Any]:
+        check_is_fitted(self)
+        return self.record_.run.as_dict()
 
     @property
     def row_ids_(self) -> pd.Index:
         """The ID of each training row. No file keeps IDs, so a loaded model has positions."""
-        rows = self.run_info_["rows"] + int(self.findings_["set_aside"].sum())
+        check_is_fitted(self)
+        rows = self.record_.run.rows + len(self.record_.set_aside)
         return pd.RangeIndex(rows) if self._ids is None else self._ids
 
     @property
     def set_aside_(self) -> pd.DataFrame:
         """The position and reason of each training row that was left out, indexed by its ID."""
-        rows = self.findings_.loc[self.findings_["set_aside"], ["row", "reason"]]
-        return rows.set_axis(self.row_ids_[rows["row"]])
-
-    @property
-    def n_features_in_(self) -> int:
-        return self.columns_.n_features_in_
-
-    @property
-    def feature_names_in_(self) -> np.ndarray:
-        return self.columns_.feature_names_in_
+        ids, rows = self.row_ids_, self.record_.set_aside
+        return rows.set_axis(ids[rows["row"]])
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -220,6 +200,6 @@ class SearchEstimator(BaseEstimator, ABC):
         return super().__getstate__() | {"client": None}
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
-        if not hasattr(self, "run_info_"):
+        if not hasattr(self, "record_"):
             return super()._repr_mimebundle_(**options)
         return {"text/plain": as_text(self), "text/html": as_html(self)}

@@ -1,11 +1,14 @@
 """The estimator for classes."""
 
-from dataclasses import dataclass
-from typing import Any, cast
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from eca_core.estimator.base import SearchEstimator
+from eca_core.estimator.arguments import Arguments
+from eca_core.estimator.base import SearchEstimator, view
+from eca_core.estimator.records import with_own_facts
+from eca_core.model.fitted import FittedModel, Rates
 from eca_core.numerics import Floats
 from eca_core.search.finish import Result
 from eca_core.tables import check_groups, check_labels
@@ -135,6 +138,8 @@ class ECAClassifier(ScoresLabels, SearchEstimator):
         What `novelty`, `explain` and `evaluate` need to know of the training rows.
     columns_ : transformer
         The first step of every pipeline, which knows the columns' names and types.
+    record_ : FittedModel
+        All that the fit learned, frozen. The other attributes are read-only views of it.
     classes_ : ndarray
     n_features_in_ : int
     feature_names_in_ : ndarray of str
@@ -155,13 +160,15 @@ class ECAClassifier(ScoresLabels, SearchEstimator):
     [0, 0]
     """
 
-    _target_type = Classes
-
     classifiers: Any = None
     scoring: Any = "accuracy"
     positive_label: Any = None
     sensitivity: float | None = None
     specificity: float | None = None
+
+    classes_ = view("classes")
+    positive_label_ = view("positive_label")
+    threshold_ = view("threshold")
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each of `classes_`, for each row of `X`."""
@@ -171,7 +178,7 @@ class ECAClassifier(ScoresLabels, SearchEstimator):
         """The label of each row of `X`: the most probable one, unless there is a `threshold_`."""
         return decide(self.predict_proba(X), self.classes_, self.positive_label_, self.threshold_)
 
-    def _target(self, y: Any, groups: Any, rows: int | None = None) -> Classes:
+    def target_for(self, y: Any, groups: Any, rows: int | None = None) -> Classes:
         rows = rows or len(y)
         labels, groups = check_labels(y, rows), check_groups(groups, rows)
         target = Classes(labels, groups, self.scoring, self.positive_label)
@@ -179,23 +186,26 @@ class ECAClassifier(ScoresLabels, SearchEstimator):
             target.require_positive(f"A {point.rate}")
         return target
 
-    def _own_attributes(self, result: Result) -> dict[str, Any]:
-        target, threshold = cast(Classes, result.problem.target), None
-        if point := OperatingPoint.of(self.sensitivity, self.specificity, target.outputs):
-            _, rows, predictions = result.selection.correction
-            held_out = sharpen(predictions, result.selection.blend.exponent)
-            probabilities = held_out[:, target.classes.tolist().index(target.positive)]
-            is_positive = target.y[rows] == target.positive
-            units = rows if target.groups is None else target.groups[rows]
-            threshold = point.threshold(probabilities, is_positive, units)
-            called = probabilities >= threshold
-            self.recipe_ |= {"positive_label": target.positive, "threshold": threshold}
-            self.run_info_["operating_point"] = {
-                "sensitivity": float(called[is_positive].mean()),
-                "specificity": float(1 - called[~is_positive].mean()),
-            }
-        return {
-            "classes_": target.classes,
-            "positive_label_": target.positive,
-            "threshold_": threshold,
-        }
+
+@with_own_facts.register
+def _with_decision(
+    target: Classes, record: FittedModel, result: Result, arguments: Arguments
+) -> FittedModel:
+    record = replace(record, classes=target.classes, positive_label=target.positive)
+    point = OperatingPoint.of(arguments["sensitivity"], arguments["specificity"], target.outputs)
+    if point is None:
+        return record
+    _, rows, predictions = result.selection.correction
+    held_out = sharpen(predictions, result.selection.blend.exponent)
+    probabilities = held_out[:, target.classes.tolist().index(target.positive)]
+    is_positive = target.y[rows] == target.positive
+    units = rows if target.groups is None else target.groups[rows]
+    threshold = point.threshold(probabilities, is_positive, units)
+    called = probabilities >= threshold
+    rates = Rates(float(called[is_positive].mean()), float(1 - called[~is_positive].mean()))
+    return replace(
+        record,
+        threshold=threshold,
+        recipe=record.recipe | {"positive_label": target.positive, "threshold": threshold},
+        run=replace(record.run, operating_point=rates),
+    )

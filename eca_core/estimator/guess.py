@@ -4,6 +4,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from eca_core.model.fitted import FittedModel
 from eca_core.targets.constant import constant_score
 from eca_core.targets.scorers import name_of
 
@@ -18,14 +19,15 @@ class Guess(NamedTuple):
     is_beaten: bool
 
     @classmethod
-    def of(cls, model: Any) -> Self | None:
+    def of(cls, estimator: Any) -> Self | None:
         """From the labels that every model keeps; None if its scorer needs more than those."""
-        info, labels = model.run_info_, model.out_of_fold_.drop_duplicates("row")
+        model: FittedModel = estimator.record_
+        run, labels = model.run, model.out_of_fold.drop_duplicates("row")
         # `scoring` may have been set to another since the fit.
-        scoring = model.scoring if name_of(model.scoring) == info["scoring"] else info["scoring"]
-        parts = [np.flatnonzero(labels["row"].isin(rows)) for _, rows in model.folds_]
-        y, positive = labels["label"].to_numpy(), getattr(model, "positive_label_", None)
-        if (score := constant_score(info.get("task"), y, parts, scoring, positive)) is None:
+        scoring = estimator.scoring if name_of(estimator.scoring) == run.scoring else run.scoring
+        parts = [np.flatnonzero(labels["row"].isin(rows)) for _, rows in model.folds]
+        y = labels["label"].to_numpy()
+        if (score := constant_score(run.task, y, parts, scoring, model.positive_label)) is None:
             return None
-        least = min(model.corrected_interval_ or [model.best_score_])
+        least = min(model.corrected_interval or [model.best_score])
         return cls(score, bool(least > score))

@@ -4,9 +4,15 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
+from eca_core.estimator.base import SearchEstimator
 from eca_core.estimator.classifier import ECAClassifier
 from eca_core.estimator.regressor import ECARegressor
-from eca_core.storage import read_about, read_model
+from eca_core.storage import read_model
+
+ESTIMATORS: dict[str, type[SearchEstimator]] = {
+    "classification": ECAClassifier,
+    "regression": ECARegressor,
+}
 
 
 def load(path: str | os.PathLike[str], trusted: Iterable[Any] = ()) -> Any:
@@ -18,7 +24,5 @@ def load(path: str | os.PathLike[str], trusted: Iterable[Any] = ()) -> Any:
     trusted : iterable of classes, functions or dotted names, optional
         What the model may use besides ECA, installed plugins and scikit-learn's estimators.
     """
-    state = read_model(path, trusted)
-    model = ECARegressor() if read_about(path)["task"] == "regression" else ECAClassifier()
-    model.__dict__.update(state)
-    return model
+    record, parameters = read_model(path, trusted)
+    return ESTIMATORS[record.run.task](**parameters).adopt(record)

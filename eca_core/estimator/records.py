@@ -1,13 +1,19 @@
-"""Turns what a search found into the estimator's attributes: tables and plain values."""
+"""Turns what a search found into the record of a fitted model."""
 
+import copy
+import time
+from functools import singledispatch
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from eca_core.estimator.arguments import Arguments
+from eca_core.estimator.training import summaries_of
 from eca_core.model.counts import HOW_TO_MEASURE
 from eca_core.model.features import split_at_features
+from eca_core.model.fitted import FittedModel, Limits, RunInfo
 from eca_core.model.pretreatment import Pretreat
 from eca_core.model.skew import TransformedAmounts
 from eca_core.model.steps import feature_names, features_read
@@ -16,32 +22,33 @@ from eca_core.search.finish import Result
 from eca_core.search.trials import Trial
 from eca_core.storage.packages import library_versions
 from eca_core.storage.recipe import as_plain, in_full
+from eca_core.targets import Target
+from eca_core.targets.naming import target_name
 
 
-def attributes_of(result: Result) -> dict[str, Any]:
-    """Every fitted attribute that both estimators have, by name."""
+def record_of(result: Result, arguments: Arguments, y: Any, seconds: float) -> FittedModel:
+    """The model that a search for the labels `y` found in `seconds`, with these `arguments`."""
+    started = time.monotonic()
     problem, winner, portfolio = result.problem, result.winner, result.problem.portfolio
-    pipelines, members = result.pipelines, result.selection.members
-    for pipeline in pipelines.values():
-        # Each came from a worker with its own copy, which holds every column's name.
-        pipeline.steps[0] = "columns", problem.columns
-    best, kept = pipelines[winner], problem.review.kept
+    members, kept, features = result.selection.members, problem.review.kept, features_of(result)
+    # Each pipeline came from a worker with its own first step, and panels share their pipelines.
+    columns = copy.copy(problem.columns)
+    pipelines = {
+        trial: Pipeline([("columns", columns), *pipeline.steps[1:]])
+        for trial, pipeline in result.pipelines.items()
+    }
+    summaries = summaries_of(problem, pipelines[winner], features)
+    columns.require(features)
     history = pd.DataFrame(_history_row(trial, portfolio) for trial in result.trials)
-    history = history.astype({"n_components": "Int64"})
-    history = history.set_index("candidate")
+    history = history.astype({"n_components": "Int64"}).set_index("candidate")
     baselines = history[history["baseline"] & (history["status"] == "ok")]
     baselines = baselines.sort_values("score", ascending=False, kind="stable")
-    return {
-        "columns_": problem.columns,
-        "structure_": problem.structure.kind,
-        "best_config_": _config(winner.configuration, best, portfolio),
-        "best_score_": winner.evaluation.score,
-        "corrected_score_": result.selection.correction.score,
-        "corrected_interval_": result.selection.correction.interval(problem),
-        "best_pipeline_": pipelines[winner],
-        "selected_features_": features_of(result),
-        "estimators_": [pipelines[trial] for trial in members],
-        "ensemble_": pd.DataFrame(
+    record = FittedModel(
+        columns=columns,
+        structure=problem.structure.kind,
+        selected_features=features,
+        pipelines=[pipelines[trial] for trial in members],
+        members=pd.DataFrame(
             {
                 "weight": weight,
                 "candidate": trial.number,
@@ -50,21 +57,36 @@ def attributes_of(result: Result) -> dict[str, Any]:
             }
             for trial, weight in members.items()
         ),
-        "folds_": [(kept[train], kept[validation]) for train, validation in problem.folds],
-        "findings_": pd.DataFrame(
-            problem.review.findings, columns=["row", "reason", "set_aside"]
-        ).astype({"row": int, "set_aside": bool}),
-        "history_": history,
-        "baselines_": baselines.drop_duplicates(problem.target.learner),
-        "plugins_": pd.DataFrame(
+        recipe=_recipe(result),
+        best_pipeline=pipelines[winner],
+        best_config=_config(winner.configuration, pipelines[winner], portfolio),
+        best_score=winner.evaluation.score,
+        corrected_score=result.selection.correction.score,
+        corrected_interval=result.selection.correction.interval(problem),
+        history=history,
+        baselines=baselines.drop_duplicates(problem.target.learner),
+        plugins=pd.DataFrame(
             [(m.kind, m.name, m.distribution, m.version) for m in portfolio],
             columns=["kind", "name", "distribution", "version"],
         ),
-        "out_of_fold_": _out_of_fold(result),
-        "embedding_": _embedding(result),
-        "recipe_": _recipe(result),
-        "run_info_": run_info_of(result),
-    }
+        folds=[(kept[train], kept[validation]) for train, validation in problem.folds],
+        findings=pd.DataFrame(
+            problem.review.findings, columns=["row", "reason", "set_aside"]
+        ).astype({"row": int, "set_aside": bool}),
+        out_of_fold=_out_of_fold(result),
+        embedding=_embedding(result),
+        **summaries,
+        run=run_info_of(result, y, seconds + time.monotonic() - started),
+    )
+    return with_own_facts(problem.target, record, result, arguments)
+
+
+@singledispatch
+def with_own_facts(
+    target: Target, record: FittedModel, result: Result, arguments: Arguments
+) -> FittedModel:
+    """The record with what only this kind of target has, which its estimator registers."""
+    return record
 
 
 def features_of(result: Result) -> list[str]:
@@ -77,31 +99,31 @@ def _all_features(result: Result) -> np.ndarray:
     return feature_names(split_at_features(result.pipelines[result.winner])[0])
 
 
-def run_info_of(result: Result) -> dict[str, Any]:
+def run_info_of(result: Result, y: Any, seconds: float) -> RunInfo:
+    """The facts of a search for the labels `y` that took `seconds`."""
     problem, options, groups = result.problem, result.options, result.problem.target.groups
-    return {
-        "task": problem.target.task,
-        "structure": problem.describe(),
-        "measuring": None if problem.uncounted is None else HOW_TO_MEASURE,
-        "preset": options.preset_name,
-        "scoring": problem.target.scoring,
-        "seed": problem.seed,
-        "limits": {
-            "time_budget": options.time_budget,
-            "max_evaluations": options.max_evaluations,
-            "max_features": options.max_features and options.max_features + len(problem.forced),
-        },
-        "stop_reason": result.stop_reason,
-        "winner": result.winner.number,
-        "caveat": result.selection.caveat,
-        "rows": len(problem.target.y),
-        "features": len(_all_features(result)),
-        "groups": None if groups is None else len(np.unique(groups)),
-        "groups_found": problem.review.specimens is not None,
-        "folds": len(problem.folds),
-        "repeats": round(len(result.selection.problem.folds) / len(problem.folds)),
-        "versions": library_versions(),
-    }
+    max_features = options.max_features and options.max_features + len(problem.forced)
+    return RunInfo(
+        task=problem.target.task,
+        target=target_name(y),
+        structure=problem.describe(),
+        measuring=None if problem.uncounted is None else HOW_TO_MEASURE,
+        preset=options.preset_name,
+        scoring=problem.target.scoring,
+        seed=problem.seed,
+        limits=Limits(options.time_budget, options.max_evaluations, max_features),
+        stop_reason=result.stop_reason,
+        winner=result.winner.number,
+        caveat=result.selection.caveat,
+        rows=len(problem.target.y),
+        features=len(_all_features(result)),
+        groups=None if groups is None else len(np.unique(groups)),
+        groups_found=problem.review.specimens is not None,
+        folds=len(problem.folds),
+        repeats=round(len(result.selection.problem.folds) / len(problem.folds)),
+        versions=library_versions(),
+        seconds=seconds,
+    )
 
 
 def _history_row(trial: Trial, portfolio: Portfolio) -> dict[str, Any]:

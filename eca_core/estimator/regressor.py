@@ -1,11 +1,14 @@
 """The estimator for amounts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
-from eca_core.estimator.base import SearchEstimator
+from eca_core.estimator.arguments import Arguments
+from eca_core.estimator.base import SearchEstimator, view
+from eca_core.estimator.records import with_own_facts
+from eca_core.model.fitted import FittedModel
 from eca_core.model.intervals import Intervals
 from eca_core.numerics import Floats
 from eca_core.search.finish import Result
@@ -46,10 +49,11 @@ class ECARegressor(ScoresAmounts, SearchEstimator):
     (3, 2)
     """
 
-    _target_type = Amounts
-
     regressors: Any = None
     scoring: Any = "neg_root_mean_squared_error"
+
+    residuals_ = view("residuals")
+    intervals_ = view("intervals")
 
     def predict(self, X: Any) -> Floats:
         """The predicted amount for each row of `X`."""
@@ -74,19 +78,20 @@ class ECARegressor(ScoresAmounts, SearchEstimator):
         predictions = self.predict(X)
         return self.intervals_(predictions, confidence)
 
-    def _target(self, y: Any, groups: Any, rows: int | None = None) -> Amounts:
+    def target_for(self, y: Any, groups: Any, rows: int | None = None) -> Amounts:
         rows = rows or len(y)
         return Amounts(check_amounts(y, rows), check_groups(groups, rows), self.scoring)
 
-    def _own_attributes(self, result: Result) -> dict[str, Any]:
-        target, (_, rows, predictions) = result.problem.target, result.selection.correction
-        measured, predicted = target.y[rows], target.labels(predictions)
-        groups = rows if target.groups is None else target.groups[rows]
-        residuals = pd.DataFrame(
-            {
-                "row": result.problem.review.kept[rows],
-                "group": groups,
-                "residual": measured - predicted,
-            }
-        )
-        return {"residuals_": residuals, "intervals_": Intervals.learn(measured, predicted, groups)}
+
+@with_own_facts.register
+def _with_errors(
+    target: Amounts, record: FittedModel, result: Result, arguments: Arguments
+) -> FittedModel:
+    _, rows, predictions = result.selection.correction
+    measured, predicted = target.y[rows], target.labels(predictions)
+    groups = rows if target.groups is None else target.groups[rows]
+    residuals = pd.DataFrame(
+        {"row": result.problem.review.kept[rows], "group": groups, "residual": measured - predicted}
+    )
+    intervals = Intervals.learn(measured, predicted, groups)
+    return replace(record, residuals=residuals, intervals=intervals)

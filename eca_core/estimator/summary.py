@@ -4,7 +4,11 @@ import html
 import textwrap
 from typing import Any
 
+import pandas as pd
+from sklearn.base import BaseEstimator
+
 from eca_core.estimator.guess import Guess
+from eca_core.model.fitted import FittedModel, RunInfo
 from eca_core.model.span import Span
 from eca_core.search.configuration import params_in_words
 from eca_core.storage import holds_training_rows
@@ -20,24 +24,26 @@ STOPS = {
 }
 
 
-def as_text(model: Any) -> str:
+def as_text(estimator: BaseEstimator) -> str:
+    model = estimator.record_
     steps = [
         textwrap.fill(words, WIDTH, initial_indent=f"  {step:<14}", subsequent_indent=" " * 16)
         for step, words in _steps(model).items()
     ]
-    remarks = [textwrap.fill(remark, WIDTH) for remark in _remarks(model)]
-    lead = [textwrap.fill(sentence, WIDTH) + "\n" for sentence in _expectation(model)]
+    remarks = [textwrap.fill(remark, WIDTH) for remark in _remarks(estimator)]
+    lead = [textwrap.fill(sentence, WIDTH) + "\n" for sentence in _expectation(estimator)]
     return "\n".join([*lead, _heading(model), *steps, "", *remarks])
 
 
-def as_html(model: Any) -> str:
+def as_html(estimator: BaseEstimator) -> str:
+    model = estimator.record_
     cell = 'style="text-align: left"'
     steps = "".join(
         f"<tr><th {cell}>{step}</th><td {cell}>{html.escape(words)}</td></tr>"
         for step, words in _steps(model).items()
     )
-    remarks = "".join(f"<p>{html.escape(remark)}</p>" for remark in _remarks(model))
-    lead = "".join(f"<p><b>{html.escape(sentence)}</b></p>" for sentence in _expectation(model))
+    remarks = "".join(f"<p>{html.escape(remark)}</p>" for remark in _remarks(estimator))
+    lead = "".join(f"<p><b>{html.escape(sentence)}</b></p>" for sentence in _expectation(estimator))
     # The classes keep a notebook from reading dollar signs in a name as mathematics.
     return (
         f'<div class="tex2jax_ignore mathjax_ignore">{lead}<p><b>{_heading(model)}</b></p>'
@@ -45,25 +51,25 @@ def as_html(model: Any) -> str:
     )
 
 
-def _heading(model: Any) -> str:
-    seconds = model.run_info_["seconds"]
-    return f"The best pipeline of {len(model.history_):,}, found in {seconds:.1f} s:"
+def _heading(model: FittedModel) -> str:
+    seconds = model.run.seconds
+    return f"The best pipeline of {len(model.history):,}, found in {seconds:.1f} s:"
 
 
-def _steps(model: Any) -> dict[str, str]:
-    config = model.best_config_
-    steps = {"columns": model.run_info_["structure"]} if "structure" in model.run_info_ else {}
-    if chain := config.get("pretreatments"):
+def _steps(model: FittedModel) -> dict[str, str]:
+    config = model.best_config
+    steps = {"columns": model.run.structure} if model.run.structure else {}
+    if chain := config["pretreatments"]:
         steps["pretreatments"] = " > ".join(_plugin(**step) for step in chain)
-    if span := Span.of(model.best_pipeline_):
+    if span := Span.of(model.best_pipeline):
         steps["range"] = f"only {span}"
-    steps["features"] = _features(config, model.run_info_["features"], span)
+    steps["features"] = _features(config, model.run.features, span)
     for kind in (key.removesuffix("_params") for key in config if key.endswith("_params")):
         steps[kind] = _plugin(config[kind], config[f"{kind}_params"])
     if dimensions := config["n_components"]:
         steps["transform"] += f", to {dimensions} dimension{'s' * (dimensions > 1)}"
-    function = config.get("target")
-    target = model.run_info_.get("target"), function and f"fitted as its {function}"
+    function = config["target"]
+    target = model.run.target, function and f"fitted as its {function}"
     if any(target):
         steps["target"] = ", ".join(filter(None, target))
     return steps
@@ -75,7 +81,7 @@ def _plugin(name: str, params: dict[str, Any]) -> str:
 
 def _features(config: dict[str, Any], total: int, span: Span | None) -> str:
     names = config["features"]
-    if config.get("pretreatments"):
+    if config["pretreatments"]:
         best = f"the best {config['n_features']:,} by {config['ranking']}"
         every = "those of that range" if span else "all"
         return f"{best if config['ranking'] else every}, after pretreatment"
@@ -86,66 +92,68 @@ def _features(config: dict[str, Any], total: int, span: Span | None) -> str:
     return f"{len(names):,} of {total:,}{how}: {', '.join(names[:NAMES_SHOWN])}{more}"
 
 
-def _remarks(model: Any) -> list[str]:
+def _remarks(estimator: BaseEstimator) -> list[str]:
+    model: FittedModel = estimator.record_
     remarks = [_scores(model)]
-    if leaks := model.columns_.leaks_:
+    if leaks := model.columns.leaks_:
         remarks.insert(
             0,
             f"These columns give the target away: {name_some(leaks)}. Unless they are known "
             "before it is, the scores mean nothing: drop them, and fit again.",
         )
-    if len(baselines := model.baselines_):
+    if len(baselines := model.baselines):
         listed = ", ".join(
-            f"{_baseline(row)} {_score(model, row.score)}" for row in baselines.itertuples()
+            f"{_baseline(model, row)} {_score(model, row.score)}" for row in baselines.itertuples()
         )
         remarks.append(f"Baselines on the same folds: {listed}.")
-    remarks += _rows(model)
-    if ids := model.columns_.ids_:
+    remarks += _rows(model.run, estimator.set_aside_["reason"])
+    if ids := model.columns.ids_:
         remarks.append(f"Left out as IDs, unless always_use names them: {name_some(ids)}.")
-    if len(model.ensemble_) > 1:
-        remarks.append(f"Predictions come from an ensemble of {len(model.ensemble_)} pipelines.")
-    if measuring := model.run_info_.get("measuring"):
-        features = name_some(model.selected_features_, NAMES_SHOWN)
+    if len(model.members) > 1:
+        remarks.append(f"Predictions come from an ensemble of {len(model.members)} pipelines.")
+    if measuring := model.run.measuring:
+        features = name_some(model.selected_features, NAMES_SHOWN)
         remarks.append(f"{measuring} Its features are {features}.")
-    if holds_training_rows(model):
+    if holds_training_rows(estimator):
         remarks.append("The model holds training rows. Share it only with those who may see them.")
     else:
         remarks.append("The model holds the labels, but no training rows.")
-    if failed := model.history_["status"].isin(["error", "crash"]).sum():
+    if failed := model.history["status"].isin(["error", "crash"]).sum():
         remarks.append(f"Candidates that failed: {failed:,}. The history gives each cause.")
-    if point := model.run_info_.get("operating_point"):
+    if point := model.run.operating_point:
         remarks.append(
-            f"It predicts {model.positive_label_!r} from a probability of {model.threshold_:.3g}. "
-            f"Out of fold, that has a sensitivity of {point['sensitivity']:.3f} and a specificity "
-            f"of {point['specificity']:.3f}."
+            f"It predicts {model.positive_label!r} from a probability of {model.threshold:.3g}. "
+            f"Out of fold, that has a sensitivity of {point.sensitivity:.3f} and a specificity "
+            f"of {point.specificity:.3f}."
         )
-    if stop := STOPS.get(model.run_info_["stop_reason"]):
+    if stop := STOPS.get(model.run.stop_reason):
         remarks.append(stop)
     return remarks
 
 
-def _rows(model: Any) -> list[str]:
+def _rows(info: RunInfo, aside: pd.Series) -> list[str]:
     """What the review of the training rows changed."""
-    info, aside, remarks = model.run_info_, model.set_aside_["reason"], []
+    remarks = []
     if len(aside):
         told = "; ".join(f"row {row!r} ({why})" for row, why in aside.head(NAMES_SHOWN).items())
         more = f"; and {len(aside) - NAMES_SHOWN:,} more" * (len(aside) > NAMES_SHOWN)
         remarks.append(
             f"Set aside: {told}{more}. The model and its scores, the corrected one too, cover the "
-            f"other {info['rows']:,} rows. To learn from every row, pass keep_rows=True."
+            f"other {info.rows:,} rows. To learn from every row, pass keep_rows=True."
         )
-    if info.get("groups_found"):
+    if info.groups_found:
         remarks.append(
-            f"Replicates were found: the {info['rows']:,} rows are of {info['groups']:,} "
+            f"Replicates were found: the {info.rows:,} rows are of {info.groups:,} "
             "specimens, and no fold splits a specimen."
         )
     return remarks
 
 
-def _expectation(model: Any) -> list[str]:
+def _expectation(estimator: BaseEstimator) -> list[str]:
     """The corrected score, which a model from before there was one lacks, beside a guess's."""
-    sentences = [] if model.corrected_score_ is None else [_corrected(model)]
-    if guess := Guess.of(model):
+    model: FittedModel = estimator.record_
+    sentences = [] if model.corrected_score is None else [_corrected(model)]
+    if guess := Guess.of(estimator):
         verdict = "" if guess.is_beaten else "The model is not clearly better than guessing. "
         sentences.append(
             f"{verdict}On the search's folds, a constant guess scores {_score(model, guess.score)}."
@@ -153,34 +161,34 @@ def _expectation(model: Any) -> list[str]:
     return sentences
 
 
-def _corrected(model: Any) -> str:
-    info = model.run_info_
-    name, sign = shown(info["scoring"], 1.0)
-    low, high = (_score(model, bound) for bound in model.corrected_interval_[:: int(sign)])
+def _corrected(model: FittedModel) -> str:
+    info = model.run
+    name, sign = shown(info.scoring, 1.0)
+    low, high = (_score(model, bound) for bound in model.corrected_interval[:: int(sign)])
     meaning = "This is the score to expect on new rows."
-    if "operating_point" in info:
+    if info.operating_point:
         meaning = "This is for the most probable label; predict uses the threshold instead."
     return (
-        f"Corrected {name}: {_score(model, model.corrected_score_)} (95% interval {low} to "
-        f"{high}). {info['caveat'] or meaning}"
+        f"Corrected {name}: {_score(model, model.corrected_score)} (95% interval {low} to "
+        f"{high}). {info.caveat or meaning}"
     )
 
 
-def _scores(model: Any) -> str:
-    name, _ = shown(model.run_info_["scoring"], model.best_score_)
+def _scores(model: FittedModel) -> str:
+    name, _ = shown(model.run.scoring, model.best_score)
     return (
-        f"The best pipeline's cross-validated {name}, {_score(model, model.best_score_)}, is "
+        f"The best pipeline's cross-validated {name}, {_score(model, model.best_score)}, is "
         "optimistic, because the same folds chose it. For a score to publish, use nested_estimate "
         "or eca fit --nested."
     )
 
 
-def _baseline(row: Any) -> str:
+def _baseline(model: FittedModel, row: Any) -> str:
     """Its learner, after any pretreatments, and any transform that the portfolio forced on it."""
-    before = [getattr(row, "pretreatments", ""), row.transform * (row.transform != "identity")]
-    learner = getattr(row, "classifier", None) or row.regressor
+    before = [row.pretreatments, row.transform * (row.transform != "identity")]
+    learner = getattr(row, model.target_type.learner)
     return f"{learner} after {' > '.join(filter(None, before))}" if any(before) else learner
 
 
-def _score(model: Any, score: float) -> str:
-    return score_text(model.run_info_["scoring"], score)
+def _score(model: FittedModel, score: float) -> str:
+    return score_text(model.run.scoring, score)

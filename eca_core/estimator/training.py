@@ -46,10 +46,10 @@ def summaries_of(problem: Problem, pipeline: Pipeline, features: list[str]) -> d
         profile = Profile.learn(*given, strata)
         judged = given if problem.counted is None else (matrix, read, problem.counted, categorical)
         return {
-            "novelty_": Novelty.learn(*judged, None if is_regression else strata, groups),
-            "profile_": profile,
-            "covariation_": Covariation.learn(matrix, profile, groups),
-            "sketch_": Sketch.learn(matrix, read, labels, len(labels) / len(target.y)),
+            "novelty": Novelty.learn(*judged, None if is_regression else strata, groups),
+            "profile": profile,
+            "covariation": Covariation.learn(matrix, profile, groups),
+            "sketch": Sketch.learn(matrix, read, labels, len(labels) / len(target.y)),
         }
 
 

@@ -20,6 +20,7 @@ from eca_core.export.steps import trace
 from eca_core.export.writer import require, serialize
 from eca_core.model.ensemble import Ensemble
 from eca_core.model.filling import FillSignal
+from eca_core.model.fitted import FittedModel
 from eca_core.registry import identify
 from eca_core.registry.declared import BASES
 from eca_core.storage import holds_training_rows
@@ -28,21 +29,22 @@ from eca_core.tracing import Traced, TraceError, lookup
 TOLERANCE = 1e-5
 
 
-def write_onnx(model: Any, ensemble: Ensemble, path: str | os.PathLike[str]) -> None:
-    """Write the fitted estimator `model`, which predicts with `ensemble`."""
+def write_onnx(model: FittedModel, path: str | os.PathLike[str]) -> None:
+    """Write a fitted model as one ONNX file."""
     require("onnx")
+    ensemble = model.ensemble
     if (first_step := ensemble.pipelines[0].named_steps.get("first_step")) is not None:
         raise ValueError(
             f"The first_step, {type(first_step).__name__}, cannot be exported. Apply it to the "
             "table yourself, and fit the model on the result without a first_step."
         )
-    X = Traced.input(model.n_features_in_)
-    rows = typed(model.columns_, X)
-    rows = model.columns_.fill(rows) if isinstance(model.columns_, FillSignal) else rows
+    X = Traced.input(model.columns.n_features_in_)
+    rows = typed(model.columns, X)
+    rows = model.columns.fill(rows) if isinstance(model.columns, FillSignal) else rows
     members = [_member(number, p, rows) for number, p in enumerate(ensemble.pipelines, 1)]
     metadata: dict[str, Any] = {
         "task": ensemble.target.task,
-        "target": model.run_info_.get("target"),
+        "target": model.run.target,
         "holds_training_rows": holds_training_rows(ensemble.pipelines),
     }
     if ensemble.target.task == "regression":
@@ -52,14 +54,14 @@ def write_onnx(model: Any, ensemble: Ensemble, path: str | os.PathLike[str]) -> 
         # The blend asks each member for its probabilities, which have been traced already.
         answering = SimpleNamespace(predict_proba=lambda probabilities: probabilities)
         blended = ensemble.target.blend(ensemble.blend, ((answering, p) for p in members))
-        winners, labels = blended.argmax(axis=1), _labels(model.classes_)
+        winners, labels = blended.argmax(axis=1), _labels(model.classes)
         metadata["classes"] = labels.tolist()
-        if (threshold := getattr(model, "threshold_", None)) is not None:
-            positive = list(model.classes_).index(model.positive_label_)
+        if (threshold := model.threshold) is not None:
+            positive = list(model.classes).index(model.positive_label)
             winners = np.where(blended[:, positive] >= threshold, positive, 1 - positive)
             metadata |= {"positive_label": labels[positive].item(), "threshold": float(threshold)}
         outputs = {"label": lookup(labels, winners), "probabilities": blended}
-    texts = {key: json.dumps(value) for key, value in (metadata | describe(model.columns_)).items()}
+    texts = {key: json.dumps(value) for key, value in (metadata | describe(model.columns)).items()}
     content = serialize(X.port, {name: output.port for name, output in outputs.items()}, texts)
     if can_run_onnx():
         _compare(content, ensemble, X.shape[1], rows.shape[1])

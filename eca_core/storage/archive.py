@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from eca_core.atomic import replacing
+from eca_core.model.fitted import FittedModel
 from eca_core.storage.migrations import MIGRATIONS
 from eca_core.storage.names import Names, UnavailableError
 from eca_core.storage.packages import versions_for
@@ -20,7 +21,7 @@ from eca_core.storage.serialization import Deserializer, Node, Serializer
 from eca_core.storage.training_rows import holds_training_rows
 from eca_core.storage.versioning import migrations_of
 
-FORMAT = 2
+FORMAT = 3
 ABOUT = "about.json"
 
 # A zip archive has the name of its first member here, even when its end is cut off.
@@ -36,19 +37,22 @@ class NotStored:
     description: str
 
 
-def write_model(path: FilePath, state: Mapping[str, Any], task: str = "classification") -> None:
-    """Write an estimator's parameters and fitted attributes; see `write_state`.
-
-    `read_about` gives `task` back, which tells a classifier from a regressor.
-    """
-    about = {"task": task, "holds_training_rows": holds_training_rows(state)}
-    about |= {name: state.get(f"{name}_") for name in ("best_config", "recipe")}
+def write_model(path: FilePath, record: FittedModel, parameters: Mapping[str, Any]) -> None:
+    """Write a fitted model, and the parameters of its estimator; see `write_state`."""
+    state = {**parameters, "record_": record}
+    about = {
+        "task": record.run.task,
+        "holds_training_rows": holds_training_rows(state),
+        "best_config": record.best_config,
+        "recipe": record.recipe,
+    }
     write_state(path, "model", state, about)
 
 
-def read_model(path: FilePath, trusted: Iterable[Any] = ()) -> dict[str, Any]:
-    """What `write_model` wrote; see `read_state`."""
-    return read_state(path, "model", trusted)
+def read_model(path: FilePath, trusted: Iterable[Any] = ()) -> tuple[FittedModel, dict[str, Any]]:
+    """The record and the parameters that `write_model` wrote; see `read_state`."""
+    parameters = read_state(path, "model", trusted)
+    return parameters.pop("record_"), parameters
 
 
 def write_state(

@@ -5,15 +5,17 @@ the rest. So the list is only ever appended to. See "Changing a stored class" in
 docs/model-files.md.
 """
 
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from eca_core.interfaces import GaussianKernel, KernelExpansion, LaplacianKernel, PolynomialKernel
+from eca_core.model.fitted import FittedModel, Limits, Rates, RunInfo
 from eca_core.model.intervals import Intervals
 from eca_core.numerics import mean_squared_distance
-from eca_core.storage.versioning import Migration
+from eca_core.storage.versioning import Migration, migrations_of
 from eca_core.targets.decisions import positive_of
 
 
@@ -60,6 +62,42 @@ def _no_findings(old: dict[str, Any]) -> pd.DataFrame:
 def _intervals_of_one_width(old: dict[str, Any]) -> Intervals:
     residuals, groups = (old["residuals_"][name].to_numpy() for name in ("residual", "group"))
     return Intervals(np.zeros(1), np.ones(1), residuals, groups, np.empty(0))
+
+
+# The attributes in which an estimator kept what it had learned, before there was a record.
+_ATTRIBUTES = (
+    *("baselines_", "best_config_", "best_pipeline_", "best_score_", "classes_", "columns_"),
+    *("corrected_interval_", "corrected_score_", "covariation_", "embedding_", "ensemble_"),
+    *("estimators_", "findings_", "folds_", "history_", "intervals_", "novelty_", "out_of_fold_"),
+    *("plugins_", "positive_label_", "profile_", "recipe_", "residuals_", "run_info_"),
+    *("selected_features_", "sketch_", "structure_", "threshold_"),
+)
+
+
+def _record(old: dict[str, Any]) -> FittedModel:
+    facts = {name.removesuffix("_"): old[name] for name in _ATTRIBUTES if name in old}
+    facts["members"], facts["pipelines"] = facts.pop("ensemble"), facts.pop("estimators")
+    # `eca fit` once added notes of its own, which the columns now hold.
+    known = {field.name for field in fields(RunInfo)}
+    run = {name: value for name, value in facts.pop("run_info").items() if name in known}
+    for name, cls in (("limits", Limits), ("operating_point", Rates)):
+        if name in run:
+            run[name] = _current(cls, run[name])
+    # Format 1 had no pretreatments, and no function of the target.
+    facts["best_config"] = {"pretreatments": [], "screen": None, "target": None} | old[
+        "best_config_"
+    ]
+    for name in ("history", "baselines"):
+        if "pretreatments" not in facts[name]:
+            facts[name] = facts[name].assign(pretreatments="")
+    return _current(FittedModel, facts | {"run": _current(RunInfo, run)})
+
+
+def _current(cls: type, first_fields: dict[str, Any]) -> Any:
+    """A record that a migration makes, from the fields that its class was first stored with."""
+    for migration in migrations_of(f"eca_core.{cls.__name__}", (), MIGRATIONS):
+        first_fields = migration.apply(first_fields)
+    return cls(**first_fields)
 
 
 MIGRATIONS: list[Migration] = [
@@ -114,4 +152,5 @@ MIGRATIONS: list[Migration] = [
     Migration("eca_core.TypeColumns", add={"ids": (), "keep": (), "worded_": ()}),
     Migration("model", add={"covariation_": None}),
     Migration("model", add={"sketch_": None, "intervals_": _intervals_of_one_width}),
+    Migration("model", add={"record_": _record}, remove=(*_ATTRIBUTES, "_ids")),
 ]

@@ -1,0 +1,45 @@
+"""Runs the search that an estimator's arguments describe."""
+
+import warnings
+from typing import Any
+
+from eca_core.estimator.arguments import check_first_step, portfolio_from
+from eca_core.registry import Kind
+from eca_core.review import warn_of_set_aside
+from eca_core.search.budget.clock import Clock
+from eca_core.search.finish import Result
+from eca_core.search.run import run_search
+from eca_core.search.settings import Options, Request
+from eca_core.tables import aligned, as_table, warn_of_suspect_data
+from eca_core.tables.origin import groups_of
+
+
+def search_for(
+    estimator: Any, X: Any, y: Any, groups: Any, options: Options, clock: Clock
+) -> list[Result]:
+    """Check the data and search. There is one result, or one for each size of panel."""
+    table = as_table(X)
+    y, groups = aligned(table, y=y, groups=groups_of(X) if groups is None else groups)
+    target = estimator.target_for(y, groups, len(table))
+    kinds: tuple[Kind, ...] = ("preprocessor", "transform", target.learner)
+    choices = {kind: getattr(estimator, f"{kind}s") for kind in kinds}
+    portfolio = portfolio_from(choices, target, options.preset)
+    first_step = check_first_step(estimator.first_step)
+    request = Request(
+        table, target, portfolio, choices, first_step, estimator.scoring, estimator.cv
+    )
+    leaks = warn_of_suspect_data(
+        table,
+        target.y,
+        groups,
+        amounts=target.task == "regression",
+        always_use=options.always_use,
+        first_step=first_step,
+    )
+    results = run_search(request, options, clock)
+    warn_of_set_aside(results[-1].problem.review, table)
+    for result in results:
+        result.problem.columns.leaks_ = leaks
+    if results[-1].stop_reason == "interrupted":
+        warnings.warn("The search was interrupted; this is its best model so far.", stacklevel=4)
+    return results
