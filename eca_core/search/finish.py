@@ -9,9 +9,9 @@ from sklearn.pipeline import Pipeline
 
 from eca_core.global_state import limiting_threads
 from eca_core.numerics import Floats
+from eca_core.pipeline.problem import Problem
 from eca_core.search.budget.refits import call
-from eca_core.search.ensemble.selection import Selection
-from eca_core.search.evaluation.problem import Problem
+from eca_core.search.ensemble.selection import Weighing
 from eca_core.search.evaluation.tasks import embed
 from eca_core.search.fresh_folds import judge_afresh
 from eca_core.search.loop import Search
@@ -25,7 +25,7 @@ REFIT_PATIENCE = 4
 
 
 @dataclass(frozen=True)
-class Result:
+class SearchResult:
     """What a search found.
 
     `pipelines` has the winner and the members of the `selection`. `embedding` is what `embed` gives
@@ -36,13 +36,13 @@ class Result:
     options: Options
     trials: list[Trial]
     winner: Trial
-    selection: Selection
+    selection: Weighing
     pipelines: dict[Trial, Pipeline]
     embedding: Floats | None
     stop_reason: str
 
 
-def finish(problem: Problem, search: Search, stop_reason: str, options: Options) -> Result:
+def finish(problem: Problem, search: Search, stop_reason: str, options: Options) -> SearchResult:
     """The model from those finalists that keep to the limit on features in `options`."""
     refits, clock, limit = search.refits, search.schedule.clock, options.max_features or math.inf
     timeout = REFIT_PATIENCE * (options.candidate_timeout or math.inf)
@@ -56,7 +56,7 @@ def finish(problem: Problem, search: Search, stop_reason: str, options: Options)
         winner = _winner(search, finalists, stop_reason)
         usable = [winner, *(f for f in finalists if f is not winner and f not in refits.failed)]
         with limiting_threads(1):
-            selection = Selection(problem, usable, search.trials, options)
+            selection = Weighing(problem, usable, search.trials, options)
             if stop_reason == "settled" and options.ensemble_size > 1 and not options.panel_sizes:
                 selection = judge_afresh(selection, search)
         left = min(clock.left + 0.2, INTERRUPTED_SECONDS if interrupted else math.inf)
@@ -69,11 +69,13 @@ def finish(problem: Problem, search: Search, stop_reason: str, options: Options)
         stop_reason = "interrupted"
         winner = _winner(search, finalists, stop_reason)
     with limiting_threads(1):
-        selection = selection or Selection(problem, [winner], search.trials, options)
+        selection = selection or Weighing(problem, [winner], search.trials, options)
         selection.conclude(fitted=refits.fitted)
     history = sorted(search.trials.all, key=lambda trial: trial.number)
     pipelines = {trial: refits.fitted[trial] for trial in (winner, *selection.members)}
-    return Result(problem, options, history, winner, selection, pipelines, embedding, stop_reason)
+    return SearchResult(
+        problem, options, history, winner, selection, pipelines, embedding, stop_reason
+    )
 
 
 def _prompt_first(finalists: Sequence[Trial], search: Search) -> list[Trial]:

@@ -3,19 +3,19 @@
 from collections import deque
 
 from eca_core.search.budget.clock import finite
-from eca_core.search.ensemble.selection import Selection
+from eca_core.search.ensemble.selection import Weighing
 from eca_core.search.evaluation.tasks import evaluate_afresh
 from eca_core.search.loop import Search
-from eca_core.search.trials import Evaluation, Status, Trial
+from eca_core.search.trials import CrossValidation, Status, Trial
 
 
-def judge_afresh(selection: Selection, search: Search) -> Selection:
+def judge_afresh(selection: Weighing, search: Search) -> Weighing:
     """The selection by fresh folds or, if time runs out too soon, the same one."""
     pool, schedule, problem = search.pool, search.schedule, selection.problem.refolded
     if problem is None:
         return selection
     waiting, running = deque(dict.fromkeys([*selection.members, *selection.finalists])), 0
-    judged: dict[Trial, Evaluation] = {}
+    judged: dict[Trial, CrossValidation] = {}
     try:
         while (waiting or running) and schedule.search_left > 0:
             while waiting and running < max(pool.slots, 1):

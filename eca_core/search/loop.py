@@ -5,16 +5,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from eca_core.execution import Outcome, Pool
+from eca_core.pipeline.configuration import Configuration
 from eca_core.search.budget.admission import Admission
 from eca_core.search.budget.clock import finite
 from eca_core.search.budget.refits import Refits
 from eca_core.search.budget.schedule import Schedule
-from eca_core.search.configuration import Configuration
 from eca_core.search.evaluation.discarding import DiscardingRule
 from eca_core.search.evaluation.tasks import evaluate
 from eca_core.search.journal.file import Journal
 from eca_core.search.space.proposals import Proposal, Proposer
-from eca_core.search.trials import Evaluation, Status, Trial, Trials
+from eca_core.search.trials import CrossValidation, Status, Trial, Trials
 
 POLL_SECONDS = 0.5
 
@@ -125,7 +125,7 @@ class Search:
         configurations, origin, individual = self._untold[outcome.key]
         step = "budget" if outcome.status == "timeout" and self.schedule.search_left <= 0 else None
         evaluations = outcome.value or [
-            Evaluation(Status(outcome.status), cause=outcome.cause, step=step)
+            CrossValidation(Status(outcome.status), cause=outcome.cause, step=step)
         ]
         best = max(range(len(evaluations)), key=lambda index: evaluations[index].fitness)
         demanded = configurations[0] in self.admission.demanded

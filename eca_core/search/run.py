@@ -9,21 +9,21 @@ from numbers import Integral
 from typing import Any
 
 from eca_core.execution import Outcome, Pool, open_pool
+from eca_core.pipeline.configuration import Configuration
+from eca_core.pipeline.problem import Problem
 from eca_core.search.budget.admission import Admission
 from eca_core.search.budget.clock import Clock
 from eca_core.search.budget.costs import Costs
 from eca_core.search.budget.plateau import Plateau
 from eca_core.search.budget.refits import Refits, call
 from eca_core.search.budget.schedule import Schedule, TimedSchedule
-from eca_core.search.configuration import Configuration
 from eca_core.search.evaluation.discarding import RULES, DiscardingRule
-from eca_core.search.evaluation.problem import Problem
-from eca_core.search.finish import Result, finish
+from eca_core.search.finish import SearchResult, finish
 from eca_core.search.journal.file import Journal
 from eca_core.search.journal.fingerprints import digest_of, fingerprints
 from eca_core.search.loop import Search
 from eca_core.search.progress import Progress
-from eca_core.search.settings import Options, Request
+from eca_core.search.settings import Options, SearchRequest
 from eca_core.search.space.genotype import Genotype
 from eca_core.search.space.prior import Features, inspect_features
 from eca_core.search.space.proposals import Proposer
@@ -40,7 +40,7 @@ PRIOR_SHARE, PRIOR_TIMEOUT_SHARE = 0.03, 0.4
 FEWEST_TRAINING_ROWS = 2
 
 
-def run_search(request: Request, options: Options, clock: Clock) -> list[Result]:
+def run_search(request: SearchRequest, options: Options, clock: Clock) -> list[SearchResult]:
     """Search within the clock's budget. There is one result, or one for each size of panel."""
     with Journal(options.run_dir) as journal:
         problem = _set_problem(request, options, journal)
@@ -70,7 +70,7 @@ def run_search(request: Request, options: Options, clock: Clock) -> list[Result]
             ]
 
 
-def _set_problem(request: Request, options: Options, journal: Journal) -> Problem:
+def _set_problem(request: SearchRequest, options: Options, journal: Journal) -> Problem:
     preset = options.preset
     seed = next(s for s in (options.seed, journal.seed, secrets.randbits(31)) if s is not None)
     pose = partial(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from eca_core.evolution import StrategySettings
-from eca_core.search.configuration import Configuration, Portfolio
+from eca_core.pipeline.configuration import Configuration, Portfolio
 from eca_core.tables import Table
 from eca_core.targets import Target
 
@@ -184,7 +184,7 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Request:
+class SearchRequest:
     """What the user asks to have learned. `choices` are the portfolio's arguments, by kind."""
 
     table: Table

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from eca_core.numerics import Floats
-from eca_core.search.configuration import Configuration
+from eca_core.pipeline.configuration import Configuration
 
 # The most finalists among the starting pipelines, and among the evolved ones and one niche of them.
 STARTER_FINALISTS, EVOLVED_FINALISTS, FINALISTS_PER_NICHE = 80, 50, 3
@@ -26,7 +26,7 @@ class Status(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Evaluation:
+class CrossValidation:
     """The result of cross-validating one configuration.
 
     Attributes
@@ -63,7 +63,7 @@ class Trial:
     configuration: Configuration
     origin: str
     generation: int
-    evaluation: Evaluation
+    evaluation: CrossValidation
     seconds: float
     elapsed: float
 

@@ -5,11 +5,11 @@ import warnings
 
 import pytest
 
+from eca_core.pipeline.configuration import Choice, Configuration, Portfolio
+from eca_core.pipeline.slots import slots_for
 from eca_core.registry import resolve_portfolio
 from eca_core.search.budget.failures import Failures
-from eca_core.search.configuration import Choice, Configuration, Portfolio
-from eca_core.search.space.slots import slots_for
-from eca_core.search.trials import Evaluation, Status
+from eca_core.search.trials import CrossValidation, Status
 from tests.execution.tasks import MIB, workers_of
 from tests.faults.plugins import Centroid, Exits, Hangs, Hoards, Raises, Segfaults
 from tests.faults.searches import TIMEOUT, X, search, y
@@ -54,7 +54,7 @@ def test_a_search_in_which_everything_fails_ends_early_with_the_cause():
 
 
 class TestBlame:
-    CRASH = Evaluation(Status.CRASH, cause="SIGSEGV")
+    CRASH = CrossValidation(Status.CRASH, cause="SIGSEGV")
 
     @pytest.fixture
     def failures(self):
@@ -68,7 +68,7 @@ class TestBlame:
         return Configuration(tuple((kind, Choice(kind, name)) for kind, name in names.items()))
 
     def test_a_crash_is_put_down_to_the_plugin_that_has_never_worked(self, failures):
-        failures.note(self.pipeline("identity", "knn"), Evaluation())
+        failures.note(self.pipeline("identity", "knn"), CrossValidation())
         failures.note(self.pipeline("pca", "knn"), self.CRASH)
         with pytest.warns(UserWarning, match="transform 'pca'.*SIGSEGV"):
             failures.note(self.pipeline("pca", "knn"), self.CRASH)
@@ -77,14 +77,15 @@ class TestBlame:
 
     def test_a_plugin_that_mostly_works_stays(self, failures):
         with warnings.catch_warnings(action="error"):
-            for evaluation in ([Evaluation()] * 3 + [self.CRASH]) * 10:
+            for evaluation in ([CrossValidation()] * 3 + [self.CRASH]) * 10:
                 failures.note(self.pipeline("pca", "knn"), evaluation)
         assert failures.allows(self.pipeline("pca", "knn"))
 
     def test_the_end_of_the_budget_is_no_plugins_fault(self, failures):
         for _ in range(40):
             failures.note(
-                self.pipeline("pca", "knn"), Evaluation(Status.TIMEOUT, cause="", step="budget")
+                self.pipeline("pca", "knn"),
+                CrossValidation(Status.TIMEOUT, cause="", step="budget"),
             )
         assert failures.allows(self.pipeline("pca", "knn"))
         assert not failures.fatal

@@ -8,10 +8,10 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from eca_core.interfaces import Cost, Plugin, Shape
+from eca_core.pipeline.configuration import Choice, Configuration, Subset
+from eca_core.pipeline.problem import Problem
 from eca_core.registry import Kind, Member
-from eca_core.search.configuration import Choice, Configuration, Subset
-from eca_core.search.evaluation.problem import Problem
-from eca_core.search.trials import Evaluation
+from eca_core.search.trials import CrossValidation
 
 # Until a plugin has run for about this long, its declaration counts for more than the clock.
 PRIOR_SECONDS = 0.02
@@ -87,7 +87,9 @@ class Costs:
             sum(step.cost.startup for step in on_fold if step.member not in self._measured),
         )
 
-    def refit(self, configuration: Configuration, evaluation: Evaluation | None = None) -> float:
+    def refit(
+        self, configuration: Configuration, evaluation: CrossValidation | None = None
+    ) -> float:
         """The seconds that its plugins take on all rows; unevaluated, at most along its path."""
         dearest = self._dearest(configuration)
         if evaluation is None:
@@ -105,7 +107,7 @@ class Costs:
         """The seconds that the core's own steps take on all rows; refits share those."""
         return self._selection_seconds * self._rows / self._fold_rows
 
-    def learn(self, configuration: Configuration, evaluation: Evaluation) -> None:
+    def learn(self, configuration: Configuration, evaluation: CrossValidation) -> None:
         measured, plugins = evaluation.step_seconds, dict(configuration.choices())
         others = sum(seconds for step, seconds in measured.items() if step not in plugins)
         self._selection_seconds = max(self._selection_seconds, others)

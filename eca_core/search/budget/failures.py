@@ -3,9 +3,9 @@
 import warnings
 from collections import Counter
 
+from eca_core.pipeline.configuration import Configuration, Portfolio
 from eca_core.registry import Kind
-from eca_core.search.configuration import Configuration, Portfolio
-from eca_core.search.trials import Evaluation, Status
+from eca_core.search.trials import CrossValidation, Status
 
 # An exception is one strike. A hang or a crash costs a worker too, and is three.
 STRIKES, HARD_FAULT = 6, 3
@@ -34,7 +34,7 @@ class Failures:
             choice.name in self._allowed[choice.kind] for _, choice in configuration.choices()
         )
 
-    def note(self, configuration: Configuration, evaluation: Evaluation) -> None:
+    def note(self, configuration: Configuration, evaluation: CrossValidation) -> None:
         members = {slot: choice.member for slot, choice in configuration.choices()}
         if evaluation.cause is None:
             self._successes.update(members.values())

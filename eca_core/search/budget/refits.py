@@ -7,9 +7,9 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 
 from eca_core.execution import Outcome, Pool
+from eca_core.pipeline.chain import refit
 from eca_core.search.budget.clock import finite
 from eca_core.search.budget.schedule import Schedule
-from eca_core.search.evaluation.tasks import refit
 from eca_core.search.trials import Trial
 
 

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Collection, Iterable
 
+from eca_core.pipeline.configuration import Configuration
 from eca_core.search.budget.clock import Clock
 from eca_core.search.budget.costs import Costs
 from eca_core.search.budget.plateau import Plateau
-from eca_core.search.configuration import Configuration
 from eca_core.search.settings import Options
-from eca_core.search.trials import Evaluation, Status, Trial, Trials
+from eca_core.search.trials import CrossValidation, Status, Trial, Trials
 
 # A repeatable search proposes a candidate without waiting for the results of this many before it.
 WINDOW = 64
@@ -85,8 +85,8 @@ class Schedule:
         return REFIT_SAFETY * seconds <= max(REFIT_SHARE * self.budget, self.reserve)
 
     def checked(
-        self, configuration: Configuration, evaluation: Evaluation, demanded: bool
-    ) -> Evaluation:
+        self, configuration: Configuration, evaluation: CrossValidation, demanded: bool
+    ) -> CrossValidation:
         """The evaluation, or a timeout if its folds show that it is too slow for all rows.
 
         A candidate that the user `demanded` may have all the time that is left for its refit.
@@ -140,8 +140,8 @@ class TimedSchedule(Schedule):
             )
 
     def checked(
-        self, configuration: Configuration, evaluation: Evaluation, demanded: bool
-    ) -> Evaluation:
+        self, configuration: Configuration, evaluation: CrossValidation, demanded: bool
+    ) -> CrossValidation:
         # Only a candidate that takes the lead has to be refitted.
         rival = self._trials.rival_of(configuration) or self._trials.leader
         if evaluation.status != Status.OK or rival is None:
@@ -152,7 +152,7 @@ class TimedSchedule(Schedule):
         if self.affords_refit(seconds) or (demanded and REFIT_SAFETY * seconds <= self.clock.left):
             return evaluation
         cause = f"A fit on all rows would take about {seconds:.1f} s, too much of the time budget"
-        return Evaluation(
+        return CrossValidation(
             Status.TIMEOUT, cause=cause, step="budget", step_seconds=evaluation.step_seconds
         )
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from eca_core.numerics import Floats, Indices
+from eca_core.pipeline.problem import Problem
 from eca_core.search.ensemble.resamples import Resamples
-from eca_core.search.evaluation.problem import Problem
 
 CONFIDENCE = 0.95
 

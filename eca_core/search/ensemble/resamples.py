@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from eca_core.numerics import Floats, Indices
-from eca_core.search.evaluation.problem import Problem
-from eca_core.search.trials import Evaluation
+from eca_core.pipeline.problem import Problem
+from eca_core.search.trials import CrossValidation
 
 # There are as many resamples as fit in this many blended predictions, within these bounds.
 CELLS, FEWEST, MOST = 300_000, 40, 200
@@ -37,7 +37,7 @@ class Resamples:
     predictive performance in the context of AutoML. AutoML Conference.
     """
 
-    def __init__(self, problem: Problem, finalists: Sequence[Evaluation]) -> None:
+    def __init__(self, problem: Problem, finalists: Sequence[CrossValidation]) -> None:
         target, rows = problem.target, problem.validated
         self.predictions = np.array([finalist.predictions for finalist in finalists])
         self.fold_scores = np.array([finalist.scores for finalist in finalists])

@@ -6,12 +6,12 @@ from typing import Self
 import numpy as np
 
 from eca_core.numerics import Floats
+from eca_core.pipeline.problem import Problem
 from eca_core.search.ensemble.correction import Correction, correct_bias
 from eca_core.search.ensemble.resamples import Resamples
 from eca_core.search.ensemble.rules import RULES
-from eca_core.search.evaluation.problem import Problem
 from eca_core.search.settings import Options
-from eca_core.search.trials import Evaluation, Trial, Trials
+from eca_core.search.trials import CrossValidation, Trial, Trials
 from eca_core.targets import Blend
 
 # A member with less than this share of the heaviest one's weight is not worth its refit.
@@ -19,7 +19,7 @@ LEAST_WEIGHT = 0.02
 MOSTLY = 0.5
 
 
-class Selection:
+class Weighing:
     """Weighs the `finalists`, which come best first, within the user's limits.
 
     Attributes
@@ -39,7 +39,7 @@ class Selection:
         finalists: Sequence[Trial],
         trials: Trials,
         options: Options,
-        evaluations: Mapping[Trial, Evaluation] | None = None,
+        evaluations: Mapping[Trial, CrossValidation] | None = None,
     ) -> None:
         self.problem, self.finalists, self._trials, self._options = (
             problem,
@@ -71,7 +71,7 @@ class Selection:
             return "The pipelines were evolved on few rows, so this score may still be too good."
         return None
 
-    def on(self, problem: Problem, evaluations: Mapping[Trial, Evaluation]) -> Self:
+    def on(self, problem: Problem, evaluations: Mapping[Trial, CrossValidation]) -> Self:
         """The selection among the finalists that have these evaluations on other folds."""
         finalists = [trial for trial in self.finalists if trial in evaluations]
         return type(self)(problem, finalists, self._trials, self._options, evaluations)

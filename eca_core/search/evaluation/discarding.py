@@ -5,8 +5,8 @@ from typing import Protocol
 
 import numpy as np
 
-from eca_core.search.evaluation.problem import Problem
-from eca_core.search.trials import Evaluation
+from eca_core.pipeline.problem import Problem
+from eca_core.search.trials import CrossValidation
 
 # A candidate may lag by this much, divided by the square root of the rows predicted so far.
 MARGIN = 0.6
@@ -22,7 +22,7 @@ class DiscardingRule(Protocol):
 class BelowBest:
     """The paper's rule: discard as soon as the mean so far is below the best fitness."""
 
-    def __init__(self, best: Evaluation, problem: Problem) -> None:
+    def __init__(self, best: CrossValidation, problem: Problem) -> None:
         self._best = best.fitness
 
     def discard(self, fold: int, fitness: float) -> float | None:
@@ -32,7 +32,7 @@ class BelowBest:
 class ClearlyBehind:
     """Discard a candidate that lags the best one by a margin, on the same folds."""
 
-    def __init__(self, best: Evaluation, problem: Problem) -> None:
+    def __init__(self, best: CrossValidation, problem: Problem) -> None:
         self._trace = best.trace
         margins = MARGIN / np.sqrt(np.cumsum([len(rows) for _, rows in problem.folds]))
         if problem.target.scorer:
@@ -48,7 +48,7 @@ class ClearlyBehind:
         return fitness + (self._trace[-1] - self._trace[fold])
 
 
-RULES: dict[str, Callable[[Evaluation, Problem], DiscardingRule]] = {
+RULES: dict[str, Callable[[CrossValidation, Problem], DiscardingRule]] = {
     "below_best": BelowBest,
     "clearly_behind": ClearlyBehind,
 }

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from eca_core.numerics import Floats
-from eca_core.search.evaluation.problem import Problem
-from eca_core.search.trials import Evaluation, Status
+from eca_core.pipeline.problem import Problem
+from eca_core.search.trials import CrossValidation, Status
 from eca_core.tables import take_rows
 
 
@@ -51,7 +51,9 @@ class Tally:
             target.fitness(scores, self._losses.min(axis=1) / self._weight, problem.refined)
         )
 
-    def evaluations(self, status: Status, shift: float = 0.0, **fields: Any) -> list[Evaluation]:
+    def evaluations(
+        self, status: Status, shift: float = 0.0, **fields: Any
+    ) -> list[CrossValidation]:
         """One for each model, with `shift` added to its fitness. The fittest has predictions."""
         evaluations, best = [], np.argmax(self._trace[-1] + shift)
         columns = zip(
@@ -65,7 +67,7 @@ class Tally:
                 own["exponent"] = float(self._target.exponents[self._losses[index].argmin()])
                 pooled = np.vstack([fold[index] for fold in self._predictions])
                 own["predictions"] = self._target.calibrated(pooled, own["exponent"])
-            evaluations.append(Evaluation(status, tuple(scores), tuple(trace), **own))
+            evaluations.append(CrossValidation(status, tuple(scores), tuple(trace), **own))
         return evaluations
 
     def _pooled_scores(self) -> Floats:

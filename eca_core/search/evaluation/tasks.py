@@ -6,16 +6,15 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 
 from eca_core.execution import describe_error
 from eca_core.numerics import Floats, principal_axes
-from eca_core.search.configuration import Configuration, Portfolio
-from eca_core.search.evaluation.chain import Chain, fitting
+from eca_core.pipeline.chain import Chain, fitting
+from eca_core.pipeline.configuration import Configuration, Portfolio
+from eca_core.pipeline.problem import Problem
 from eca_core.search.evaluation.discarding import DiscardingRule
-from eca_core.search.evaluation.problem import Problem
 from eca_core.search.evaluation.tally import Tally
-from eca_core.search.trials import Evaluation, Status
+from eca_core.search.trials import CrossValidation, Status
 
 TOO_SLOW = "Too slow to finish every fold in its time"
 PLANE_STEPS = 50
@@ -26,7 +25,7 @@ def evaluate(
     configurations: Sequence[Configuration],
     rule: DiscardingRule | None = None,
     seconds: float = math.inf,
-) -> list[Evaluation]:
+) -> list[CrossValidation]:
     """Cross-validate one configuration, or several that lie on one learner's path.
 
     It ends early if `rule` discards the fittest of them, or if it would take more than `seconds`.
@@ -45,7 +44,9 @@ def evaluate(
                 chain.step = "scorer"
                 tally.add(predictions, chain.pipeline() if problem.target.needs_model else None)
             except (Exception, SystemExit) as error:
-                failure = Evaluation(Status.ERROR, cause=describe_error(error), step=chain.step)
+                failure = CrossValidation(
+                    Status.ERROR, cause=describe_error(error), step=chain.step
+                )
                 return [failure] * len(configurations)
             spent |= {step: min(own, spent.get(step, own)) for step, own in chain.seconds.items()}
             if fold == last:
@@ -63,7 +64,9 @@ def evaluate(
     return tally.evaluations(Status.OK, step_seconds=spent)
 
 
-def evaluate_afresh(problem: Problem, configuration: Configuration, seconds: float) -> Evaluation:
+def evaluate_afresh(
+    problem: Problem, configuration: Configuration, seconds: float
+) -> CrossValidation:
     """Cross-validate on the folds of `Problem.refolded`."""
     return evaluate(problem.refolded or problem, [configuration], None, seconds)[0]
 
@@ -73,14 +76,6 @@ def _path_values(portfolio: Portfolio, configurations: Sequence[Configuration]) 
         return []
     name = portfolio[configurations[0].learner].prototype.path
     return [portfolio.params(configuration.learner)[name] for configuration in configurations]
-
-
-def refit(problem: Problem, configuration: Configuration) -> Pipeline:
-    """Fit on all rows."""
-    with fitting(problem):
-        chain = Chain(problem, None)
-        chain.fit(configuration)
-        return chain.pipeline()
 
 
 def embed(problem: Problem, configuration: Configuration) -> Floats:

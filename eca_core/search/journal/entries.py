@@ -11,10 +11,10 @@ import numpy as np
 from eca_core.evolution import Categorical
 from eca_core.model.ranking import RANKINGS
 from eca_core.numerics import Indices
+from eca_core.pipeline.configuration import Choice, Portfolio, Subset
 from eca_core.registry import Member
-from eca_core.search.configuration import Choice, Portfolio, Subset
 from eca_core.search.journal.fingerprints import stable_text
-from eca_core.search.trials import Evaluation, Status, Trial
+from eca_core.search.trials import CrossValidation, Status, Trial
 
 Entry = dict[str, Any]
 
@@ -59,7 +59,7 @@ def trial_of(entry: Entry, portfolio: Portfolio) -> Trial:
         predictions = np.frombuffer(base64.b64decode(text), _dtype(portfolio)).reshape(rows, -1)
     return Trial(
         configuration=portfolio.arrange(settings),
-        evaluation=Evaluation(
+        evaluation=CrossValidation(
             Status(entry["status"]),
             tuple(scores),
             tuple(math.nan if fitness is None else fitness for fitness in entry["trace"]),

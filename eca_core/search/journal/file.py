@@ -12,9 +12,9 @@ from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
+from eca_core.pipeline.configuration import Portfolio
+from eca_core.pipeline.problem import Problem
 from eca_core.review import Finding, Review
-from eca_core.search.configuration import Portfolio
-from eca_core.search.evaluation.problem import Problem
 from eca_core.search.journal.entries import Obsolete, entry_of, pack_rows, trial_of, unpack_rows
 from eca_core.search.journal.fingerprints import check_unchanged
 from eca_core.search.journal.replay import Replay
@@ -46,7 +46,7 @@ class Journal:
         self._fingerprints: dict[str, str] = {}
         self._findings: list[Finding] = []
         self._specimens: list[int] | None = None
-        self._portfolio = Portfolio((), ())
+        self._portfolio = Portfolio("classifier")
         self._file: FileIO | None = None
         self._resources = ExitStack()
 

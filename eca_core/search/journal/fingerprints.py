@@ -19,11 +19,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eca_core.search.settings import Options, Request
+from eca_core.search.settings import Options, SearchRequest
 from eca_core.tables import Table
 
 
-def fingerprints(request: Request, options: Options, seed: int) -> dict[str, str]:
+def fingerprints(request: SearchRequest, options: Options, seed: int) -> dict[str, str]:
     """By the name that a user would know it by. A cause comes before its effects."""
     # Without a positive label, no score depends on one.
     positive = getattr(request.target, "positive", None)

@@ -8,14 +8,14 @@ import numpy as np
 from eca_core.evolution import Boolean, Categorical, Integer, Real, Variable
 from eca_core.model.counts import FEWEST_COUNTS
 from eca_core.model.skew import FUNCTIONS, skewness
+from eca_core.pipeline.configuration import Choice, Configuration, Subset, is_pretreatment, to_code
+from eca_core.pipeline.problem import Problem
+from eca_core.pipeline.slots import PRETREATMENTS, candidates_by_slot, needs_whole_block
 from eca_core.registry import Member
 from eca_core.registry.grammar import parse_choice, parse_item
 from eca_core.search.budget.costs import Costs
-from eca_core.search.configuration import Choice, Configuration, Subset, is_pretreatment, to_code
-from eca_core.search.evaluation.problem import Problem
 from eca_core.search.settings import Options, Starter
 from eca_core.search.space.prior import Features
-from eca_core.search.space.slots import PRETREATMENTS, candidates_by_slot, needs_whole_block
 from eca_core.search.space.start import Start
 from eca_core.search.space.subsets import SubsetGenes
 

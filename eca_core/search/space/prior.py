@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from eca_core.numerics import Floats, Indices
-from eca_core.search.evaluation.chain import Chain, feature_names_of, fitting
-from eca_core.search.evaluation.problem import Problem
+from eca_core.pipeline.chain import Chain, feature_names_of, fitting
+from eca_core.pipeline.problem import Problem
 from eca_core.tables import Encoding
 from eca_core.targets.folds import sample_rows
 

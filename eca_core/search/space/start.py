@@ -10,13 +10,13 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+from eca_core.pipeline.configuration import is_pretreatment
+from eca_core.pipeline.problem import FEW_ROWS, Problem
+from eca_core.pipeline.slots import needs_whole_block
 from eca_core.registry import Member
 from eca_core.registry.grammar import parse_item
-from eca_core.search.configuration import is_pretreatment
-from eca_core.search.evaluation.problem import FEW_ROWS, Problem
 from eca_core.search.settings import Options, Starter
 from eca_core.search.space.baselines import BASELINES, panel_starters
-from eca_core.search.space.slots import needs_whole_block
 
 KINDS, SIZES = ("table", "wide", "ordered", "counts", "image"), ("small", "large")
 # This many learned pipelines run before the baselines, so that a short search reaches them.

@@ -8,7 +8,7 @@ import numpy as np
 
 from eca_core.evolution import Boolean, Categorical, Integer, Variable
 from eca_core.numerics import Floats
-from eca_core.search.configuration import Subset
+from eca_core.pipeline.configuration import Subset
 from eca_core.search.settings import Options
 from eca_core.search.space.prior import Features
 

@@ -85,8 +85,10 @@ class Configuration(NamedTuple):
 class Portfolio:
     """The slots of a pipeline, and the plugins that a search fills them with, by kind and name."""
 
-    def __init__(self, slots: Iterable[Slot], members: Iterable[Member]) -> None:
-        self.slots = tuple(slots)
+    def __init__(self, learner: Kind, members: Iterable[Member] = ()) -> None:
+        from eca_core.pipeline.slots import slots_for
+
+        self.slots = slots_for(learner)
         self.members: dict[Kind, dict[str, Member]] = {s.kind: {} for s in self.slots if s.kind}
         for member in members:
             self.members[member.kind][member.name] = member

@@ -1,7 +1,7 @@
 """The places in a pipeline that a search fills, and the plugins that may fill each."""
 
+from eca_core.pipeline.configuration import Portfolio, Slot, is_pretreatment
 from eca_core.registry import Kind, Member
-from eca_core.search.configuration import Portfolio, Slot, is_pretreatment
 
 PRETREATMENTS = ("pretreatment_1", "pretreatment_2", "pretreatment_3")
 

@@ -16,8 +16,8 @@ from eca_core.model.steps import seeded
 from eca_core.model.structure import Structure, find_structure
 from eca_core.numerics import Floats, Indices
 from eca_core.numerics.sharing import Cache, frozen
+from eca_core.pipeline.configuration import Portfolio
 from eca_core.review import Review, Reviewer, subjects_in
-from eca_core.search.configuration import Portfolio
 from eca_core.tables import MatchColumns, Table, TypeColumns
 from eca_core.tables.origin import stated_structure
 from eca_core.targets import Fold, FoldPlan, Target

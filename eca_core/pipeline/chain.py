@@ -19,8 +19,8 @@ from eca_core.model.skew import TransformedAmounts
 from eca_core.model.steps import Rescale, Screen, SelectFeatures, feature_names
 from eca_core.numerics import Floats
 from eca_core.numerics.sharing import frozen
-from eca_core.search.configuration import Configuration, Subset, is_pretreatment
-from eca_core.search.evaluation.problem import Problem
+from eca_core.pipeline.configuration import Configuration, Subset, is_pretreatment
+from eca_core.pipeline.problem import Problem
 from eca_core.tables import TypeColumns, take_rows
 
 # The output of these may hold anything, or missing values. That of any other step must be finite.
@@ -283,6 +283,14 @@ class Chain:
         columns = problem.columns.relearned(parts[0])
         train, validation = frozen(tuple(map(columns.fill, parts)))
         return Stage(train, validation, labels, (), lambda: [("columns", columns)])
+
+
+def refit(problem: Problem, configuration: Configuration) -> Pipeline:
+    """Fit on all rows."""
+    with fitting(problem):
+        chain = Chain(problem, None)
+        chain.fit(configuration)
+        return chain.pipeline()
 
 
 def feature_names_of(problem: Problem, fold: int | None = None) -> np.ndarray:
