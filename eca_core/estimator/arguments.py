@@ -14,11 +14,10 @@ import numpy as np
 from eca_core.arguments import check_count
 from eca_core.evolution import StrategySettings
 from eca_core.model.structure import check_structure
+from eca_core.pipeline import Portfolio
 from eca_core.registry import Kind, resolve_portfolio
-from eca_core.search.configuration import Portfolio
 from eca_core.search.presets import PRESETS
 from eca_core.search.settings import Options, Preset, Switches
-from eca_core.search.space.slots import slots_for
 from eca_core.targets import Target
 
 Arguments = Mapping[str, Any]
@@ -67,7 +66,7 @@ def portfolio_from(choices: Mapping[Kind, Any], target: Target, preset: Preset) 
         resolve_portfolio(kind, choice, preset.group, task=target.task)
         for kind, choice in choices.items()
     )
-    return Portfolio(slots_for(target.learner), chain.from_iterable(members))
+    return Portfolio(target.learner, chain.from_iterable(members))
 
 
 def check_first_step(step: Any) -> Any:

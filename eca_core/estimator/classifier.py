@@ -10,7 +10,7 @@ from eca_core.estimator.base import SearchEstimator, view
 from eca_core.estimator.records import with_own_facts
 from eca_core.model.fitted import FittedModel, Rates
 from eca_core.numerics import Floats
-from eca_core.search.finish import Result
+from eca_core.search.finish import SearchResult
 from eca_core.tables import check_groups, check_labels
 from eca_core.tables.scoring import ScoresLabels
 from eca_core.targets import Classes
@@ -189,7 +189,7 @@ class ECAClassifier(ScoresLabels, SearchEstimator):
 
 @with_own_facts.register
 def _with_decision(
-    target: Classes, record: FittedModel, result: Result, arguments: Arguments
+    target: Classes, record: FittedModel, result: SearchResult, arguments: Arguments
 ) -> FittedModel:
     record = replace(record, classes=target.classes, positive_label=target.positive)
     point = OperatingPoint.of(arguments["sensitivity"], arguments["specificity"], target.outputs)

@@ -14,19 +14,16 @@ from eca_core.estimator.training import summaries_of
 from eca_core.model.counts import HOW_TO_MEASURE
 from eca_core.model.features import split_at_features
 from eca_core.model.fitted import FittedModel, Limits, RunInfo
-from eca_core.model.pretreatment import Pretreat
-from eca_core.model.skew import TransformedAmounts
 from eca_core.model.steps import feature_names, features_read
-from eca_core.search.configuration import Configuration, Portfolio, is_pretreatment
-from eca_core.search.finish import Result
+from eca_core.pipeline import Portfolio, as_plain, history_fields, member_data
+from eca_core.search.finish import SearchResult
 from eca_core.search.trials import Trial
 from eca_core.storage.packages import library_versions
-from eca_core.storage.recipe import as_plain, in_full
 from eca_core.targets import Target
 from eca_core.targets.naming import target_name
 
 
-def record_of(result: Result, arguments: Arguments, y: Any, seconds: float) -> FittedModel:
+def record_of(result: SearchResult, arguments: Arguments, y: Any, seconds: float) -> FittedModel:
     """The model that a search for the labels `y` found in `seconds`, with these `arguments`."""
     started = time.monotonic()
     problem, winner, portfolio = result.problem, result.winner, result.problem.portfolio
@@ -59,7 +56,7 @@ def record_of(result: Result, arguments: Arguments, y: Any, seconds: float) -> F
         ),
         recipe=_recipe(result),
         best_pipeline=pipelines[winner],
-        best_config=_config(winner.configuration, pipelines[winner], portfolio),
+        best_config=member_data(winner.configuration, pipelines[winner], portfolio),
         best_score=winner.evaluation.score,
         corrected_score=result.selection.correction.score,
         corrected_interval=result.selection.correction.interval(problem),
@@ -83,23 +80,23 @@ def record_of(result: Result, arguments: Arguments, y: Any, seconds: float) -> F
 
 @singledispatch
 def with_own_facts(
-    target: Target, record: FittedModel, result: Result, arguments: Arguments
+    target: Target, record: FittedModel, result: SearchResult, arguments: Arguments
 ) -> FittedModel:
     """The record with what only this kind of target has, which its estimator registers."""
     return record
 
 
-def features_of(result: Result) -> list[str]:
+def features_of(result: SearchResult) -> list[str]:
     """The features that the winner or any member reads, in the table's order."""
     read = {name for pipeline in result.pipelines.values() for name in features_read(pipeline)}
     return [name for name in _all_features(result) if name in read]
 
 
-def _all_features(result: Result) -> np.ndarray:
+def _all_features(result: SearchResult) -> np.ndarray:
     return feature_names(split_at_features(result.pipelines[result.winner])[0])
 
 
-def run_info_of(result: Result, y: Any, seconds: float) -> RunInfo:
+def run_info_of(result: SearchResult, y: Any, seconds: float) -> RunInfo:
     """The facts of a search for the labels `y` that took `seconds`."""
     problem, options, groups = result.problem, result.options, result.problem.target.groups
     max_features = options.max_features and options.max_features + len(problem.forced)
@@ -128,27 +125,12 @@ def run_info_of(result: Result, y: Any, seconds: float) -> RunInfo:
 
 def _history_row(trial: Trial, portfolio: Portfolio) -> dict[str, Any]:
     configuration, evaluation = trial.configuration, trial.evaluation
-    params = {
-        f"{slot}__{name}": as_plain(value)
-        for slot, choice in configuration.choices()
-        for name, value in portfolio.params(choice).items()
-    }
-    core = {
-        "rescale__mode": configuration.get("rescale"),
-        "target__function": configuration.get("target"),
-    }
-    params |= {name: setting for name, setting in core.items() if setting}
     return {
         "candidate": trial.number,
         "status": evaluation.status.value,
         "score": evaluation.score,
         "fitness": evaluation.fitness,
-        "pretreatments": " > ".join(choice.name for choice in configuration.pretreatments),
-        **{slot: c.name for slot, c in configuration.choices() if not is_pretreatment(slot)},
-        "n_features": configuration.subset.size,
-        "ranking": configuration.subset.ranking,
-        "n_components": params.pop("transform__n_components", None),
-        "params": params,
+        **history_fields(configuration, portfolio),
         "folds": len(evaluation.scores),
         "generation": trial.generation,
         "baseline": trial.origin == "baseline",
@@ -158,46 +140,13 @@ def _history_row(trial: Trial, portfolio: Portfolio) -> dict[str, Any]:
     }
 
 
-def _config(
-    configuration: Configuration, pipeline: Pipeline, portfolio: Portfolio, full: bool = False
-) -> dict[str, Any]:
-    """See `best_config_`. If `full`, it also has the hyperparameters that were not searched."""
-    config: dict[str, Any] = {
-        "features": features_read(pipeline).tolist(),
-        "pretreatments": [],
-        "screen": configuration.get("screen"),
-        "ranking": configuration.subset.ranking,
-        "n_features": len(pipeline["features"].columns_),
-    }
-    for slot, choice in configuration.choices():
-        name, params = choice.name, {k: as_plain(v) for k, v in portfolio.params(choice).items()}
-        if slot == "transform":
-            asked = params.pop("n_components", None)
-            config["n_components"] = as_plain(
-                asked and getattr(pipeline[slot], "n_components_", asked)
-            )
-        if full:
-            name, params = in_full(name, params, _plugin_in(pipeline[slot]))
-        if is_pretreatment(slot):
-            config["pretreatments"].append({"name": name, "params": params})
-        else:
-            config |= {slot: name, f"{slot}_params": params}
-    return config | {slot: configuration.get(slot) for slot in ("rescale", "target")}
-
-
-def _plugin_in(step: Any) -> Any:
-    if isinstance(step, Pretreat):
-        return step.plugin
-    return step.regressor if isinstance(step, TransformedAmounts) else step
-
-
-def _recipe(result: Result) -> dict[str, Any]:
+def _recipe(result: SearchResult) -> dict[str, Any]:
     problem, pipelines, members = result.problem, result.pipelines, []
     blend, features = result.selection.blend, len(_all_features(result))
     for trial, weight, exponent in zip(
         result.selection.members, blend.weights, blend.exponents, strict=True
     ):
-        config = _config(trial.configuration, pipelines[trial], problem.portfolio, full=True)
+        config = member_data(trial.configuration, pipelines[trial], problem.portfolio, full=True)
         if len(config["features"]) == features:
             config["features"] = "all"
         members.append({"weight": weight, "exponent": exponent} | config)
@@ -215,7 +164,7 @@ def _recipe(result: Result) -> dict[str, Any]:
     }
 
 
-def _out_of_fold(result: Result) -> pd.DataFrame:
+def _out_of_fold(result: SearchResult) -> pd.DataFrame:
     problem, rows = result.problem, result.problem.validated
     predicted = problem.target.labels(np.asarray(result.winner.evaluation.predictions))
     return pd.DataFrame(
@@ -223,7 +172,7 @@ def _out_of_fold(result: Result) -> pd.DataFrame:
     )
 
 
-def _embedding(result: Result) -> pd.DataFrame | None:
+def _embedding(result: SearchResult) -> pd.DataFrame | None:
     if result.embedding is None:
         return None
     train, validation = result.problem.folds[0]

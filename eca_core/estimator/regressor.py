@@ -11,7 +11,7 @@ from eca_core.estimator.records import with_own_facts
 from eca_core.model.fitted import FittedModel
 from eca_core.model.intervals import Intervals
 from eca_core.numerics import Floats
-from eca_core.search.finish import Result
+from eca_core.search.finish import SearchResult
 from eca_core.tables import check_amounts, check_groups
 from eca_core.tables.scoring import ScoresAmounts
 from eca_core.targets import Amounts
@@ -85,7 +85,7 @@ class ECARegressor(ScoresAmounts, SearchEstimator):
 
 @with_own_facts.register
 def _with_errors(
-    target: Amounts, record: FittedModel, result: Result, arguments: Arguments
+    target: Amounts, record: FittedModel, result: SearchResult, arguments: Arguments
 ) -> FittedModel:
     _, rows, predictions = result.selection.correction
     measured, predicted = target.y[rows], target.labels(predictions)

@@ -7,16 +7,16 @@ from eca_core.estimator.arguments import check_first_step, portfolio_from
 from eca_core.registry import Kind
 from eca_core.review import warn_of_set_aside
 from eca_core.search.budget.clock import Clock
-from eca_core.search.finish import Result
+from eca_core.search.finish import SearchResult
 from eca_core.search.run import run_search
-from eca_core.search.settings import Options, Request
+from eca_core.search.settings import Options, SearchRequest
 from eca_core.tables import aligned, as_table, warn_of_suspect_data
 from eca_core.tables.origin import groups_of
 
 
 def search_for(
     estimator: Any, X: Any, y: Any, groups: Any, options: Options, clock: Clock
-) -> list[Result]:
+) -> list[SearchResult]:
     """Check the data and search. There is one result, or one for each size of panel."""
     table = as_table(X)
     y, groups = aligned(table, y=y, groups=groups_of(X) if groups is None else groups)
@@ -25,7 +25,7 @@ def search_for(
     choices = {kind: getattr(estimator, f"{kind}s") for kind in kinds}
     portfolio = portfolio_from(choices, target, options.preset)
     first_step = check_first_step(estimator.first_step)
-    request = Request(
+    request = SearchRequest(
         table, target, portfolio, choices, first_step, estimator.scoring, estimator.cv
     )
     leaks = warn_of_suspect_data(

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from eca_core.estimator.guess import Guess
 from eca_core.model.fitted import FittedModel, RunInfo
 from eca_core.model.span import Span
-from eca_core.search.configuration import params_in_words
+from eca_core.pipeline import params_in_words
 from eca_core.storage import holds_training_rows
 from eca_core.tables import name_some
 from eca_core.targets.naming import score_text

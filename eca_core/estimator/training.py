@@ -18,7 +18,7 @@ from eca_core.model.profile import Profile
 from eca_core.model.sketch import Sketch
 from eca_core.model.steps import feature_names
 from eca_core.model.structure import Structure
-from eca_core.search.evaluation.problem import Problem
+from eca_core.pipeline import Problem
 from eca_core.tables import take_rows
 
 # The user's first step may be slow, so it transforms only so many rows again.
