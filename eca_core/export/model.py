@@ -3,28 +3,22 @@
 import json
 import os
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from sklearn import config_context
-from sklearn.pipeline import Pipeline
 
-from eca_core.arguments import in_one_line
 from eca_core.atomic import replacing
 from eca_core.export.columns import describe, typed
 from eca_core.export.runtime import can_run_onnx, run_onnx
-from eca_core.export.steps import trace
+from eca_core.export.steps import trace_member
 from eca_core.export.writer import require, serialize
 from eca_core.model.ensemble import Ensemble
 from eca_core.model.filling import FillSignal
 from eca_core.model.fitted import FittedModel
-from eca_core.registry import identify
-from eca_core.registry.declared import BASES
 from eca_core.storage import holds_training_rows
-from eca_core.tracing import Traced, TraceError, lookup
+from eca_core.tracing import Traced, lookup
 
 TOLERANCE = 1e-5
 
@@ -41,7 +35,7 @@ def write_onnx(model: FittedModel, path: str | os.PathLike[str]) -> None:
     X = Traced.input(model.columns.n_features_in_)
     rows = typed(model.columns, X)
     rows = model.columns.fill(rows) if isinstance(model.columns, FillSignal) else rows
-    members = [_member(number, p, rows) for number, p in enumerate(ensemble.pipelines, 1)]
+    members = [trace_member(number, p, rows) for number, p in enumerate(ensemble.pipelines, 1)]
     metadata: dict[str, Any] = {
         "task": ensemble.target.task,
         "target": model.run.target,
@@ -89,33 +83,6 @@ def _compare(content: bytes, ensemble: Ensemble, columns: int, features: int) ->
             "Compare the two on your own rows before you rely on the file.",
             stacklevel=4,
         )
-
-
-def _member(number: int, pipeline: Pipeline, X: Any) -> Any:
-    for _, step in pipeline.steps[1:]:
-        with _naming(number, step), config_context(transform_output="default"):
-            X = trace(step, X)
-    return X
-
-
-@contextmanager
-def _naming(number: int, step: Any) -> Iterator[None]:
-    """Turn a failure to trace a step into an error that names its plugin, and the mend."""
-    try:
-        yield
-    except Exception as error:
-        plugin = getattr(step, "plugin", getattr(step, "regressor", step))
-        kind = next((kind for kind, base in BASES.items() if isinstance(plugin, base)), None)
-        if kind is None:
-            raise
-        info = identify(type(plugin))
-        name = info.label if info else type(getattr(plugin, "estimator", plugin)).__name__
-        cause = str(error) if isinstance(error, TraceError) else in_one_line(error)
-        raise ValueError(
-            f"Member {number} of the ensemble cannot be exported because of its {kind} {name}: "
-            f'{cause.rstrip(".")}. Fit the model with {kind}s="exportable", or on the command '
-            f"line with --{kind}s exportable."
-        ) from error
 
 
 def _labels(classes: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from eca_core.interfaces import Preprocessor
 from eca_core.model.structure import Structure
 from eca_core.numerics import Floats
 from eca_core.tables import Encoding
+from eca_core.tracing import as_floats
 
 
 class Arrange(TransformerMixin, BaseEstimator):
@@ -48,7 +49,7 @@ class Arrange(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Floats) -> Floats:
-        X, others = self._ordered(np.asarray(X)), len(self.structure.others)
+        X, others = self._ordered(as_floats(X)), len(self.structure.others)
         block = X[:, others:]
         imputed = self.encoding_(block)
         return X if imputed is block else np.hstack([X[:, :others], imputed])
@@ -107,7 +108,7 @@ class Pretreat(TransformerMixin, BaseEstimator):
         return self._joined(X, parts)
 
     def transform(self, X: Floats) -> Floats:
-        X = np.asarray(X)
+        X = as_floats(X)
         if X.shape[1] != self.edges_[-1]:
             raise ValueError(f"X has {X.shape[1]} columns, but had {self.edges_[-1]} at fit.")
         pairs = zip(self.plugins_, self._stretches(X), strict=True)
@@ -123,7 +124,7 @@ class Pretreat(TransformerMixin, BaseEstimator):
         # `shared` functions recognise an array by its identity, so a whole matrix is not sliced.
         if self.edges_ == (0, X.shape[1]):
             return [X]
-        return [np.ascontiguousarray(X[:, start:stop]) for start, stop in pairwise(self.edges_)]
+        return [X[:, start:stop].copy() for start, stop in pairwise(self.edges_)]
 
     def _joined(self, X: Floats, parts: list[Floats]) -> Floats:
         others = self.edges_[0]

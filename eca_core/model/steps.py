@@ -8,10 +8,12 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.pipeline import Pipeline
 
+from eca_core.model.features import split_at_features
 from eca_core.model.ranking import RANKINGS
 from eca_core.numerics import Floats, Indices, shared
 from eca_core.registry.member import unset_seeds
 from eca_core.tables import Encoding
+from eca_core.tracing import as_floats
 
 # A spread below this share of a column's magnitude is rounding error, and is not magnified.
 ROUNDING = 1e-12
@@ -66,7 +68,7 @@ class SelectFeatures(TransformerMixin, BaseEstimator):
         return self.fit(X, y).encoding_.of_training_rows(self._selected(np.asarray(X)), y)
 
     def transform(self, X: Floats) -> Floats:
-        return self.encoding_(self._selected(np.asarray(X)))
+        return self.encoding_(self._selected(as_floats(X)))
 
     def _choose(self, X: Floats, y: ArrayLike | None) -> Indices:
         if self.ranking is None:
@@ -141,7 +143,7 @@ class Screen(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Floats) -> Floats:
-        return np.asarray(X).take(self.columns_, axis=1)
+        return as_floats(X).take(self.columns_, axis=1)
 
 
 class Rescale(TransformerMixin, BaseEstimator):
@@ -167,7 +169,7 @@ class Rescale(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Floats) -> Floats:
-        return (np.asarray(X) - self.low_) / self.spread_
+        return (as_floats(X) - self.low_) / self.spread_
 
 
 def feature_names(head: Pipeline) -> np.ndarray:
@@ -182,7 +184,7 @@ def feature_names(head: Pipeline) -> np.ndarray:
 def features_read(pipeline: Pipeline) -> np.ndarray:
     """The names of the features on which a fitted pipeline's predictions depend."""
     steps = pipeline.named_steps
-    names = feature_names(pipeline[: list(steps).index("types") + 1 if "types" in steps else 1])
+    names = feature_names(split_at_features(pipeline)[0])
     if "arrange" in steps:
         return names
     kept = steps["features"].columns_
