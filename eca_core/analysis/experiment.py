@@ -20,13 +20,13 @@ from eca_core.estimator.arguments import options_from
 from eca_core.global_state import ignoring_warnings
 from eca_core.model.structure import Structure, find_structure
 from eca_core.numerics import Indices
+from eca_core.pipeline import as_plain
 from eca_core.review import Review, Reviewer, for_specimens
 from eca_core.search import Switches
 from eca_core.search.journal.fingerprints import digest_of
 from eca_core.search.journal.runs import Record, RunFolder
 from eca_core.search.presets import PRESETS
 from eca_core.storage.packages import library_versions
-from eca_core.storage.recipe import as_plain
 from eca_core.tables import Table, TypeColumns, as_table, take_rows, warn_of_data
 from eca_core.tables.labels import as_declared
 from eca_core.tables.messages import collecting_data_warnings
@@ -72,7 +72,7 @@ class Experiment:
         table = as_table(X)
         groups = groups_of(X) if groups is None else groups
         self._folder = RunFolder(self.options.run_dir)
-        target = estimator._target(y, groups, len(table))
+        target = estimator.target_for(y, groups, len(table))
         self._given_groups, self.review = target.groups, Review(len(table))
         # A folder from before rows were reviewed goes on with the splits that it began with.
         if self._folder.would_check("keep_rows"):
@@ -109,7 +109,7 @@ class Experiment:
         """The target for part of the rows, or for shuffled labels."""
         if rows is self.rows:
             return self.target
-        target = self.estimator._target(as_declared(rows.y), rows.groups)
+        target = self.estimator.target_for(as_declared(rows.y), rows.groups)
         if callable(self.estimator.scoring):
             target.scorer, target.needs_model = self.target.scorer, self.target.needs_model
         return target

@@ -90,7 +90,7 @@ def explain(
     read = positions_of(model.selected_features_, names)
     members = [steps_reading(pipeline, read) for pipeline in model.estimators_]
     typed_members = [Pipeline([("typed", FunctionTransformer()), *own.steps]) for own in members]
-    ensemble = Ensemble.of(model._target_type, typed_members, model.recipe_)
+    ensemble = Ensemble.of(model.record_.target_type, typed_members, model.recipe_)
     output = _Output(ensemble, explained, scale)
     with keeping_warning_filters(), limiting_threads(workers_for(model.n_jobs)):
         typed = typed_features(model.best_pipeline_, table)

@@ -1,6 +1,5 @@
 """One search for the whole front of accuracy against the number of features."""
 
-import copy
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -10,23 +9,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 
 from eca_core.analysis.kinds import MODELS, Model
 from eca_core.analysis.panels.result import Panels
 from eca_core.analysis.panels.stand_ins import StandIns
 from eca_core.arguments import check_count
-from eca_core.estimator.arguments import options_from
-from eca_core.estimator.records import features_of, run_info_of
+from eca_core.estimator import features_of, options_from, record_of, run_info_of, search_for
 from eca_core.global_state import keeping_warning_filters
 from eca_core.model.counts import shares_of
 from eca_core.model.features import split_at_features, typed_features
 from eca_core.model.ranking import RANKINGS
 from eca_core.model.steps import feature_names
 from eca_core.search.budget.clock import Clock
-from eca_core.search.finish import Result
+from eca_core.search.finish import SearchResult
 from eca_core.search.settings import Options
-from eca_core.targets.naming import target_name
 
 SIZES = 1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32
 SURVIVORS_PER_SIZE = 3
@@ -78,23 +74,23 @@ def find_panels(
     estimator = clone(estimator)
     options = _with_sizes(options_from(estimator.get_params(deep=False)), sizes)
     clock = Clock(options.time_budget)
-    found = estimator._search(X, y, groups, options, clock)
+    found = search_for(estimator, X, y, groups, options, clock)
     if found[0].selection.correction.score is None:
         raise ValueError("These folds cannot be resampled to compare the sizes. Use cv=5.")
     results = {(r.options.max_features or 0) + len(options.always_use): r for r in found}
     table, seconds = _table(results), clock.elapsed
     stand_ins, best = _stand_ins(found[0]), found[table["score"].argmax()]
     caveat = next(filter(None, (result.selection.caveat for result in found)), None)
-    shared = {"seconds": seconds, "target": target_name(y)}
     return Panels(
-        run_info_of(best) | shared | {"candidates": len(best.trials), "caveat": caveat},
+        run_info_of(best, y, seconds).as_dict()
+        | {"candidates": len(best.trials), "caveat": caveat},
         table,
         pd.DataFrame(
             [(size, *row) for size in results for row in stand_ins.of(table["features"][size])],
             columns=["size", "feature", "stand_in", "correlation", "p_value"],
         ),
         {
-            size: cache(partial(_model, estimator, X, size, r, shared))
+            size: cache(partial(_model, estimator, X, y, size, r, seconds))
             for size, r in results.items()
         },
     )
@@ -122,7 +118,7 @@ def _with_sizes(options: Options, sizes: Iterable[int] | None) -> Options:
     return replace(options, preset=preset, panel_sizes=tuple(free), max_features=free[-1])
 
 
-def _table(results: dict[int, Result]) -> pd.DataFrame:
+def _table(results: dict[int, SearchResult]) -> pd.DataFrame:
     corrections = [result.selection.correction for result in results.values()]
     intervals = [c.interval(r.problem) for c, r in zip(corrections, results.values(), strict=True)]
     table = pd.DataFrame(intervals, pd.Index(results, name="size"), ["low", "high"])
@@ -139,7 +135,7 @@ def _as_good(scores: Sequence[np.ndarray]) -> np.ndarray:
     return np.nanmean(behind, axis=1) <= np.nanstd(behind, axis=1)
 
 
-def _stand_ins(result: Result) -> StandIns:
+def _stand_ins(result: SearchResult) -> StandIns:
     problem, pipeline = result.problem, result.pipelines[result.winner]
     head, target = split_at_features(pipeline)[0], problem.target
     matrix = problem.rows if problem.first_step is None else typed_features(pipeline, problem.rows)
@@ -153,11 +149,8 @@ def _stand_ins(result: Result) -> StandIns:
     )
 
 
-def _model(estimator: Model, X: Any, size: int, result: Result, shared: dict[str, Any]) -> Model:
-    # Panels share pipelines, but the first step of each asks for other columns.
-    problem = replace(result.problem, columns=copy.copy(result.problem.columns))
-    pipelines = {trial: Pipeline(list(own.steps)) for trial, own in result.pipelines.items()}
+def _model(
+    estimator: Model, X: Any, y: Any, size: int, result: SearchResult, seconds: float
+) -> Model:
     model = clone(estimator).set_params(max_features=size)
-    model._adopt(replace(result, problem=problem, pipelines=pipelines), X)
-    model.run_info_ |= shared
-    return model
+    return model.adopt(record_of(result, model.get_params(deep=False), y, seconds), X)

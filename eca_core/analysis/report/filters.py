@@ -11,7 +11,7 @@ from eca_core.analysis.metrics import metric_name
 from eca_core.analysis.plots.style import time_unit
 from eca_core.analysis.plots.text import percent, shorten
 from eca_core.analysis.scores import amount, metric_text, metric_value
-from eca_core.search.configuration import params_in_words
+from eca_core.pipeline import params_in_words
 
 STOP_REASONS = {
     "converged": "the best fitness had stopped rising",
