@@ -1,15 +1,18 @@
 """The estimators: they check their input, run a search and keep the result."""
 
 from eca_core.estimator.arguments import options_from
+from eca_core.estimator.base import SearchEstimator
 from eca_core.estimator.classifier import ECAClassifier
-from eca_core.estimator.loading import load
+from eca_core.estimator.loading import ESTIMATORS, load
 from eca_core.estimator.records import features_of, record_of, run_info_of
 from eca_core.estimator.regressor import ECARegressor
 from eca_core.estimator.searching import search_for
 
 __all__ = [
+    "ESTIMATORS",
     "ECAClassifier",
     "ECARegressor",
+    "SearchEstimator",
     "features_of",
     "load",
     "options_from",

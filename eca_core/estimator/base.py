@@ -2,10 +2,9 @@
 
 import copy
 import os
-from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, dataclass
 from operator import attrgetter
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -27,6 +26,7 @@ from eca_core.numerics import Floats
 from eca_core.search import Switches
 from eca_core.search.budget.clock import Clock
 from eca_core.storage import write_model
+from eca_core.tables import check_groups
 from eca_core.targets import Target
 
 
@@ -42,8 +42,14 @@ def view(field: str) -> Any:
 
 
 @dataclass(eq=False, repr=False)
-class SearchEstimator(BaseEstimator, ABC):
-    """Checks the arguments, runs a search and keeps the result; see `ECAClassifier`."""
+class SearchEstimator(BaseEstimator):
+    """Checks the arguments, runs a search and keeps the result; see `ECAClassifier`.
+
+    The estimator for a kind of target names its `target_type`, and has an argument for the
+    portfolio of its learners.
+    """
+
+    target_type: ClassVar[type[Target]]
 
     preset: str = "auto"
     _: KW_ONLY
@@ -122,9 +128,16 @@ class SearchEstimator(BaseEstimator, ABC):
         self._ids = X.index if isinstance(X, pd.DataFrame) else None
         return self
 
-    @abstractmethod
     def target_for(self, y: Any, groups: Any, rows: int | None = None) -> Target:
         """What `fit` would learn from these labels, which are checked to be `rows` many."""
+        kind, rows = self.target_type, rows or len(y)
+        positive = getattr(self, "positive_label", None)
+        return kind(kind.checked(y, rows), check_groups(groups, rows), self.scoring, positive)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's amount or label: the most probable one, unless there is a `threshold_`."""
+        predictions = self._predictions(X)
+        return self.record_.output.labels(predictions)
 
     def _predictions(self, X: Any) -> Floats:
         check_is_fitted(self)

@@ -1,9 +1,7 @@
 """The estimator for classes."""
 
 from dataclasses import dataclass, replace
-from typing import Any
-
-import numpy as np
+from typing import Any, cast
 
 from eca_core.estimator.arguments import Arguments
 from eca_core.estimator.base import SearchEstimator, view
@@ -11,11 +9,8 @@ from eca_core.estimator.records import with_own_facts
 from eca_core.model.fitted import FittedModel, Rates
 from eca_core.numerics import Floats
 from eca_core.search.finish import SearchResult
-from eca_core.tables import check_groups, check_labels
 from eca_core.tables.scoring import ScoresLabels
-from eca_core.targets import Classes
-from eca_core.targets.calibration import sharpen
-from eca_core.targets.decisions import OperatingPoint, decide
+from eca_core.targets import Classes, OperatingPoint
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -160,6 +155,8 @@ class ECAClassifier(ScoresLabels, SearchEstimator):
     [0, 0]
     """
 
+    target_type = Classes
+
     classifiers: Any = None
     scoring: Any = "accuracy"
     positive_label: Any = None
@@ -174,38 +171,25 @@ class ECAClassifier(ScoresLabels, SearchEstimator):
         """The probability of each of `classes_`, for each row of `X`."""
         return self._predictions(X)
 
-    def predict(self, X: Any) -> np.ndarray:
-        """The label of each row of `X`: the most probable one, unless there is a `threshold_`."""
-        return decide(self.predict_proba(X), self.classes_, self.positive_label_, self.threshold_)
-
     def target_for(self, y: Any, groups: Any, rows: int | None = None) -> Classes:
-        rows = rows or len(y)
-        labels, groups = check_labels(y, rows), check_groups(groups, rows)
-        target = Classes(labels, groups, self.scoring, self.positive_label)
+        target = cast(Classes, super().target_for(y, groups, rows))
         if point := OperatingPoint.of(self.sensitivity, self.specificity, target.outputs):
             target.require_positive(f"A {point.rate}")
         return target
 
 
 @with_own_facts.register
-def _with_decision(
+def _with_threshold(
     target: Classes, record: FittedModel, result: SearchResult, arguments: Arguments
 ) -> FittedModel:
-    record = replace(record, classes=target.classes, positive_label=target.positive)
     point = OperatingPoint.of(arguments["sensitivity"], arguments["specificity"], target.outputs)
     if point is None:
         return record
     _, rows, predictions = result.selection.correction
-    held_out = sharpen(predictions, result.selection.blend.exponent)
-    probabilities = held_out[:, target.classes.tolist().index(target.positive)]
-    is_positive = target.y[rows] == target.positive
-    units = rows if target.groups is None else target.groups[rows]
-    threshold = point.threshold(probabilities, is_positive, units)
-    called = probabilities >= threshold
-    rates = Rates(float(called[is_positive].mean()), float(1 - called[~is_positive].mean()))
+    output, rates = target.operating_at(point, result.selection.blend, predictions, rows)
     return replace(
         record,
-        threshold=threshold,
-        recipe=record.recipe | {"positive_label": target.positive, "threshold": threshold},
-        run=replace(record.run, operating_point=rates),
+        threshold=output.threshold,
+        recipe=record.recipe | {"positive_label": output.positive, "threshold": output.threshold},
+        run=replace(record.run, operating_point=Rates(**rates)),
     )

@@ -1,11 +1,12 @@
 """A fitted model beside a constant guess."""
 
+import math
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from eca_core.global_state import ignoring_warnings
 from eca_core.model.fitted import FittedModel
-from eca_core.targets.constant import constant_score
 from eca_core.targets.scorers import name_of
 
 
@@ -26,8 +27,14 @@ class Guess(NamedTuple):
         # `scoring` may have been set to another since the fit.
         scoring = estimator.scoring if name_of(estimator.scoring) == run.scoring else run.scoring
         parts = [np.flatnonzero(labels["row"].isin(rows)) for _, rows in model.folds]
-        y = labels["label"].to_numpy()
-        if (score := constant_score(run.task, y, parts, scoring, model.positive_label)) is None:
-            return None
+        # A scorer that reads the features must fail here, and not be shown wrong ones.
+        y, table = labels["label"].to_numpy(), np.empty((len(labels), 0))
+        with ignoring_warnings():
+            try:
+                target = model.target_type(y, None, scoring, model.positive_label)
+                target.check_scorer([(part[:0], part) for part in parts], table=table)
+            except ValueError:
+                return None
+            score = target.constant_score(*parts, table=table)
         least = min(model.corrected_interval or [model.best_score])
-        return cls(score, bool(least > score))
+        return None if math.isnan(score) else cls(score, bool(least > score))

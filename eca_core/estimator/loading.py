@@ -10,8 +10,7 @@ from eca_core.estimator.regressor import ECARegressor
 from eca_core.storage import read_model
 
 ESTIMATORS: dict[str, type[SearchEstimator]] = {
-    "classification": ECAClassifier,
-    "regression": ECARegressor,
+    cls.target_type.name: cls for cls in (ECAClassifier, ECARegressor)
 }
 
 
@@ -25,4 +24,7 @@ def load(path: str | os.PathLike[str], trusted: Iterable[Any] = ()) -> Any:
         What the model may use besides ECA, installed plugins and scikit-learn's estimators.
     """
     record, parameters = read_model(path, trusted)
-    return ESTIMATORS[record.run.task](**parameters).adopt(record)
+    model = ESTIMATORS[record.run.task]()
+    # The file of a subclass may have more parameters than `set_params` would take.
+    vars(model).update(parameters)
+    return model.adopt(record)

@@ -73,6 +73,8 @@ def record_of(result: SearchResult, arguments: Arguments, y: Any, seconds: float
         out_of_fold=_out_of_fold(result),
         embedding=_embedding(result),
         **summaries,
+        classes=problem.target.classes,
+        positive_label=problem.target.positive,
         run=run_info_of(result, y, seconds + time.monotonic() - started),
     )
     return with_own_facts(problem.target, record, result, arguments)
@@ -101,7 +103,7 @@ def run_info_of(result: SearchResult, y: Any, seconds: float) -> RunInfo:
     problem, options, groups = result.problem, result.options, result.problem.target.groups
     max_features = options.max_features and options.max_features + len(problem.forced)
     return RunInfo(
-        task=problem.target.task,
+        task=problem.target.name,
         target=target_name(y),
         structure=problem.describe(),
         measuring=None if problem.uncounted is None else HOW_TO_MEASURE,

@@ -12,7 +12,6 @@ from eca_core.model.fitted import FittedModel
 from eca_core.model.intervals import Intervals
 from eca_core.numerics import Floats
 from eca_core.search.finish import SearchResult
-from eca_core.tables import check_amounts, check_groups
 from eca_core.tables.scoring import ScoresAmounts
 from eca_core.targets import Amounts
 
@@ -49,15 +48,13 @@ class ECARegressor(ScoresAmounts, SearchEstimator):
     (3, 2)
     """
 
+    target_type = Amounts
+
     regressors: Any = None
     scoring: Any = "neg_root_mean_squared_error"
 
     residuals_ = view("residuals")
     intervals_ = view("intervals")
-
-    def predict(self, X: Any) -> Floats:
-        """The predicted amount for each row of `X`."""
-        return self._predictions(X)[:, 0]
 
     def predict_interval(self, X: Any, confidence: float = 0.9) -> Floats:
         """A lower and an upper bound for each row of `X`, from the out-of-fold residuals.
@@ -77,10 +74,6 @@ class ECARegressor(ScoresAmounts, SearchEstimator):
         """
         predictions = self.predict(X)
         return self.intervals_(predictions, confidence)
-
-    def target_for(self, y: Any, groups: Any, rows: int | None = None) -> Amounts:
-        rows = rows or len(y)
-        return Amounts(check_amounts(y, rows), check_groups(groups, rows), self.scoring)
 
 
 @with_own_facts.register

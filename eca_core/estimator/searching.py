@@ -10,7 +10,7 @@ from eca_core.search.budget.clock import Clock
 from eca_core.search.finish import SearchResult
 from eca_core.search.run import run_search
 from eca_core.search.settings import Options, SearchRequest
-from eca_core.tables import aligned, as_table, warn_of_suspect_data
+from eca_core.tables import aligned, as_table
 from eca_core.tables.origin import groups_of
 
 
@@ -28,14 +28,7 @@ def search_for(
     request = SearchRequest(
         table, target, portfolio, choices, first_step, estimator.scoring, estimator.cv
     )
-    leaks = warn_of_suspect_data(
-        table,
-        target.y,
-        groups,
-        amounts=target.task == "regression",
-        always_use=options.always_use,
-        first_step=first_step,
-    )
+    leaks = target.warn_of_suspect_data(table, groups, options.always_use, first_step)
     results = run_search(request, options, clock)
     warn_of_set_aside(results[-1].problem.review, table)
     for result in results:

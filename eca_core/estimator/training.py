@@ -23,16 +23,13 @@ from eca_core.tables import take_rows
 
 # The user's first step may be slow, so it transforms only so many rows again.
 FIRST_STEP_ROWS = 300
-# Amounts are cut into a low, a middle and a high part.
-AMOUNT_PARTS = 3
 
 
 def summaries_of(problem: Problem, pipeline: Pipeline, features: list[str]) -> dict[str, Any]:
     """The records of the training rows, for the named features of a fitted pipeline."""
     target, head = problem.target, split_at_features(pipeline)[0]
     matrix, structure, categorical = problem.rows, problem.structure, head[-1].categorical_
-    is_regression, groups, labels = target.task == "regression", target.groups, target.y
-    strata = amount_parts(target.y) if is_regression else target.strata
+    labels, strata, groups = target.y, target.parts, target.groups
     # With one thread, the result does not depend on `n_jobs`.
     with limiting_threads(1), ignoring_warnings():
         if problem.first_step is not None:
@@ -41,18 +38,14 @@ def summaries_of(problem: Problem, pipeline: Pipeline, features: list[str]) -> d
             groups, labels = None if groups is None else groups[rows], labels[rows]
             numeric = np.delete(np.arange(matrix.shape[1]), list(categorical))
             structure = Structure("table", numeric.tolist(), categorical)
+        classes = None if target.class_codes is None else strata
         read = positions_of(features, feature_names(head))
         given = matrix, read, structure, categorical
         profile = Profile.learn(*given, strata)
         judged = given if problem.counted is None else (matrix, read, problem.counted, categorical)
         return {
-            "novelty": Novelty.learn(*judged, None if is_regression else strata, groups),
+            "novelty": Novelty.learn(*judged, classes, groups),
             "profile": profile,
             "covariation": Covariation.learn(matrix, profile, groups),
             "sketch": Sketch.learn(matrix, read, labels, len(labels) / len(target.y)),
         }
-
-
-def amount_parts(amounts: np.ndarray) -> np.ndarray:
-    """For each amount, its part by rank."""
-    return np.argsort(np.argsort(amounts, kind="stable")) * AMOUNT_PARTS // len(amounts)

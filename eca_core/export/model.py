@@ -3,8 +3,6 @@
 import json
 import os
 import warnings
-from types import SimpleNamespace
-from typing import Any
 
 import numpy as np
 from sklearn import config_context
@@ -18,7 +16,7 @@ from eca_core.model.ensemble import Ensemble
 from eca_core.model.filling import FillSignal
 from eca_core.model.fitted import FittedModel
 from eca_core.storage import holds_training_rows
-from eca_core.tracing import Traced, lookup
+from eca_core.tracing import Traced
 
 TOLERANCE = 1e-5
 
@@ -36,25 +34,13 @@ def write_onnx(model: FittedModel, path: str | os.PathLike[str]) -> None:
     rows = typed(model.columns, X)
     rows = model.columns.fill(rows) if isinstance(model.columns, FillSignal) else rows
     members = [trace_member(number, p, rows) for number, p in enumerate(ensemble.pipelines, 1)]
-    metadata: dict[str, Any] = {
-        "task": ensemble.target.task,
+    outputs, own = model.output.exported(ensemble.blend, members)
+    metadata = {
+        "task": model.run.task,
         "target": model.run.target,
-        "holds_training_rows": holds_training_rows(ensemble.pipelines),
+        "holds_training_rows": holds_training_rows(model.pipelines),
+        **own,
     }
-    if ensemble.target.task == "regression":
-        weights = np.asarray(ensemble.blend.weights)
-        outputs = {"amount": np.column_stack(members) @ (weights / weights.sum())}
-    else:
-        # The blend asks each member for its probabilities, which have been traced already.
-        answering = SimpleNamespace(predict_proba=lambda probabilities: probabilities)
-        blended = ensemble.target.blend(ensemble.blend, ((answering, p) for p in members))
-        winners, labels = blended.argmax(axis=1), _labels(model.classes)
-        metadata["classes"] = labels.tolist()
-        if (threshold := model.threshold) is not None:
-            positive = list(model.classes).index(model.positive_label)
-            winners = np.where(blended[:, positive] >= threshold, positive, 1 - positive)
-            metadata |= {"positive_label": labels[positive].item(), "threshold": float(threshold)}
-        outputs = {"label": lookup(labels, winners), "probabilities": blended}
     texts = {key: json.dumps(value) for key, value in (metadata | describe(model.columns)).items()}
     content = serialize(X.port, {name: output.port for name, output in outputs.items()}, texts)
     if can_run_onnx():
@@ -83,9 +69,3 @@ def _compare(content: bytes, ensemble: Ensemble, columns: int, features: int) ->
             "Compare the two on your own rows before you rely on the file.",
             stacklevel=4,
         )
-
-
-def _labels(classes: np.ndarray) -> np.ndarray:
-    """As 64-bit integers, doubles or Booleans if they are such, and otherwise as text."""
-    labels = np.array(classes.tolist()) if classes.dtype.kind in "iufO" else classes
-    return labels if labels.dtype.kind in "bif" else classes.astype(str)

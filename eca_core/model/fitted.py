@@ -14,8 +14,7 @@ from eca_core.model.novelty import Novelty
 from eca_core.model.profile import Profile
 from eca_core.model.sketch import Sketch
 from eca_core.tables import TypeColumns
-from eca_core.targets import Target
-from eca_core.targets.folds import Fold
+from eca_core.targets import TARGETS, Fold, Output, Target
 
 
 @dataclass(frozen=True)
@@ -141,7 +140,12 @@ class FittedModel:
 
     @property
     def target_type(self) -> type[Target]:
-        return next(kind for kind in Target.__subclasses__() if kind.task == self.run.task)
+        return TARGETS[self.run.task]
+
+    @property
+    def output(self) -> Output:
+        """What the predictions mean."""
+        return self.target_type.output_type(self.classes, self.positive_label, self.threshold)
 
     @property
     def ensemble(self) -> Ensemble:

@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline
 from eca_core.global_state import ignoring_warnings
 from eca_core.model.features import positions_of, steps_reading
 from eca_core.model.filling import FillSignal
+from eca_core.model.fitted import FittedModel
 from eca_core.model.steps import features_read
 from eca_core.numerics import Floats, Indices
 
@@ -55,8 +56,8 @@ class LinearModel(NamedTuple):
     caveat: str | None
 
 
-def linear_model(model: Any, most_features: int = MOST_FEATURES) -> LinearModel:
-    """The coefficients of a fitted `ECAClassifier` or `ECARegressor`.
+def linear_model(model: FittedModel, most_features: int = MOST_FEATURES) -> LinearModel:
+    """The coefficients of a fitted model.
 
     Linearity is found from the members' predictions, so it needs no declaration by a plugin.
 
@@ -65,17 +66,17 @@ def linear_model(model: Any, most_features: int = MOST_FEATURES) -> LinearModel:
     NotLinearError
         If any member is not linear in the columns, or the model reads more than `most_features`.
     """
-    if model.first_step is not None:
+    if model.recipe["first_step"] is not None:
         raise NotLinearError("The model has a first_step, so it has no coefficients by column.")
-    if (count := len(model.selected_features_)) > most_features:
+    if (count := len(model.selected_features)) > most_features:
         raise NotLinearError(
             f"The model reads {count:,} features, and coefficients are computed for at most "
             f"{most_features:,}. Fit it with max_features."
         )
-    terms, classes = _Terms(model), getattr(model, "classes_", None)
+    terms, classes = _Terms(model), model.classes
     with config_context(transform_output="default"), ignoring_warnings(), np.errstate(all="ignore"):
         scores = []
-        for pipeline, words in zip(model.estimators_, model.ensemble_["pipeline"], strict=True):
+        for pipeline, words in zip(model.pipelines, model.members["pipeline"], strict=True):
             if (
                 found := _linear_scores(steps_reading(pipeline, terms.read), terms, classes)
             ) is None:
@@ -83,21 +84,20 @@ def linear_model(model: Any, most_features: int = MOST_FEATURES) -> LinearModel:
                     f"The model is not linear, because this member is not: {words}."
                 )
             scores.append(found)
-        tables = [terms.measure(own, p) for own, p in zip(scores, model.estimators_, strict=True)]
-    recipe = model.recipe_
-    weights = np.array([member["weight"] for member in recipe["members"]])
+        tables = [terms.measure(own, p) for own, p in zip(scores, model.pipelines, strict=True)]
+    blend = model.ensemble.blend
     if classes is None:
-        table, outputs, caveat = np.average(tables, 0, weights), ["coefficient"], None
+        table, outputs, caveat = np.average(tables, 0, blend.weights), ["coefficient"], None
     else:
-        weights = weights * [m["exponent"] for m in recipe["members"]] * recipe["exponent"]
+        weights = np.multiply(blend.weights, blend.exponents) * blend.exponent
         table, outputs = np.tensordot(weights, tables, 1), list(classes)
         if len(classes) == 2:
-            positive = getattr(model, "positive_label_", None)
+            positive = model.positive_label
             at = 1 if positive is None else outputs.index(positive)
             table, outputs = table[:, [at]] - table[:, [1 - at]], [outputs[at]]
         else:
             table -= table.mean(axis=1, keepdims=True)
-        is_damped = recipe["floor"] > 0 or any(own.func is _undamped for own in scores)
+        is_damped = blend.floor > 0 or any(own.func is _undamped for own in scores)
         caveat = _caveat(len(scores)) if is_damped else None
     coefficients = pd.DataFrame(table[1:], terms.index(), outputs)
     return LinearModel(coefficients, pd.Series(table[0], outputs, name="intercept"), caveat)
@@ -118,9 +118,9 @@ def _caveat(members: int) -> str:
 class _Terms:
     """The terms of a model, each as one changed cell of a row of the features that it reads."""
 
-    def __init__(self, model: Any) -> None:
-        types, profile = model.columns_, model.profile_
-        self.read = positions_of(model.selected_features_, types.names_)
+    def __init__(self, model: FittedModel) -> None:
+        types, profile = model.columns, model.profile
+        self.read = positions_of(model.selected_features, types.names_)
         self.names, self.has_scale = [types.names_[at] for at in self.read], profile is not None
         self.origin, self.spread = np.zeros(len(self.read)), np.ones(len(self.read))
         if profile is not None:

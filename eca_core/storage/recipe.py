@@ -1,7 +1,7 @@
 """A model's recipe: its pipelines as plain data, from which it can be fitted again."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,14 +13,24 @@ from eca_core.model.steps import features_read
 from eca_core.numerics import Floats
 from eca_core.pipeline import Portfolio, Problem, refit_member
 from eca_core.review import Reviewer, warn_of_set_aside
-from eca_core.tables import Table, aligned, as_table, check_amounts, check_labels
+from eca_core.tables import aligned, as_table
 from eca_core.tables.scoring import ScoresAmounts, ScoresLabels
 from eca_core.targets import Amounts, Classes, Target
-from eca_core.targets.decisions import decide
+
+# What the older recipes that lack these entries were fitted with.
+IMPLIED = {
+    "structure": "table",
+    "relative_counts": False,
+    "always_use": (),
+    "keep_rows": True,
+    "ids": (),
+}
 
 
 class _Recipe(BaseEstimator):
     """What the two estimators that refit a recipe share."""
+
+    target_type: ClassVar[type[Target]]
 
     def __init__(
         self,
@@ -33,38 +43,41 @@ class _Recipe(BaseEstimator):
         self.first_step = first_step
         self.steps = steps
 
-    def _fit(self, table: Table, target: Target) -> None:
-        recipe = self.recipe
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        """Fit every member on the rows of `X` and their labels or amounts `y`."""
+        recipe: dict[str, Any] = {**IMPLIED, **self.recipe}
+        table = as_table(X)
+        (y,) = aligned(table, y=y)
+        target = self.target_type(self.target_type.checked(y, len(table)))
+        decision = recipe.get("positive_label"), recipe.get("threshold")
+        output = target.output_type(target.classes, *decision)
         if recipe["first_step"] is not None and self.first_step is None:
             raise ValueError(f"The recipe needs first_step={recipe['first_step']}.")
         if target.learner not in recipe["members"][0]:
             raise ValueError(
                 f"The recipe has no {target.learner}. Use the class for the other task."
             )
-        # A recipe from before rows were reviewed learned from them all.
-        if not recipe.get("keep_rows", True):
+        if not recipe["keep_rows"]:
             review = Reviewer.of(table, target, recipe["always_use"]).review()
             warn_of_set_aside(review, table)
             table, target = review.apply(table, target)
+        settings = (recipe[name] for name in ("seed", "structure", "always_use", "ids"))
         portfolio = Portfolio(target.learner)
-        structure = recipe.get("structure", "table")
-        problem = Problem.of(
-            table,
-            self.first_step,
-            target,
-            recipe["seed"],
-            structure,
-            recipe.get("always_use", ()),
-            recipe.get("ids", ()),
-            portfolio=portfolio,
-        )
-        problem = problem.relative() if recipe.get("relative_counts") else problem
+        problem = Problem.of(table, self.first_step, target, *settings, portfolio=portfolio)
+        problem = problem.relative() if recipe["relative_counts"] else problem
         self.estimators_ = [refit_member(problem, m, self.steps) for m in recipe["members"]]
         problem.columns.require({name for own in self.estimators_ for name in features_read(own)})
+        self.output_ = output
+        return self
 
-    def _predictions(self, X: Any, target: type[Target]) -> Floats:
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's amount or label: the most probable one, unless the recipe has a threshold."""
+        predictions = self._predictions(X)
+        return self.output_.labels(predictions)
+
+    def _predictions(self, X: Any) -> Floats:
         check_is_fitted(self)
-        return Ensemble.of(target, self.estimators_, self.recipe).predict(X)
+        return Ensemble.of(self.target_type, self.estimators_, self.recipe).predict(X)
 
 
 class RecipeClassifier(ScoresLabels, _Recipe):
@@ -89,34 +102,18 @@ class RecipeClassifier(ScoresLabels, _Recipe):
     classes_ : ndarray
     """
 
-    def fit(self, X: Any, y: ArrayLike) -> Self:
-        """Fit every member on the rows of `X` and their labels `y`."""
-        table = as_table(X)
-        (y,) = aligned(table, y=y)
-        self._fit(table, target := Classes(check_labels(y, len(table))))
-        self.classes_ = target.classes
-        return self
+    target_type = Classes
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return self.output_.classes
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each of `classes_`, for each row of `X`."""
-        return self._predictions(X, Classes)
-
-    def predict(self, X: Any) -> np.ndarray:
-        """The label of each row of `X`: the most probable, unless the recipe has a threshold."""
-        decision = self.recipe.get("positive_label"), self.recipe.get("threshold")
-        return decide(self.predict_proba(X), self.classes_, *decision)
+        return self._predictions(X)
 
 
 class RecipeRegressor(ScoresAmounts, _Recipe):
     """Fits the ensemble that an `ECARegressor` found; the arguments are `RecipeClassifier`'s."""
 
-    def fit(self, X: Any, y: ArrayLike) -> Self:
-        """Fit every member on the rows of `X` and their amounts `y`."""
-        table = as_table(X)
-        (y,) = aligned(table, y=y)
-        self._fit(table, Amounts(check_amounts(y, len(table))))
-        return self
-
-    def predict(self, X: Any) -> Floats:
-        """The predicted amount for each row of `X`."""
-        return self._predictions(X, Amounts)[:, 0]
+    target_type = Amounts
