@@ -26,5 +26,5 @@ def load(path: str | os.PathLike[str], trusted: Iterable[Any] = ()) -> Any:
     record, parameters = read_model(path, trusted)
     model = ESTIMATORS[record.run.task]()
     # The file of a subclass may have more parameters than `set_params` would take.
-    vars(model).update(parameters)
+    model.__dict__.update(parameters)
     return model.adopt(record)

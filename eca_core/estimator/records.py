@@ -13,7 +13,7 @@ from eca_core.estimator.arguments import Arguments
 from eca_core.estimator.training import summaries_of
 from eca_core.model.counts import HOW_TO_MEASURE
 from eca_core.model.features import split_at_features
-from eca_core.model.fitted import FittedModel, Limits, RunInfo
+from eca_core.model.fitted import FittedModel, RunInfo, SearchLimits
 from eca_core.model.steps import feature_names, features_read
 from eca_core.pipeline import Portfolio, as_plain, history_fields, member_data
 from eca_core.search.finish import SearchResult
@@ -110,7 +110,7 @@ def run_info_of(result: SearchResult, y: Any, seconds: float) -> RunInfo:
         preset=options.preset_name,
         scoring=problem.target.scoring,
         seed=problem.seed,
-        limits=Limits(options.time_budget, options.max_evaluations, max_features),
+        limits=SearchLimits(options.time_budget, options.max_evaluations, max_features),
         stop_reason=result.stop_reason,
         winner=result.winner.number,
         caveat=result.selection.caveat,

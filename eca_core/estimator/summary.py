@@ -103,7 +103,7 @@ def _remarks(estimator: BaseEstimator) -> list[str]:
         )
     if len(baselines := model.baselines):
         listed = ", ".join(
-            f"{_baseline(model, row)} {_score(model, row.score)}" for row in baselines.itertuples()
+            f"{_baseline(model, row)} {_score(model, row.score)}" for _, row in baselines.iterrows()
         )
         remarks.append(f"Baselines on the same folds: {listed}.")
     remarks += _rows(model.run, estimator.set_aside_["reason"])
@@ -152,7 +152,7 @@ def _rows(info: RunInfo, aside: pd.Series) -> list[str]:
 def _expectation(estimator: BaseEstimator) -> list[str]:
     """The corrected score, which a model from before there was one lacks, beside a guess's."""
     model: FittedModel = estimator.record_
-    sentences = [] if model.corrected_score is None else [_corrected(model)]
+    sentences = _corrected(model)
     if guess := Guess.of(estimator):
         verdict = "" if guess.is_beaten else "The model is not clearly better than guessing. "
         sentences.append(
@@ -161,17 +161,19 @@ def _expectation(estimator: BaseEstimator) -> list[str]:
     return sentences
 
 
-def _corrected(model: FittedModel) -> str:
+def _corrected(model: FittedModel) -> list[str]:
+    if model.corrected_score is None or model.corrected_interval is None:
+        return []
     info = model.run
     name, sign = shown(info.scoring, 1.0)
     low, high = (_score(model, bound) for bound in model.corrected_interval[:: int(sign)])
     meaning = "This is the score to expect on new rows."
     if info.operating_point:
         meaning = "This is for the most probable label; predict uses the threshold instead."
-    return (
+    return [
         f"Corrected {name}: {_score(model, model.corrected_score)} (95% interval {low} to "
         f"{high}). {info.caveat or meaning}"
-    )
+    ]
 
 
 def _scores(model: FittedModel) -> str:
@@ -183,10 +185,10 @@ def _scores(model: FittedModel) -> str:
     )
 
 
-def _baseline(model: FittedModel, row: Any) -> str:
+def _baseline(model: FittedModel, row: pd.Series) -> str:
     """Its learner, after any pretreatments, and any transform that the portfolio forced on it."""
-    before = [row.pretreatments, row.transform * (row.transform != "identity")]
-    learner = getattr(row, model.target_type.learner)
+    before = [row["pretreatments"], row["transform"] * (row["transform"] != "identity")]
+    learner = row[model.target_type.learner]
     return f"{learner} after {' > '.join(filter(None, before))}" if any(before) else learner
 
 

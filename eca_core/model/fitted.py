@@ -18,7 +18,7 @@ from eca_core.targets import TARGETS, Fold, Output, Target
 
 
 @dataclass(frozen=True)
-class Limits:
+class SearchLimits:
     """The limits that a search kept to."""
 
     time_budget: float | None
@@ -65,7 +65,7 @@ class RunInfo:
     preset: str
     scoring: str
     seed: int
-    limits: Limits | None = None
+    limits: SearchLimits | None = None
     stop_reason: str
     winner: int
     caveat: str | None = None

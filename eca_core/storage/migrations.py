@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from eca_core.interfaces import GaussianKernel, KernelExpansion, LaplacianKernel, PolynomialKernel
-from eca_core.model.fitted import FittedModel, Limits, Rates, RunInfo
+from eca_core.model.fitted import FittedModel, Rates, RunInfo, SearchLimits
 from eca_core.model.intervals import Intervals
 from eca_core.numerics import mean_squared_distance
 from eca_core.storage.versioning import Migration, migrations_of
@@ -80,7 +80,7 @@ def _record(old: dict[str, Any]) -> FittedModel:
     # `eca fit` once added notes of its own, which the columns now hold.
     known = {field.name for field in fields(RunInfo)}
     run = {name: value for name, value in facts.pop("run_info").items() if name in known}
-    for name, cls in (("limits", Limits), ("operating_point", Rates)):
+    for name, cls in (("limits", SearchLimits), ("operating_point", Rates)):
         if name in run:
             run[name] = _current(cls, run[name])
     # Format 1 had no pretreatments, and no function of the target.

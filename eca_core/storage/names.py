@@ -89,12 +89,6 @@ def base_names(cls: type) -> list[str]:
     return [stored_name({"module": b.__module__, "name": b.__name__}) for b in cls.__mro__[1:]]
 
 
-def stored_class(name: str) -> Any:
-    """The class with a stored name such as "eca_plugins.Forest", once its module is imported."""
-    package, _, class_name = name.partition(".")
-    return _own_class({"module": package, "name": class_name})
-
-
 class Names:
     """Finds what a file names. Nothing is imported before it has been found to be allowed.
 
@@ -240,10 +234,10 @@ class Names:
             functions = part in SCIKIT_LEARN_FUNCTIONS and not name["name"].startswith("_")
             found = _loaded(f"sklearn.{part}", name)
             return _prefer([t for t in found if functions or isinstance(t, type)], name)
-        return _own_class(name) if package in {"eca_core", *self._plugin_packages} else None
+        return own_class(name) if package in {"eca_core", *self._plugin_packages} else None
 
 
-def _own_class(name: Name) -> Any:
+def own_class(name: Name) -> Any:
     """An estimator or a record of eca_core, or a record of an imported plugin package."""
     package = name["module"].partition(".")[0]
     if package != "eca_core":

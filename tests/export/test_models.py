@@ -3,6 +3,7 @@
 import copy
 import json
 import sys
+from dataclasses import replace
 
 import numpy as np
 import onnx
@@ -62,6 +63,10 @@ class RowAfterRow(Correlations):
         return np.array([self.projection_(row) for row in X])
 
 
+def changed(model, **facts):
+    return copy.copy(model).adopt(replace(model.record_, **facts))
+
+
 @pytest.fixture
 def export(tmp_path):
     def export(model):
@@ -109,8 +114,11 @@ def test_a_regression_agrees_with_a_member_on_a_transformed_target(export, funct
     (own,), (member,) = model.estimators_, model.recipe_["members"]
     other = TransformedAmounts(resolve_portfolio("regressor", "svr")[0].build(), function)
     other.fit(own[:-1].transform(X), y)
-    model.estimators_ = [own, Pipeline([*own.steps[:-1], ("regressor", other)])]
-    model.recipe_["members"] = [member | {"weight": 0.3}, member | {"weight": 0.7}]
+    model = changed(
+        model,
+        pipelines=[own, Pipeline([*own.steps[:-1], ("regressor", other)])],
+        recipe=model.recipe_ | {"members": [member | {"weight": 0.3}, member | {"weight": 0.7}]},
+    )
     (amounts,) = run_onnx(export(model)[0], 2 * X)
     assert_allclose(amounts, model.predict(2 * X), rtol=1e-10)
     assert run_onnx(export(model)[0], X[:0])[0].shape == (0,)
@@ -147,8 +155,7 @@ def test_text_categories_dates_and_marks_of_missing_values_agree(export):
     "classes", [[False, True], np.array([3, 7], np.uint8), [1.0, 2.0], np.array([3, 7], object)]
 )
 def test_labels_keep_their_kind(export, linear, classes):
-    model = copy.copy(linear)
-    model.classes_ = np.asarray(classes)
+    model = changed(linear, classes=np.asarray(classes))
     labels, expected = run_onnx(export(model)[0], X)[0].tolist(), model.predict(X).tolist()
     assert labels == expected
     assert type(labels[0]) is type(expected[0])
@@ -196,11 +203,9 @@ def test_a_file_that_disagrees_gives_a_warning(export):
 
 
 def test_the_metadata_names_the_target(export, linear):
-    model = copy.copy(linear)
-    model.run_info_ = linear.run_info_ | {"target": "anémie"}
+    model = changed(linear, run=replace(linear.record_.run, target="anémie"))
     assert export(model)[1]["target"] == "anémie"
-    model.run_info_ = {}
-    assert export(model)[1]["target"] is None
+    assert export(linear)[1]["target"] is None
 
 
 def test_it_says_whether_the_exported_file_holds_rows(export, linear, recwarn):
@@ -211,7 +216,7 @@ def test_it_says_whether_the_exported_file_holds_rows(export, linear, recwarn):
     assert {X.shape, X.T.shape} & set(shapes_in(file))
 
     # The winner, which the model file holds, need not be a member of the ensemble.
-    model.estimators_, model.recipe_ = linear.estimators_, linear.recipe_
+    model = changed(model, pipelines=linear.estimators_, recipe=linear.recipe_)
     recwarn.clear()
     file, metadata = export(model)
     assert holds_training_rows(model)

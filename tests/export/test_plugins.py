@@ -23,7 +23,8 @@ def exported(step, rows):
 
 
 # Those that need an extra are slow to start, and keep the same records as others.
-BUNDLED = [p for p in list_plugins() if p.distribution == "eca-automl" and not p.requires]
+STEPS = [p for p in list_plugins() if p.kind != "reader"]
+BUNDLED = [p for p in STEPS if p.distribution == "eca-automl" and not p.requires]
 
 
 @pytest.mark.parametrize("info", BUNDLED, ids=lambda info: f"{info.kind}-{info.name}")

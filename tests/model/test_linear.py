@@ -1,5 +1,7 @@
 """A table of coefficients gives the model's predictions, and only a linear model has one."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -21,6 +23,10 @@ def fit(estimator, X, y, **settings):
     return estimator(**SMALL | settings, random_state=0).fit(X, y)
 
 
+def coefficients_of(model):
+    return linear_model(model.record_)
+
+
 def scores(linear, table):
     """As a reader of the table would compute them."""
     terms = [
@@ -32,7 +38,7 @@ def scores(linear, table):
 
 
 def test_least_squares_has_the_coefficients_of_scikit_learn():
-    linear = linear_model(fit(ECARegressor, X, signal, regressors=LinearRegression()))
+    linear = coefficients_of(fit(ECARegressor, X, signal, regressors=LinearRegression()))
     expected = LinearRegression().fit(Z, signal).coef_ / [1, 1000, 0.001, 5]
     np.testing.assert_allclose(linear.coefficients["coefficient"], expected, rtol=1e-6)
     assert linear.caveat is None
@@ -44,10 +50,16 @@ def test_an_ensemble_with_text_and_gaps_is_reproduced():
     table = X.assign(colour=colour, a=X["a"].mask(y > 2), b=X["b"].mask(np.arange(90) % 9 == 0))
     model = fit(ECARegressor, table, y, regressors="ridge")
     other = fit(ECARegressor, table, y, regressors="pls", transforms="pca", max_features=3)
-    model.estimators_ += other.estimators_
-    model.ensemble_ = pd.concat([model.ensemble_, other.ensemble_])
-    model.recipe_["members"] = [{"weight": weight, "exponent": 1} for weight in (0.3, 0.7)]
-    np.testing.assert_allclose(scores(linear_model(model), table)[:, 0], model.predict(table), 1e-6)
+    record = replace(
+        model.record_,
+        pipelines=model.estimators_ + other.estimators_,
+        members=pd.concat([model.ensemble_, other.ensemble_]),
+        recipe=model.recipe_ | {"members": [{"weight": w, "exponent": 1} for w in (0.3, 0.7)]},
+    )
+    model.adopt(record)
+    np.testing.assert_allclose(
+        scores(coefficients_of(model), table)[:, 0], model.predict(table), 1e-6
+    )
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -55,7 +67,7 @@ def test_an_undamped_classifier_is_reproduced(classes):
     model = fit(
         ECAClassifier, X, labels[classes], classifiers=LogisticRegression(), ensemble_size=1
     )
-    linear = linear_model(model)
+    linear = coefficients_of(model)
     found = expit(scores(linear, X)) if classes == 2 else softmax(scores(linear, X), axis=1)
     np.testing.assert_allclose(found, model.predict_proba(X)[:, -found.shape[1] :], atol=1e-6)
     assert linear.caveat is None
@@ -68,7 +80,7 @@ def test_an_undamped_classifier_is_reproduced(classes):
 )
 def test_a_bundled_classifier_gives_the_same_labels(name, classes):
     model = fit(ECAClassifier, X, labels[classes], classifiers=name)
-    linear = linear_model(model)
+    linear = coefficients_of(model)
     found = scores(linear, X)
     winners = (found[:, 0] > 0).astype(int) if classes == 2 else found.argmax(axis=1)
     np.testing.assert_array_equal(model.classes_[winners], model.predict(X))
@@ -89,11 +101,11 @@ def test_a_bundled_classifier_gives_the_same_labels(name, classes):
 )
 def test_other_models_are_refused(portfolio):
     with pytest.raises(NotLinearError, match=portfolio["classifiers"]):
-        linear_model(fit(ECAClassifier, X, labels[2], **portfolio))
+        coefficients_of(fit(ECAClassifier, X, labels[2], **portfolio))
 
 
 def test_an_interaction_of_text_columns_is_refused():
     table = pd.DataFrame(np.random.default_rng(0).choice(["a", "b"], (90, 2)), columns=["p", "q"])
     model = fit(ECARegressor, table, signal + 9 * (table.p == table.q), regressors="extra_trees")
     with pytest.raises(NotLinearError):
-        linear_model(model)
+        coefficients_of(model)

@@ -15,12 +15,12 @@ from importlib import import_module
 from pathlib import Path
 
 from sklearn.base import BaseEstimator
-from sklearn.datasets import load_iris
 
-from eca_core import ECAClassifier, ECARegressor
 from eca_core.analysis import Evaluation, Explanation, NestedEstimate, Study
+from eca_core.estimator import ESTIMATORS
+from eca_core.model.fitted import FittedModel, RunInfo
 from eca_core.registry import list_plugins
-from eca_core.storage.names import CORE_LAYERS, name_of, stored_class, stored_name
+from eca_core.storage.names import CORE_LAYERS, name_of, own_class, stored_name
 
 SNAPSHOT = Path(__file__).with_suffix(".txt")
 # Every frozen dataclass of these is taken to be stored. One from elsewhere needs its line by hand.
@@ -30,6 +30,12 @@ RECORD_PACKAGES = ("eca_core.interfaces", "eca_core.model", "eca_plugins")
 def read_snapshot():
     lines = (line.partition(":") for line in SNAPSHOT.read_text().splitlines())
     return {name: set(fields.split()) for name, _, fields in lines}
+
+
+def stored_class(name):
+    """The class with a stored name such as "eca_plugins.Forest", once its module is imported."""
+    package, _, class_name = name.partition(".")
+    return own_class({"module": package, "name": class_name})
 
 
 def classes_in(package):
@@ -83,17 +89,22 @@ def fields_of(cls):
     return set().union(*map(assigned_by, own))
 
 
+def facts_with_defaults(name):
+    """A file that lacks one of these fields of a model's record gets its default."""
+    cls = {"eca_core.FittedModel": FittedModel, "eca_core.RunInfo": RunInfo}.get(name)
+    fields = dataclasses.fields(cls) if cls else ()
+    return {field.name for field in fields if field.default is not dataclasses.MISSING}
+
+
 @functools.cache
 def current_fields():
-    small = {"transforms": "identity", "max_evaluations": 1, "cv": 2, "random_state": 0}
-    model = ECAClassifier(**small, classifiers="knn").fit(*load_iris(return_X_y=True))
-    regressor = ECARegressor(**small, regressors="knn").fit(*load_iris(return_X_y=True))
+    parameters = {name for cls in ESTIMATORS.values() for name in cls().get_params()}
     files = {
         cls.kind: {f"{field}_" for field in fields_of(cls)}
         for cls in (Evaluation, Explanation, NestedEstimate, Study)
     }
     classes = {name: fields_of(cls) for name, cls in stored_classes().items()}
-    return {"model": {*vars(model), *vars(regressor)}} | files | classes
+    return {"model": {*parameters, "record_"}} | files | classes
 
 
 def write_snapshot(snapshot):

@@ -4,14 +4,22 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_iris
 
-from eca_core import get_plugin
+from eca_core import get_plugin, load
 from eca_core.interfaces import GaussianKernel, Projection
-from eca_core.storage import archive, read_model, write_model
+from eca_core.storage import archive
 from eca_core.storage.migrations import MIGRATIONS
-from eca_core.storage.names import base_names, stored_class
+from eca_core.storage.names import base_names
 from eca_core.storage.versioning import Migration, current_name, migrations_of
-from tests.storage.stored_fields import current_fields, read_snapshot, stored_classes
+from tests.storage.stored_fields import (
+    current_fields,
+    facts_with_defaults,
+    read_snapshot,
+    stored_class,
+    stored_classes,
+)
 from tests.storage.test_files import edit
+from tests.storage.test_samples import SAMPLES
+from tests.storage.values import read_values, write_values
 
 APPEND = "Append to MIGRATIONS in eca_core/storage/migrations.py:"
 UNRELEASED = (
@@ -37,6 +45,7 @@ def problems(snapshot, migrations):
         for migration in migrations_of(first_name, bases, migrations):
             kept = fields - set(migration.remove)
             fields = {migration.rename.get(field, field) for field in kept} | set(migration.add)
+        fields |= facts_with_defaults(name)
         if fields != today[name]:
             added, removed = sorted(today[name] - fields), tuple(sorted(fields - today[name]))
             changes = [f"add={dict.fromkeys(added, ...)}"] * bool(added)
@@ -74,7 +83,7 @@ def reopen(tmp_path, monkeypatch):
     """Writes values, lets a test change their names, and opens them after further migrations."""
 
     def run(state, *migrations, names=None):
-        write_model(path := tmp_path / "model.eca", state)
+        write_values(path := tmp_path / "model.eca", state)
 
         def rename(body):
             for name in body["names"]:
@@ -83,7 +92,7 @@ def reopen(tmp_path, monkeypatch):
         edit(path, "state.json", rename)
         with monkeypatch.context() as patch:
             patch.setattr(archive, "MIGRATIONS", [*MIGRATIONS, *migrations])
-            return read_model(path)
+            return read_values(path)
 
     return run
 
@@ -95,7 +104,7 @@ def test_fields_and_classes_are_renamed_added_and_removed_in_order(reopen):
         {"map_": old, "count": 1},
         Migration("eca_core.Map", rename={"centre": "mean"}, becomes="eca_core.Projection"),
         Migration("eca_core.Projection", add={"axes": lambda old: old["rows"].T}, remove=("rows",)),
-        Migration("model", add={"extra_": 2}, remove=("count",)),
+        Migration("values", add={"extra_": 2}, remove=("count",)),
         names={"Projection": "Map"},
     )
     assert state.keys() == {"map_", "extra_"}
@@ -128,7 +137,27 @@ def test_a_plugin_is_renamed_and_gets_the_migrations_of_its_base(reopen):
 
 
 def test_a_file_is_not_migrated_twice(tmp_path, monkeypatch):
-    doubling = Migration("model", add={"score_": lambda old: 2 * old["score_"]})
+    doubling = Migration("values", add={"score_": lambda old: 2 * old["score_"]})
     monkeypatch.setattr(archive, "MIGRATIONS", [*MIGRATIONS, doubling])
-    write_model(tmp_path / "model.eca", {"score_": 1})
-    assert read_model(tmp_path / "model.eca") == {"score_": 1}
+    write_values(tmp_path / "model.eca", {"score_": 1})
+    assert read_values(tmp_path / "model.eca") == {"score_": 1}
+
+
+def test_a_new_fact_with_a_default_needs_no_migration(tmp_path):
+    earlier = current_fields() | {
+        "eca_core.RunInfo": current_fields()["eca_core.RunInfo"] - {"groups"}
+    }
+    assert not list(problems(earlier, []))
+    model = load(SAMPLES / "model-3.eca")
+    del vars(model.record_.run)["groups"]
+    model.save(tmp_path / "earlier.eca")
+    assert load(tmp_path / "earlier.eca").run_info_["groups"] is None
+
+
+@pytest.mark.parametrize("sample", ["model-1.eca", "model-2.eca", "model-3.eca"])
+def test_a_later_migration_of_the_record_reaches_files_that_had_none(sample, monkeypatch):
+    later = [*MIGRATIONS, Migration("eca_core.RunInfo", add={"seed": lambda old: old["seed"] + 7})]
+    seed = load(SAMPLES / sample).run_info_["seed"]
+    for module in ("archive", "migrations"):
+        monkeypatch.setattr(f"eca_core.storage.{module}.MIGRATIONS", later)
+    assert load(SAMPLES / sample).run_info_["seed"] == seed + 7

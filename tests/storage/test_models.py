@@ -20,10 +20,11 @@ from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
 from eca_core import Categorical, ECAClassifier, Real, StrategySettings, Switches, load
 from eca_core.registry import list_plugins
-from eca_core.storage import RecipeClassifier, holds_training_rows, read_about, write_model
+from eca_core.storage import RecipeClassifier, holds_training_rows, read_about
 from eca_core.storage.serialization import Serializer
 from tests.registry.conftest import install  # noqa: F401
 from tests.storage.stored_fields import fields_of, stored_classes
+from tests.storage.values import write_values
 
 X, y = (part[::3] for part in load_iris(return_X_y=True))
 LABELS = np.array(["setosa", "versicolor", "virginica"])[y]
@@ -120,6 +121,7 @@ def test_a_model_comes_back_whole(case):
     assert list(loaded.best_pipeline_.predict(rows)) == list(model.best_pipeline_.predict(rows))
     pd.testing.assert_frame_equal(loaded.history_, model.history_)
     assert vars(loaded).keys() == vars(model).keys()
+    assert loaded.record_.run == model.record_.run
     assert (repr(loaded), loaded.summary()) == (repr(model), model.summary())
 
 
@@ -210,14 +212,14 @@ def test_every_class_that_a_bundled_plugin_stores_is_guarded(fitted):
 
 
 def test_every_bundled_plugin_works_in_a_new_process_without_the_extras(fitted, path):
-    write_model(path, {"plugins_": fitted, "rows_": X + 0.05})
+    write_values(path, {"plugins_": fitted, "rows_": X + 0.05})
     script = (
         "import json, sys\n"
         "from importlib.machinery import PathFinder\n"
         "find = PathFinder.find_spec\n"
         "PathFinder.find_spec = lambda name, *a: None if name == 'torch' else find(name, *a)\n"
-        "from eca_core.storage import read_model\n"
-        "state = read_model(sys.argv[1])\n"
+        "from eca_core.storage import read_state\n"
+        "state = read_state(sys.argv[1], 'values')\n"
         "names = 'predict_proba', 'predict', 'transform'\n"
         "plugins = state['plugins_']\n"
         "methods = [next(getattr(p, n) for n in names if hasattr(p, n)) for p in plugins]\n"

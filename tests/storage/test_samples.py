@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 
 from eca_core import load
 from eca_core.analysis import Evaluation, Explanation, NestedEstimate, Panels, Study
+from eca_core.model.filling import FillSignal
 from eca_core.storage import RecipeClassifier, read_about, read_state
 from tests.faults.searches import assert_kept, entries
 from tests.storage import sampled
@@ -96,6 +98,39 @@ def test_the_journal_of_a_pretreated_regression_resumes(tmp_path):
     model = search.set_params(max_evaluations=10).fit(sampled.SPECTRA, sampled.AMOUNTS)
     assert_kept(earlier, model)
     assert (len(earlier), len(model.history_)) == (8, 10)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_model_keeps_its_filled_signal_its_many_categories_and_its_intervals():
+    model, rows = load(SAMPLES / "model-3.eca"), sampled.ASSAYS[:2]
+    assert rows.isna().any(axis=1).tolist() == [True, False]
+    assert isinstance(model.columns_, FillSignal)
+    assert model.best_pipeline_["features"].encoding_.effects.shape == (35, 1)
+    np.testing.assert_allclose(model.predict(rows), [11.898231, 11.897407], atol=1e-6)
+    np.testing.assert_allclose(model.predict_interval(rows)[0], [8.940972, 14.85549], atol=1e-6)
+    np.testing.assert_allclose(model.novelty(rows), [0.085691, 0.085669], atol=1e-5)
+    assert model.set_aside_["row"].to_dict() == {17: 17}
+    assert (model.run_info_["rows"], model.run_info_["groups"]) == (339, 170)
+    about = read_about(SAMPLES / "model-3.eca")
+    assert (about["format"], about["task"]) == (3, "regression")
+
+
+@pytest.mark.filterwarnings("ignore:These columns look like IDs", "ignore:Set aside")
+def test_the_journal_of_reviewed_rows_resumes_and_no_file_gets_an_id(tmp_path):
+    shutil.copytree(SAMPLES / "run-3", tmp_path, dirs_exist_ok=True)
+    earlier, search = entries(tmp_path), sampled.assay(tmp_path)
+    model = search.set_params(max_evaluations=8).fit(sampled.ASSAYS, sampled.CONTENTS)
+    assert_kept(earlier, model)
+    assert (len(earlier), len(model.history_)) == (6, 8)
+    assert (model.set_aside_["row"].to_dict(), model.run_info_["groups"]) == ({"tube-17": 17}, 170)
+    assert list(model.columns_.ids_) == ["scan_id"]
+
+    model.save(tmp_path / "model.eca")
+    with zipfile.ZipFile(tmp_path / "model.eca") as archive:
+        stored = b"".join(map(archive.read, archive.namelist()))
+    stored += (tmp_path / "journal.jsonl").read_bytes()
+    for text, is_stored in {"farm 7": True, "tube-": False, "scan-7": False}.items():
+        assert any(text.encode(code) in stored for code in ("utf-8", "utf-32-le")) == is_stored
 
 
 def test_panels_open():

@@ -35,7 +35,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.svm import SVC
 
 from eca_core import Boolean, Categorical, Integer, Real, StrategySettings
-from eca_core.storage import read_model, write_model
+from tests.storage.values import read_values, write_values
 
 
 @pytest.fixture(scope="module")
@@ -43,8 +43,8 @@ def again(tmp_path_factory):
     path = tmp_path_factory.mktemp("values") / "model.eca"
 
     def round_trip(value):
-        write_model(path, {"value_": value})
-        return read_model(path)["value_"]
+        write_values(path, {"value_": value})
+        return read_values(path)["value_"]
 
     return round_trip
 
@@ -169,10 +169,10 @@ def test_splitters_and_scorers(again):
 
 def test_equal_arrays_are_stored_once_and_shared_only_if_they_were(tmp_path):
     rows = np.random.default_rng(0).normal(size=(50, 4))
-    write_model(tmp_path / "m", {"rows_": [rows, rows, rows.copy(), rows.reshape(4, 50)]})
+    write_values(tmp_path / "m", {"rows_": [rows, rows, rows.copy(), rows.reshape(4, 50)]})
     with zipfile.ZipFile(tmp_path / "m") as archive:
         assert sum(name.endswith(".npy") for name in archive.namelist()) == 2
-    first, same, equal, other = read_model(tmp_path / "m")["rows_"]
+    first, same, equal, other = read_values(tmp_path / "m")["rows_"]
     assert first is same
     assert not np.shares_memory(first, equal)
     np.testing.assert_array_equal(equal, rows)
