@@ -16,7 +16,7 @@ from eca_core.model.fitted import FittedModel, Rates, RunInfo, SearchLimits
 from eca_core.model.intervals import Intervals
 from eca_core.numerics import mean_squared_distance
 from eca_core.storage.versioning import Migration, migrations_of
-from eca_core.targets.decisions import positive_of
+from eca_core.targets import Classes
 
 
 def _unbound_kernel(old: dict[str, Any]) -> tuple[Any, np.ndarray]:
@@ -130,7 +130,7 @@ MIGRATIONS: list[Migration] = [
     ),
     Migration(
         "model",
-        add={"positive_label_": lambda old: positive_of(old["classes_"], None)}
+        add={"positive_label_": lambda old: Classes(old["classes_"]).positive}
         | dict.fromkeys(("positive_label", "sensitivity", "specificity", "threshold_")),
     ),
     Migration("model", add={"keep_rows": False, "_ids": None, "findings_": _no_findings}),
