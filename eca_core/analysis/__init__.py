@@ -1,4 +1,4 @@
-"""What can be learned from searches: estimates, explanations, the study, plots and the report.
+"""A folder for each question that a user asks, over `runs` and `results`, and their report.
 
 Names are imported on first use, so only what draws pays for matplotlib.
 """
@@ -7,13 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from eca_core.analysis.estimate import NestedEstimate, nested_estimate
     from eca_core.analysis.evaluation import Evaluation, evaluate
     from eca_core.analysis.explanation import Explanation, explain
-    from eca_core.analysis.nested import nested_estimate
     from eca_core.analysis.panels import Panels, find_panels
     from eca_core.analysis.report import write_report
-    from eca_core.analysis.results import NestedEstimate, Study
-    from eca_core.analysis.study import run_study
+    from eca_core.analysis.study import Study, run_study
 
 __all__ = [
     "Evaluation",
@@ -32,13 +31,13 @@ __all__ = [
 _MODULES = {
     "Evaluation": "evaluation",
     "Explanation": "explanation",
-    "NestedEstimate": "results",
+    "NestedEstimate": "estimate",
     "Panels": "panels",
-    "Study": "results",
+    "Study": "study",
     "evaluate": "evaluation",
     "explain": "explanation",
     "find_panels": "panels",
-    "nested_estimate": "nested",
+    "nested_estimate": "estimate",
     "run_study": "study",
     "write_report": "report",
 }

@@ -18,7 +18,7 @@ from eca_core.review.measurements import distant_rows, failed_scans, strong_sign
 from eca_core.tables import Table, TypeColumns
 from eca_core.tables.extraction import read_columns
 from eca_core.tables.totals import find_totals
-from eca_core.targets import Amounts, Target
+from eca_core.targets import Target
 
 # In a smaller table, nothing shows what is usual.
 FEWEST_ROWS = 16
@@ -84,7 +84,7 @@ class Reviewer:
             )
             if codes is None and (codes := replicates.near_copies(seen)) is None:
                 return None
-        if not isinstance(self.target, Amounts):
+        if self.target.classes is not None:
             per_class = np.bincount(np.unique([labels, codes], axis=1)[0])
             if per_class.mean() < SPECIMENS_PER_CLASS:
                 return None
@@ -94,7 +94,7 @@ class Reviewer:
         return codes if replicates.FEWEST_SPECIMENS <= codes.max() + 1 < len(codes) else None
 
     def _findings(self) -> Iterator[Finding]:
-        y, is_amount = self.target.y, isinstance(self.target, Amounts)
+        y, is_amount = self.target.y, self.target.is_continuous
         columns = np.asarray(self.structure.columns, np.intp)
         columns = columns[views.every(len(columns), CHECKED_COLUMNS)]
         block, is_signal = self.matrix[:, columns], self.structure.kind == "ordered"

@@ -150,6 +150,11 @@ class Target(ABC):
         self._warn_of_rare_labels(count)
         return folds
 
+    @classmethod
+    def can_stratify(cls, rows: int, folds: int) -> bool:
+        """Whether so many rows are enough for `draw_folds` to stratify so many folds."""
+        return True
+
     def check_scorer(self, folds: Sequence[Fold], noun: str = "fold", table: Any = None) -> None:
         """Try the scorer on a constant guess, so that a mistake is found before the search."""
         rows = np.concatenate([validation for _, validation in folds])

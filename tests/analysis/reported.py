@@ -14,7 +14,7 @@ from sklearn.naive_bayes import GaussianNB
 
 from eca_core import ECAClassifier, evaluate, explain, find_panels, nested_estimate, write_report
 from eca_core.analysis import Study
-from eca_core.analysis.variants import VARIANTS
+from eca_core.analysis.study.variants import VARIANTS
 from tests.analysis.searches import numbered, tiny_regressor
 
 LABELS = ["_hidden", r"$\nonsense{$ or $5", "<i>猫</i> & قطة"]

@@ -9,8 +9,8 @@ from sklearn.metrics import balanced_accuracy_score, make_scorer
 from sklearn.model_selection import LeaveOneGroupOut
 
 from eca_core import nested_estimate, run_study
-from eca_core.analysis.held_out import HeldOut
-from eca_core.analysis.variants import VARIANTS, Baseline
+from eca_core.analysis.runs.held_out import HeldOut
+from eca_core.analysis.study.variants import VARIANTS, GridBaseline
 from eca_core.targets import Classes
 from tests.analysis.searches import only
 
@@ -45,7 +45,7 @@ def test_for_any_folds_and_scorer(sizes, count, scoring, random):
     target = Classes(y, None, scoring)
     assert target.pooled
     expected = CHANCE[scoring](len(sizes), sizes[0] / len(y))
-    assert HeldOut.pooled(parts).score(target, scoring, y[:, None]) == pytest.approx(expected)
+    assert HeldOut.pooled(parts).score(target, y[:, None]) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("cv", [5, LeaveOneGroupOut()], ids=["five folds", "one group each"])
@@ -62,7 +62,7 @@ def test_in_a_nested_estimate_whose_folds_lack_a_class(cv):
 @pytest.mark.filterwarnings("ignore:Some classes have fewer")
 def test_in_a_study_and_its_baselines(monkeypatch):
     guess = DummyClassifier(strategy="constant", constant=0)
-    monkeypatch.setitem(VARIANTS, "baseline_svm", Baseline("a guess", "guess", {}, guess))
+    monkeypatch.setitem(VARIANTS, "baseline_svm", GridBaseline("a guess", "guess", {}, guess))
     search = only(guess, scoring="balanced_accuracy", cv=LeaveOneGroupOut())
     labels, variants = (GROUPS < 4).astype(int), ["full", "baseline_svm"]
     runs = run_study(search, NOISE, labels, GROUPS, variants=variants, repeats=1).runs

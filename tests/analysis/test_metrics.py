@@ -9,7 +9,8 @@ from scipy import stats
 from sklearn import metrics as reference
 
 from eca_core.analysis import Evaluation
-from eca_core.analysis.metrics import amount_measures, class_measures
+from eca_core.targets.amounts.metrics import amount_measures
+from eca_core.targets.classes.metrics import class_measures
 
 
 def classified(rows=60, classes=2, seed=0):

@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from eca_core import ECAClassifier, nested_estimate
 from eca_core.analysis import NestedEstimate
-from eca_core.analysis.permutations import choose_scheme, permute
+from eca_core.analysis.estimate.permutations import choose_scheme, permute
 from tests.analysis import reported
 from tests.analysis.searches import (
     numbered,

@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from eca_core.analysis.comparison import compare, verdicts
-from eca_core.analysis.intervals import interval_of, pseudo_values
+from eca_core.analysis.estimate.interval import interval_of, pseudo_values
 from eca_core.analysis.statistics import (
     corrected_margin,
     corrected_paired_test,
@@ -17,6 +16,7 @@ from eca_core.analysis.statistics import (
     welch_test,
     wilson_interval,
 )
+from eca_core.analysis.study.comparison import compare, verdicts
 
 
 @given(st.integers(0, 10**6), st.integers(2, 12), st.integers(2, 12))

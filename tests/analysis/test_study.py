@@ -20,11 +20,11 @@ from sklearn.svm import SVC
 
 from eca_core import Switches, nested_estimate, run_study
 from eca_core.analysis import Study
-from eca_core.analysis.experiment import Experiment, Rows
 from eca_core.analysis.markup import latex_text, markdown_table
-from eca_core.analysis.splits import halves
-from eca_core.analysis.study import _usual
-from eca_core.analysis.variants import VARIANTS, variants_for
+from eca_core.analysis.runs.experiment import Experiment, LabelledRows
+from eca_core.analysis.study.halves import halves
+from eca_core.analysis.study.running import _usual
+from eca_core.analysis.study.variants import BY_LEARNER, VARIANTS
 from tests.analysis import reported
 from tests.analysis.searches import (
     numbered,
@@ -120,7 +120,7 @@ def test_no_group_is_in_both_halves_and_the_search_gets_its_groups(monkeypatch):
 
 def test_a_class_in_two_groups_is_in_both_halves():
     groups = np.arange(len(y)) // 4
-    rows = Rows(X, (groups < 2).astype(int), groups)
+    rows = LabelledRows(X, (groups < 2).astype(int), groups)
     assert all(rows.y[half].any() for seed in range(10) for half in halves(rows, seed, rows.y))
 
 
@@ -141,7 +141,7 @@ def spectra(rows=40):
 def test_the_baselines_are_those_that_suit_the_table():
     def baselines(search, table, target):
         experiment = Experiment(search, table, target, None)
-        names = _usual(experiment, variants_for({"task": experiment.target.task}))
+        names = _usual(experiment, BY_LEARNER[experiment.target.learner])
         return [name.removeprefix("baseline_") for name in names[len(SEARCHES) + 2 :]]
 
     wide = np.random.default_rng(0).normal(size=(48, 100))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from eca_core.analysis.stored import Result
+from eca_core.analysis.results.stored import SavedResult
 
 # A row is called unlike the training rows at this p-value or below.
 NOVELTY_LEVEL = 0.01
@@ -15,7 +15,7 @@ SUMMARISED_GROUPS = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Explanation(Result):
+class Explanation(SavedResult):
     """Why a model gave some rows their predictions; see `explain`.
 
     For each row, `base_values` plus the sum of `contributions` equals `predictions`.

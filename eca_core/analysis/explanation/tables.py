@@ -13,7 +13,6 @@ from eca_core.numerics import Floats, Indices
 from eca_core.tables import distinct_names
 
 BASELINE = "baseline and scale"
-AMOUNT_PARTS = np.array(["low amounts", "middle amounts", "high amounts"])
 # Coefficients are left out if they would take more cells than this to measure.
 COEFFICIENT_CELLS = 3e8
 
@@ -114,20 +113,19 @@ def _cosines(deviations: Floats, values: Floats) -> Floats:
     return deviations.T @ values / np.where(lengths > 0, lengths, np.nan)
 
 
-def mean_signals_of(profile: Profile, names: np.ndarray, classes: Any) -> pd.DataFrame | None:
+def mean_signals_of(profile: Profile, names: np.ndarray, parts: np.ndarray) -> pd.DataFrame | None:
     if profile.kind != "ordered":
         return None
     positions = evenly(np.arange(len(profile.block)), CURVE_POINTS)
     features = names[profile.block[positions]]
     index = pd.MultiIndex.from_arrays([positions, features], names=["position", "feature"])
-    labels = (AMOUNT_PARTS if classes is None else classes)[profile.curve_strata]
-    return pd.DataFrame(profile.curves.T.astype(float), index, labels)
+    return pd.DataFrame(profile.curves.T.astype(float), index, parts[profile.curve_strata])
 
 
 def coefficients_of(model: Any) -> tuple[pd.DataFrame | None, str | None]:
     """A linear model's intercept and coefficients, and how the model differs from them."""
     try:
-        linear = linear_model(model, int((COEFFICIENT_CELLS / len(model.estimators_)) ** 0.5))
+        linear = linear_model(model, int((COEFFICIENT_CELLS / len(model.record_.pipelines)) ** 0.5))
     except NotLinearError:
         return None, None
     index = pd.MultiIndex.from_tuples([("(intercept)", "")], names=linear.coefficients.index.names)

@@ -10,11 +10,18 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from eca_core.analysis.kinds import MODELS, Model
 from eca_core.analysis.panels.result import Panels
 from eca_core.analysis.panels.stand_ins import StandIns
+from eca_core.analysis.results.kinds import check_estimator
 from eca_core.arguments import check_count
-from eca_core.estimator import features_of, options_from, record_of, run_info_of, search_for
+from eca_core.estimator import (
+    SearchEstimator,
+    features_of,
+    options_from,
+    record_of,
+    run_info_of,
+    search_for,
+)
 from eca_core.global_state import keeping_warning_filters
 from eca_core.model.counts import shares_of
 from eca_core.model.features import split_at_features, typed_features
@@ -30,7 +37,7 @@ SURVIVORS_PER_SIZE = 3
 
 @keeping_warning_filters()
 def find_panels(
-    estimator: Model,
+    estimator: SearchEstimator,
     X: Any,
     y: ArrayLike,
     groups: ArrayLike | None = None,
@@ -66,11 +73,7 @@ def find_panels(
     >>> panels.model(1).selected_features_
     ['flavanoids']
     """
-    if not isinstance(estimator, MODELS):
-        raise TypeError(
-            "The first argument must be an ECAClassifier or an ECARegressor, not a "
-            f"{type(estimator).__name__}."
-        )
+    check_estimator(estimator, "an ECAClassifier or an ECARegressor")
     estimator = clone(estimator)
     options = _with_sizes(options_from(estimator.get_params(deep=False)), sizes)
     clock = Clock(options.time_budget)
@@ -143,14 +146,11 @@ def _stand_ins(result: SearchResult) -> StandIns:
         matrix = shares_of(matrix, problem.uncounted)
     features = pd.DataFrame(matrix, columns=feature_names(head), copy=False)
     numeric = features.drop(columns=features.columns[list(head[-1].categorical_)])
-    is_regression = target.task == "regression"
-    return StandIns(
-        numeric, target.y[:, None] if is_regression else np.eye(target.outputs)[target.strata]
-    )
+    return StandIns(numeric, target.design)
 
 
 def _model(
-    estimator: Model, X: Any, y: Any, size: int, result: SearchResult, seconds: float
-) -> Model:
+    estimator: SearchEstimator, X: Any, y: Any, size: int, result: SearchResult, seconds: float
+) -> SearchEstimator:
     model = clone(estimator).set_params(max_features=size)
     return model.adopt(record_of(result, model.get_params(deep=False), y, seconds), X)

@@ -7,13 +7,13 @@ from typing import Any
 import pandas as pd
 from tabulate import tabulate
 
-from eca_core.analysis.scores import ScoreFormat
-from eca_core.analysis.stored import FilePath, Result
+from eca_core.analysis.results.scores import ScoreFormat
+from eca_core.analysis.results.stored import FilePath, SavedResult
 from eca_core.tables import name_some
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Panels(Result):
+class Panels(SavedResult):
     """The best model at each number of features.
 
     Attributes
@@ -63,7 +63,7 @@ class Panels(Result):
 
     def save(self, path: FilePath) -> None:
         """Write the tables, without the models, to a file that ``eca report`` opens."""
-        Result.save(replace(self, _models={}), path)
+        SavedResult.save(replace(self, _models={}), path)
 
     def summary(self) -> str:
         """The table in words."""

@@ -7,9 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from eca_core.analysis.kinds import Model
-from eca_core.analysis.plots.arguments import out_of_fold_of, with_target
-from eca_core.analysis.plots.counts import amount_metrics, one_per_row
+from eca_core.analysis.plots.arguments import held_out_of, with_target
 from eca_core.analysis.plots.style import (
     BLUE,
     MOST_VECTOR_POINTS,
@@ -20,10 +18,12 @@ from eca_core.analysis.plots.style import (
     new_figure,
     title_axis,
 )
-from eca_core.analysis.validation import Validation
+from eca_core.analysis.results.validation import Validation
+from eca_core.estimator import SearchEstimator
+from eca_core.targets import Amounts
 
 
-def plot_predictions(result: Model | Validation) -> Figure:
+def plot_predictions(result: SearchEstimator | Validation) -> Figure:
     """Out-of-fold predictions against the measured amounts, with the least-squares line.
 
     Each row is drawn once, with its first prediction if the folds are repeated.
@@ -33,8 +33,8 @@ def plot_predictions(result: Model | Validation) -> Figure:
     result : ECARegressor, NestedEstimate or Evaluation
         A model's predictions are those of its best pipeline, on the folds that chose it.
     """
-    table = out_of_fold_of(result, "regression")
-    rows, slope = one_per_row(table), amount_metrics(table)["slope"]
+    table, output = held_out_of(result, Amounts)
+    rows, slope = table.drop_duplicates("row"), output.errors(table)["metrics"]["slope"]
     centre = table["label"].mean(), table["prediction"].mean()
     figure = new_figure(4.5)
     axes = _scatter(figure, rows["label"], rows["prediction"])
@@ -50,7 +50,7 @@ def plot_predictions(result: Model | Validation) -> Figure:
     return figure
 
 
-def plot_residuals(result: Model | Validation) -> Figure:
+def plot_residuals(result: SearchEstimator | Validation) -> Figure:
     """Out-of-fold residuals, as predicted minus measured, against the predicted amounts.
 
     A curve suggests a missed nonlinearity, and a funnel shows errors that grow with the amount.
@@ -61,8 +61,8 @@ def plot_residuals(result: Model | Validation) -> Figure:
     result : ECARegressor, NestedEstimate or Evaluation
         A model's predictions are those of its best pipeline, on the folds that chose it.
     """
-    table = out_of_fold_of(result, "regression")
-    rows, metrics = one_per_row(table), amount_metrics(table)
+    table, output = held_out_of(result, Amounts)
+    rows, metrics = table.drop_duplicates("row"), output.errors(table)["metrics"]
     figure = new_figure(4.5)
     axes = _scatter(figure, rows["prediction"], rows["prediction"] - rows["label"])
     axes.axhline(0, color=MUTED, linewidth=1, linestyle="--")

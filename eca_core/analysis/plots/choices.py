@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from eca_core.analysis.kinds import MODELS, Model
+from eca_core.analysis.estimate import NestedEstimate
 from eca_core.analysis.plots.arguments import check_kind, check_result
 from eca_core.analysis.plots.counts import feature_weights
 from eca_core.analysis.plots.style import (
@@ -17,14 +17,14 @@ from eca_core.analysis.plots.style import (
     title_axis,
 )
 from eca_core.analysis.plots.text import percent
-from eca_core.analysis.results import NestedEstimate
 from eca_core.arguments import check_count
+from eca_core.estimator import SearchEstimator
 
 MOST_FEATURES = 20
 OF_FOLDS = "share of outer folds"
 
 
-def plot_features(result: Model | NestedEstimate, *, top: int = MOST_FEATURES) -> Figure:
+def plot_features(result: SearchEstimator | NestedEstimate, *, top: int = MOST_FEATURES) -> Figure:
     """The features that were chosen most.
 
     Parameters
@@ -35,10 +35,10 @@ def plot_features(result: Model | NestedEstimate, *, top: int = MOST_FEATURES) -
     top : int, default=20
         The most features to show.
     """
-    check_result(result, *MODELS, NestedEstimate)
+    check_result(result, SearchEstimator, NestedEstimate)
     if isinstance(result, NestedEstimate):
         return _shares(result.features.set_index("feature")["share"], top, OF_FOLDS)
-    return _shares(feature_weights(result), top, "share of the ensemble")
+    return _shares(feature_weights(result.record_), top, "share of the ensemble")
 
 
 def plot_choices(estimate: NestedEstimate, kind: str | None = None, *, top: int = 10) -> Figure:

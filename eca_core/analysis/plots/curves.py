@@ -11,10 +11,9 @@ from matplotlib.colors import TABLEAU_COLORS
 from matplotlib.figure import Figure
 from sklearn.metrics import precision_recall_curve, roc_curve
 
+from eca_core.analysis.estimate import NestedEstimate
 from eca_core.analysis.evaluation import Evaluation
-from eca_core.analysis.intervals import Design
-from eca_core.analysis.metrics import metric_name, share
-from eca_core.analysis.plots.arguments import check_result, out_of_fold_of
+from eca_core.analysis.plots.arguments import check_result, held_out_of
 from eca_core.analysis.plots.style import (
     BLUE,
     MUTED,
@@ -26,12 +25,13 @@ from eca_core.analysis.plots.style import (
     note_rows,
     title_axis,
 )
-from eca_core.analysis.plots.text import natural_sort
-from eca_core.analysis.results import NestedEstimate
-from eca_core.analysis.scores import metric_value
-from eca_core.analysis.validation import Validation
+from eca_core.analysis.results.intervals import Design
+from eca_core.analysis.results.validation import Validation
 from eca_core.arguments import check_count, suggest
 from eca_core.numerics import Floats
+from eca_core.targets import Classes
+from eca_core.targets.measures import share
+from eca_core.targets.naming import natural_sort
 
 MOST_BINS, ROWS_PER_BIN = 10, 15
 GUIDE: dict[str, Any] = {"color": MUTED, "linewidth": 1, "linestyle": "--"}
@@ -105,7 +105,7 @@ def plot_calibration(result: Validation) -> Figure:
     result : Evaluation or NestedEstimate
     """
     check_result(result, Evaluation, NestedEstimate)
-    rows, label = out_of_fold_of(result, "classification"), result.positive_label
+    (rows, _), label = held_out_of(result, Classes), result.positive_label
     if label is None:
         scores, hits = result.probabilities.max(axis=1), rows["label"] == rows["prediction"]
     else:
@@ -156,15 +156,15 @@ def plot_batches(result: Validation, metric: str | None = None, *, top: int = 30
     axes.hlines(range(len(table)), table["low"], table["high"], color=BLUE, linewidth=1)
     overall = axes.axvline(result.metrics["value"][metric], **GUIDE)
     name_rows(axes, table.index)
-    note_rows(axes, (metric_value(metric, value) for value in table["value"]))
-    title_axis(axes.xaxis, metric_name(metric))
+    note_rows(axes, (result.output.metric_value(metric, value) for value in table["value"]))
+    title_axis(axes.xaxis, result.output.metric_name(metric))
     add_legend(figure, [("batch", dots), ("all rows", overall)], columns=2)
     return figure
 
 
 def _tests(result: Validation) -> Iterator[_Test]:
     check_result(result, Evaluation, NestedEstimate)
-    rows = out_of_fold_of(result, "classification")
+    rows, _ = held_out_of(result, Classes)
     if len(sizes := rows["label"].value_counts()) < 2:
         raise ValueError("A curve needs rows of at least two classes, and these have one.")
     largest = sizes.index[: len(TABLEAU_COLORS)].tolist()

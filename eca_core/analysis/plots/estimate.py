@@ -5,6 +5,7 @@ from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from eca_core.analysis.estimate import NestedEstimate
 from eca_core.analysis.plots.arguments import check_result
 from eca_core.analysis.plots.style import (
     BLUE,
@@ -15,8 +16,7 @@ from eca_core.analysis.plots.style import (
     new_figure,
     title_axis,
 )
-from eca_core.analysis.results import NestedEstimate
-from eca_core.analysis.scores import ScoreFormat
+from eca_core.analysis.results.scores import ScoreFormat
 
 
 def plot_folds(estimate: NestedEstimate) -> Figure:

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from eca_core.analysis.panels import Panels
 from eca_core.analysis.plots.arguments import check_result
 from eca_core.analysis.plots.style import BLUE, ORANGE, add_legend, new_axes, new_figure, title_axis
-from eca_core.analysis.scores import ScoreFormat
+from eca_core.analysis.results.scores import ScoreFormat
 
 
 def plot_panels(panels: Panels) -> Figure:

@@ -7,8 +7,6 @@ import pandas as pd
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
-from eca_core.analysis.experiment import FAILURES
-from eca_core.analysis.kinds import MODELS, Model, with_kinds
 from eca_core.analysis.plots.arguments import check_kind, check_result
 from eca_core.analysis.plots.counts import plugin_results
 from eca_core.analysis.plots.style import (
@@ -33,8 +31,11 @@ from eca_core.analysis.plots.style import (
     title_axis,
 )
 from eca_core.analysis.plots.text import percent
-from eca_core.analysis.scores import ScoreFormat
+from eca_core.analysis.results.kinds import with_kinds
+from eca_core.analysis.results.scores import ScoreFormat
+from eca_core.analysis.runs.experiment import FAILURES
 from eca_core.arguments import check_count
+from eca_core.estimator import SearchEstimator
 
 MOST_COLUMNS = 6
 
@@ -45,7 +46,7 @@ OUTCOMES = {
 }
 
 
-def plot_plugins(model: Model, kind: str | None = None, *, top: int = 15) -> Figure:
+def plot_plugins(model: SearchEstimator, kind: str | None = None, *, top: int = 15) -> Figure:
     """The scores of each plugin's candidates, and its best one that finished every fold.
 
     A search tries good plugins more often, so this comparison is biased; `run_study` gives a fair
@@ -61,8 +62,8 @@ def plot_plugins(model: Model, kind: str | None = None, *, top: int = 15) -> Fig
         The most plugins to show, best first.
     """
     kind = _check_arguments(model, kind, top)
-    history, shown = with_kinds(model.history_, kind), ScoreFormat.of(model.run_info_)
-    best = plugin_results(model.history_, kind)["best"].head(top)
+    history, shown = with_kinds(model.record_.history, kind), ScoreFormat.of(model.run_info_)
+    best = plugin_results(model.record_.history, kind)["best"].head(top)
     history = history[history[kind].isin(best.index)]
     floor = score_floor(history["score"])
     jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(history))
@@ -84,7 +85,7 @@ def plot_plugins(model: Model, kind: str | None = None, *, top: int = 15) -> Fig
 
 
 def plot_pairs(
-    model: Model, rows: str = "transform", columns: str | None = None, *, top: int = 15
+    model: SearchEstimator, rows: str = "transform", columns: str | None = None, *, top: int = 15
 ) -> Figure:
     """The best score of each pair of plugins.
 
@@ -104,9 +105,12 @@ def plot_pairs(
     rows, columns = _check_arguments(model, rows, top), _check_arguments(model, columns, top)
     if rows == columns:
         raise ValueError(f"rows and columns take two different kinds, but both are {rows!r}.")
-    down = plugin_results(model.history_, rows).index[:top]
-    across = plugin_results(model.history_, columns).index[:MOST_COLUMNS]
-    history, shown = with_kinds(model.history_, rows, columns), ScoreFormat.of(model.run_info_)
+    down = plugin_results(model.record_.history, rows).index[:top]
+    across = plugin_results(model.record_.history, columns).index[:MOST_COLUMNS]
+    history, shown = (
+        with_kinds(model.record_.history, rows, columns),
+        ScoreFormat.of(model.run_info_),
+    )
     history = history[history[rows].isin(down) & history[columns].isin(across)]
     history = history.assign(finished=history["score"].where(history["status"] == "ok"))
     best = history.groupby([rows, columns])[["finished", "score"]].max()
@@ -131,7 +135,7 @@ def plot_pairs(
     return figure
 
 
-def plot_time(model: Model, kind: str | None = None, *, top: int = 10) -> Figure:
+def plot_time(model: SearchEstimator, kind: str | None = None, *, top: int = 10) -> Figure:
     """The time that went to each plugin's candidates, split by their outcome.
 
     A candidate's whole time counts, and not only that of the plugin's own step.
@@ -145,8 +149,8 @@ def plot_time(model: Model, kind: str | None = None, *, top: int = 10) -> Figure
         The most plugins to show, slowest first.
     """
     kind = _check_arguments(model, kind, top)
-    history = with_kinds(model.history_, kind)
-    slowest = plugin_results(model.history_, kind)["seconds"].nlargest(top)
+    history = with_kinds(model.record_.history, kind)
+    slowest = plugin_results(model.record_.history, kind)["seconds"].nlargest(top)
     unit, length = time_unit(slowest.max())
 
     figure = new_figure(0.9 + ROW * len(slowest))
@@ -160,13 +164,13 @@ def plot_time(model: Model, kind: str | None = None, *, top: int = 10) -> Figure
             entries.append((label, bars[0]))
             left = left + spent
     name_rows(axes, slowest.index)
-    note_rows(axes, map(percent, slowest / model.history_["seconds"].sum()))
+    note_rows(axes, map(percent, slowest / model.record_.history["seconds"].sum()))
     title_axis(axes.xaxis, unit)
     add_legend(figure, entries, columns=3)
     return figure
 
 
-def _check_arguments(model: Model, kind: str | None, top: int) -> str:
-    check_result(model, *MODELS)
+def _check_arguments(model: SearchEstimator, kind: str | None, top: int) -> str:
+    check_result(model, SearchEstimator)
     check_count("top", top)
     return check_kind(kind, model.run_info_)

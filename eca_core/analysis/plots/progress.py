@@ -2,7 +2,6 @@
 
 from matplotlib.figure import Figure
 
-from eca_core.analysis.kinds import MODELS, Model
 from eca_core.analysis.plots.arguments import check_result
 from eca_core.analysis.plots.style import (
     INK,
@@ -15,10 +14,11 @@ from eca_core.analysis.plots.style import (
     time_unit,
     title_axis,
 )
-from eca_core.analysis.scores import ScoreFormat
+from eca_core.analysis.results.scores import ScoreFormat
+from eca_core.estimator import SearchEstimator
 
 
-def plot_progress(model: Model) -> Figure:
+def plot_progress(model: SearchEstimator) -> Figure:
     """The best score over time, with the score of every candidate.
 
     Only a candidate that finished every fold can be the best. Scores far worse than the rest are
@@ -28,8 +28,8 @@ def plot_progress(model: Model) -> Figure:
     ----------
     model : ECAClassifier or ECARegressor
     """
-    check_result(model, *MODELS)
-    history = model.history_.sort_values("elapsed", kind="stable")
+    check_result(model, SearchEstimator)
+    history = model.record_.history.sort_values("elapsed", kind="stable")
     unit, length = time_unit(history["elapsed"].max())
     times, status = history["elapsed"] / length, history["status"]
     best = history["score"].where(status == "ok").cummax().ffill()
@@ -40,7 +40,7 @@ def plot_progress(model: Model) -> Figure:
     axes = new_axes(figure, grid="y")
     scatter_candidates(axes, times, sign * scores, status)
     axes.step(times, sign * best, where="post", color=INK, linewidth=1.4, label="best so far")
-    winner = times[model.run_info_["winner"]], sign * model.best_score_
+    winner = times[model.record_.run.winner], sign * model.record_.best_score
     axes.plot(*winner, "*", color=ORANGE, mec="white", ms=14, label="chosen")
     axes.set_xlim(left=0)
     title_axis(axes.xaxis, f"{unit} into the search")

@@ -10,9 +10,7 @@ from matplotlib.colors import TABLEAU_COLORS, LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from eca_core.analysis.kinds import MODELS, Model, is_regression
-from eca_core.analysis.plots.arguments import check_result, out_of_fold_of, with_target
-from eca_core.analysis.plots.counts import confusion_counts
+from eca_core.analysis.plots.arguments import check_result, held_out_of, with_target
 from eca_core.analysis.plots.style import (
     BLUES,
     FAINT,
@@ -30,9 +28,12 @@ from eca_core.analysis.plots.style import (
     text_color_on,
     title_axis,
 )
-from eca_core.analysis.plots.text import natural_sort, shorten
-from eca_core.analysis.validation import Validation
+from eca_core.analysis.plots.text import shorten
+from eca_core.analysis.results.validation import Validation
 from eca_core.arguments import check_count
+from eca_core.estimator import SearchEstimator
+from eca_core.targets import Classes
+from eca_core.targets.naming import natural_sort
 
 CLASS_MARKS = [(marker, color) for marker in "os^D" for color in TABLEAU_COLORS.values()]
 ORANGES = LinearSegmentedColormap.from_list("oranges", ["#fde9d0", "#f0a04b", "#9c4a06"])
@@ -41,7 +42,7 @@ ORANGES = LinearSegmentedColormap.from_list("oranges", ["#fde9d0", "#f0a04b", "#
 DIGIT, LINE, CELL = 0.08, 0.19, 0.18
 
 
-def plot_embedding(model: Model) -> Figure:
+def plot_embedding(model: SearchEstimator) -> Figure:
     """The input of the best pipeline's last step in the first fold, on its two principal axes.
 
     Rows that were held out from every step have a dark ring. If they lie among the training rows
@@ -53,10 +54,10 @@ def plot_embedding(model: Model) -> Figure:
     model : ECAClassifier or ECARegressor
         Its `embedding_` must not be None.
     """
-    check_result(model, *MODELS)
-    if (points := model.embedding_) is None:
+    check_result(model, SearchEstimator)
+    if (points := model.record_.embedding) is None:
         raise ValueError("This model has no embedding_: no time was left for it. Fit for longer.")
-    if is_regression(model.run_info_):
+    if model.record_.target_type.is_continuous:
         return _embed_amounts(points, with_target("measured", model))
     return _embed_classes(points)
 
@@ -124,7 +125,7 @@ def _frame(axes: Axes, substitute: str | None) -> None:
     title_axis(axes.yaxis, substitute or "second principal axis")
 
 
-def plot_confusion(result: Model | Validation, *, top: int = 40) -> Figure:
+def plot_confusion(result: SearchEstimator | Validation, *, top: int = 40) -> Figure:
     """The out-of-fold confusion matrix: right answers in blue, and mistakes in orange.
 
     A cell holds a number of rows, and is shaded by its share of the true class. Each row counts
@@ -137,7 +138,8 @@ def plot_confusion(result: Model | Validation, *, top: int = 40) -> Figure:
     top : int, default=40
         If there are more classes, those that take part in the most mistakes are shown.
     """
-    table = confusion_counts(out_of_fold_of(result, "classification"))
+    rows, output = held_out_of(result, Classes)
+    table = output.errors(rows)["confusion"]
     check_count("top", top)
     counts = table.to_numpy()
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)

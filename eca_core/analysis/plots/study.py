@@ -11,7 +11,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from eca_core.analysis.comparison import ALPHA
 from eca_core.analysis.plots.arguments import check_result
 from eca_core.analysis.plots.style import (
     BLUE,
@@ -29,9 +28,10 @@ from eca_core.analysis.plots.style import (
     time_unit,
     title_axis,
 )
-from eca_core.analysis.results import Study
-from eca_core.analysis.scores import ScoreFormat
-from eca_core.analysis.variants import REFERENCE, check_variants
+from eca_core.analysis.results.scores import ScoreFormat
+from eca_core.analysis.study import Study
+from eca_core.analysis.study.comparison import ALPHA
+from eca_core.analysis.study.variants import REFERENCE, check_variants
 
 # For each panel, its measures with their names and colours.
 PANELS = {

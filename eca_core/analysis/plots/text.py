@@ -2,7 +2,6 @@
 
 import functools
 import math
-import re
 import unicodedata
 from collections.abc import Iterable
 from itertools import accumulate
@@ -28,16 +27,6 @@ def shorten(name: Any, width: int = NAME_WIDTH) -> str:
 def width_of(text: str) -> int:
     """In letters, of which an East Asian character takes two."""
     return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
-
-
-def natural_sort(labels: Iterable[Any]) -> list[Any]:
-    """Sorted, with "class 2" before "class 10"."""
-
-    def key(label: Any) -> Any:
-        is_text = isinstance(label, str)
-        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), label) if is_text else label
-
-    return sorted(labels, key=key)
 
 
 def percent(share: float) -> str:

@@ -162,7 +162,7 @@ def checklist(kinds: Sequence[str], results: Sequence[Any]) -> list[Item]:
     for kind, result in zip(kinds, results, strict=True):
         if kind in ("estimate", "evaluation"):
             met |= {"validation", *["batches"] * ("batch" in result.predictions)}
-        if kind == "model" and len(result.baselines_):
+        if kind == "model" and len(result.record_.baselines):
             met.add("comparison")
         if kind == "study" and result.runs["variant"].str.startswith("baseline").any():
             met.add("comparison")

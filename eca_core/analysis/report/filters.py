@@ -7,11 +7,10 @@ from typing import Any
 from jinja2 import pass_context
 from jinja2.runtime import Context
 
-from eca_core.analysis.metrics import metric_name
 from eca_core.analysis.plots.style import time_unit
 from eca_core.analysis.plots.text import percent, shorten
-from eca_core.analysis.scores import amount, metric_text, metric_value
 from eca_core.pipeline import params_in_words
+from eca_core.targets.naming import amount
 
 STOP_REASONS = {
     "converged": "the best fitness had stopped rising",
@@ -28,6 +27,21 @@ STOP_REASONS = {
 def score(context: Context, value: float, plus: str = "") -> str:
     """A score, or a difference of scores, in the format of the page's scorer."""
     return "–" if math.isnan(value) else _with_minus(context["score_format"].text(value, plus))
+
+
+@pass_context
+def metric_name(context: Context, metric: str) -> str:
+    return context["output"].metric_name(metric)
+
+
+@pass_context
+def metric_value(context: Context, value: float, metric: str) -> str:
+    return _with_minus(context["output"].metric_value(metric, value))
+
+
+@pass_context
+def metric_text(context: Context, figures: Any, metric: str) -> str:
+    return _with_minus(context["output"].metric_text(metric, *figures))
 
 
 def duration(seconds: float) -> str:
@@ -51,8 +65,8 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "counted": counted,
     "duration": duration,
     "metric_name": metric_name,
-    "metric_text": lambda row, name: _with_minus(metric_text(name, *row)),
-    "metric_value": lambda value, name: _with_minus(metric_value(name, value)),
+    "metric_text": metric_text,
+    "metric_value": metric_value,
     "minus": _with_minus,
     "number": "{:,}".format,
     "params": params_in_words,

@@ -5,21 +5,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eca_core.analysis import kinds
-from eca_core.analysis.experiment import FAILURES, search_settings
-from eca_core.analysis.kinds import Model
 from eca_core.analysis.plots.choices import MOST_FEATURES
 from eca_core.analysis.plots.counts import feature_weights, plugin_results
 from eca_core.analysis.report.citations import documented, fitted_plugin, installed_plugin
 from eca_core.analysis.report.context import errors_in
-from eca_core.analysis.splits import can_stratify
+from eca_core.analysis.results import kinds
+from eca_core.analysis.runs.experiment import FAILURES, search_settings
+from eca_core.estimator import SearchEstimator
 from eca_core.estimator.guess import Guess
 from eca_core.model.ranking import RANKINGS
 from eca_core.model.span import Span
 from eca_core.search.ensemble.correction import correct_bias
 from eca_core.search.ensemble.rules import RULES
 from eca_core.search.presets import PRESETS
-from eca_core.targets import Amounts
 
 MOST_CAUSES = 20
 
@@ -27,10 +25,11 @@ MOST_CAUSES = 20
 RESAMPLED_BY_ROW = "accuracy", "balanced_accuracy", "neg_root_mean_squared_error"
 
 
-def model_context(model: Model) -> dict[str, Any]:
-    history, config, info = model.history_, model.best_config_, model.run_info_
-    members, required = model.recipe_["members"], kinds.required_kinds(info)
-    pipelines = [(config, model.best_pipeline_), *zip(members, model.estimators_, strict=True)]
+def model_context(estimator: SearchEstimator) -> dict[str, Any]:
+    model = estimator.record_
+    history, config, info = model.history, model.best_config, model.run.as_dict()
+    members, required = model.recipe["members"], kinds.required_kinds(info)
+    pipelines = [(config, model.best_pipeline), *zip(members, model.pipelines, strict=True)]
     pretreatments = [step["name"] for own, _ in pipelines for step in own.get("pretreatments", ())]
     used = {kinds.PRETREATMENT: {n: installed_plugin("preprocessor", n) for n in pretreatments}} | {
         kind: {own[kind]: fitted_plugin(own[kind], pipeline[kind]) for own, pipeline in pipelines}
@@ -41,9 +40,9 @@ def model_context(model: Model) -> dict[str, Any]:
     causes = failed.groupby(["status", "cause"], dropna=False).agg(
         candidates=("status", "size"), **{kind: (kind, "unique") for kind in required}
     )
-    weights, span = feature_weights(model), Span.of(model.best_pipeline_)
+    weights, span = feature_weights(model), Span.of(model.best_pipeline)
     chosen = set(config["features"]).difference(span.dropped if span else ())
-    packaged = model.plugins_.dropna(subset="distribution")
+    packaged = model.plugins.dropna(subset="distribution")
     packages = dict(zip(packaged["distribution"], packaged["version"], strict=True))
     return {
         "model": model,
@@ -58,18 +57,17 @@ def model_context(model: Model) -> dict[str, Any]:
         "highest": history.loc[history["status"] == "ok", "score"].max(),
         "features": weights.index[weights.index.isin(chosen)].tolist(),
         "span": span,
-        "guess": Guess.of(model),
+        "guess": Guess.of(estimator),
         "used_by_all": np.isclose(weights, 1).sum(),
         "leading_features_differ": weights.head(MOST_FEATURES).nunique() > 1,
-        "corrected": model.corrected_score_,
+        "corrected": model.corrected_score,
         "correction": documented("bootstrap bias correction", correct_bias),
         "weighting": documented("exponential weights", RULES[PRESETS[info["preset"]].ensembling]),
-        "threshold": getattr(model, "threshold_", None),
-        "findings": model.findings_.assign(
-            id=model.row_ids_.to_flat_index()[model.findings_["row"]]
+        "findings": model.findings.assign(
+            id=estimator.row_ids_.to_flat_index()[model.findings["row"]]
         ),
-        "procedure": _procedure(model),
-        "predictions": errors_in(_with_ids(model.out_of_fold_, model.row_ids_), info),
+        "procedure": _procedure(estimator),
+        "predictions": errors_in(_with_ids(model.out_of_fold, estimator.row_ids_), model.output),
     }
 
 
@@ -79,40 +77,41 @@ def _with_ids(out_of_fold: pd.DataFrame, ids: pd.Index) -> pd.DataFrame:
     return out_of_fold.assign(id=ids.to_flat_index()[out_of_fold["row"]])
 
 
-def _procedure(model: Model) -> dict[str, Any]:
+def _procedure(estimator: SearchEstimator) -> dict[str, Any]:
     """What the methods paragraph says was done. A model from the first release knows less."""
-    info, members, history = model.run_info_, model.recipe_["members"], model.history_
+    model = estimator.record_
+    info, members, history = model.run.as_dict(), model.recipe["members"], model.history
     limits = {
-        name: getattr(model, name) for name in ("time_budget", "max_evaluations", "max_features")
+        name: getattr(estimator, name)
+        for name in ("time_budget", "max_evaluations", "max_features")
     }
     if not (limits["time_budget"] or limits["max_evaluations"]):
         limits["time_budget"] = PRESETS[info["preset"]].default_budget
-    repeats, predicted = np.bincount(model.out_of_fold_["row"]), model.out_of_fold_["row"].nunique()
-    settings, folds = search_settings(model), info["folds"] // int(repeats.max())
+    repeats, predicted = np.bincount(model.out_of_fold["row"]), model.out_of_fold["row"].nunique()
+    settings, folds = search_settings(estimator), info["folds"] // int(repeats.max())
     is_own = not isinstance(settings["cv"], str)
     last_steps = [own[f"{kinds.learner_kind(info)}_params"] for own in members]
-    exponents = [model.recipe_["exponent"], *(own["exponent"] for own in members)]
+    exponents = [model.recipe["exponent"], *(own["exponent"] for own in members)]
     unit = "groups" if info.get("groups") else "rows"
     return {
-        "limits": info.get("limits", limits),
+        "limits": info["limits"] or limits,
         "settings": settings,
         "splitter": None if is_own else settings["cv"],
         "folds": folds,
         "repeats": int(repeats.max()),
-        "is_stratified": not kinds.is_regression(info)
-        or can_stratify(Amounts(np.arange(float(info["rows"]))), folds),
+        "is_stratified": model.target_type.can_stratify(model.run.rows, folds),
         "sampled_rows": predicted if is_own and predicted < info["rows"] else None,
         "is_holistic": "holistic_cv" not in settings["off"],
         "discarded": int((history["status"] == "discarded").sum()),
         "tried_pretreatments": kinds.PRETREATMENT in kinds.all_kinds(info, history),
-        "has_missing": model.columns_.missing_shares_ is not None,
-        "has_categories": bool(getattr(model.columns_, "categorical_", ())),
+        "has_missing": model.columns.missing_shares_ is not None,
+        "has_categories": bool(getattr(model.columns, "categorical_", ())),
         "is_screened": any(own.get("screen") for own in members),
         "has_mask": any(
             own["features"] != "all" and not (own["ranking"] or own.get("screen"))
             for own in members
         ),
-        "has_winner": info["winner"] in model.ensemble_["candidate"].tolist(),
+        "has_winner": info["winner"] in model.members["candidate"].tolist(),
         "resampled": unit if info["scoring"] in RESAMPLED_BY_ROW else "folds",
         "target_functions": sorted({own.get("target") for own in members} - {None}),
         "is_weighted": any(params.get("class_weight") for params in last_steps),

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from eca_core.analysis.estimate import NestedEstimate
 from eca_core.analysis.evaluation import Evaluation
 from eca_core.analysis.explanation import Explanation
-from eca_core.analysis.kinds import MODELS, Model
 from eca_core.analysis.panels import Panels
 from eca_core.analysis.plots.arguments import check_result
 from eca_core.analysis.report.checklist import CHECKLISTS, checklist
@@ -24,9 +24,9 @@ from eca_core.analysis.report.panels import panels_context
 from eca_core.analysis.report.study import study_context
 from eca_core.analysis.report.svg import draw
 from eca_core.analysis.report.validation import estimate_context, validation_context
-from eca_core.analysis.results import NestedEstimate, Study
-from eca_core.analysis.stored import FilePath, Result
-from eca_core.estimator import load
+from eca_core.analysis.results.stored import FilePath, SavedResult
+from eca_core.analysis.study import Study
+from eca_core.estimator import SearchEstimator, load
 from eca_core.storage import read_about, replacing
 
 
@@ -40,7 +40,7 @@ class Page(NamedTuple):
 # By the kind of result, which also names its template. A template extends `layout`, and fills the
 # blocks subject, headline, answer, evidence and methods, so it can be a page or a part of one.
 PAGES = {
-    "model": Page(Model, model_context),
+    "model": Page(SearchEstimator, model_context),
     "estimate": Page(NestedEstimate, estimate_context),
     "evaluation": Page(Evaluation, validation_context),
     "explanation": Page(Explanation, explanation_context),
@@ -60,10 +60,10 @@ _TEMPLATES.globals.update(draw=draw)
 
 
 def write_report(
-    result: Model | Result | FilePath,
+    result: SearchEstimator | SavedResult | FilePath,
     path: FilePath = "report.html",
     *,
-    include: Iterable[Model | Result | FilePath] = (),
+    include: Iterable[SearchEstimator | SavedResult | FilePath] = (),
     trusted: Iterable[Any] = (),
 ) -> Path:
     """Write one HTML file that gives the answer in words, and then the evidence for it.
@@ -99,7 +99,7 @@ def write_report(
 
 def _open(source: Any, report: FilePath, trusted: Iterable[Any]) -> Any:
     if not isinstance(source, str | os.PathLike):
-        check_result(source, *MODELS, *(page.result for page in list(PAGES.values())[1:]))
+        check_result(source, SearchEstimator, *(page.result for page in list(PAGES.values())[1:]))
         return source
     if Path(report).exists() and Path(report).samefile(source):
         raise ValueError(f"The report would replace its own source, {report}. Name another file.")

@@ -4,19 +4,21 @@ from typing import Any
 
 import pandas as pd
 
-from eca_core.analysis import kinds
-from eca_core.analysis.comparison import ALPHA, CLEAR, TOO_FEW, UNCLEAR
 from eca_core.analysis.report.citations import Method, documented
 from eca_core.analysis.report.context import CORRECTED, winners
-from eca_core.analysis.results import Study
+from eca_core.analysis.results import kinds
 from eca_core.analysis.statistics import holm, welch_test
-from eca_core.analysis.variants import REFERENCE, Baseline, variants_for
+from eca_core.analysis.study import Study
+from eca_core.analysis.study.comparison import ALPHA, CLEAR, TOO_FEW, UNCLEAR
+from eca_core.analysis.study.variants import BY_LEARNER, REFERENCE, GridBaseline
 
 
 def study_context(study: Study) -> dict[str, Any]:
     table, runs, info = study.table, study.runs, study.run_info
-    variants = variants_for(info)
-    baselines = {name: own for name in table.index if isinstance(own := variants[name], Baseline)}
+    variants = BY_LEARNER[kinds.learner_kind(info)]
+    baselines = {
+        name: own for name in table.index if isinstance(own := variants[name], GridBaseline)
+    }
     others = table.drop(index=REFERENCE, errors="ignore").sort_values("test_score_difference")
     verdicts = study.verdicts.reindex(others.index)
     return {
@@ -41,7 +43,9 @@ def study_context(study: Study) -> dict[str, Any]:
     }
 
 
-def _baseline_plugins(baseline: Baseline, runs: pd.DataFrame, info: dict[str, Any]) -> list[Method]:
+def _baseline_plugins(
+    baseline: GridBaseline, runs: pd.DataFrame, info: dict[str, Any]
+) -> list[Method]:
     """The plugins that a baseline chose. One that runs scikit-learn's model has none."""
     if baseline.estimator is not None:
         return []

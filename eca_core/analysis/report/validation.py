@@ -2,13 +2,12 @@
 
 from typing import Any
 
-from eca_core.analysis.intervals import Design
-from eca_core.analysis.nested import nested_estimate
+from eca_core.analysis.estimate import NestedEstimate, nested_estimate
 from eca_core.analysis.report.citations import Method, documented
 from eca_core.analysis.report.context import CORRECTED, errors_in, winners
-from eca_core.analysis.results import NestedEstimate
+from eca_core.analysis.results.intervals import Design
+from eca_core.analysis.results.validation import Validation
 from eca_core.analysis.statistics import wilson_interval
-from eca_core.analysis.validation import Validation
 
 WILSON = documented("Wilson's interval", wilson_interval)
 
@@ -17,7 +16,7 @@ def validation_context(result: Validation) -> dict[str, Any]:
     predictions = result.predictions
     return {
         "level": f"{100 * result.confidence:g}%",
-        "predictions": errors_in(predictions, result.run_info),
+        "predictions": errors_in(predictions, result.output),
         "batch_sizes": predictions.groupby("batch")["row"].nunique()
         if "batch" in predictions
         else None,

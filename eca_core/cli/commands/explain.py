@@ -10,7 +10,7 @@ import pandas as pd
 from eca_core import analysis
 from eca_core.analysis.explanation import Explanation
 from eca_core.cli.options.common import OUTPUT_FILE
-from eca_core.cli.options.saved import ModelAndTable, Rows, model_options
+from eca_core.cli.options.saved import ModelAndTable, NewRows, model_options
 from eca_core.cli.output import check_outputs, write_table
 from eca_core.tables import as_category, name_some
 from eca_core.tables.labels import find_label
@@ -88,7 +88,7 @@ def explain(
     click.echo(result.summary())
 
 
-def _chosen(rows: Rows, wanted: tuple[str, ...]) -> tuple[pd.DataFrame, pd.Series]:
+def _chosen(rows: NewRows, wanted: tuple[str, ...]) -> tuple[pd.DataFrame, pd.Series]:
     """The `wanted` rows, or all, under the names by which --row knows them."""
     ids = pd.Series(range(1, len(rows.X) + 1), name="row") if rows.ids is None else rows.ids
     texts = pd.Index([as_category(own) for own in ids])

@@ -34,7 +34,9 @@ def export(source: Path, out: Path, trust: tuple[str, ...]) -> None:
     model = load_model(source, trust)
     if out.suffix.lower() == ".onnx":
         model.to_onnx(out)
-        rows = "training rows" if holds_training_rows(model.estimators_) else "no training rows"
+        rows = (
+            "training rows" if holds_training_rows(model.record_.pipelines) else "no training rows"
+        )
         click.echo(f"Wrote the model to {out}. It holds {rows}.", err=True)
     else:
         write_table(_coefficients(model), out)

@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 import pandas as pd
-from sklearn.base import is_classifier
 
 from eca_core.cli.formats import TABLE_NAMES
 from eca_core.cli.options.common import OUTPUT_FILE, SHARE
@@ -45,16 +44,16 @@ def predict(
     """
     check_outputs((), (), out, given.files)
     model = given.load()
-    if probabilities and not is_classifier(model):
+    if probabilities and not hasattr(model, "predict_proba"):
         raise click.UsageError("This model predicts amounts, not classes. Try --interval 0.9.")
-    if interval and is_classifier(model):
+    if interval and not hasattr(model, "predict_interval"):
         raise click.UsageError("This model predicts classes, not amounts. Try --probabilities.")
     rows = given.read(model)
     # A model from an older file has no novelty, which is an error only if the column is wanted.
-    p_values = model.novelty(rows.X) if novelty or model.novelty_ is not None else None
+    p_values = model.novelty(rows.X) if novelty or model.record_.novelty is not None else None
     answers = _answers(model, rows.X, probabilities, interval)
     if p_values is not None:
-        _warn_of_novel_rows(pd.Series(p_values, rows.X.index), model.run_info_["rows"])
+        _warn_of_novel_rows(pd.Series(p_values, rows.X.index), model.record_.run.rows)
     write_table(answers.assign(novelty=p_values) if novelty else answers, out, rows.ids)
 
 
@@ -72,11 +71,11 @@ def _warn_of_novel_rows(p_values: pd.Series, training_rows: int) -> None:
 def _answers(
     model: Any, X: pd.DataFrame, probabilities: bool, interval: float | None
 ) -> pd.DataFrame:
-    target = model.run_info_.get("target")
+    target = model.record_.run.target
     answers = pd.DataFrame({f"predicted_{target}" if target else "prediction": model.predict(X)})
     if probabilities:
-        names = [f"probability_{label}" for label in model.classes_]
-        return answers.join(pd.DataFrame(model.predict_proba(X), columns=names))
+        columns = model.record_.output.probabilities(model.predict_proba(X))
+        return answers.join(columns.add_prefix("probability_"))
     if interval:
         answers[["lower", "upper"]] = model.predict_interval(X, interval)
     return answers

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from eca_core import analysis
-from eca_core.analysis.results import Study
-from eca_core.analysis.variants import ALL_VARIANTS, REFERENCE, check_variants
+from eca_core.analysis.study import Study
+from eca_core.analysis.study.variants import ALL_VARIANTS, REFERENCE, check_variants
 from eca_core.cli.options.common import OUTPUT_FILE
 from eca_core.cli.options.search import SearchFlags, search_options
 from eca_core.cli.options.source import Source, source_options

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 import pandas as pd
@@ -15,10 +15,8 @@ from eca_core.cli.options.search import SearchFlags
 from eca_core.cli.options.source import Samples, Source, complete
 from eca_core.cli.output import check_name, check_output
 from eca_core.cli.survival import rescuing
+from eca_core.estimator import SearchEstimator
 from eca_core.reading.layout import find_column
-
-if TYPE_CHECKING:
-    from eca_core.estimator import ECAClassifier, ECARegressor
 
 DEFAULT_FOLDS = 5
 
@@ -63,11 +61,9 @@ class NestedFlags:
             samples = samples._replace(X=X.drop(columns=batches.name))
         return model, samples, complete(batches, "batch")
 
-    def run(
-        self, model: "ECAClassifier | ECARegressor", samples: Samples, batches: pd.Series | None
-    ) -> None:
+    def run(self, model: SearchEstimator, samples: Samples, batches: pd.Series | None) -> None:
         """Estimate, print and save, if that is wanted and the search was not cut short."""
-        if not self.wanted or model.run_info_["stop_reason"] == "interrupted":
+        if not self.wanted or model.record_.run.stop_reason == "interrupted":
             return
         # Unlike a clone, a copy knows how long its search took. It drops the client.
         search = copy.copy(model).set_params(

@@ -24,7 +24,7 @@ from eca_core.tables import warn_of_data
 from eca_core.tables.origin import groups_of, has_ids_of_its_own
 
 
-class Rows(NamedTuple):
+class NewRows(NamedTuple):
     """A table for a model. All parts have the same index: the `ids`, if there are any."""
 
     X: pd.DataFrame
@@ -68,9 +68,9 @@ class ModelAndTable:
         target: str | None = None,
         group: str | None = None,
         extra: Iterable[str] = (),
-    ) -> Rows:
+    ) -> NewRows:
         """Read the model's features and the named columns, from the table and its sample sheet."""
-        columns, extra = model.columns_, tuple(extra)
+        columns, extra = model.record_.columns, tuple(extra)
         carried = self.id_column or columns.origin_.get("id_column")
         roles = Roles(target, group, carried, self.ignore, covariates=extra)
         table = self._read_table(model, roles)
@@ -89,7 +89,7 @@ class ModelAndTable:
         groups = None if specimens is None else specimens.set_axis(table.index)
         if group is not None:
             groups = complete(table[group], "group")
-        return Rows(X, y, groups, ids, table[list(extra)])
+        return NewRows(X, y, groups, ids, table[list(extra)])
 
     def _read_table(self, model: Any, roles: Roles) -> pd.DataFrame:
         if isinstance(self.table, str):

@@ -10,16 +10,21 @@ import click
 from eca_core.arguments import suggest
 from eca_core.cli.options.common import INPUT_FILE, SHARE, bundle
 from eca_core.cli.options.source import Samples, Source
+from eca_core.estimator import ESTIMATORS
 from eca_core.interfaces.plugin import STRUCTURES
 from eca_core.reading.layout import find_column
 from eca_core.registry import read_portfolio
 from eca_core.tables.labels import find_label
+from eca_core.targets import TARGETS
 
-_KINDS = ("preprocessors", "transforms", "classifiers", "regressors")
-# For each task, the flags that belong to the other. The first is a kind of plugin.
-_FOREIGN_FLAGS = {
-    "classification": ("regressors",),
-    "regression": ("classifiers", "positive", "sensitivity", "specificity"),
+_LEARNERS = ("classifiers", "regressors")
+_KINDS = ("preprocessors", "transforms", *_LEARNERS)
+# The flags that only some estimators have, with their arguments.
+_OWN_FLAGS = {
+    **{learners: learners for learners in _LEARNERS},
+    "positive": "positive_label",
+    "sensitivity": "sensitivity",
+    "specificity": "specificity",
 }
 _SECONDS = click.FloatRange(0, min_open=True)
 _COUNT = click.IntRange(1)
@@ -57,21 +62,20 @@ class SearchFlags:
     quiet: bool
 
     def __post_init__(self) -> None:
-        (other,) = _FOREIGN_FLAGS.keys() - {self.task}
-        for flag in _FOREIGN_FLAGS[self.task]:
-            if getattr(self, flag) not in (None, ()):
-                raise click.UsageError(f"--{flag} needs --task {other}.")
+        for flag, argument in _OWN_FLAGS.items():
+            if getattr(self, flag) not in (None, ()) and self.task not in _tasks_with(argument):
+                raise click.UsageError(
+                    f"--{flag} needs --task {' or '.join(_tasks_with(argument))}."
+                )
 
     def prepare(self, source: Source) -> tuple[Any, Samples]:
         """The estimator that the flags describe, and the arguments for its `fit`.
 
         A Dask client stays open till the command ends.
         """
-        from eca_core.estimator import ECAClassifier, ECARegressor
-
-        amounts, portfolio = self.task == "regression", self._portfolio()
+        portfolio = self._portfolio()
         source = replace(source, covariates=(*source.covariates, *self.always_use))
-        samples = source.read(amounts, self.quiet, self.jobs)
+        samples = source.read(TARGETS[self.task], self.quiet, self.jobs)
         given = {
             "scoring": self.scoring,
             "positive_label": self._positive_label(samples),
@@ -80,7 +84,7 @@ class SearchFlags:
             "always_use": self._always_used(samples) or None,
         }
         gigabytes = self.memory_limit
-        estimator = (ECARegressor if amounts else ECAClassifier)(
+        estimator = ESTIMATORS[self.task](
             self.preset,
             **portfolio,
             **{name: value for name, value in given.items() if value is not None},
@@ -104,11 +108,12 @@ class SearchFlags:
     def _portfolio(self) -> dict[str, Any]:
         portfolio: dict[str, Any] = read_portfolio(self.portfolio) if self.portfolio else {}
         portfolio |= {kind: list(getattr(self, kind)) for kind in _KINDS if getattr(self, kind)}
-        # One file may list the learners for both tasks.
-        foreign = _FOREIGN_FLAGS[self.task][0]
-        if portfolio.pop(foreign, None) and not {"classifiers", "regressors"} & portfolio.keys():
+        # One file may list the learners for several tasks.
+        own = f"{TARGETS[self.task].learner}s"
+        foreign = [kind for kind in _LEARNERS if kind != own and portfolio.pop(kind, None)]
+        if foreign and own not in portfolio:
             warnings.warn(
-                f"The {foreign} in {self.portfolio} have no part in {self.task}. Check --task.",
+                f"The {foreign[0]} in {self.portfolio} have no part in {self.task}. Check --task.",
                 stacklevel=2,
             )
         return portfolio
@@ -127,6 +132,10 @@ class SearchFlags:
         return [names[find_column(name, names, "--always-use", owner)] for name in self.always_use]
 
 
+def _tasks_with(argument: str) -> list[str]:
+    return [task for task, estimator in ESTIMATORS.items() if argument in estimator().get_params()]
+
+
 def _connect(address: str) -> Any:
     try:
         from distributed import Client
@@ -140,7 +149,7 @@ search_options = bundle(
     SearchFlags,
     click.option(
         "--task",
-        type=click.Choice(list(_FOREIGN_FLAGS)),
+        type=click.Choice(list(TARGETS)),
         default="classification",
         help="Whether the target holds labels (the default) or amounts.",
     ),

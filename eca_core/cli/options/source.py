@@ -13,10 +13,10 @@ from eca_core.cli.options.layout import labels_layout_options, layout_options
 from eca_core.reading import Layout, Roles, read_samples
 from eca_core.reading.samples import assign_roles
 from eca_core.reading.sources import Paths, is_folder
-from eca_core.tables import check_amounts, check_labels, name_row, name_some
+from eca_core.tables import name_row, name_some
 from eca_core.tables.origin import groups_of
+from eca_core.targets import Classes, Target
 
-_CLASSES_SHOWN = 10
 # What the names of subfolders are called as a target.
 SUBFOLDERS = "class"
 
@@ -49,7 +49,9 @@ class Source:
         """The files that are read, for `check_output`."""
         return [*files_of(self.table), *filter(None, [self.labels])]
 
-    def read(self, amounts: bool = False, quiet: bool = True, jobs: int | None = None) -> Samples:
+    def read(
+        self, kind: type[Target] = Classes, quiet: bool = True, jobs: int | None = None
+    ) -> Samples:
         """Read the table and the sample sheet, and take the features apart from the rest.
 
         Unless `quiet`, say what was read, so that a misreading shows before the search has run.
@@ -58,7 +60,7 @@ class Source:
         if target is None:
             raise click.UsageError("Missing option '--target': name the column to predict.")
         named = target, self.group, self.id_column, self.ignore, self.categorical
-        roles = Roles(*named, amounts, self.covariates)
+        roles = Roles(*named, kind.is_continuous, self.covariates)
         if not isinstance(self.table, str):
             layout = self.layout.with_workers(jobs, progress=not quiet)
             reading = read_samples(self.table, roles, layout, self.labels, self.labels_layout)
@@ -75,15 +77,15 @@ class Source:
         if X.columns.empty:
             raise ValueError(f"{self.table} has no column left to learn from.")
         groups = groups_of(table) if self.group is None else complete(table[self.group], "group")
-        y = table[target] if amounts else complete(table[target], "label")
-        (check_amounts if amounts else check_labels)(y, len(y))
+        y = table[target] if kind.is_continuous else complete(table[target], "label")
+        kind.checked(y, len(y))
         if self.id_column is not None and self.id_column in table:
             ids = pd.Index(table[self.id_column])  # Results then name the rows as the user does.
             X, y = X.set_axis(ids), y.set_axis(ids)
             groups = None if groups is None else groups.set_axis(ids)
         samples = Samples(X, y, groups)
         if not quiet:
-            click.echo(_describe(samples, amounts), err=True)
+            click.echo(_describe(samples, kind), err=True)
         return samples
 
 
@@ -105,7 +107,7 @@ def complete(column: pd.Series, noun: str) -> pd.Series:
     return column
 
 
-def _describe(samples: Samples, amounts: bool) -> str:
+def _describe(samples: Samples, kind: type[Target]) -> str:
     X, y, groups = samples
     text = [name for name, dtype in X.dtypes.items() if dtype.kind == "O"]
     return (
@@ -113,20 +115,8 @@ def _describe(samples: Samples, amounts: bool) -> str:
         + ("" if groups is None else f" in {groups.nunique():,} groups")
         + f", {X.shape[1]:,} feature{'s' * (X.shape[1] > 1)}"
         + (f" (text in {name_some(text)})" if text else "")
-        + f" and {_describe_amounts(y) if amounts else _describe_classes(y)}."
+        + f" and {kind.in_words(y)}."
     )
-
-
-def _describe_amounts(y: pd.Series) -> str:
-    amounts = check_amounts(y, len(y))
-    return f"a target from {amounts.min():g} to {amounts.max():g}"
-
-
-def _describe_classes(y: pd.Series) -> str:
-    counts = y.value_counts().sort_index()
-    sizes = [f"{label} ({rows:,})" for label, rows in counts.iloc[:_CLASSES_SHOWN].items()]
-    more = " and more" if len(counts) > _CLASSES_SHOWN else ""
-    return f"{len(counts):,} classes: {', '.join(sizes)}{more}"
 
 
 source_options = bundle(

@@ -1,5 +1,6 @@
 """Amounts, as a search learns them. Predictions have one column."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -45,8 +46,7 @@ class Amounts(Target):
         scoring = RMSE if scoring is None else scoring
         super().__init__(y, groups, scoring)
         self.scorer = None if scoring == RMSE else scorer_for(scoring)
-        count = min(MOST_STRATA, max(1, len(y) // STRATUM_ROWS))
-        self.strata = by_rank(y, count)
+        self.strata = by_rank(y, _strata_for(len(y)))
         self.coded = np.asarray(y, float)
         self._deviation = float(y.std()) or 1.0
 
@@ -70,6 +70,11 @@ class Amounts(Target):
     @property
     def constant_guess(self) -> Floats:
         return self.y.mean(keepdims=True)
+
+    @classmethod
+    def can_stratify(cls, rows: int, folds: int) -> bool:
+        count = _strata_for(rows)
+        return count > 1 and math.ceil(rows / count) >= folds
 
     def predict(self, model: Any, X: Any) -> Floats:
         return np.reshape(model.predict(X), (-1, 1))
@@ -126,3 +131,7 @@ class Amounts(Target):
 
     def _advice(self, rows: Indices) -> str:
         return "Choose a scorer for regression, such as neg_mean_absolute_error or r2."
+
+
+def _strata_for(rows: int) -> int:
+    return min(MOST_STRATA, max(1, rows // STRATUM_ROWS))

@@ -1,30 +1,31 @@
 """Many searches on parts of one table, each scored on rows that it never saw."""
 
 import os
-import secrets
-import sys
-import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from numbers import Integral
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from eca_core.analysis.held_out import HeldOut, positive_of
-from eca_core.analysis.kinds import MODELS, Model, chain_text, required_kinds
+from eca_core.analysis.results.kinds import chain_text, check_estimator
+from eca_core.analysis.runs.engine import Commentary, Run, Runs, duration
+from eca_core.analysis.runs.held_out import HeldOut
+from eca_core.estimator import SearchEstimator
 from eca_core.estimator.arguments import options_from
 from eca_core.global_state import ignoring_warnings
+from eca_core.model.fitted import FittedModel
 from eca_core.model.structure import Structure, find_structure
 from eca_core.numerics import Indices
 from eca_core.pipeline import as_plain
 from eca_core.review import Review, Reviewer, for_specimens
 from eca_core.search import Switches
 from eca_core.search.journal.fingerprints import digest_of
-from eca_core.search.journal.runs import Record, RunFolder
+from eca_core.search.journal.runs import Record
 from eca_core.search.presets import PRESETS
 from eca_core.storage.packages import library_versions
 from eca_core.tables import Table, TypeColumns, as_table, take_rows, warn_of_data
@@ -32,7 +33,7 @@ from eca_core.tables.labels import as_declared
 from eca_core.tables.messages import collecting_data_warnings
 from eca_core.tables.origin import groups_of, stated_structure
 from eca_core.tables.raw import column_names
-from eca_core.targets import Classes, Fold, Target
+from eca_core.targets import Fold, Target
 from eca_core.targets.naming import target_name
 from eca_core.targets.scorers import shown
 
@@ -45,7 +46,7 @@ RARE_CLASSES = "Some classes have fewer"
 
 
 @dataclass(frozen=True)
-class Rows:
+class LabelledRows:
     """Checked rows, with their labels and groups."""
 
     X: Table
@@ -57,37 +58,34 @@ class Rows:
         """What counts as independent."""
         return "rows" if self.groups is None else "groups"
 
-    def take(self, positions: Indices) -> "Rows":
+    def take(self, positions: Indices) -> "LabelledRows":
         groups = None if self.groups is None else self.groups[positions]
-        return Rows(take_rows(self.X, positions), self.y[positions], groups)
+        return LabelledRows(take_rows(self.X, positions), self.y[positions], groups)
 
 
 class Experiment:
-    """The searches of a study or a nested estimate: their input, seeds, resuming and progress."""
+    """The searches of a study or a nested estimate: their input, and what each records."""
 
-    def __init__(self, estimator: Model, X: Any, y: Any, groups: Any) -> None:
+    def __init__(self, estimator: SearchEstimator, X: Any, y: Any, groups: Any) -> None:
         _check_estimator(estimator)
         self.estimator = estimator
         self.options = options_from(estimator.get_params(deep=False))
         table = as_table(X)
         groups = groups_of(X) if groups is None else groups
-        self._folder = RunFolder(self.options.run_dir)
+        self.runs = Runs(self.options.run_dir, self.options.seed)
         target = estimator.target_for(y, groups, len(table))
         self._given_groups, self.review = target.groups, Review(len(table))
         # A folder from before rows were reviewed goes on with the splits that it began with.
-        if self._folder.would_check("keep_rows"):
+        if self.runs.folder.would_check("keep_rows"):
             # Each search sets aside its own gross errors, but every row is tested.
             self.review = Reviewer.of(table, target, self.options.always_use).review(keep_rows=True)
         self.target: Target = self.review.apply(table, target)[1]
-        self.rows = Rows(table, self.target.y, self.target.groups)
+        self.rows = LabelledRows(table, self.target.y, self.target.groups)
         # A name only if the user gave one, since nothing follows from the name of a callable.
         self.scoring = estimator.scoring or self.target.scoring
-        self.is_regression = self.target.task == "regression"
         self._target_name = target_name(y)
         self.warnings: list[str] = []
         self.copied_rows = 0
-        seed = self.options.seed
-        self._seed = self._folder.earlier_seed(secrets.randbits(31)) if seed is None else seed
 
     @cached_property
     def structure(self) -> Structure:
@@ -105,7 +103,7 @@ class Experiment:
         specimens = self.review.specimens
         return cv if specimens is None else for_specimens(cv, max(specimens) + 1)
 
-    def target_of(self, rows: Rows) -> Target:
+    def target_of(self, rows: LabelledRows) -> Target:
         """The target for part of the rows, or for shuffled labels."""
         if rows is self.rows:
             return self.target
@@ -130,47 +128,23 @@ class Experiment:
             "labels (y)": digest_of(self.rows.y),
             "groups": digest_of(self._given_groups),
         } | {name: digest_of(settings[name]) for name in settings if name not in RUNTIME_SETTINGS}
-        self._folder.begin(fingerprints | dict(more), self._seed)
-
-    def seed(self, number: int) -> int:
-        """The seed of a repeat or a fold; that of the first is the user's."""
-        return (self._seed + number) % 2**32
+        self.runs.begin(fingerprints | dict(more))
 
     def run(
-        self, runs: Mapping[str, Callable[[str], Record]], verbose: bool, needed: str = "test_score"
-    ) -> list[Record]:
-        """The record of each named run.
-
-        A run is done, given its name, unless the `run_dir` has a record with the key `needed`.
-        """
-        found = {name: self._folder.read(name) or {} for name in runs}
-        records = {name: record for name, record in found.items() if needed in record}
-        waiting = [name for name in runs if name not in records]
-        if verbose:
-            print(self._forecast(len(waiting), len(records)), file=sys.stderr, flush=True)
-        start = time.monotonic()
-        for done, name in enumerate(waiting, 1):
-            records[name] = record = runs[name](name)
-            self._folder.write(name, record)
-            if verbose:
-                left = (time.monotonic() - start) / done * (len(waiting) - done)
-                score = shown(self.target.scoring, record["test_score"])[1]
-                print(
-                    f"[{len(records)}/{len(runs)}] {name}: test score {score:.3f} "
-                    f"in {duration(record['seconds'])}"
-                    + f"; about {duration(left)} left"
-                    * (left > 0),
-                    file=sys.stderr,
-                    flush=True,
-                )
-        return [records[name] for name in runs]
+        self, runs: Mapping[str, Run], verbose: bool, needed: str = "test_score"
+    ) -> dict[str, Record]:
+        """See `Runs.do`."""
+        budget, earlier = self.options.time_budget, getattr(self.estimator, "record_", None)
+        commentary = Commentary(
+            self._in_words, budget or (earlier and _seconds(earlier)), bool(budget)
+        )
+        return self.runs.do(runs, needed, commentary if verbose else None)
 
     def search(
-        self, name: str, rows: Rows, split: Fold, seed: int, **params: Any
-    ) -> tuple[Any, HeldOut, Record]:
+        self, journal: Path | None, rows: LabelledRows, split: Fold, seed: int, **params: Any
+    ) -> tuple[FittedModel, HeldOut, Record]:
         """The user's search, with `params` replaced: its model, predictions, result and cost."""
         train = rows.take(split[0])
-        journal = self._folder.journal(name)
         is_resumed = journal is not None and journal.exists()
         params = {"cv": self.splitter(self.estimator.cv)} | params
         model = clone(self.estimator).set_params(**params, random_state=seed, run_dir=journal)
@@ -180,57 +154,59 @@ class Experiment:
         with ignoring_warnings(message=told), collecting_data_warnings():
             model.fit(train.X, as_declared(train.y), groups=train.groups)
         cpu = cpu_seconds() - cpu
-        info, history, best = model.run_info_, model.history_, model.best_config_
-        if info["stop_reason"] == "interrupted":
+        fitted = model.record_
+        history, best = fitted.history, fitted.best_config
+        if fitted.run.stop_reason == "interrupted":
             raise KeyboardInterrupt  # A search that was cut short must not pass for a whole one.
         first = history[history["generation"] == history["generation"].min()]
-        held_out, score = self.test(model, rows, split[1])
+        held_out, score = self.test(model, rows, split[1], fitted.threshold)
         return (
-            model,
+            fitted,
             held_out,
             {
-                "cv_score": float(model.best_score_),
+                "cv_score": float(fitted.best_score),
                 "test_score": score,
-                "seconds": _seconds(model),
+                "seconds": _seconds(fitted),
                 "cpu_seconds": None if is_resumed or self.options.client else cpu,
                 "candidates": len(history),
                 "first_failed": float(first["status"].isin(FAILURES).mean()),
-                "stop_reason": info["stop_reason"],
+                "stop_reason": fitted.run.stop_reason,
                 "n_features": len(best["features"]),
                 "pretreatments": chain_text(step["name"] for step in best["pretreatments"]),
-                **{kind: best[kind] for kind in required_kinds(info)},
+                **{kind: best[kind] for kind in ("preprocessor", "transform", self.target.learner)},
                 "train_rows": len(train.y),
                 "test_rows": len(split[1]),
             },
         )
 
-    def test(self, model: Any, rows: Rows, positions: Indices) -> tuple[HeldOut, float]:
+    def test(
+        self, model: Any, rows: LabelledRows, positions: Indices, threshold: float | None = None
+    ) -> tuple[HeldOut, float]:
         """A model's predictions for some of the rows, and their score."""
         target, test = self.target_of(rows), rows.take(positions)
-        outputs, threshold = target.predict(model, test.X), getattr(model, "threshold_", None)
-        held_out = HeldOut.of(positions, outputs, threshold)
+        held_out = HeldOut.of(positions, target.predict(model, test.X), threshold)
         if target.needs_model and target.scorer:
             return held_out, float(target.scorer(model, test.X, test.y))
-        return held_out, held_out.score(target, self.scoring, rows.X)
+        return held_out, held_out.score(target, rows.X)
 
     def run_info(self) -> dict[str, Any]:
         """See `Study`."""
         groups, estimator = self.rows.groups, self.estimator
         return {
-            "task": self.target.task,
+            "task": self.target.name,
             "target": self._target_name,
             "structure": self.structure.describe(),
             "preset": self.options.preset_name,
             "scoring": self.target.scoring,
-            "seed": self._seed,
+            "seed": self.runs.seed(0),
             "time_budget": self.options.time_budget,
             "max_evaluations": self.options.max_evaluations,
             "max_features": estimator.max_features,
             "search": search_settings(estimator),
             "rows": len(self.rows.y),
             "features": self.rows.X.shape[1],
-            "classes": self.target.outputs if isinstance(self.target, Classes) else None,
-            "positive_label": positive_of(self.target),
+            "classes": len(self.target.class_sizes()) or None,
+            "positive_label": self.target.positive,
             "groups": None if groups is None else int(groups.max()) + 1,
             "groups_found": self.review.specimens is not None,
             "copied_rows": self.copied_rows,
@@ -238,13 +214,9 @@ class Experiment:
             "versions": library_versions(),
         }
 
-    def _forecast(self, waiting: int, finished: int) -> str:
-        count = f"Runs to do: {waiting}" + f" ({finished} more are already done)" * (finished > 0)
-        if each := self.options.time_budget:
-            return f"{count}. That will take up to about {duration(waiting * each)}."
-        if hasattr(self.estimator, "history_"):
-            return f"{count}. That will take about {duration(waiting * _seconds(self.estimator))}."
-        return f"{count}. With no time_budget, the time left is known after the first."
+    def _in_words(self, record: Record) -> str:
+        score = shown(self.target.scoring, record["test_score"])[1]
+        return f"test score {score:.3f} in {duration(record['seconds'])}"
 
 
 def runs_table(records: list[Record]) -> pd.DataFrame:
@@ -254,7 +226,7 @@ def runs_table(records: list[Record]) -> pd.DataFrame:
     return table.fillna({"pretreatments": ""})
 
 
-def search_settings(estimator: Model) -> dict[str, Any]:
+def search_settings(estimator: SearchEstimator) -> dict[str, Any]:
     """The arguments besides the limits that a methods paragraph tells of, as plain values."""
     arguments, cv = estimator.get_params(deep=False), estimator.cv
     forced, rates = arguments["always_use"], ("sensitivity", "specificity")
@@ -276,23 +248,13 @@ def cpu_seconds() -> float:
     return sum(os.times()[:4])
 
 
-def duration(seconds: float) -> str:
-    if seconds < 100:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
-
-
-def _seconds(model: Any) -> float:
+def _seconds(model: FittedModel) -> float:
     """What a fitted model took. The history's clock also counts the calls before a resumption."""
-    return max(model.run_info_["seconds"], float(model.history_["elapsed"].max()))
+    return max(model.run.seconds, float(model.history["elapsed"].max()))
 
 
 def _check_estimator(estimator: Any) -> None:
-    if not isinstance(estimator, MODELS):
-        raise TypeError(
-            "The first argument must be the search to repeat, such as "
-            f"ECAClassifier(time_budget=30), not a {type(estimator).__name__}."
-        )
+    check_estimator(estimator, "the search to repeat, such as ECAClassifier(time_budget=30)")
     cv = estimator.cv
     is_rule = cv is None or isinstance(cv, Integral) or hasattr(cv, "get_n_splits")
     if not is_rule or hasattr(cv, "test_fold"):

@@ -1,28 +1,42 @@
-"""The kinds of model, and the kinds of plugin in their pipelines."""
+"""The kind of model behind a result, and the kinds of plugin in its pipelines."""
 
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
+from sklearn.utils.validation import check_is_fitted
 
-from eca_core.estimator import ECAClassifier, ECARegressor
+from eca_core.estimator import SearchEstimator
+from eca_core.model.fitted import FittedModel
 from eca_core.registry import Kind
-
-Model = ECAClassifier | ECARegressor
-MODELS = ECAClassifier, ECARegressor
+from eca_core.targets import Target, target_type
 
 PRETREATMENT = "pretreatment"
 NO_PRETREATMENT = "none"
 
 
-def is_regression(run_info: Mapping[str, Any]) -> bool:
-    # Files of format 1 name no task.
-    return run_info.get("task") == "regression"
+def check_estimator(given: Any, wanted: str, advice: str = "") -> None:
+    """Refuse a first argument that is none of our estimators, and say what is `wanted`."""
+    if not isinstance(given, SearchEstimator):
+        name = type(given).__name__
+        raise TypeError(f"The first argument must be {wanted}, not a {name}. {advice}".strip())
+
+
+def record_in(model: Any) -> FittedModel:
+    """What a user's model learned, if it is one of ours and is fitted."""
+    wanted = "a fitted ECAClassifier or ECARegressor"
+    check_estimator(model, wanted, "`load` opens a model's file.")
+    check_is_fitted(model)
+    return model.record_
+
+
+def kind_of_target(run_info: Mapping[str, Any]) -> type[Target]:
+    return target_type(run_info.get("task"))
 
 
 def learner_kind(run_info: Mapping[str, Any]) -> Kind:
-    return "regressor" if is_regression(run_info) else "classifier"
+    return kind_of_target(run_info).learner
 
 
 def required_kinds(run_info: Mapping[str, Any]) -> tuple[Kind, ...]:

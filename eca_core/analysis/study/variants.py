@@ -11,7 +11,6 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
-from eca_core.analysis.kinds import is_regression
 from eca_core.arguments import suggest
 from eca_core.interfaces.plugin import STRUCTURES
 from eca_core.numerics import Floats
@@ -40,7 +39,7 @@ class Variant:
 
 
 @dataclass(frozen=True)
-class Baseline:
+class GridBaseline:
     """One classifier or regressor on all features, tuned by a grid search.
 
     Attributes
@@ -90,7 +89,7 @@ _USUAL_PRETREATMENTS: dict[str, Sequence[Chain]] = {
     "counts": [[("log_cpm", {})], [("clr", {})]],
 }
 
-_PLS = Baseline(
+_PLS = GridBaseline(
     "PLS-DA, grid search over factors and pretreatments",
     "pls_da",
     {"n_factors": list(range(1, 26))},
@@ -98,7 +97,7 @@ _PLS = Baseline(
     pretreatments=_USUAL_PRETREATMENTS,
     structures=("ordered",),
 )
-_ELASTIC_NET = Baseline(
+_ELASTIC_NET = GridBaseline(
     "elastic net, grid search",
     "elastic_net",
     {"alpha": np.geomspace(1, 0.01, 12).tolist(), "l1_ratio": [0.1, 0.5, 0.9]},
@@ -122,17 +121,17 @@ _SIMPLIFICATIONS = {
     "no_importance_prior": Variant("first features drawn at random", ("importance_prior",)),
 }
 
-VARIANTS: dict[str, Variant | Baseline] = {
+VARIANTS: dict[str, Variant | GridBaseline] = {
     **_ABLATIONS,
     "simple_classifier": Variant("naive Bayes only", params={"classifiers": ["naive_bayes"]}),
     **_SIMPLIFICATIONS,
-    "baseline_svm": Baseline(
+    "baseline_svm": GridBaseline(
         "Gaussian SVM, grid search",
         "svm_rbf",
         {"C": _decades(-2, 4), "gamma": _decades(-5, 2)},
         _SoftmaxSVC(),
     ),
-    "baseline_forest": Baseline(
+    "baseline_forest": GridBaseline(
         "random forest, grid search",
         "random_forest",
         {"n_estimators": [10, 50, 150, 500]},
@@ -149,18 +148,18 @@ VARIANTS: dict[str, Variant | Baseline] = {
     ),
 }
 
-REGRESSION_VARIANTS: dict[str, Variant | Baseline] = {
+REGRESSION_VARIANTS: dict[str, Variant | GridBaseline] = {
     **_ABLATIONS,
     "simple_regressor": Variant("ridge regression only", params={"regressors": ["ridge"]}),
     **_SIMPLIFICATIONS,
-    "baseline_svm": Baseline(
+    "baseline_svm": GridBaseline(
         "Gaussian support vector regression, grid search",
         "svr",
         {"regressor__C": _decades(-1, 2), "regressor__gamma": _decades(-5, 0)},
         TransformedTargetRegressor(SVR(), transformer=StandardScaler(), check_inverse=False),
         preprocessors=("standardize",),
     ),
-    "baseline_forest": Baseline(
+    "baseline_forest": GridBaseline(
         "random forest, grid search",
         "random_forest",
         {"n_estimators": [10, 50, 150, 500]},
@@ -176,12 +175,9 @@ REGRESSION_VARIANTS: dict[str, Variant | Baseline] = {
     "baseline_elastic_net": _ELASTIC_NET,
 }
 
+# By the kind of plugin that ends a pipeline.
+BY_LEARNER = {"classifier": VARIANTS, "regressor": REGRESSION_VARIANTS}
 ALL_VARIANTS = VARIANTS | REGRESSION_VARIANTS
-
-
-def variants_for(run_info: Mapping[str, Any]) -> dict[str, Variant | Baseline]:
-    """All variants of the task that `run_info` names."""
-    return REGRESSION_VARIANTS if is_regression(run_info) else VARIANTS
 
 
 def check_variants(

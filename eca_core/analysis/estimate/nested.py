@@ -1,40 +1,43 @@
 """An honest score: the whole search, repeated inside outer folds."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from eca_core.analysis import kinds
-from eca_core.analysis.experiment import Experiment, Rows, runs_table
-from eca_core.analysis.held_out import HeldOut, describe_rows
-from eca_core.analysis.intervals import (
+from eca_core.analysis.estimate.folds import outer_folds
+from eca_core.analysis.estimate.interval import (
     OF_METRIC,
-    SCORERS_AS_METRICS,
     UNSEEN,
-    Design,
-    check_confidence,
+    effective_trials,
     interval_method,
     interval_of,
     pseudo_values,
 )
-from eca_core.analysis.metrics import UNDEFINED, balanced_share, share
-from eca_core.analysis.permutations import DESCRIPTIONS, Scheme, choose_scheme, permute
-from eca_core.analysis.results import NestedEstimate
-from eca_core.analysis.splits import can_stratify, check_splits, outer_folds
+from eca_core.analysis.estimate.permutations import DESCRIPTIONS, Scheme, choose_scheme, permute
+from eca_core.analysis.estimate.result import NestedEstimate
+from eca_core.analysis.results import kinds
+from eca_core.analysis.results.intervals import check_confidence
+from eca_core.analysis.results.rows import describe_rows
+from eca_core.analysis.runs.engine import Run
+from eca_core.analysis.runs.experiment import Experiment, LabelledRows, runs_table
+from eca_core.analysis.runs.held_out import HeldOut
+from eca_core.analysis.runs.splits import check_splits
 from eca_core.analysis.statistics import corrected_margin, permutation_p_value
 from eca_core.arguments import check_count
+from eca_core.estimator import SearchEstimator
 from eca_core.search.journal.fingerprints import digest_of
 from eca_core.search.journal.runs import Record
 from eca_core.tables import aligned
-from eca_core.targets import Classes, Fold
+from eca_core.targets import Fold
 from eca_core.targets.scorers import SHARE, range_of
 
 # The jackknife scores all rows once for each part that it leaves out, so many folds are joined.
@@ -45,7 +48,7 @@ MOST_DRAWS = 100
 
 
 def nested_estimate(
-    estimator: kinds.Model,
+    estimator: SearchEstimator,
     X: Any,
     y: ArrayLike,
     groups: ArrayLike | None = None,
@@ -106,18 +109,20 @@ def nested_estimate(
     check_splits(experiment, given, "outer fold", groups, batches)
     experiment.begin("estimate", {"outer folds": digest_of(given)})
 
-    scheme = _scheme(experiment) if permutations else "rows"
+    scheme = (
+        choose_scheme(experiment.target.design, experiment.rows.groups) if permutations else "rows"
+    )
     true = _Series(experiment, "fold", experiment.rows, given)
     shuffled = [_permuted(experiment, scheme, number, cv) for number in range(permutations)]
     runs = {name: run for series in (true, *shuffled) for name, run in series.runs().items()}
     # The first release kept no predictions of permutations, and a pooled score needs them.
     needed = "probabilities" if experiment.target.pooled else "test_score"
-    records = dict(zip(runs, experiment.run(runs, verbose, needed), strict=True))
+    records = experiment.run(runs, verbose, needed)
     chance = [series.score(records) for series in shuffled]
     info = experiment.run_info() | {
         "pooled": experiment.target.pooled,
         "stratified": isinstance(cv, Integral | None)
-        and can_stratify(experiment.target, len(given)),
+        and experiment.target.can_stratify(len(experiment.rows.y), len(given)),
         "permutation": DESCRIPTIONS[scheme] if permutations else None,
     }
     return _estimate(true, records, described, info, chance, confidence)
@@ -129,10 +134,10 @@ class _Series:
 
     experiment: Experiment
     prefix: str
-    rows: Rows
+    rows: LabelledRows
     folds: list[Fold]
 
-    def runs(self) -> dict[str, Callable[[str], Record]]:
+    def runs(self) -> dict[str, Run]:
         return {
             f"{self.prefix}-{number}": partial(self._run, number)
             for number in range(len(self.folds))
@@ -150,30 +155,23 @@ class _Series:
         return float(np.mean([records[name]["test_score"] for name in self.runs()]))
 
     def pooled_score(self, parts: Sequence[HeldOut]) -> float:
-        target, scoring = self.experiment.target_of(self.rows), self.experiment.scoring
-        return HeldOut.pooled(parts).score(target, scoring, self.rows.X)
+        return HeldOut.pooled(parts).score(self.experiment.target_of(self.rows), self.rows.X)
 
-    def _run(self, number: int, name: str) -> Record:
-        seed = self.experiment.seed(number)
-        model, held_out, record = self.experiment.search(name, self.rows, self.folds[number], seed)
+    def _run(self, number: int, journal: Path | None) -> Record:
+        seed = self.experiment.runs.seed(number)
+        model, held_out, record = self.experiment.search(
+            journal, self.rows, self.folds[number], seed
+        )
         record["probabilities"] = held_out.outputs.tolist()
-        if held_out.has_thresholds:
-            record["threshold"] = float(held_out.thresholds[0])
+        if model.threshold is not None:
+            record["threshold"] = float(model.threshold)
         if self.rows is not self.experiment.rows:
             return record
-        return {"fold": number} | record | {"features": model.best_config_["features"]}
-
-
-def _scheme(experiment: Experiment) -> Scheme:
-    target = experiment.target
-    values = (
-        target.y[:, None] if experiment.is_regression else np.eye(target.outputs)[target.strata]
-    )
-    return choose_scheme(values, target.groups)
+        return {"fold": number} | record | {"features": model.best_config["features"]}
 
 
 def _permuted(experiment: Experiment, scheme: Scheme, number: int, cv: Any) -> _Series:
-    rows, rng = experiment.rows, np.random.default_rng([experiment.seed(0), number])
+    rows, rng = experiment.rows, np.random.default_rng([experiment.runs.seed(0), number])
     # The first release had no such scheme, so its records must not be taken for these.
     prefix = f"{'traded-' * (scheme == 'both')}permutation-{number}-fold"
     for _ in range(MOST_DRAWS):
@@ -181,7 +179,7 @@ def _permuted(experiment: Experiment, scheme: Scheme, number: int, cv: Any) -> _
         # Folds that are stratified by the true labels would favour those.
         with suppress(ValueError):
             folds = outer_folds(experiment, shuffled, cv)
-            if experiment.is_regression or len(np.unique(shuffled.y)) == experiment.target.outputs:
+            if experiment.target_of(shuffled).outputs == experiment.target.outputs:
                 return _Series(experiment, prefix, shuffled, folds)
     raise ValueError(
         "Shuffled labels keep leaving an outer fold without a class to train on. A permutation "
@@ -201,7 +199,7 @@ def _estimate(
     runs = runs_table([records[name] for name in series.runs()]).drop(columns="probabilities")
     if target.pooled:
         # Such a fold's own score would be inflated.
-        runs.loc[[not part.has_every_class(target) for part in parts], "test_score"] = np.nan
+        runs.loc[[bool(target.absent(part.rows)) for part in parts], "test_score"] = np.nan
     features = Counter(name for names in runs.pop("features") for name in names)
     held_out = HeldOut.pooled(parts)
     out_of_fold = pd.DataFrame(
@@ -212,17 +210,15 @@ def _estimate(
             "prediction": held_out.labels(target),
         }
     ).join(described.set_index("row"), on="row")
-    if held_out.has_thresholds:
-        out_of_fold["threshold"] = held_out.thresholds
-    probabilities = pd.DataFrame(index=out_of_fold.index)
-    if isinstance(target, Classes):
-        probabilities = pd.DataFrame(held_out.outputs, columns=target.classes)
+    if held_out.threshold is not None:
+        out_of_fold["threshold"] = held_out.threshold
     scoring, margin = series.experiment.scoring, _margin(series, parts, runs, confidence)
-    trials = _trials(out_of_fold, scoring, confidence) if isinstance(target, Classes) else 1.0
+    is_share, table = range_of(scoring) == SHARE, series.rows.X
+    trials = effective_trials(out_of_fold, scoring, confidence) if is_share else 1.0
     interval = interval_of(score, margin, scoring, trials, confidence)
-    method, table = interval_method(scoring, target.pooled), series.rows.X
+    method = interval_method(scoring, target.pooled)
     # A share's interval holds Wilson's already.
-    if range_of(scoring) != SHARE:
+    if not is_share:
         widened = target.widened(score, interval, held_out.rows, confidence, table)
         interval, method = widened, method + UNSEEN * (widened != interval)
     guess = target.constant_score(held_out.rows, table=table)
@@ -234,14 +230,14 @@ def _estimate(
         interval_method=method,
         folds=runs,
         out_of_fold=out_of_fold,
-        probabilities=probabilities,
+        probabilities=target.output.probabilities(held_out.outputs),
         features=_shares(features.most_common(), ["feature"], len(runs)),
         plugins=_shares(_plugin_counts(runs, info), ["kind", "name"], len(runs)),
         p_value=permutation_p_value(score, chance) if chance else None,
         permuted_scores=np.array(chance, float),
     )
-    if isinstance(scoring, str) and scoring in SCORERS_AS_METRICS:
-        metric, sign = SCORERS_AS_METRICS[scoring]
+    if isinstance(scoring, str) and scoring in target.output.scorers_as_metrics:
+        metric, sign = target.output.scorers_as_metrics[scoring]
         low, high = sorted((sign * estimate.metrics.loc[metric].to_numpy()[1:]).tolist())
         if low < high:
             return replace(estimate, interval=(low, high), interval_method=OF_METRIC)
@@ -256,16 +252,6 @@ def _margin(series: _Series, parts: list[HeldOut], runs: pd.DataFrame, confidenc
     joined = [HeldOut.pooled(parts[start::count]) for start in range(count)]
     pseudo = pseudo_values(series.pooled_score, joined)
     return corrected_margin(pseudo, test_to_train * len(parts) / count, confidence)
-
-
-def _trials(out_of_fold: pd.DataFrame, scoring: Any, confidence: float) -> float:
-    """The effective number of tested rows. For any score but accuracy, rare classes limit it."""
-    labels = pd.factorize(out_of_fold["label"])[0]
-    hits = (out_of_fold["label"] == out_of_fold["prediction"]).to_numpy()
-    measure = UNDEFINED if scoring == "accuracy" else balanced_share(hits, labels)
-    return Design.of(out_of_fold).trials(
-        share(hits) if measure is UNDEFINED else measure, confidence
-    )
 
 
 def _plugin_counts(runs: pd.DataFrame, info: dict[str, Any]) -> list[tuple[str, str, int]]:

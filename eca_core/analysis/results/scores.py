@@ -1,8 +1,8 @@
-"""How scores and metrics are shown to a reader."""
+"""How scores are shown to a reader."""
 
-import math
 from typing import Any, NamedTuple
 
+from eca_core.targets.naming import amount
 from eca_core.targets.scorers import shown
 
 
@@ -44,24 +44,3 @@ def guess_in_words(name: str, guess: str, is_better: bool) -> str:
 def of_target(run_info: dict[str, Any]) -> str:
     """The words that name the target after a score, if the target had a name."""
     return f" for {name!r}" if (name := run_info.get("target")) else ""
-
-
-def amount(value: float, plus: str = "") -> str:
-    """A number in the target's unit, whatever its size, with at least three significant digits."""
-    is_whole = math.isfinite(value) and 99.95 <= abs(value) < 1e9
-    return f"{value:{plus}z{'.0f' if is_whole else '#.3g'}}"
-
-
-def metric_value(name: str, value: float) -> str:
-    """The value of one of a validation's metrics."""
-    if math.isnan(value):
-        return "undefined"
-    return amount(value) if name in ("rmse", "bias", "rpd") else f"{value:z.3f}"
-
-
-def metric_text(name: str, value: float, low: float, high: float) -> str:
-    """A metric's value, with its interval if it has one."""
-    bounds = (
-        "" if math.isnan(low) else f" ({metric_value(name, low)} to {metric_value(name, high)})"
-    )
-    return metric_value(name, value) + bounds

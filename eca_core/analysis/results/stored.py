@@ -10,7 +10,7 @@ FilePath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
+class SavedResult:
     """A result as plain data. `kind` names it in its file, and names its page's template."""
 
     kind: ClassVar[str]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from eca_core.analysis.statistics import corrected_paired_test, holm, limiting_p_value, welch_test
-from eca_core.analysis.variants import REFERENCE
+from eca_core.analysis.study.variants import REFERENCE
 
 MEASURES = ("cv_score", "test_score", "seconds")
 

@@ -3,25 +3,27 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eca_core.analysis.baselines import run_baseline
-from eca_core.analysis.experiment import Experiment, runs_table
-from eca_core.analysis.kinds import Model
-from eca_core.analysis.results import Study
-from eca_core.analysis.splits import check_splits, distinct_halves
-from eca_core.analysis.variants import WIDE, Baseline, Variant, check_variants, variants_for
+from eca_core.analysis.runs.experiment import Experiment, runs_table
+from eca_core.analysis.runs.splits import check_splits
+from eca_core.analysis.study.baselines import run_baseline
+from eca_core.analysis.study.halves import distinct_halves
+from eca_core.analysis.study.result import Study
+from eca_core.analysis.study.variants import BY_LEARNER, WIDE, GridBaseline, Variant, check_variants
 from eca_core.arguments import check_count
+from eca_core.estimator import SearchEstimator
 from eca_core.search.journal.runs import Record
 from eca_core.tables import aligned
 from eca_core.targets import Fold
 
 
 def run_study(
-    estimator: Model,
+    estimator: SearchEstimator,
     X: Any,
     y: ArrayLike,
     groups: ArrayLike | None = None,
@@ -61,7 +63,7 @@ def run_study(
     """
     y, groups = aligned(X, y=y, groups=groups)
     experiment = Experiment(estimator, X, y, groups)
-    known = variants_for({"task": experiment.target.task})
+    known = BY_LEARNER[experiment.target.learner]
     names = check_variants(_usual(experiment, known) if variants is None else variants, known)
     counts = {
         name: check_count(
@@ -79,7 +81,7 @@ def run_study(
         for name, count in counts.items()
         if position < count
     }
-    table = runs_table(experiment.run(runs, verbose))
+    table = runs_table(list(experiment.run(runs, verbose).values()))
     guesses = [
         experiment.target.constant_score(t, table=experiment.rows.X) for _, t in splits.values()
     ]
@@ -89,7 +91,7 @@ def run_study(
     return Study(experiment.run_info() | own, table)
 
 
-def _usual(experiment: Experiment, known: Mapping[str, Variant | Baseline]) -> list[str]:
+def _usual(experiment: Experiment, known: Mapping[str, Variant | GridBaseline]) -> list[str]:
     """The variants that suit the table."""
     structure, (rows, columns) = experiment.structure.kind, experiment.rows.X.shape
     structure = WIDE if structure == "table" and columns > rows else structure
@@ -99,17 +101,17 @@ def _usual(experiment: Experiment, known: Mapping[str, Variant | Baseline]) -> l
 def _run(
     experiment: Experiment,
     name: str,
-    variant: Variant | Baseline,
+    variant: Variant | GridBaseline,
     repeat: int,
     split: Fold,
-    run_name: str,
+    journal: Path | None,
 ) -> Record:
-    seed = experiment.seed(repeat)
-    if isinstance(variant, Baseline):
+    seed = experiment.runs.seed(repeat)
+    if isinstance(variant, GridBaseline):
         record = run_baseline(experiment, variant, split, seed)
     else:
         switches = replace(experiment.options.switches, **dict.fromkeys(variant.off, False))
         *_, record = experiment.search(
-            run_name, experiment.rows, split, seed, switches=switches, **variant.params
+            journal, experiment.rows, split, seed, switches=switches, **variant.params
         )
     return {"variant": name, "repeat": repeat} | record

@@ -11,9 +11,9 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline
 
-from eca_core.analysis.experiment import RARE_CLASSES, Experiment, Rows, cpu_seconds
-from eca_core.analysis.kinds import chain_text
-from eca_core.analysis.variants import Baseline, Chain
+from eca_core.analysis.results.kinds import chain_text
+from eca_core.analysis.runs.experiment import RARE_CLASSES, Experiment, LabelledRows, cpu_seconds
+from eca_core.analysis.study.variants import Chain, GridBaseline
 from eca_core.global_state import ignoring_warnings, limiting_threads
 from eca_core.model.filling import FillSignal
 from eca_core.model.pretreatment import Arrange, Pretreat
@@ -89,7 +89,7 @@ class _Grid:
     def build(self, setting: dict[str, Any]) -> Any:
         return clone(self.learner).set_params(**setting)
 
-    def try_all(self, head: Pipeline, rows: Rows, fold: Fold, target: Target) -> list[Any]:
+    def try_all(self, head: Pipeline, rows: LabelledRows, fold: Fold, target: Target) -> list[Any]:
         """Each setting's predictions for the fold, or its score if the scorer needs the model."""
         train, held = map(rows.take, fold)
         with limiting_threads(1), ignoring_warnings():
@@ -111,7 +111,7 @@ class _Grid:
         return ParameterGrid({name: own for name, own in self.values.items() if name != self.path})
 
 
-def run_baseline(experiment: Experiment, baseline: Baseline, split: Fold, seed: int) -> Record:
+def run_baseline(experiment: Experiment, baseline: GridBaseline, split: Fold, seed: int) -> Record:
     """What `Experiment.search` records, for a grid search with the user's first step and scorer."""
     start, cpu, workers = time.monotonic(), cpu_seconds(), experiment.options.workers
     train = experiment.rows.take(split[0])
@@ -154,7 +154,7 @@ def run_baseline(experiment: Experiment, baseline: Baseline, split: Fold, seed: 
     }
 
 
-def _heads(experiment: Experiment, baseline: Baseline) -> list[Pipeline]:
+def _heads(experiment: Experiment, baseline: GridBaseline) -> list[Pipeline]:
     """Each choice of the steps before the learner."""
     first_step, structure = experiment.estimator.first_step, experiment.structure
     # The few rows of a fold may not show that a column holds categories.
@@ -169,7 +169,7 @@ def _heads(experiment: Experiment, baseline: Baseline) -> list[Pipeline]:
     ]
 
 
-def _grid(baseline: Baseline, target: Target, seed: int) -> _Grid:
+def _grid(baseline: GridBaseline, target: Target, seed: int) -> _Grid:
     given = baseline.estimator
     learner = get_plugin(target.learner, baseline.name)() if given is None else clone(given)
     if "random_state" in learner.get_params():

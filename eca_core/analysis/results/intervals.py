@@ -1,7 +1,7 @@
-"""Confidence intervals: of the measures of held-out predictions, and of a nested estimate."""
+"""Confidence intervals of the measures of held-out predictions."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,22 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from eca_core.analysis.metrics import UNDEFINED, Measure
 from eca_core.analysis.statistics import corrected_margin, wilson_interval
 from eca_core.numerics import Floats, Indices
-from eca_core.targets.scorers import SHARE, range_of
-
-STUDENT = "Student's t over the outer folds, with Nadeau and Bengio's correction for their overlap"
-JACKKNIFE = ", from a jackknife of the pooled score"
-WILSON = ", widened where needed to hold Wilson's interval for the rows"
-UNSEEN = ", widened for the mistakes that so few rows may hide"
-OF_METRIC = STUDENT + JACKKNIFE + ", widened where needed to hold the interval for the rows"
-
-# The pooled scorers that share the interval of a row of the metrics: its name, and their sign.
-SCORERS_AS_METRICS = {
-    **{name: (name, 1) for name in ("average_precision", "balanced_accuracy", "r2", "roc_auc")},
-    "neg_root_mean_squared_error": ("rmse", -1),
-}
+from eca_core.targets.measures import UNDEFINED, Measure
 
 # The weight of a plain share's variance against a measure's own, in units that contribute to that.
 PRIOR_UNITS = 10
@@ -128,38 +115,6 @@ class Design:
 def check_confidence(confidence: Any) -> None:
     if not (isinstance(confidence, float) and 0 < confidence < 1):
         raise ValueError(f"confidence must be a share, such as 0.95, not {confidence!r}.")
-
-
-def pseudo_values(score_of: Callable[[list[Any]], float], folds: Sequence[Any]) -> Floats:
-    """Each fold's part in a pooled score, by the jackknife.
-
-    For a mean over the rows of equally large folds, these are the folds' own scores. Unlike
-    those, they are also meaningful for a fold that lacks a class.
-    """
-    without = [score_of([*folds[:i], *folds[i + 1 :]]) for i in range(len(folds))]
-    return len(folds) * score_of(list(folds)) - (len(folds) - 1) * np.array(without)
-
-
-def interval_of(
-    score: float, margin: float, scoring: Any, trials: float, confidence: float
-) -> tuple[float, float]:
-    """The bounds around a nested estimate, from the `margin` that its folds give.
-
-    `scoring` is the user's argument. Nothing is assumed about a callable, whatever its name.
-    `trials` is the effective number of tested rows.
-    """
-    low, high = (-math.inf, math.inf) if math.isnan(margin) else (score - margin, score + margin)
-    least, most = range_of(scoring)
-    if (least, most) == SHARE:
-        # A few folds can agree by chance, which would make the interval shrink to a point.
-        narrowest = wilson_interval(score, trials, confidence)
-        low, high = min(low, narrowest[0]), max(high, narrowest[1])
-    return max(low, least), min(high, most)
-
-
-def interval_method(scoring: Any, is_pooled: bool) -> str:
-    """How a nested estimate's bounds were made, in words."""
-    return STUDENT + JACKKNIFE * is_pooled + WILSON * (range_of(scoring) == SHARE)
 
 
 def _sum_of_squares(values: Floats, codes: Indices) -> float:

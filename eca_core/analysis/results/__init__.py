@@ -1,0 +1,1 @@
+"""What several answers share: their files, their metrics' intervals and their wording."""
