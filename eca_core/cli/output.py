@@ -2,12 +2,14 @@
 
 import io
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
+from typing import Any
 
 import click
 import pandas as pd
 
+from eca_core import analysis
 from eca_core.atomic import replacing
 from eca_core.cli.formats import TABLE_NAMES, Writer, write_text, writer_for
 
@@ -15,6 +17,13 @@ from eca_core.cli.formats import TABLE_NAMES, Writer, write_text, writer_for
 _OTHER_FORMATS = {
     *(".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet", ".pq", ".json"),
     *(".gz", ".bz2", ".xz", ".onnx", ".html", ".md", ".tex", ".pdf", ".png", ".svg"),
+}
+
+ResultWriters = dict[str, Callable[[Any, Path], Any]]
+# The report is looked up when it is written, since it imports matplotlib.
+RESULT_WRITERS: ResultWriters = {
+    ".eca": lambda result, path: result.save(path),
+    ".html": lambda result, path: analysis.write_report(result, path),
 }
 
 
@@ -63,6 +72,17 @@ def check_name(out: Path | None, what: str) -> None:
             f"Cannot write {out}: this flag gives {what}, and no {out.suffix} file. "
             "Choose another name."
         )
+
+
+def write_result(
+    result: Any, paths: Iterable[Path], writers: ResultWriters, table: Callable[[Any], pd.DataFrame]
+) -> None:
+    """Write a result to each path: by the writer for its suffix, or else as a `table`."""
+    for path in paths:
+        if writer := writers.get(path.suffix.lower()):
+            writer(result, path)
+        else:
+            write_table(table(result), path)
 
 
 def write_table(table: pd.DataFrame, out: Path | None, ids: pd.Series | None = None) -> None:

@@ -7,7 +7,7 @@ A `Target` holds the labels that a search learns: their checks, folds, scores an
 from eca_core.targets.amounts import Amounts
 from eca_core.targets.base import Target
 from eca_core.targets.classes import Classes
-from eca_core.targets.decisions import OperatingPoint
+from eca_core.targets.classes.decisions import OperatingPoint
 from eca_core.targets.folds import Fold, FoldPlan
 from eca_core.targets.output import Blend, Output
 

@@ -83,6 +83,8 @@ class Target(ABC):
     noise: ClassVar[float]
     # Whether errors are rare and large, so that the rows may show none by luck.
     _errs_in_steps: ClassVar[bool]
+    # What a scorer is shown in place of the model.
+    _recorded: ClassVar[type[Recorded]]
     scorer: Callable[..., float] | None
     strata: Indices
     outputs: int
@@ -242,7 +244,7 @@ class Target(ABC):
             return float(self._own_scores(predictions[None], rows)[0])
         X = rows[:, None] if self._named or table is None else take_rows(table, rows)
         with ignoring_warnings():
-            return float(self.scorer(self._recorded(X, predictions), X, self.y[rows]))
+            return float(self.scorer(self._recorded(X, predictions, self.output), X, self.y[rows]))
 
     @staticmethod
     @abstractmethod
@@ -326,10 +328,6 @@ class Target(ABC):
     @abstractmethod
     def _own_scores(self, predictions: Floats, rows: Indices) -> Floats:
         """`scores`, for a score that has no `scorer`."""
-
-    @abstractmethod
-    def _recorded(self, X: Any, predictions: Floats) -> Recorded:
-        """A stand-in for the model that made these predictions."""
 
     @abstractmethod
     def _advice(self, rows: Indices) -> str:

@@ -113,7 +113,7 @@ def explain(
         if game.has_baseline:
             values = np.hstack([values, (output(references) - base)[:, None]])
         novelty = None if record.novelty is None else record.novelty(typed)
-        coefficients, caveat = coefficients_of(model)
+        coefficients, caveat = coefficients_of(record)
 
     chosen, every = outputs.argmax(axis=1), np.arange(len(rows))
     labels = explained.names

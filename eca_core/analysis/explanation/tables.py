@@ -7,6 +7,7 @@ import pandas as pd
 
 from eca_core.analysis.explanation.shapley import Game
 from eca_core.model.features import evenly
+from eca_core.model.fitted import FittedModel
 from eca_core.model.linear import NotLinearError, linear_model
 from eca_core.model.profile import CURVE_POINTS, Profile
 from eca_core.numerics import Floats, Indices
@@ -122,10 +123,10 @@ def mean_signals_of(profile: Profile, names: np.ndarray, parts: np.ndarray) -> p
     return pd.DataFrame(profile.curves.T.astype(float), index, parts[profile.curve_strata])
 
 
-def coefficients_of(model: Any) -> tuple[pd.DataFrame | None, str | None]:
+def coefficients_of(model: FittedModel) -> tuple[pd.DataFrame | None, str | None]:
     """A linear model's intercept and coefficients, and how the model differs from them."""
     try:
-        linear = linear_model(model, int((COEFFICIENT_CELLS / len(model.record_.pipelines)) ** 0.5))
+        linear = linear_model(model, int((COEFFICIENT_CELLS / len(model.pipelines)) ** 0.5))
     except NotLinearError:
         return None, None
     index = pd.MultiIndex.from_tuples([("(intercept)", "")], names=linear.coefficients.index.names)

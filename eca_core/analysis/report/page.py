@@ -26,8 +26,9 @@ from eca_core.analysis.report.svg import draw
 from eca_core.analysis.report.validation import estimate_context, validation_context
 from eca_core.analysis.results.stored import FilePath, SavedResult
 from eca_core.analysis.study import Study
+from eca_core.atomic import replacing
 from eca_core.estimator import SearchEstimator, load
-from eca_core.storage import read_about, replacing
+from eca_core.storage import read_about
 
 
 class Page(NamedTuple):

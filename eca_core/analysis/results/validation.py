@@ -13,7 +13,7 @@ from eca_core.analysis.results.kinds import kind_of_target
 from eca_core.analysis.results.scores import guess_in_words
 from eca_core.analysis.results.stored import SavedResult
 from eca_core.targets import Output
-from eca_core.targets.decisions import positive_of
+from eca_core.targets.classes.decisions import positive_of
 
 MOST_BATCHES_SHOWN = 20
 

@@ -15,7 +15,7 @@ from eca_core.analysis.results.stored import FilePath, SavedResult
 from eca_core.analysis.statistics import corrected_margin
 from eca_core.analysis.study.comparison import ALPHA, TOO_FEW, compare, verdicts
 from eca_core.analysis.study.variants import BY_LEARNER, REFERENCE
-from eca_core.storage import replacing
+from eca_core.atomic import replacing
 
 HEADINGS = {"cv_score": "CV score", "test_score": "Test score", "seconds": "Seconds"}
 

@@ -1,8 +1,6 @@
 """`eca evaluate`."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import click
 import pandas as pd
@@ -12,10 +10,10 @@ from eca_core.analysis.evaluation import Evaluation
 from eca_core.cli.options.common import OUTPUT_FILE, SHARE
 from eca_core.cli.options.datasets import DATASET_TARGET
 from eca_core.cli.options.saved import ModelAndTable, model_options
-from eca_core.cli.output import check_outputs, write_table
+from eca_core.cli.output import RESULT_WRITERS, check_outputs, write_result, write_table
 
 
-def _write_metrics(result: Evaluation, path: Path) -> None:
+def _metrics(result: Evaluation) -> pd.DataFrame:
     """One table, in which "scope" and "name" say which rows a metric is of."""
     parts = {
         "all": result.metrics,
@@ -28,15 +26,7 @@ def _write_metrics(result: Evaluation, path: Path) -> None:
         for scope, table in parts.items()
         if table is not None
     ]
-    write_table(
-        pd.concat(tables).reindex(columns=["scope", "name", "metric", *result.metrics]), path
-    )
-
-
-WRITERS: dict[str, Callable[[Evaluation, Path], Any]] = {
-    ".eca": Evaluation.save,
-    ".html": lambda result, path: analysis.write_report(result, path),
-}
+    return pd.concat(tables).reindex(columns=["scope", "name", "metric", *result.metrics])
 
 
 @click.command()
@@ -72,7 +62,7 @@ def evaluate(
     """
     if target is None and isinstance(given.table, Path):
         raise click.UsageError("Missing option '--target': name the column of true labels.")
-    check_outputs(out, WRITERS, predictions, given.files)
+    check_outputs(out, RESULT_WRITERS, predictions, given.files)
     model = given.load()
     rows = given.read(model, target or DATASET_TARGET, group, [batch] if batch else [])
     assert rows.y is not None
@@ -80,8 +70,7 @@ def evaluate(
     result = analysis.evaluate(
         model, rows.X, rows.y, rows.groups, batches=batches, confidence=confidence
     )
-    for path in out:
-        WRITERS.get(path.suffix.lower(), _write_metrics)(result, path)
+    write_result(result, out, RESULT_WRITERS, _metrics)
     if predictions:
         table = result.predictions.drop(columns=["row", "id", "threshold"], errors="ignore")
         write_table(

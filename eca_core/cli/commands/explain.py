@@ -1,8 +1,6 @@
 """`eca explain`."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import click
 import pandas as pd
@@ -11,23 +9,17 @@ from eca_core import analysis
 from eca_core.analysis.explanation import Explanation
 from eca_core.cli.options.common import OUTPUT_FILE
 from eca_core.cli.options.saved import ModelAndTable, NewRows, model_options
-from eca_core.cli.output import check_outputs, write_table
+from eca_core.cli.output import RESULT_WRITERS, check_outputs, write_result, write_table
 from eca_core.tables import as_category, name_some
 from eca_core.tables.labels import find_label
 
 
-def _write_importances(result: Explanation, path: Path) -> None:
+def _importances(result: Explanation) -> pd.DataFrame:
     read = result.membership >= 0
     groups = pd.Series(result.groups.index[result.membership.to_numpy()], read.index)
     directions = result.directions.add_prefix("direction_")
     table = pd.concat([groups.rename("group"), result.importances, directions], axis=1)[read]
-    write_table(table.sort_values("importance", ascending=False, kind="stable").reset_index(), path)
-
-
-WRITERS: dict[str, Callable[[Explanation, Path], Any]] = {
-    ".eca": Explanation.save,
-    ".html": lambda result, path: analysis.write_report(result, path),
-}
+    return table.sort_values("importance", ascending=False, kind="stable").reset_index()
 
 
 @click.command()
@@ -68,7 +60,7 @@ def explain(
     contributions: Path | None,
 ) -> None:
     """Say which features MODEL relies on for the rows of TABLE, and in which direction."""
-    check_outputs(out, WRITERS, contributions, given.files)
+    check_outputs(out, RESULT_WRITERS, contributions, given.files)
     model = given.load()
     X, ids = _chosen(given.read(model), wanted)
     found = label and find_label(label, getattr(model, "classes_", ()))
@@ -79,8 +71,7 @@ def explain(
         scale="probability" if probability else "log_odds",
         effort=effort,
     )
-    for path in out:
-        WRITERS.get(path.suffix.lower(), _write_importances)(result, path)
+    write_result(result, out, RESULT_WRITERS, _importances)
     if contributions:
         parts = [result.labels, result.predictions, result.base_values, result.group_contributions]
         table = pd.concat([p.reset_index(drop=True) for p in parts if p is not None], axis=1)

@@ -2,7 +2,6 @@
 
 import warnings
 from pathlib import Path
-from typing import Any
 
 import click
 import pandas as pd
@@ -10,6 +9,7 @@ import pandas as pd
 from eca_core.cli.options.common import INPUT_FILE, OUTPUT_FILE, trust_option
 from eca_core.cli.options.saved import load_model
 from eca_core.cli.output import check_outputs, write_table
+from eca_core.model.fitted import FittedModel
 from eca_core.model.linear import NotLinearError, linear_model
 from eca_core.storage import holds_training_rows
 
@@ -39,11 +39,11 @@ def export(source: Path, out: Path, trust: tuple[str, ...]) -> None:
         )
         click.echo(f"Wrote the model to {out}. It holds {rows}.", err=True)
     else:
-        write_table(_coefficients(model), out)
+        write_table(_coefficients(model.record_), out)
         click.echo(f"Wrote the coefficients to {out}. They hold no training rows.", err=True)
 
 
-def _coefficients(model: Any) -> pd.DataFrame:
+def _coefficients(model: FittedModel) -> pd.DataFrame:
     try:
         linear = linear_model(model)
     except NotLinearError as error:
@@ -52,6 +52,6 @@ def _coefficients(model: Any) -> pd.DataFrame:
         warnings.warn(linear.caveat, stacklevel=1)
     intercept = pd.DataFrame([linear.intercept], pd.MultiIndex.from_tuples([("(intercept)", "")]))
     table = pd.concat([intercept, linear.coefficients]).rename_axis(["feature", "level"])
-    if hasattr(model, "classes_"):
+    if model.classes is not None:
         table = table.add_prefix("log_odds_")
     return table.reset_index()

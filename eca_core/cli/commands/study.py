@@ -1,8 +1,6 @@
 """`eca study`."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -12,7 +10,12 @@ from eca_core.analysis.study.variants import ALL_VARIANTS, REFERENCE, check_vari
 from eca_core.cli.options.common import OUTPUT_FILE
 from eca_core.cli.options.search import SearchFlags, search_options
 from eca_core.cli.options.source import Source, source_options
-from eca_core.cli.output import check_outputs, write_table
+from eca_core.cli.output import (
+    RESULT_WRITERS,
+    ResultWriters,
+    check_outputs,
+    write_result,
+)
 from eca_core.cli.survival import rescuing
 
 
@@ -22,15 +25,10 @@ def _draw(result: Study, path: Path) -> None:
     plot_study(result).savefig(path)
 
 
-def _write_scores(result: Study, path: Path) -> None:
-    write_table(result.table.reset_index(), path)
-
-
-WRITERS: dict[str, Callable[[Study, Path], Any]] = {
+WRITERS: ResultWriters = {
     ".md": Study.to_markdown,
     ".tex": Study.to_latex,
-    ".eca": Study.save,
-    ".html": lambda result, path: analysis.write_report(result, path),
+    **RESULT_WRITERS,
     **dict.fromkeys((".pdf", ".png", ".svg"), _draw),
 }
 
@@ -84,7 +82,6 @@ def study(
     )
     try:
         with rescuing(result.save, "study"):
-            for path in out:
-                WRITERS.get(path.suffix.lower(), _write_scores)(result, path)
+            write_result(result, out, WRITERS, lambda study: study.table.reset_index())
     finally:
         click.echo(result.summary())

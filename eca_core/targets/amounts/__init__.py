@@ -1,5 +1,5 @@
 """Targets that are amounts."""
 
-from eca_core.targets.amounts.target import RMSE, Amounts
+from eca_core.targets.amounts.target import Amounts
 
-__all__ = ["RMSE", "Amounts"]
+__all__ = ["Amounts"]

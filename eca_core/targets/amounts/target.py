@@ -13,7 +13,7 @@ from eca_core.targets.amounts.output import PARTS, RMSE, AmountOutput, by_rank
 from eca_core.targets.base import Target
 from eca_core.targets.folds import DEFAULT_FOLDS
 from eca_core.targets.output import Blend
-from eca_core.targets.scorers import Recorded, RecordedRegressor, scorer_for
+from eca_core.targets.scorers import RecordedRegressor, scorer_for
 
 # Folds are stratified by quantiles of the amounts: at most this many, of at least so many rows.
 MOST_STRATA, STRATUM_ROWS = 10, 10
@@ -39,6 +39,7 @@ class Amounts(Target):
     outputs = 1
     noise = 0.8
     _errs_in_steps = False
+    _recorded = RecordedRegressor
 
     def __init__(
         self, y: Floats, groups: Indices | None = None, scoring: Any = None, positive: None = None
@@ -125,9 +126,6 @@ class Amounts(Target):
 
     def _own_scores(self, predictions: Floats, rows: Indices) -> Floats:
         return -self._deviation * np.sqrt(np.mean(self._residuals(predictions, rows) ** 2, axis=1))
-
-    def _recorded(self, X: Any, predictions: Floats) -> Recorded:
-        return RecordedRegressor(X, predictions, self.output)
 
     def _advice(self, rows: Indices) -> str:
         return "Choose a scorer for regression, such as neg_mean_absolute_error or r2."

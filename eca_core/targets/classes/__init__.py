@@ -1,5 +1,5 @@
 """Targets that are classes."""
 
-from eca_core.targets.classes.target import FLOOR, Classes
+from eca_core.targets.classes.target import Classes
 
-__all__ = ["FLOOR", "Classes"]
+__all__ = ["Classes"]

@@ -11,7 +11,7 @@ import pandas as pd
 from eca_core.numerics import Floats, Indices
 from eca_core.tables import name_some
 from eca_core.tables.labels import find_label
-from eca_core.targets.calibration import blended
+from eca_core.targets.classes.calibration import blended
 from eca_core.targets.classes.metrics import (
     BY_CLASS,
     NAMES,

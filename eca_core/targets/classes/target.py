@@ -16,7 +16,7 @@ from eca_core.global_state import ignoring_warnings
 from eca_core.numerics import Floats, Indices
 from eca_core.tables import check_labels, name_some, take_rows
 from eca_core.targets.base import Target
-from eca_core.targets.calibration import (
+from eca_core.targets.classes.calibration import (
     EXPONENTS,
     RESAMPLED_EXPONENTS,
     best_exponent,
@@ -24,11 +24,11 @@ from eca_core.targets.calibration import (
     brier_by_exponent,
     sharpen,
 )
+from eca_core.targets.classes.decisions import OperatingPoint, positive_of
 from eca_core.targets.classes.output import ClassOutput
-from eca_core.targets.decisions import OperatingPoint, positive_of
 from eca_core.targets.folds import DEFAULT_FOLDS, Fold
 from eca_core.targets.output import Blend, Output
-from eca_core.targets.scorers import ONE_SIDED, ROW_MEANS, Recorded, RecordedClassifier, scorer_for
+from eca_core.targets.scorers import ONE_SIDED, ROW_MEANS, RecordedClassifier, scorer_for
 
 # The share of the Brier term in the fitness.
 BRIER_SHARE = 0.75
@@ -59,6 +59,7 @@ class Classes(Target):
     exponents = EXPONENTS
     noise = 0.3
     _errs_in_steps = True
+    _recorded = RecordedClassifier
 
     def __init__(
         self,
@@ -284,9 +285,6 @@ class Classes(Target):
             return hits.mean(axis=1)
         sizes = np.bincount(codes)
         return hits @ (1 / sizes[codes]) / np.count_nonzero(sizes)
-
-    def _recorded(self, X: Any, predictions: Floats) -> Recorded:
-        return RecordedClassifier(X, predictions, self.output)
 
     def _advice(self, rows: Indices) -> str:
         if absent := self.absent(rows):

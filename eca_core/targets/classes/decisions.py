@@ -1,4 +1,4 @@
-"""From probabilities to labels: the positive class, and a threshold on its probability."""
+"""Which class is the positive one, and where the threshold on its probability lies."""
 
 import math
 import warnings
@@ -28,16 +28,6 @@ def positive_of(classes: np.ndarray, wanted: Any) -> Any:
             f"positive_label={wanted!r} is not one of the classes, {name_some(labels)}. {hint}"
         )
     return labels[labels.index(wanted)]
-
-
-def decide(
-    probabilities: Floats, classes: np.ndarray, positive: Any, threshold: float | None
-) -> np.ndarray:
-    """The most probable labels or, with a threshold, the positive one wherever it is reached."""
-    if threshold is None:
-        return classes[probabilities.argmax(axis=1)]
-    column = classes.tolist().index(positive)
-    return classes[np.where(probabilities[:, column] >= threshold, column, 1 - column)]
 
 
 class OperatingPoint(NamedTuple):
