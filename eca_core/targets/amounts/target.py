@@ -1,5 +1,6 @@
 """Amounts, as a search learns them. Predictions have one column."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,7 +13,7 @@ from eca_core.targets.amounts.output import PARTS, RMSE, AmountOutput, by_rank
 from eca_core.targets.base import Target
 from eca_core.targets.folds import DEFAULT_FOLDS
 from eca_core.targets.output import Blend
-from eca_core.targets.scorers import Recorded, RecordedRegressor, scorer_for
+from eca_core.targets.scorers import RecordedRegressor, scorer_for
 
 # Folds are stratified by quantiles of the amounts: at most this many, of at least so many rows.
 MOST_STRATA, STRATUM_ROWS = 10, 10
@@ -38,6 +39,7 @@ class Amounts(Target):
     outputs = 1
     noise = 0.8
     _errs_in_steps = False
+    _recorded = RecordedRegressor
 
     def __init__(
         self, y: Floats, groups: Indices | None = None, scoring: Any = None, positive: None = None
@@ -45,8 +47,7 @@ class Amounts(Target):
         scoring = RMSE if scoring is None else scoring
         super().__init__(y, groups, scoring)
         self.scorer = None if scoring == RMSE else scorer_for(scoring)
-        count = min(MOST_STRATA, max(1, len(y) // STRATUM_ROWS))
-        self.strata = by_rank(y, count)
+        self.strata = by_rank(y, _strata_for(len(y)))
         self.coded = np.asarray(y, float)
         self._deviation = float(y.std()) or 1.0
 
@@ -70,6 +71,11 @@ class Amounts(Target):
     @property
     def constant_guess(self) -> Floats:
         return self.y.mean(keepdims=True)
+
+    @classmethod
+    def can_stratify(cls, rows: int, folds: int) -> bool:
+        count = _strata_for(rows)
+        return count > 1 and math.ceil(rows / count) >= folds
 
     def predict(self, model: Any, X: Any) -> Floats:
         return np.reshape(model.predict(X), (-1, 1))
@@ -121,8 +127,9 @@ class Amounts(Target):
     def _own_scores(self, predictions: Floats, rows: Indices) -> Floats:
         return -self._deviation * np.sqrt(np.mean(self._residuals(predictions, rows) ** 2, axis=1))
 
-    def _recorded(self, X: Any, predictions: Floats) -> Recorded:
-        return RecordedRegressor(X, predictions, self.output)
-
     def _advice(self, rows: Indices) -> str:
         return "Choose a scorer for regression, such as neg_mean_absolute_error or r2."
+
+
+def _strata_for(rows: int) -> int:
+    return min(MOST_STRATA, max(1, rows // STRATUM_ROWS))
