@@ -2,6 +2,7 @@
 
 import copy
 import warnings
+from dataclasses import replace
 from functools import cache
 from html.parser import HTMLParser
 from pathlib import Path
@@ -80,9 +81,10 @@ def search(max_evaluations, **settings):
     return ECAClassifier(max_evaluations=max_evaluations, random_state=0, **defaults | settings)
 
 
-def changed(model, **attributes):
+def changed(model, **fields):
+    """A copy of a fitted model, with these fields of its record replaced."""
     twin = copy.copy(model)
-    vars(twin).update(attributes)
+    twin.record_ = replace(model.record_, **fields)
     return twin
 
 
@@ -112,7 +114,7 @@ def long_model():
     """`model` with a history of 20,000 candidates."""
     history = model().history_.sample(20_000, replace=True, random_state=0, ignore_index=True)
     history["elapsed"] = np.linspace(1, 40_000, len(history))
-    return changed(model(), history_=history)
+    return changed(model(), history=history)
 
 
 @cache

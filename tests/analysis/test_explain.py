@@ -223,7 +223,7 @@ def test_mistakes_are_named():
     X = table()[0]
     with pytest.raises(NotFittedError):
         explain(ECAClassifier(), X)
-    with pytest.raises(TypeError, match="not LinearRegression"):
+    with pytest.raises(TypeError, match="not a LinearRegression"):
         explain(LinearRegression(), X)
     for model, rows, options, message in [
         (three_classes(), X, {"label": "high"}, "no class 'high'. Choose from 'low'"),

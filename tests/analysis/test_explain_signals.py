@@ -1,6 +1,5 @@
 """The bands of a signal do not cancel, and the band that was planted is found."""
 
-from copy import copy
 from functools import cache
 
 import numpy as np
@@ -11,6 +10,7 @@ from sklearn.svm import SVR
 
 from eca_core import ECAClassifier, ECARegressor, explain
 from eca_core.model.covariation import Covariation
+from tests.analysis.reported import changed
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -77,8 +77,7 @@ def test_a_few_chosen_columns_do_not_cancel_either():
 
 
 def test_bands_that_are_taken_for_uncorrelated_cancel():
-    model = copy(fitted("linear"))
-    model.covariation_ = Covariation(np.empty((0, POINTS)), 1.0)
+    model = changed(fitted("linear"), covariation=Covariation(np.empty((0, POINTS)), 1.0))
     assert excess(explained(model)) > 2 * excess(explained(fitted("linear")))
 
 
@@ -122,8 +121,7 @@ def test_a_gap_adds_up():
 
 @pytest.mark.parametrize("kind", ["linear", "classes", "few columns"])
 def test_a_model_that_was_stored_without_its_covariation_is_explained_alike(kind):
-    old = copy(fitted(kind))
-    old.covariation_ = None
+    old = changed(fitted(kind), covariation=None)
     found = explained(old)
     assert found.importances.corr(explained(fitted(kind)).importances) > 0.9
     assert excess(found) < 3

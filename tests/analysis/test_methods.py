@@ -1,5 +1,6 @@
 """The methods paragraph says what was done, whichever preset or release did it."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +30,7 @@ def assert_told(text, said, unsaid=()):
 def test_every_setting_of_a_clinical_model_is_told():
     model = tiny("auto", **CLINICAL).fit(TABLE, LABELS, GROUPS)
     caveat = "The features were evolved on all folds."
-    page = Page(changed(model, run_info_=model.run_info_ | {"caveat": caveat}))
+    page = Page(changed(model, run=replace(model.record_.run, caveat=caveat)))
     assert_told(page["header"], [f"Caution. {caveat}", "for a sensitivity of 0.9."])
     said = [
         "80 rows in 20 groups",

@@ -1,5 +1,6 @@
 import json
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -180,7 +181,7 @@ def test_it_says_how_long_it_will_take_before_it_starts(monkeypatch, capsys):
         raise KeyboardInterrupt
 
     fitted = tiny().fit(X, y)
-    fitted.run_info_["seconds"] = 7200
+    fitted.adopt(replace(fitted.record_, run=replace(fitted.record_.run, seconds=7200)))
     monkeypatch.setattr(ECAClassifier, "fit", stop)
     for search, said in ((tiny(time_budget=30), "up to about 10 min"), (fitted, "about 40.0 h")):
         with pytest.raises(KeyboardInterrupt):

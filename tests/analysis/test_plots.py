@@ -77,9 +77,9 @@ def small_history():
     model = reported.model()
     return changed(
         model,
-        history_=history.assign(elapsed=history["seconds"].cumsum()),
-        best_score_=0.9,
-        run_info_=model.run_info_ | {"winner": 2},
+        history=history.assign(elapsed=history["seconds"].cumsum()),
+        best_score=0.9,
+        run=replace(model.record_.run, winner=2),
     )
 
 
@@ -116,7 +116,7 @@ def test_bad_arguments_are_explained():
     with pytest.raises(ValueError, match="top must be a whole number"):
         plots.plot_features(model, top=0)
     with pytest.raises(ValueError, match="no embedding_"):
-        plots.plot_embedding(changed(model, embedding_=None))
+        plots.plot_embedding(changed(model, embedding=None))
     with pytest.raises(ValueError, match="no permuted scores"):
         plots.plot_permutations(replace(reported.estimate(), p_value=None))
     with pytest.raises(ValueError, match="panel takes"):
@@ -165,7 +165,7 @@ def test_only_a_pair_that_finished_is_coloured():
 def test_the_leading_plugins_may_never_have_met():
     history = pd.DataFrame({"transform": list("bcdefgha"), "classifier": list("abcdefgz")})
     history = history.assign(status="ok", score=1.0, seconds=1.0)
-    (axes,) = plots.plot_pairs(changed(reported.model(), history_=history), top=1).axes
+    (axes,) = plots.plot_pairs(changed(reported.model(), history=history), top=1).axes
     axes.figure.draw_without_rendering()
     assert (names(axes.yaxis), cells(axes)) == (["a"], {})
 
@@ -182,10 +182,10 @@ def test_a_feature_weighs_as_much_as_the_members_that_use_it():
     members = [(0.5, "all"), (0.3, ["b", "c"]), (0.2, ["c"])]
     recipe = {"members": [{"weight": weight, "features": used} for weight, used in members]}
     fitted = {
-        "selected_features_": list("abc"),
-        "estimators_": [reported.model().best_pipeline_] * 3,
+        "selected_features": list("abc"),
+        "pipelines": [reported.model().best_pipeline_] * 3,
     }
-    model = changed(reported.model(), recipe_=recipe, **fitted)
+    model = changed(reported.model(), recipe=recipe, **fitted)
     (axes,) = plots.plot_features(model).axes
     assert names(axes.yaxis) == ["c", "b", "a"]
     assert bar_lengths(axes).tolist() == [[1.0, 0.8, 0.5]]
@@ -245,7 +245,7 @@ def test_the_confusion_matrix_is_that_of_scikit_learn(result):
 def test_of_too_many_classes_the_most_confused_are_shown(labels):
     a, b, c = labels
     table = pd.DataFrame({"label": [a, a, b, b, c], "prediction": [a, a, c, c, c], "row": range(5)})
-    (axes,) = plots.plot_confusion(changed(reported.model(), out_of_fold_=table), top=2).axes
+    (axes,) = plots.plot_confusion(changed(reported.model(), out_of_fold=table), top=2).axes
     assert names(axes.yaxis) == [str(b), str(c)]
     assert cells(axes) == {(str(b), str(c)): "2", (str(c), str(c)): "1"}
 
@@ -253,7 +253,7 @@ def test_of_too_many_classes_the_most_confused_are_shown(labels):
 def test_repeated_folds_count_each_row_once():
     model = reported.lone_model()
     once = model.out_of_fold_.drop_duplicates("row")
-    (axes,) = plots.plot_confusion(changed(model, out_of_fold_=pd.concat([once] * 3))).axes
+    (axes,) = plots.plot_confusion(changed(model, out_of_fold=pd.concat([once] * 3))).axes
     assert sum(map(int, cells(axes).values())) == 18
 
 

@@ -136,7 +136,7 @@ def test_every_link_leads_to_one_place_in_the_page(make):
 
 
 def test_one_candidate_without_an_embedding():
-    page = Page(changed(reported.lone_model(), embedding_=None))
+    page = Page(changed(reported.lone_model(), embedding=None))
     assert "The only pipeline tried" in page["header"]
     assert "nothing to compare" in page["plugins"]
     assert "no time left" in page["embedding"]
