@@ -7,6 +7,7 @@ from functools import cache
 from html.parser import HTMLParser
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,8 @@ from sklearn.naive_bayes import GaussianNB
 
 from eca_core import ECAClassifier, evaluate, explain, find_panels, nested_estimate, write_report
 from eca_core.analysis import Study
+from eca_core.analysis.report.page import _TEMPLATES
+from eca_core.analysis.report.svg import Drawing
 from eca_core.analysis.study.variants import VARIANTS
 from tests.analysis.searches import numbered, tiny_regressor
 
@@ -59,6 +62,12 @@ class Page(HTMLParser):
 
     def values(self, attribute):
         return [own[attribute] for _, own in self.elements if attribute in own]
+
+
+def wording(result):
+    """The page without its plots, which take most of the time."""
+    with patch.dict(_TEMPLATES.globals, draw=lambda *_: Drawing("", 0)):
+        return Page(result)
 
 
 class Failing(GaussianNB):

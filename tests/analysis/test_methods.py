@@ -11,7 +11,7 @@ from sklearn.metrics import recall_score
 from eca_core import evaluate, load, nested_estimate
 from eca_core.tables import DataWarning
 from tests.analysis import reported
-from tests.analysis.reported import Page, changed
+from tests.analysis.reported import Page, changed, wording
 from tests.analysis.searches import numbered, only, tiny, tiny_regressor
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -30,7 +30,7 @@ def assert_told(text, said, unsaid=()):
 def test_every_setting_of_a_clinical_model_is_told():
     model = tiny("auto", **CLINICAL).fit(TABLE, LABELS, GROUPS)
     caveat = "The features were evolved on all folds."
-    page = Page(changed(model, run=replace(model.record_.run, caveat=caveat)))
+    page = wording(changed(model, run=replace(model.record_.run, caveat=caveat)))
     assert_told(page["header"], [f"Caution. {caveat}", "for a sensitivity of 0.9."])
     said = [
         "80 rows in 20 groups",
@@ -60,12 +60,14 @@ def test_the_papers_preset_claims_nothing_of_the_other():
         "bootstrap samples of the folds",
         "No groups were given",
     ]
-    assert_told(Page(model)["methods"], said, [LEARNED_START, "Brier", "exponentially", "ranked"])
+    assert_told(
+        wording(model)["methods"], said, [LEARNED_START, "Brier", "exponentially", "ranked"]
+    )
 
 
 def test_too_few_amounts_are_not_called_stratified():
     table, amounts = reported.amounts()
-    methods = Page(tiny_regressor().fit(table[:15], amounts[:15]))["methods"]
+    methods = wording(tiny_regressor().fit(table[:15], amounts[:15]))["methods"]
     assert_told(methods, ["on 2 shuffled folds, with every step"], ["stratified", "calibrated"])
 
 
@@ -76,7 +78,7 @@ def test_the_first_releases_files_are_told_as_it_made_them():
     unsaid = [LEARNED_START, "bootstrap", "exponentially", "marked by an indicator", "No groups"]
     assert_told(page["methods"], ["a fixed list", "does not record whether groups"], unsaid)
     for name in ("estimate-1.eca", "study-1.eca"):
-        assert_told(Page(SAMPLES / name)["methods"], ["evolution strategy"], [LEARNED_START])
+        assert_told(wording(SAMPLES / name)["methods"], ["evolution strategy"], [LEARNED_START])
 
 
 def test_an_estimate_and_an_evaluation_apply_the_threshold_and_tell_it():
@@ -87,7 +89,7 @@ def test_an_estimate_and_an_evaluation_apply_the_threshold_and_tell_it():
     assert called.tolist() == (rows["prediction"] == "sick").tolist()
     assert estimate.score == pytest.approx(recall_score(rows["label"] == "sick", called))
     said = ["Every pipeline kept b.", "on 2 folds", "up to 25", "for a sensitivity of 0.9"]
-    assert_told(Page(estimate)["methods"], said)
+    assert_told(wording(estimate)["methods"], said)
 
     model = search.fit(TABLE[:40], LABELS[:40])
     result = evaluate(model, TABLE[40:], LABELS[40:])
@@ -106,4 +108,4 @@ def test_a_leak_and_a_confounded_batch_are_told_once_and_kept():
     assert [str(warning.message) for warning in caught] == estimate.warnings
     assert len(estimate.warnings) == 2
     said = ["give the label away: 'd'", "predict the target: 'clinic'", "once the warnings"]
-    assert_told(Page(estimate)["header"], said)
+    assert_told(wording(estimate)["header"], said)

@@ -247,7 +247,7 @@ def test_a_study_opens_with_what_matters():
     ],
 )
 def test_a_partial_study_claims_no_more_than_it_can(variants, repeats, words):
-    assert words in Page(reported.study(variants, repeats))["header"]
+    assert words in reported.wording(reported.study(variants, repeats))["header"]
 
 
 def test_a_real_study_of_one_split():
@@ -255,7 +255,7 @@ def test_a_real_study_of_one_split():
     study = run_study(
         search(2), *reported.awkward_table(), variants=variants, repeats=1, verbose=False
     )
-    assert "The repeats are too few to tell" in Page(study)["header"]
+    assert "The repeats are too few to tell" in reported.wording(study)["header"]
 
 
 @pytest.mark.parametrize("make", [reported.lone_model, reported.estimate, reported.study])

@@ -17,6 +17,7 @@ from eca_core.estimator.guess import Guess
 from eca_core.model.pretreatment import Arrange, Pretreat
 from eca_core.model.span import Span
 from eca_core.model.structure import Structure
+from tests.analysis.reported import wording
 from tests.analysis.test_explain_signals import fit, ranged, spectra
 from tests.analysis.test_report import Page
 from tests.storage.test_samples import SAMPLES
@@ -74,7 +75,7 @@ def test_a_scorer_that_reads_the_features_is_shown_no_guess():
 @pytest.mark.parametrize("effect", [0, 5])
 def test_only_a_model_of_noise_is_called_no_better_than_guessing(effect):
     model, deviation = regression(effect), table(effect)[1].std(ddof=0)
-    for text in (words(model), Page(model)["header"]):
+    for text in (words(model), wording(model)["header"]):
         assert (DOUBT in text) == (effect == 0)
         shown = text.partition("a constant guess scores ")[2].split()[0].rstrip(".")
         assert float(shown) == pytest.approx(deviation, abs=0.01)
@@ -100,7 +101,7 @@ def test_errors_are_shown_as_positive_numbers(capsys):
 def test_outputs_name_the_target():
     model, (X, y) = regression(), table(5)
     assert "target protein" in words(model)
-    assert "The target was protein" in Page(model)["methods"]
+    assert "The target was protein" in wording(model)["methods"]
     assert "raise protein" in explain(model, X[:5]).summary()
     for result in (model, evaluate(model, X + 1, y)):
         assert plot_predictions(result).axes[0].get_xlabel() == "measured protein"
@@ -111,7 +112,7 @@ def test_the_largest_errors_have_their_ids(monkeypatch):
     monkeypatch.setattr(ECARegressor, "row_ids_", ids)
     rows = model.out_of_fold_
     worst = rows["row"][(rows["label"] - rows["prediction"]).abs().idxmax()]
-    assert f"ID Measured Predicted Residual {ids[worst]} " in Page(model)["residuals"]
+    assert f"ID Measured Predicted Residual {ids[worst]} " in wording(model)["residuals"]
 
 
 @pytest.mark.parametrize("is_pretreatment", [True, False])
