@@ -13,6 +13,7 @@ from scipy.stats import false_discovery_control
 from eca_core.numerics import Floats, Indices
 from eca_core.tables.effects import code_count, cross_fitted_effects, effects, smoothing
 from eca_core.tables.limits import MAX_CATEGORIES
+from eca_core.tracing import is_traced, lookup
 
 _FALSE_DISCOVERY_RATE = 0.05
 _FEWEST_MISSING = 3
@@ -96,16 +97,18 @@ class Encoding:
         codes, last = self.effects.shape
         if not (last or self.indicator.any()):
             missing = np.isnan(matrix)
-            return np.where(missing, self.value, matrix) if missing.any() else matrix
-        encoded = matrix.take(self.source, axis=1)
-        missing = np.isnan(encoded)
-        is_set = (encoded == self.value) | (missing & np.isnan(self.value))
-        np.copyto(encoded, self.value, where=missing)
-        np.copyto(encoded, is_set, where=self.indicator)
-        if last:
-            rows = encoded[:, -last:].clip(max=codes - 1).astype(np.intp)
-            encoded[:, -last:] = np.take_along_axis(self.effects, rows, axis=0)
-        return encoded
+            may_lack = len(self.source) and (is_traced(matrix) or missing.any())
+            return np.where(missing, self.value, matrix) if may_lack else matrix
+        cells = matrix.take(self.source, axis=1)
+        missing = np.isnan(cells)
+        is_set = (cells == self.value) | (missing & np.isnan(self.value))
+        encoded = np.where(self.indicator, is_set, np.where(missing, self.value, cells))
+        if not last:
+            return encoded
+        cells = encoded[:, -last:]
+        rows = np.where((cells >= 0) & (cells < codes), cells, codes - 1.0)
+        found = lookup(self.effects.ravel(), (rows * last + np.arange(last)).astype(np.int64))
+        return np.hstack([encoded[:, :-last], found])
 
     def of_training_rows(self, matrix: Floats, y: ArrayLike | None) -> Floats:
         """The encoded rows for a learner to fit on. No row's effects come from its own `y`."""

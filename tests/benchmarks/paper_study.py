@@ -15,9 +15,9 @@ from protocol import load
 
 from eca_core import ECAClassifier, run_study
 from eca_core.analysis import Study
-from eca_core.analysis.experiment import runs_table
 from eca_core.analysis.markup import markdown_table
-from eca_core.analysis.variants import REFERENCE, VARIANTS
+from eca_core.analysis.runs.experiment import runs_table
+from eca_core.analysis.study.variants import REFERENCE, VARIANTS
 
 PAPER_VARIANTS = [name for name, variant in VARIANTS.items() if "table" in variant.structures]
 

@@ -11,7 +11,7 @@ from sklearn.metrics import log_loss
 from eca_core import ECAClassifier
 from eca_core.search.budget import schedule
 from eca_core.search.presets import PRESETS
-from eca_core.targets.calibration import best_exponent, combine
+from eca_core.targets.classes.calibration import best_exponent, combine
 from tests.search.problems import QUICK, blobs, quick
 
 X, y = blobs()

@@ -19,8 +19,8 @@ from eca_core.search.ensemble.resamples import Resamples
 from eca_core.search.presets import AUTO, PRESETS
 from eca_core.storage import RecipeClassifier
 from eca_core.tables import check_labels
-from eca_core.targets.classes import FLOOR, Classes
-from eca_core.targets.decisions import OperatingPoint
+from eca_core.targets.classes.decisions import OperatingPoint
+from eca_core.targets.classes.target import FLOOR, Classes
 from tests.search.problems import blobs, quick
 from tests.search.simulation import SimulatedPool
 
