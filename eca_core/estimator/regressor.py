@@ -1,15 +1,17 @@
 """The estimator for amounts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
-from eca_core.estimator.base import SearchEstimator
+from eca_core.estimator.arguments import Arguments
+from eca_core.estimator.base import SearchEstimator, view
+from eca_core.estimator.records import with_own_facts
+from eca_core.model.fitted import FittedModel
 from eca_core.model.intervals import Intervals
 from eca_core.numerics import Floats
-from eca_core.search.finish import Result
-from eca_core.tables import check_amounts, check_groups
+from eca_core.search.finish import SearchResult
 from eca_core.tables.scoring import ScoresAmounts
 from eca_core.targets import Amounts
 
@@ -46,14 +48,13 @@ class ECARegressor(ScoresAmounts, SearchEstimator):
     (3, 2)
     """
 
-    _target_type = Amounts
+    target_type = Amounts
 
     regressors: Any = None
     scoring: Any = "neg_root_mean_squared_error"
 
-    def predict(self, X: Any) -> Floats:
-        """The predicted amount for each row of `X`."""
-        return self._predictions(X)[:, 0]
+    residuals_ = view("residuals")
+    intervals_ = view("intervals")
 
     def predict_interval(self, X: Any, confidence: float = 0.9) -> Floats:
         """A lower and an upper bound for each row of `X`, from the out-of-fold residuals.
@@ -74,19 +75,16 @@ class ECARegressor(ScoresAmounts, SearchEstimator):
         predictions = self.predict(X)
         return self.intervals_(predictions, confidence)
 
-    def _target(self, y: Any, groups: Any, rows: int | None = None) -> Amounts:
-        rows = rows or len(y)
-        return Amounts(check_amounts(y, rows), check_groups(groups, rows), self.scoring)
 
-    def _own_attributes(self, result: Result) -> dict[str, Any]:
-        target, (_, rows, predictions) = result.problem.target, result.selection.correction
-        measured, predicted = target.y[rows], target.labels(predictions)
-        groups = rows if target.groups is None else target.groups[rows]
-        residuals = pd.DataFrame(
-            {
-                "row": result.problem.review.kept[rows],
-                "group": groups,
-                "residual": measured - predicted,
-            }
-        )
-        return {"residuals_": residuals, "intervals_": Intervals.learn(measured, predicted, groups)}
+@with_own_facts.register
+def _with_errors(
+    target: Amounts, record: FittedModel, result: SearchResult, arguments: Arguments
+) -> FittedModel:
+    _, rows, predictions = result.selection.correction
+    measured, predicted = target.y[rows], target.labels(predictions)
+    groups = rows if target.groups is None else target.groups[rows]
+    residuals = pd.DataFrame(
+        {"row": result.problem.review.kept[rows], "group": groups, "residual": measured - predicted}
+    )
+    intervals = Intervals.learn(measured, predicted, groups)
+    return replace(record, residuals=residuals, intervals=intervals)

@@ -2,10 +2,12 @@
 
 import copy
 import warnings
+from dataclasses import replace
 from functools import cache
 from html.parser import HTMLParser
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -14,7 +16,9 @@ from sklearn.naive_bayes import GaussianNB
 
 from eca_core import ECAClassifier, evaluate, explain, find_panels, nested_estimate, write_report
 from eca_core.analysis import Study
-from eca_core.analysis.variants import VARIANTS
+from eca_core.analysis.report.page import _TEMPLATES
+from eca_core.analysis.report.svg import Drawing
+from eca_core.analysis.study.variants import VARIANTS
 from tests.analysis.searches import numbered, tiny_regressor
 
 LABELS = ["_hidden", r"$\nonsense{$ or $5", "<i>猫</i> & قطة"]
@@ -60,6 +64,12 @@ class Page(HTMLParser):
         return [own[attribute] for _, own in self.elements if attribute in own]
 
 
+def wording(result):
+    """The page without its plots, which take most of the time."""
+    with patch.dict(_TEMPLATES.globals, draw=lambda *_: Drawing("", 0)):
+        return Page(result)
+
+
 class Failing(GaussianNB):
     def fit(self, X, y):
         raise ValueError(FAILURE)
@@ -80,9 +90,10 @@ def search(max_evaluations, **settings):
     return ECAClassifier(max_evaluations=max_evaluations, random_state=0, **defaults | settings)
 
 
-def changed(model, **attributes):
+def changed(model, **fields):
+    """A copy of a fitted model, with these fields of its record replaced."""
     twin = copy.copy(model)
-    vars(twin).update(attributes)
+    twin.record_ = replace(model.record_, **fields)
     return twin
 
 
@@ -112,7 +123,7 @@ def long_model():
     """`model` with a history of 20,000 candidates."""
     history = model().history_.sample(20_000, replace=True, random_state=0, ignore_index=True)
     history["elapsed"] = np.linspace(1, 40_000, len(history))
-    return changed(model(), history_=history)
+    return changed(model(), history=history)
 
 
 @cache

@@ -1,0 +1,264 @@
+"""Many searches on parts of one table, each scored on rows that it never saw."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from eca_core.analysis.results.kinds import chain_text, check_estimator
+from eca_core.analysis.runs.engine import Commentary, Run, Runs, duration
+from eca_core.analysis.runs.held_out import HeldOut
+from eca_core.estimator import SearchEstimator
+from eca_core.estimator.arguments import options_from
+from eca_core.global_state import ignoring_warnings
+from eca_core.model.fitted import FittedModel
+from eca_core.model.structure import Structure, find_structure
+from eca_core.numerics import Indices
+from eca_core.pipeline import as_plain
+from eca_core.review import Review, Reviewer, for_specimens
+from eca_core.search import Switches
+from eca_core.search.journal.fingerprints import digest_of
+from eca_core.search.journal.runs import Record
+from eca_core.search.presets import PRESETS
+from eca_core.storage.packages import library_versions
+from eca_core.tables import Table, TypeColumns, as_table, take_rows, warn_of_data
+from eca_core.tables.labels import as_declared
+from eca_core.tables.messages import collecting_data_warnings
+from eca_core.tables.origin import groups_of, stated_structure
+from eca_core.tables.raw import column_names
+from eca_core.targets import Fold, Target
+from eca_core.targets.naming import target_name
+from eca_core.targets.scorers import shown
+
+FAILURES = ("error", "timeout", "crash")
+
+# These do not affect a search's result, so they may change when an experiment is resumed.
+RUNTIME_SETTINGS = ("client", "memory_limit", "n_jobs", "run_dir", "verbose")
+
+RARE_CLASSES = "Some classes have fewer"
+
+
+@dataclass(frozen=True)
+class LabelledRows:
+    """Checked rows, with their labels and groups."""
+
+    X: Table
+    y: np.ndarray
+    groups: Indices | None
+
+    @property
+    def units(self) -> str:
+        """What counts as independent."""
+        return "rows" if self.groups is None else "groups"
+
+    def take(self, positions: Indices) -> "LabelledRows":
+        groups = None if self.groups is None else self.groups[positions]
+        return LabelledRows(take_rows(self.X, positions), self.y[positions], groups)
+
+
+class Experiment:
+    """The searches of a study or a nested estimate: their input, and what each records."""
+
+    def __init__(self, estimator: SearchEstimator, X: Any, y: Any, groups: Any) -> None:
+        _check_estimator(estimator)
+        self.estimator = estimator
+        self.options = options_from(estimator.get_params(deep=False))
+        table = as_table(X)
+        groups = groups_of(X) if groups is None else groups
+        self.runs = Runs(self.options.run_dir, self.options.seed)
+        target = estimator.target_for(y, groups, len(table))
+        self._given_groups, self.review = target.groups, Review(len(table))
+        # A folder from before rows were reviewed goes on with the splits that it began with.
+        if self.runs.folder.would_check("keep_rows"):
+            # Each search sets aside its own gross errors, but every row is tested.
+            self.review = Reviewer.of(table, target, self.options.always_use).review(keep_rows=True)
+        self.target: Target = self.review.apply(table, target)[1]
+        self.rows = LabelledRows(table, self.target.y, self.target.groups)
+        # A name only if the user gave one, since nothing follows from the name of a callable.
+        self.scoring = estimator.scoring or self.target.scoring
+        self._target_name = target_name(y)
+        self.warnings: list[str] = []
+        self.copied_rows = 0
+
+    @cached_property
+    def structure(self) -> Structure:
+        """That of the whole table. Each search finds its own, from its training rows."""
+        if self.estimator.first_step is not None:
+            return Structure("table", ())
+        types = TypeColumns(keep=self.options.always_use)
+        matrix = types.fit_transform(self.rows.X)
+        given = types.categorical_, self.options.structure
+        stated = stated_structure(types.origin_, types.names_, matrix, *given)
+        return find_structure(matrix, types.names_, *stated)
+
+    def splitter(self, cv: Any) -> Any:
+        """The user's `cv`, made to keep together any replicates that were found."""
+        specimens = self.review.specimens
+        return cv if specimens is None else for_specimens(cv, max(specimens) + 1)
+
+    def target_of(self, rows: LabelledRows) -> Target:
+        """The target for part of the rows, or for shuffled labels."""
+        if rows is self.rows:
+            return self.target
+        target = self.estimator.target_for(as_declared(rows.y), rows.groups)
+        if callable(self.estimator.scoring):
+            target.scorer, target.needs_model = self.target.scorer, self.target.needs_model
+        return target
+
+    def warn(self, message: str) -> None:
+        """Give a warning now, and keep it with the result."""
+        self.warnings.append(message)
+        warn_of_data(message)
+
+    def begin(self, kind: str, more: Mapping[str, str]) -> None:
+        """Claim the `run_dir`, if any, for this kind of experiment with `more` fingerprints."""
+        if self.options.run_dir is None:
+            return
+        settings = self.estimator.get_params(deep=False) | {"random_state": self.options.seed}
+        fingerprints = {
+            "purpose": kind,
+            "data (X)": digest_of([np.asarray(self.rows.X), column_names(self.rows.X)]),
+            "labels (y)": digest_of(self.rows.y),
+            "groups": digest_of(self._given_groups),
+        } | {name: digest_of(settings[name]) for name in settings if name not in RUNTIME_SETTINGS}
+        self.runs.begin(fingerprints | dict(more))
+
+    def run(
+        self, runs: Mapping[str, Run], verbose: bool, needed: str = "test_score"
+    ) -> dict[str, Record]:
+        """See `Runs.do`."""
+        budget, earlier = self.options.time_budget, getattr(self.estimator, "record_", None)
+        commentary = Commentary(
+            self._in_words, budget or (earlier and _seconds(earlier)), bool(budget)
+        )
+        return self.runs.do(runs, needed, commentary if verbose else None)
+
+    def search(
+        self, journal: Path | None, rows: LabelledRows, split: Fold, seed: int, **params: Any
+    ) -> tuple[FittedModel, HeldOut, Record]:
+        """The user's search, with `params` replaced: its model, predictions, result and cost."""
+        train = rows.take(split[0])
+        is_resumed = journal is not None and journal.exists()
+        params = {"cv": self.splitter(self.estimator.cv)} | params
+        model = clone(self.estimator).set_params(**params, random_state=seed, run_dir=journal)
+        cpu = cpu_seconds()
+        # `check_splits` has warned once, of the whole table.
+        told = f"The search was interrupted|{RARE_CLASSES}"
+        with ignoring_warnings(message=told), collecting_data_warnings():
+            model.fit(train.X, as_declared(train.y), groups=train.groups)
+        cpu = cpu_seconds() - cpu
+        fitted = model.record_
+        history, best = fitted.history, fitted.best_config
+        if fitted.run.stop_reason == "interrupted":
+            raise KeyboardInterrupt  # A search that was cut short must not pass for a whole one.
+        first = history[history["generation"] == history["generation"].min()]
+        held_out, score = self.test(model, rows, split[1], fitted.threshold)
+        return (
+            fitted,
+            held_out,
+            {
+                "cv_score": float(fitted.best_score),
+                "test_score": score,
+                "seconds": _seconds(fitted),
+                "cpu_seconds": None if is_resumed or self.options.client else cpu,
+                "candidates": len(history),
+                "first_failed": float(first["status"].isin(FAILURES).mean()),
+                "stop_reason": fitted.run.stop_reason,
+                "n_features": len(best["features"]),
+                "pretreatments": chain_text(step["name"] for step in best["pretreatments"]),
+                **{kind: best[kind] for kind in ("preprocessor", "transform", self.target.learner)},
+                "train_rows": len(train.y),
+                "test_rows": len(split[1]),
+            },
+        )
+
+    def test(
+        self, model: Any, rows: LabelledRows, positions: Indices, threshold: float | None = None
+    ) -> tuple[HeldOut, float]:
+        """A model's predictions for some of the rows, and their score."""
+        target, test = self.target_of(rows), rows.take(positions)
+        held_out = HeldOut.of(positions, target.predict(model, test.X), threshold)
+        if target.needs_model and target.scorer:
+            return held_out, float(target.scorer(model, test.X, test.y))
+        return held_out, held_out.score(target, rows.X)
+
+    def run_info(self) -> dict[str, Any]:
+        """See `Study`."""
+        groups, estimator = self.rows.groups, self.estimator
+        return {
+            "task": self.target.name,
+            "target": self._target_name,
+            "structure": self.structure.describe(),
+            "preset": self.options.preset_name,
+            "scoring": self.target.scoring,
+            "seed": self.runs.seed(0),
+            "time_budget": self.options.time_budget,
+            "max_evaluations": self.options.max_evaluations,
+            "max_features": estimator.max_features,
+            "search": search_settings(estimator),
+            "rows": len(self.rows.y),
+            "features": self.rows.X.shape[1],
+            "classes": len(self.target.class_sizes()) or None,
+            "positive_label": self.target.positive,
+            "groups": None if groups is None else int(groups.max()) + 1,
+            "groups_found": self.review.specimens is not None,
+            "copied_rows": self.copied_rows,
+            "warnings": self.warnings,
+            "versions": library_versions(),
+        }
+
+    def _in_words(self, record: Record) -> str:
+        score = shown(self.target.scoring, record["test_score"])[1]
+        return f"test score {score:.3f} in {duration(record['seconds'])}"
+
+
+def runs_table(records: list[Record]) -> pd.DataFrame:
+    """The records as a table, in which what was not measured is NaN."""
+    table = pd.DataFrame(records).astype({"cpu_seconds": float, "first_failed": float})
+    # The records of the first release have no pretreatments.
+    return table.fillna({"pretreatments": ""})
+
+
+def search_settings(estimator: SearchEstimator) -> dict[str, Any]:
+    """The arguments besides the limits that a methods paragraph tells of, as plain values."""
+    arguments, cv = estimator.get_params(deep=False), estimator.cv
+    forced, rates = arguments["always_use"], ("sensitivity", "specificity")
+    return {
+        "cv": as_plain(cv) if cv is None or isinstance(cv, Integral) else type(cv).__name__,
+        "first_step": as_plain(arguments["first_step"]),
+        "always_use": [] if forced is None else np.atleast_1d(forced).tolist(),
+        "ensemble_size": as_plain(arguments["ensemble_size"])
+        or PRESETS[estimator.preset].ensemble_size,
+        "rates": {name: float(arguments[name]) for name in rates if arguments.get(name)},
+        "off": [
+            name for name, is_on in asdict(estimator.switches or Switches()).items() if not is_on
+        ],
+    }
+
+
+def cpu_seconds() -> float:
+    """The CPU time of this process and of its workers that have ended."""
+    return sum(os.times()[:4])
+
+
+def _seconds(model: FittedModel) -> float:
+    """What a fitted model took. The history's clock also counts the calls before a resumption."""
+    return max(model.run.seconds, float(model.history["elapsed"].max()))
+
+
+def _check_estimator(estimator: Any) -> None:
+    check_estimator(estimator, "the search to repeat, such as ECAClassifier(time_budget=30)")
+    cv = estimator.cv
+    is_rule = cv is None or isinstance(cv, Integral) or hasattr(cv, "get_n_splits")
+    if not is_rule or hasattr(cv, "test_fold"):
+        raise ValueError(
+            "The estimator's cv names fixed rows, but each search gets only part of the table. "
+            "Give it a number of folds, or a splitter."
+        )

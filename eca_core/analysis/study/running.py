@@ -1,0 +1,117 @@
+"""The paper's study, on any table: what is each part of the search worth?"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eca_core.analysis.runs.experiment import Experiment, runs_table
+from eca_core.analysis.runs.splits import check_splits
+from eca_core.analysis.study.baselines import run_baseline
+from eca_core.analysis.study.halves import distinct_halves
+from eca_core.analysis.study.result import Study
+from eca_core.analysis.study.variants import BY_LEARNER, WIDE, GridBaseline, Variant, check_variants
+from eca_core.arguments import check_count
+from eca_core.estimator import SearchEstimator
+from eca_core.search.journal.runs import Record
+from eca_core.tables import aligned
+from eca_core.targets import Fold
+
+
+def run_study(
+    estimator: SearchEstimator,
+    X: Any,
+    y: ArrayLike,
+    groups: ArrayLike | None = None,
+    *,
+    variants: str | Iterable[str] | Mapping[str, int] | None = None,
+    repeats: int = 10,
+    verbose: bool = True,
+) -> Study:
+    """Compare a search with variants that each lack one part, and with tuned baselines.
+
+    In each repeat, half of the rows train every variant and the other half test it.
+
+    Parameters
+    ----------
+    estimator : ECAClassifier or ECARegressor
+        The full search, which is cloned for each run. Its limits and its workers are those of one
+        run. Repeat i splits and searches with the seed ``random_state + i``. With a `run_dir`, the
+        same call resumes, and may ask for other variants or more repeats.
+    X, y, groups
+        As for `ECAClassifier.fit`. No group is on both sides of a split.
+    variants : list of str, or dict of str to int, optional
+        The names to run; a dict gives each its own number of repeats. By default they are the
+        paper's eleven, and the baselines that a specialist would try on such a table.
+    repeats : int, default=10
+        The number of splits. One that repeats an earlier split is replaced by the next seed's.
+    verbose : bool, default=True
+        Says on standard error how long it will take, and then each run's result.
+
+    Returns
+    -------
+    Study
+
+    References
+    ----------
+    Bürger and Pauli (2016). Understanding the interplay of simultaneous model selection and
+    representation optimization for classification tasks. ICPRAM.
+    """
+    y, groups = aligned(X, y=y, groups=groups)
+    experiment = Experiment(estimator, X, y, groups)
+    known = BY_LEARNER[experiment.target.learner]
+    names = check_variants(_usual(experiment, known) if variants is None else variants, known)
+    counts = {
+        name: check_count(
+            "repeats", variants[name] if isinstance(variants, Mapping) else repeats, 1
+        )
+        for name in names
+    }
+    splits = distinct_halves(experiment, max(counts.values()))
+    check_splits(experiment, list(splits.values()), "test set", groups)
+    experiment.begin("study", {})
+    # Repeat by repeat, so that an unfinished study already compares every variant.
+    runs = {
+        f"{name}-{repeat}": partial(_run, experiment, name, known[name], repeat, split)
+        for position, (repeat, split) in enumerate(splits.items())
+        for name, count in counts.items()
+        if position < count
+    }
+    table = runs_table(list(experiment.run(runs, verbose).values()))
+    guesses = [
+        experiment.target.constant_score(t, table=experiment.rows.X) for _, t in splits.values()
+    ]
+    own = {
+        "constant_scores": None if np.isnan(guesses).any() else guesses,
+    }
+    return Study(experiment.run_info() | own, table)
+
+
+def _usual(experiment: Experiment, known: Mapping[str, Variant | GridBaseline]) -> list[str]:
+    """The variants that suit the table."""
+    structure, (rows, columns) = experiment.structure.kind, experiment.rows.X.shape
+    structure = WIDE if structure == "table" and columns > rows else structure
+    return [name for name, variant in known.items() if structure in variant.structures]
+
+
+def _run(
+    experiment: Experiment,
+    name: str,
+    variant: Variant | GridBaseline,
+    repeat: int,
+    split: Fold,
+    journal: Path | None,
+) -> Record:
+    seed = experiment.runs.seed(repeat)
+    if isinstance(variant, GridBaseline):
+        record = run_baseline(experiment, variant, split, seed)
+    else:
+        switches = replace(experiment.options.switches, **dict.fromkeys(variant.off, False))
+        *_, record = experiment.search(
+            journal, experiment.rows, split, seed, switches=switches, **variant.params
+        )
+    return {"variant": name, "repeat": repeat} | record
