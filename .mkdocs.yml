@@ -29,6 +29,7 @@ nav:
       - data.md
       - rows.md
       - files.md
+      - formats.md
       - command-line.md
       - representations.md
       - regression.md
@@ -39,6 +40,7 @@ nav:
       - clusters.md
   - Judging a model:
       - honest-estimates.md
+      - metrics.md
       - explanations.md
       - study.md
       - reports.md
@@ -72,6 +74,7 @@ nav:
           - reference/regressors.md
           - reference/readers.md
       - gallery.md
+  - changelog.md
 
 theme: {name: readthedocs, highlightjs: false, navigation_depth: 3}
 extra_css: [site.css]
