@@ -3,18 +3,15 @@
     python -m venv bare && bare/bin/pip install onnxruntime
     python tests/benchmarks/export.py bare/bin/python plugins TABLE
     python tests/benchmarks/export.py bare/bin/python models TABLE...
-    python tests/benchmarks/export.py bare/bin/python release TABLE... --checkout OLD
 
 ``plugins`` fits every exportable plugin with its defaults, and ``models`` the default search, on
-half of the rows; the other half is compared. ``release`` lets the checkout of an earlier version
-fit and time a model, which this version then opens, times and exports. Times are for one row.
+half of the rows; the other half is compared. Times are for one row.
 """
 
 import argparse
 import json
 import os
 import subprocess
-import sys
 import tempfile
 import warnings
 from pathlib import Path
@@ -63,22 +60,6 @@ def models(table, folder, options):
     yield exported(model.fit(*train), test.X[:MOST_ROWS], folder / name_of(table))
 
 
-def release(table, folder, options):
-    saved, test = folder / "model.eca", halves(table, 0)[1]
-    command = [sys.executable, __file__, "-", "fit", table, "--out", saved]
-    released = run(*command, "--evaluations", options.evaluations, PYTHONPATH=options.checkout)
-    name, facts = exported(eca_core.load(saved), test.X[:MOST_ROWS], folder / name_of(table))
-    yield name, facts | {"release ms": released}
-
-
-def fit_and_time(options):
-    """Runs under the earlier version."""
-    train, test = halves(options.tables[0], 0)
-    model = eca_core.ECAClassifier(max_evaluations=options.evaluations, random_state=0)
-    model.fit(*train).save(options.out)
-    print(milliseconds(model.predict, test.X[:1]))
-
-
 def exported(model, X, stem):
     import onnx
 
@@ -99,13 +80,13 @@ def name_of(table):
     return Path(table).name.split(".")[0]
 
 
-def run(*command, **variables):
-    environment = {k: v for k, v in os.environ.items() if k != "PYTHONPATH"} | variables
+def run(*command):
+    environment = {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}
     return json.loads(subprocess.check_output(list(map(str, command)), env=environment))
 
 
 def main(options):
-    cases = {"plugins": plugins, "models": models, "release": release}[options.cases]
+    cases = {"plugins": plugins, "models": models}[options.cases]
     runner, results = Path(__file__).with_name("export_runner.py"), {}
     for table in options.tables:
         with tempfile.TemporaryDirectory() as folder:
@@ -113,9 +94,6 @@ def main(options):
             found = run(options.python, runner, folder, *["--timed"] * (cases is not plugins))
         results |= {name: facts[name] | found[name] for name in facts}
     table = pd.DataFrame.from_dict(results, orient="index")
-    if cases is release:
-        for ours in ("predict", "ONNX"):
-            table[f"{ours} speed-up"] = table["release ms"] / table[f"{ours} ms"]
     print(table.to_markdown(floatfmt=".3g"))
     print(f"\n{len(table)} files; the largest gap is {table['largest gap'].max():.2g}.")
 
@@ -123,12 +101,10 @@ def main(options):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("python", help="an interpreter that has onnxruntime, and not ECA")
-    parser.add_argument("cases", choices=["plugins", "models", "release", "fit"])
+    parser.add_argument("cases", choices=["plugins", "models"])
     parser.add_argument("tables", nargs="+")
     parser.add_argument("--evaluations", type=int, default=40)
-    parser.add_argument("--checkout", help="the folder of the earlier version")
-    parser.add_argument("--out", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
-        (fit_and_time if arguments.cases == "fit" else main)(arguments)
+        main(arguments)

@@ -1,6 +1,6 @@
-"""The tables and the plot of the manual, from the lines that ``accuracy.py`` wrote.
+"""The tables of the manual, from the lines that ``accuracy.py`` wrote.
 
-    python tests/benchmarks/summary.py INDEX.csv RESULTS.jsonl... [--plot accuracy.png]
+    python tests/benchmarks/summary.py INDEX.csv RESULTS.jsonl...
 
 The index gives each table's ``name``, ``task`` and ``kind``. A table that it lacks has classes, and
 the kind "other". Two runs are compared on the tables and seeds that both have. Differences are
@@ -12,9 +12,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
-TIMED = ("eca", "release", "autogluon")
+TIMED = ("eca", "autogluon")
 SPLIT = ["data", "seed"]
 BANDS = {"up to 60": 60, "61 to 150": 150, "above 150": np.inf}
 FEW_ROWS = 100
@@ -94,27 +93,6 @@ def regression(runs):
     return table.map("{:.3f}".format, na_action="ignore")
 
 
-def plot(runs):
-    """On the corpus, with seed 0."""
-    runs = runs[(runs["seed"] == 0) & (runs["kind"] != "other")]
-    runs = runs[runs.groupby("run")["data"].transform("nunique") == runs["data"].nunique()]
-    means = runs.groupby(["system", "budget"])[["seconds", "error"]].mean() * [1, 100]
-    figure = Figure(figsize=(6.4, 3.2), layout="constrained")
-    axes = figure.subplots()
-    for system, points in means.groupby("system"):
-        color = "tab:blue" if system == "eca" else "dimgrey"
-        axes.plot(points["seconds"], points["error"], "o-", color=color)
-        axes.annotate(
-            system, points.iloc[-1], (0, 7), textcoords="offset points", ha="center", color=color
-        )
-    axes.set(xlabel="Mean seconds to fit, on one core", ylabel="Mean test error, %", xscale="log")
-    axes.xaxis.set_major_formatter("{x:g}")
-    axes.margins(0.12, 0.2)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(axis="y", alpha=0.3)
-    return figure
-
-
 def tables_for_classes(runs):
     names = list(runs.sort_values("budget")["run"].unique())
     ours = [name for name in names if name.startswith("eca,")]
@@ -133,7 +111,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("index", type=Path)
     parser.add_argument("results", type=Path, nargs="+")
-    parser.add_argument("--plot", type=Path)
     options = parser.parse_args()
     by_task = dict(list(read(options.index, options.results).groupby("task")))
     tables = dict(tables_for_classes(by_task["classification"]))
@@ -141,5 +118,3 @@ if __name__ == "__main__":
         tables["Regression"] = regression(by_task["regression"])
     for title, table in tables.items():
         print(f"\n{title}\n\n{table.astype(object).fillna('').to_markdown(disable_numparse=True)}")
-    if options.plot:
-        plot(by_task["classification"]).savefig(options.plot, dpi=150)
