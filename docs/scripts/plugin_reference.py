@@ -18,7 +18,7 @@ PAGE = Path(__file__).parents[1] / "plugins.md"
 DEPARTURES = Path(__file__).with_name("departures.toml")
 SHAPES = Shape(100, 60, 5), Shape(1000, 60, 5), Shape(100, 20_000, 5)
 DIMENSIONS = 10
-# The readers have their table in docs/files.md.
+# The readers have their table in docs/formats.md.
 DECLARED = {(p.kind, p.name): p for p in declare_plugins() if p.kind != "reader"}
 
 

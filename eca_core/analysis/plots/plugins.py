@@ -48,9 +48,8 @@ OUTCOMES = {
 def plot_plugins(model: Model, kind: str | None = None, *, top: int = 15) -> Figure:
     """The scores of each plugin's candidates, and its best one that finished every fold.
 
-    A search tries good plugins more often, so this comparison is biased; `run_study` gives a fair
-    one. Scores far worse than the rest are drawn on the edge. A candidate counts for each of its
-    pretreatments.
+    A search tries good plugins more often, so this comparison is biased. Scores far worse than the
+    rest are drawn on the edge. A candidate counts for each of its pretreatments.
 
     Parameters
     ----------
