@@ -18,8 +18,7 @@ PAGE = Path(__file__).parents[1] / "plugins.md"
 DEPARTURES = Path(__file__).with_name("departures.toml")
 SHAPES = Shape(100, 60, 5), Shape(1000, 60, 5), Shape(100, 20_000, 5)
 DIMENSIONS = 10
-# The readers have their table in docs/files.md.
-DECLARED = {(p.kind, p.name): p for p in declare_plugins() if p.kind != "reader"}
+DECLARED = {(p.kind, p.name): p for p in declare_plugins()}
 
 
 def build(declaration):
@@ -54,12 +53,21 @@ def reference(kind):
         else:
             row["Path"] = f"`{plugin.path}`" if plugin.path else ""
         shapes = [shape._replace(classes=1) if kind == "regressor" else shape for shape in SHAPES]
-        costs = [plugin.cost(shape) for shape in shapes]
-        yield row | {
-            "ONNX": "yes" if plugin.exportable else "no",
-            "Time, ms": " / ".join(rough(1e3 * cost.seconds) for cost in costs),
-            "Memory, MB": " / ".join(rough(1e-6 * cost.memory) for cost in costs),
-        }
+        times = [rough(1e3 * plugin.cost(shape).seconds) for shape in shapes]
+        yield row | {"Time, ms": "/".join(times)}
+
+
+def readers():
+    for (kind, name), declaration in DECLARED.items():
+        if kind == "reader":
+            reader = build(declaration)
+            extras = re.findall(r"\[(\w+)\]", " ".join(declaration.requires.values()))
+            yield {
+                "Name": f"`{name}`",
+                "Format": describe(type(reader))[0].replace("``", "`"),
+                "Arguments": ", ".join(f"`{argument}`" for argument in reader.get_params()),
+                "Extra": ", ".join(f"`{extra}`" for extra in dict.fromkeys(extras)),
+            }
 
 
 def marks(declaration, plugin):
@@ -92,9 +100,8 @@ def rough(value):
 
 def departures():
     """The authors' ranges and the reasons come from a file, and ours from the plugins."""
-    plugins = {
-        name: build(found) for (kind, name), found in DECLARED.items() if kind != "regressor"
-    }
+    kinds = "preprocessor", "transform", "classifier"
+    plugins = {name: build(found) for (kind, name), found in DECLARED.items() if kind in kinds}
     for entry in tomllib.loads(DEPARTURES.read_text(encoding="utf-8"))["departure"]:
         names, parameters = entry["plugins"].split(), entry["hyperparameters"].split()
         ours = {setting(plugins[name], parameter): 0 for name in names for parameter in parameters}
@@ -105,15 +112,6 @@ def departures():
             "Ours": "<br>".join(ours),
             "Why": entry["why"],
         }
-
-
-def papers():
-    users = {}
-    for declaration in DECLARED.values():
-        for source in describe(resolve_name(declaration.target))[1]:
-            users.setdefault(source, {})[f"`{declaration.name}`"] = None
-    for source in sorted(users, key=str.casefold):
-        yield {"Paper": source, "Plugins": ", ".join(users[source])}
 
 
 def markdown(rows):
@@ -129,7 +127,7 @@ def refreshed(page):
 
     def table(match):
         name = match[2]
-        others = {"departures": departures, "papers": papers}
+        others = {"departures": departures, "reader": readers}
         rows = others[name]() if name in others else reference(name)
         return f"{match[1]}\n\n{markdown(rows)}\n{match[3]}"
 

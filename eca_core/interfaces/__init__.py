@@ -2,6 +2,7 @@
 
 from eca_core.arguments import check_count
 from eca_core.global_state import ignoring_warnings
+from eca_core.interfaces.arguments import argument
 from eca_core.interfaces.classifier import Classifier
 from eca_core.interfaces.encoder import Encoder
 from eca_core.interfaces.extensions import (
@@ -45,6 +46,7 @@ __all__ = [
     "Shape",
     "Tree",
     "Triangulation",
+    "argument",
     "check_count",
     "ignoring_warnings",
 ]

@@ -75,10 +75,12 @@ class Learner(Plugin):
         raise NotImplementedError(f"{type(self).__name__} declares a path, so it needs `_path`.")
 
     def _path_values(self, values: Iterable[Any]) -> list[Any]:
-        if type(self).path is None:
+        if (name := type(self).path) is None:
             raise ValueError(f"{type(self).__name__} has no path. Fit it once for each value.")
         if not (listed := list(values)):
-            raise ValueError(f"Give at least one value of {type(self).path}.")
+            raise ValueError(f"Give at least one value of {name}.")
+        for value in listed:
+            self.check_arguments(**{name: value})
         return listed
 
     @abstractmethod

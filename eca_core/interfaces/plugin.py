@@ -1,7 +1,6 @@
 """What all plugins have in common: their declarations, and quick checks of their input."""
 
 from abc import ABC
-from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from eca_core.evolution import Variable
+from eca_core.interfaces.arguments import Configurable
 from eca_core.numerics import Floats, Indices, shared
 from eca_core.tracing import is_traced
 
@@ -53,13 +52,14 @@ class Cost(NamedTuple):
     startup: float = 0.0
 
 
-class Plugin(BaseEstimator, ABC):
+class Plugin(Configurable, ABC):
     """A scikit-learn estimator that declares what a search needs to know about it.
 
     Attributes
     ----------
     space : mapping of str to Real, Integer, Categorical or Boolean
-        The constructor's arguments that a search may vary, and over what.
+        The constructor's arguments that a search may vary, and over what. It follows from the
+        class's `argument` fields, unless the class writes it.
     family : str
         A word by which a portfolio can choose this plugin with its relatives.
     structures : tuple of str
@@ -75,7 +75,6 @@ class Plugin(BaseEstimator, ABC):
         holds rows may instead set the fitted attribute `keeps_rows_` to True.
     """
 
-    space: ClassVar[Mapping[str, Variable]] = {}
     family: ClassVar[str] = "other"
     structures: ClassVar[tuple[str, ...]] = STRUCTURES
     exportable: ClassVar[bool] = False
@@ -99,6 +98,8 @@ class Plugin(BaseEstimator, ABC):
         return Cost(1e-3 + 1e-9 * cells * min(shape.rows, shape.features), 32 * cells)
 
     def _training_rows(self, X: ArrayLike) -> Floats:
+        """Begin a fit: check the arguments and the rows."""
+        self.check_arguments()
         if _is_clean(X) and not hasattr(self, "feature_names_in_"):
             self.n_features_in_ = np.shape(X)[1]
             return np.asarray(X)

@@ -13,7 +13,8 @@ from eca_core.numerics import Floats
 class Preprocessor(TransformerMixin, Plugin):
     """Base class of the steps that rescale or reshape features without using the labels.
 
-    Write `_fit` and `_transform`. Both receive a finite float matrix, which they must not change.
+    Write `_transform`, and `_fit` if it learns anything. Both receive a finite float matrix, which
+    they must not change.
 
     Attributes
     ----------
@@ -57,7 +58,6 @@ class Preprocessor(TransformerMixin, Plugin):
         """Preprocess each row of `X`."""
         return self._transform(self._new_rows(X))
 
-    @abstractmethod
     def _fit(self, X: Floats) -> None:
         """Store what `_transform` needs, in attributes that end in an underscore."""
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import pandas as pd
-from sklearn.base import BaseEstimator
 
+from eca_core.interfaces.arguments import Configurable
 from eca_core.interfaces.plugin import STRUCTURES
 from eca_core.numerics import Floats
 
@@ -70,12 +70,11 @@ class Measurements:
                 )
 
 
-class Reader(BaseEstimator, ABC):
+class Reader(Configurable, ABC):
     """Turns the files of one format into tables.
 
-    Its settings are its constructor's arguments. Each has a default, is kept in an attribute of
-    the same name, and is plain data, since a model remembers it. Every reader is asked about every
-    file, so import a heavy library in `read`.
+    Its settings are its `argument` fields. Each is plain data, since a model remembers it. Every
+    reader is asked about every file, so import a heavy library in `read`.
 
     Attributes
     ----------

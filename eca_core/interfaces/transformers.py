@@ -2,14 +2,15 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar, Self
+from dataclasses import field
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 
-from eca_core.arguments import check_count
+from eca_core.interfaces.arguments import argument
 from eca_core.interfaces.plugin import Plugin, Shape
 from eca_core.interfaces.regressor import check_amounts
 from eca_core.numerics import Floats
@@ -55,10 +56,10 @@ class FeatureTransform(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Plugin
     # Every extension of this package exports.
     exportable = True
 
-    extension_: Callable[[Floats], Floats]
+    n_components: int = argument(2, least=1)
 
-    def __init__(self, n_components: int = 2) -> None:
-        self.n_components = n_components
+    if TYPE_CHECKING:
+        extension_: Callable[[Floats], Floats] = field(init=False)
 
     def max_components(self, shape: Shape) -> int:
         """The largest dimension that the method can give on data of this shape."""
@@ -99,7 +100,7 @@ class FeatureTransform(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Plugin
         if len(X) < 2:
             raise ValueError(f"{type(self).__name__} needs at least two rows, and got 1 sample.")
         labels, classes = self._supervision(y, len(X))
-        wanted = check_count("n_components", getattr(self, "n_components", X.shape[1]))
+        wanted: int = getattr(self, "n_components", X.shape[1])
         shape = Shape(len(X), X.shape[1], classes)
         self.n_components_ = int(max(1, min(wanted, self.max_components(shape))))
         own = self._fit(X, labels)

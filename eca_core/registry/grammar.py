@@ -19,7 +19,7 @@ _SETTING = re.compile(r"\s*(\w+)\s*=\s*([^=\s][^=]*?)\s*")
 _SPAN = re.compile(r"(\S+?)\s*\.\.\s*(\S+)(?:\s+(log|linear))?")
 
 
-class Span(NamedTuple):
+class TypedRange(NamedTuple):
     """A range as written; its type, and its scale if not given, come from the hyperparameter."""
 
     low: float
@@ -55,7 +55,7 @@ def _value(text: str) -> Any:
     span = _SPAN.fullmatch(text)
     if not span or not all(isinstance(_literal(span[i]), int | float) for i in (1, 2)):
         raise ValueError(f"Cannot read the range {text!r}. Write it as 1..20 or 0.01..100 log.")
-    return Span(_literal(span[1]), _literal(span[2]), span[3] == "log" if span[3] else None)
+    return TypedRange(_literal(span[1]), _literal(span[2]), span[3] == "log" if span[3] else None)
 
 
 def _literal(text: str) -> Any:

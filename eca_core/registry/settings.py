@@ -6,7 +6,7 @@ from typing import Any
 
 from eca_core.arguments import suggest
 from eca_core.evolution import Boolean, Categorical, Integer, Real, Variable
-from eca_core.registry.grammar import Span, spell
+from eca_core.registry.grammar import TypedRange, spell
 
 
 def interpret(given: Any, declared: Variable | None, current: Any) -> Any:
@@ -14,7 +14,7 @@ def interpret(given: Any, declared: Variable | None, current: Any) -> Any:
 
     It may reach beyond the declared range, which is the author's advice and no limit.
     """
-    if isinstance(given, Span):
+    if isinstance(given, TypedRange):
         given = _range(given, declared, current)
     if isinstance(given, list | tuple | range) and isinstance(current, Number | str):
         raise TypeError(
@@ -41,7 +41,7 @@ def nearest(variable: Variable, value: Any) -> Any:
     return variable.at(0)
 
 
-def _range(span: Span, declared: Variable | None, current: Any) -> Real | Integer:
+def _range(span: TypedRange, declared: Variable | None, current: Any) -> Real | Integer:
     low, high, log = span
     if isinstance(declared, Boolean | Categorical):
         raise TypeError(f"it takes no range, but choices such as {spell(declared)}.")

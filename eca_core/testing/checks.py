@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from eca_core.testing import properties
-from eca_core.testing.runs import CaseRun
 
 
 class Check(NamedTuple):
@@ -19,7 +18,7 @@ class Check(NamedTuple):
     """
 
     name: str
-    verify: Callable[[CaseRun], object]
+    verify: Callable[..., object]
     advice: str
     blocking: bool = False
     once: bool = False
@@ -28,8 +27,8 @@ class Check(NamedTuple):
 DECLARATIONS = Check(
     "declarations",
     properties.declarations,
-    "Give every argument of __init__ a default and store it under its own name. Let `space` map "
-    "some of them to variables, and `cost` return a finite Cost. A transform also sets "
+    "State each argument as `name: type = argument(default, variable)`, or in a plain __init__ "
+    "and `space`. Let `cost` return a finite Cost. A transform also sets "
     "`out_of_sample` to a word, and its `max_components` returns a whole number. `structures`, "
     "`targets` and `stores` are tuples of text, and `path` names an argument of __init__.",
 )
@@ -78,8 +77,8 @@ CHECKS = (
     Check(
         "seeding",
         properties.seeding,
-        "Take `random_state=None` in __init__, and draw only from a generator that `_fit` makes "
-        "of it: `np.random.default_rng(self.random_state)`.",
+        "State `random_state: int | None = argument(None)`, and draw only from a generator that "
+        "`_fit` makes of it: `np.random.default_rng(self.random_state)`.",
         blocking=True,
     ),
     Check(

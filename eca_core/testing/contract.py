@@ -18,7 +18,7 @@ from eca_core.registry.declared import BASES, tasks_of
 from eca_core.testing.cases import cases_for
 from eca_core.testing.checks import CHECKS, DECLARATIONS, Check
 from eca_core.testing.properties import CheckFailedError, check_declarations
-from eca_core.testing.readers import ReaderCheck, reader_errors
+from eca_core.testing.readers import reader_errors
 from eca_core.testing.runs import CaseRun
 
 
@@ -145,7 +145,7 @@ def _kind_of(plugin: Any) -> Kind:
     )
 
 
-def _failure(check: Check | ReaderCheck, error: BaseException, case: str, cls: type) -> Failure:
+def _failure(check: Check, error: BaseException, case: str, cls: type) -> Failure:
     problem = str(error) if isinstance(error, CheckFailedError) else in_one_line(error)
     package = cls.__module__.partition(".")[0]
     places = [

@@ -148,13 +148,13 @@ def pickling(run: CaseRun) -> None:
             classes.append(thing)
             return len(classes) - 1
 
-    class Reader(pickle.Unpickler):
+    class Restorer(pickle.Unpickler):
         def persistent_load(self, index: int) -> type:
             return classes[index]
 
     file = io.BytesIO()
     Writer(file).dump(run.fitted)
-    restored = Reader(io.BytesIO(file.getvalue())).load()
+    restored = Restorer(io.BytesIO(file.getvalue())).load()
     _expect_same(run.apply(restored, run.new), run.output, "the plugin and its pickled copy")
 
 

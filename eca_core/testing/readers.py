@@ -1,10 +1,9 @@
 """The contract of readers. It needs no file of the format, and checks more with some."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 import cloudpickle
 import numpy as np
@@ -12,22 +11,15 @@ from sklearn.base import clone
 
 from eca_core.interfaces import Measurements, Reader
 from eca_core.reading.text import first_bytes
+from eca_core.testing.checks import Check
 from eca_core.testing.properties import CheckFailedError
 
 _TABLE = b"sample,height,weight,class\nS1,1.71,64,a\nS2,1.86,91,b\nS3,1.62,58,a\n"
 
 
-class ReaderCheck(NamedTuple):
-    """One check of a reader and a file, with advice for a reader that fails it."""
-
-    name: str
-    verify: Callable[[Reader, Path], None]
-    advice: str
-
-
 def reader_errors(
     plugin: Reader | type[Reader], files: Iterable[Path]
-) -> Iterator[tuple[ReaderCheck, BaseException, str]]:
+) -> Iterator[tuple[Check, BaseException, str]]:
     """Each check that fails, with its error and the case that showed it."""
     with TemporaryDirectory() as folder:
         table = Path(folder, "table.csv")
@@ -98,24 +90,24 @@ def _reads(reader: Reader, path: Path) -> None:
         raise CheckFailedError("A second reading gave another table.")
 
 
-_DECLARATIONS = ReaderCheck(
+_DECLARATIONS = Check(
     "declarations",
     _declarations,
-    "Give every argument of __init__ a default of plain data, and store it under its own name. "
+    "Give every argument a default of plain data; an __init__ of your own only stores them. "
     "Declare `suffixes` as a tuple of lower-case text or `signatures` as a tuple of bytes, or "
     "write `knows`.",
 )
-_TABLES = ReaderCheck(
+_TABLES = Check(
     "foreign files",
     _leaves_tables,
     "Know your files by what only they have, or declare `tentative = True`.",
 )
-_DAMAGE = ReaderCheck(
+_DAMAGE = Check(
     "damaged files",
     _refuses_damage,
     "Let `knows` answer for any file, and let `read` raise a ValueError that says what is wrong.",
 )
-_READING = ReaderCheck(
+_READING = Check(
     "reading",
     _reads,
     "Know each file of the format, and return the same Measurements for it every time.",

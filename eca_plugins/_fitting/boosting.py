@@ -9,9 +9,9 @@ from collections.abc import Iterator
 import numpy as np
 from sklearn.utils import check_random_state
 
+from eca_core import argument
 from eca_core.interfaces import Cost, Forest, Learner, Shape, Tree
 from eca_core.numerics import Floats, shared
-from eca_plugins._arguments import check_count, check_positive, check_share
 from eca_plugins._fitting.trees import Grower
 from eca_plugins.preprocessors.values import Quantile
 
@@ -37,7 +37,7 @@ class BaseBoosting(Learner):
     max_depth: int
     max_features: float
     min_samples_leaf: int
-    random_state: int | None
+    random_state: int | None = argument(None)
 
     @abstractmethod
     def _problem(self, y: np.ndarray) -> tuple[Floats, Floats, Floats]:
@@ -58,9 +58,6 @@ class BaseBoosting(Learner):
         return Cost(seconds, ranking.memory + 64 * scores + leaves)
 
     def _fit(self, X: Floats, y: np.ndarray) -> None:
-        check_count(self, "n_estimators", "max_depth", "min_samples_leaf")
-        check_positive(self, "learning_rate", "max_features")
-        check_share(self, "max_features")
         targets, weights, self.intercept_ = self._problem(y)
         self.ranking_, ranks = _ranked(X)
         self.forest_ = Forest.of(self._trees(ranks, targets, weights))

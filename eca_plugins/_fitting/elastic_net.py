@@ -8,7 +8,6 @@ import numpy as np
 
 from eca_core.interfaces import Cost, Learner, Projection, Shape
 from eca_core.numerics import Floats, shared
-from eca_plugins._arguments import check_path, check_positive
 from eca_plugins._fitting.elastic_net_solver import CONTINUATION, Solution, solutions
 from eca_plugins._fitting.geometry import center_and_radius, unit_rows
 
@@ -39,7 +38,7 @@ class BaseElasticNet(Learner):
         return Cost(2e-4 + 1e-8 * cells + penalties * steps * step, 40 * cells)
 
     def _fit(self, X: Floats, y: np.ndarray) -> None:
-        found = [path[0] for path in self._solve(X, y, [self.alpha])]
+        found = [path[0] for path in self._solve(X, y, np.array([self.alpha]))]
         center, radius = center_and_radius(X)
         slopes = np.zeros((X.shape[1], len(found)))
         for index, solution in enumerate(found):
@@ -51,15 +50,11 @@ class BaseElasticNet(Learner):
         new = _scaled_columns(X_new, X)
         estimates = [
             [solution.slopes @ new[solution.active] + solution.intercept for solution in path]
-            for path in self._solve(X, y, values)
+            for path in self._solve(X, y, np.array(values))
         ]
         return self._output(np.transpose(estimates, (1, 2, 0)))
 
-    def _solve(self, X: Floats, y: np.ndarray, values: Sequence[Any]) -> Iterator[list[Solution]]:
-        alphas = check_path(self, "alpha", values, check_positive)
-        check_positive(self, "l1_ratio")
-        if self.l1_ratio >= 1:
-            raise ValueError(f"l1_ratio must be below 1 to leave some ridge, not {self.l1_ratio}.")
+    def _solve(self, X: Floats, y: np.ndarray, alphas: Floats) -> Iterator[list[Solution]]:
         columns, (targets, weights) = _scaled_columns(X, X), self._problems(y)
         residuals = (targets - (targets @ weights / len(X))[:, None]) * weights
         # The least L1 penalty that leaves every slope at zero.

@@ -6,7 +6,6 @@ from scipy.spatial.distance import cdist
 from eca_core.interfaces import Cost, Learner, Projection, Shape
 from eca_core.numerics import BLOCK_CELLS, Floats, Indices, shared, smallest, squared_distances
 from eca_core.tracing import is_traced, row_by_row
-from eca_plugins._arguments import check_choice, check_count
 from eca_plugins._fitting.geometry import axes_cost
 from eca_plugins.preprocessors.values import whitening
 
@@ -33,8 +32,6 @@ class BaseKNN(Learner):
         return Cost(seconds, 48 * cells + 40 * min(pairs, BLOCK_CELLS))
 
     def _fit(self, X: Floats, y: np.ndarray) -> None:
-        check_count(self, "n_neighbors")
-        check_choice(self, "metric", "weights")
         self.whitening_ = _mahalanobis_map(X) if self.metric == "mahalanobis" else None
         self.rows_, self.labels_ = self._placed(X), y
 

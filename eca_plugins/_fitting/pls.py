@@ -7,7 +7,6 @@ import numpy as np
 
 from eca_core.interfaces import Cost, Projection, Shape
 from eca_core.numerics import Floats
-from eca_plugins._arguments import check_count, check_path
 from eca_plugins._fitting.geometry import center_and_radius, unit_rows
 from eca_plugins._fitting.least_squares import LeastSquares
 
@@ -30,7 +29,6 @@ class BasePLS(LeastSquares):
         return Cost(seconds, 40 * cells)
 
     def _fit(self, X: Floats, y: np.ndarray) -> None:
-        check_count(self, "n_factors")
         center, axes, responses, self.intercept_ = self._factors(X, y, self.n_factors)
         self.projection_ = Projection(center, axes.T @ responses)
 
@@ -38,7 +36,7 @@ class BasePLS(LeastSquares):
         return self.projection_(X) + self.intercept_
 
     def _path(self, X: Floats, y: np.ndarray, X_new: Floats, values: Sequence[Any]) -> Floats:
-        counts = check_path(self, "n_factors", values, check_count)
+        counts = np.array(values)
         center, axes, responses, intercept = self._factors(X, y, counts.max())
         included = np.arange(len(axes)) < counts[:, None]
         # The targets come first in memory, as sums over a short last axis are slow.

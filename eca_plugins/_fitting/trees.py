@@ -11,9 +11,9 @@ from sklearn.tree._tree import DepthFirstTreeBuilder
 from sklearn.tree._tree import Tree as GrownTree
 from sklearn.utils import check_random_state
 
+from eca_core import argument
 from eca_core.interfaces import Cost, Forest, Learner, Shape, Tree
 from eca_core.numerics import Floats, shared
-from eca_plugins._arguments import check_choice, check_count, check_share
 
 # scikit-learn takes values within 1e-7 of each other for equal, so columns are stretched to this.
 SPAN = 2.0**20
@@ -79,7 +79,7 @@ class BaseForest(Learner):
     n_estimators: int
     max_features: str | float
     min_samples_leaf: int
-    random_state: int | None
+    random_state: int | None = argument(None)
 
     @abstractmethod
     def _problem(self, y: np.ndarray) -> tuple[np.ndarray, Floats | None, int | None]:
@@ -96,7 +96,6 @@ class BaseForest(Learner):
         return Cost(5e-4 + 2e-8 * cells + self.n_estimators * tree, memory)
 
     def _fit(self, X: Floats, y: np.ndarray) -> None:
-        check_count(self, "n_estimators", "min_samples_leaf")
         self.center_, self.factors_, rows = _stretched(X)
         self.forest_ = Forest.of(self._trees(rows, *self._problem(y)))
 
@@ -130,9 +129,7 @@ class BaseForest(Learner):
     def _tried(self, features: int) -> int:
         """How many features are tried at each split."""
         if isinstance(self.max_features, str):
-            check_choice(self, "max_features")
             return max(1, int((np.sqrt if self.max_features == "sqrt" else np.log2)(features)))
-        check_share(self, "max_features")
         return max(1, int(self.max_features * features))
 
 

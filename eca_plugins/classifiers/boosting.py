@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eca_core import Integer, Real
+from eca_core import Integer, Real, argument
 from eca_core.interfaces import Classifier
 from eca_core.numerics import Floats, Indices
 from eca_plugins._fitting.boosting import BaseBoosting
@@ -13,8 +13,6 @@ from eca_plugins.classifiers._classes import (
     indicators,
     softened,
 )
-
-__all__ = ["GradientBoosting"]
 
 
 class GradientBoosting(BaseBoosting, Classifier):
@@ -52,32 +50,13 @@ class GradientBoosting(BaseBoosting, Classifier):
     """
 
     exportable = True
-    space = {
-        "n_estimators": Integer(50, 500, log=True),
-        "learning_rate": Real(0.03, 0.4, log=True),
-        "max_depth": Integer(2, 10),
-        "max_features": Real(0.05, 1.0, log=True),
-        "min_samples_leaf": Integer(1, 20, log=True),
-        "class_weight": CLASS_WEIGHT,
-    }
 
-    def __init__(
-        self,
-        n_estimators: int = 200,
-        learning_rate: float = 0.1,
-        max_depth: int = 7,
-        max_features: float = 0.3,
-        min_samples_leaf: int = 3,
-        class_weight: ClassWeight = None,
-        random_state: int | None = None,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.learning_rate = learning_rate
-        self.max_depth = max_depth
-        self.max_features = max_features
-        self.min_samples_leaf = min_samples_leaf
-        self.class_weight = class_weight
-        self.random_state = random_state
+    n_estimators: int = argument(200, Integer(50, 500, log=True), least=1)
+    learning_rate: float = argument(0.1, Real(0.03, 0.4, log=True), above=0)
+    max_depth: int = argument(7, Integer(2, 10), least=1)
+    max_features: float = argument(0.3, Real(0.05, 1.0, log=True), above=0, most=1)
+    min_samples_leaf: int = argument(3, Integer(1, 20, log=True), least=1)
+    class_weight: ClassWeight = argument(None, CLASS_WEIGHT)
 
     def _problem(self, y: Indices) -> tuple[Floats, Floats, Floats]:
         weights = class_weights(self.class_weight, self.classes_, y)[y]

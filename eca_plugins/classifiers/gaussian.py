@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from eca_core import Real
+from eca_core import Real, argument
 from eca_core.interfaces import Classifier, Cost, Projection, Shape
 from eca_core.numerics import Floats, Indices, principal_axes, shared, squared_distances
-from eca_plugins._arguments import check_path, check_positive, check_share
 from eca_plugins._fitting.geometry import axes_cost, center_and_radius, unit_rows
 from eca_plugins._fitting.solvers import solve_shifted, solve_shifts
 from eca_plugins.classifiers._classes import (
@@ -21,8 +20,6 @@ from eca_plugins.classifiers._classes import (
     log_priors,
     softened,
 )
-
-__all__ = ["QDA", "NaiveBayes", "ShrinkageLDA"]
 
 # No class is narrower, in any direction, than this share of the features' mean variance.
 LEAST_VARIANCE = 1e-9
@@ -53,18 +50,15 @@ class NaiveBayes(Classifier):
 
     family = "gaussian"
     exportable = True
-    space = {"smoothing": Real(1e-4, 1.0, log=True), "class_weight": CLASS_WEIGHT}
 
-    def __init__(self, smoothing: float = 1e-2, class_weight: ClassWeight = None) -> None:
-        self.smoothing = smoothing
-        self.class_weight = class_weight
+    smoothing: float = argument(1e-2, Real(1e-4, 1.0, log=True), above=0)
+    class_weight: ClassWeight = argument(None, CLASS_WEIGHT)
 
     def cost(self, shape: Shape) -> Cost:
         cells = shape.rows * shape.features
         return Cost(1e-4 + 1.8e-8 * cells + 2e-8 * shape.rows * shape.classes, 40 * cells)
 
     def _fit(self, X: Floats, y: Indices) -> None:
-        check_positive(self, "smoothing")
         self.keeps_rows_ = bool(np.bincount(y).min() < FEWEST_HIDDEN)
         self.center_, self.radius_ = center_and_radius(X)
         means, residuals = _class_residuals(X, y)
@@ -104,11 +98,9 @@ class ShrinkageLDA(Classifier):
     keeps_rows = False
     path = "shrinkage"
     exportable = True
-    space = {"shrinkage": Real(1e-4, 1.0, log=True), "class_weight": CLASS_WEIGHT}
 
-    def __init__(self, shrinkage: float = 0.1, class_weight: ClassWeight = None) -> None:
-        self.shrinkage = shrinkage
-        self.class_weight = class_weight
+    shrinkage: float = argument(0.1, Real(1e-4, 1.0, log=True), least=0, most=1)
+    class_weight: ClassWeight = argument(None, CLASS_WEIGHT)
 
     def cost(self, shape: Shape) -> Cost:
         cells, rank = shape.rows * shape.features, min(shape.rows, shape.features)
@@ -116,7 +108,6 @@ class ShrinkageLDA(Classifier):
         return Cost(seconds, 32 * cells + 16 * rank**2)
 
     def _fit(self, X: Floats, y: Indices) -> None:
-        check_share(self, "shrinkage")
         rows, features = X.shape
         means, residuals = _class_residuals(X, y)
         scatter = _smaller_scatter(residuals)
@@ -137,7 +128,7 @@ class ShrinkageLDA(Classifier):
         return softened(self.projection_(X) + self.offsets_)
 
     def _path(self, X: Floats, y: Indices, X_new: Floats, values: Sequence[Any]) -> Floats:
-        shrinkages = check_path(self, "shrinkage", values, check_share)
+        shrinkages = np.array(values)
         rows, features = X.shape
         means, residuals = _class_residuals(X, y)
         scatter = _smaller_scatter(residuals).copy()
@@ -175,18 +166,10 @@ class QDA(Classifier):
 
     family = "gaussian"
     exportable = True
-    space = {
-        "pooling": Real(1e-3, 1.0, log=True),
-        "shrinkage": Real(1e-4, 1.0, log=True),
-        "class_weight": CLASS_WEIGHT,
-    }
 
-    def __init__(
-        self, pooling: float = 0.1, shrinkage: float = 0.1, class_weight: ClassWeight = None
-    ) -> None:
-        self.pooling = pooling
-        self.shrinkage = shrinkage
-        self.class_weight = class_weight
+    pooling: float = argument(0.1, Real(1e-3, 1.0, log=True), least=0, most=1)
+    shrinkage: float = argument(0.1, Real(1e-4, 1.0, log=True), least=0, most=1)
+    class_weight: ClassWeight = argument(None, CLASS_WEIGHT)
 
     def cost(self, shape: Shape) -> Cost:
         axes, rank = axes_cost(shape), min(shape.rows, shape.features)
@@ -195,7 +178,6 @@ class QDA(Classifier):
         return Cost(1.5 * axes.seconds + shape.classes * each_class, 2 * axes.memory)
 
     def _fit(self, X: Floats, y: Indices) -> None:
-        check_share(self, "pooling", "shrinkage")
         self.keeps_rows_ = bool(np.bincount(y).min() < FEWEST_HIDDEN)
         self.center_, self.radius_ = center_and_radius(X)
         self.means_ = _class_residuals(X, y)[0]

@@ -1,10 +1,8 @@
 """Least-squares classification with a kernel."""
 
-from eca_core import Categorical, Real
+from eca_core import Categorical, Real, argument
 from eca_plugins._fitting.kernel_ridge import BaseKernelRidge
 from eca_plugins.classifiers._classes import CLASS_WEIGHT, ClassWeight, IndicatorLeastSquares
-
-__all__ = ["KernelRidge"]
 
 
 class KernelRidge(BaseKernelRidge, IndicatorLeastSquares):
@@ -30,21 +28,8 @@ class KernelRidge(BaseKernelRidge, IndicatorLeastSquares):
 
     family = "kernel"
     path = "alpha"
-    space = {
-        "alpha": Real(1e-7, 1e1, log=True),
-        "kernel": Categorical(["rbf", "laplacian", "linear"], weights=[2, 1, 1]),
-        "gamma": Real(1e-2, 3e1, log=True),
-        "class_weight": CLASS_WEIGHT,
-    }
 
-    def __init__(
-        self,
-        alpha: float = 0.1,
-        kernel: str = "rbf",
-        gamma: float = 1.0,
-        class_weight: ClassWeight = None,
-    ) -> None:
-        self.alpha = alpha
-        self.kernel = kernel
-        self.gamma = gamma
-        self.class_weight = class_weight
+    alpha: float = argument(0.1, Real(1e-7, 1e1, log=True), above=0)
+    kernel: str = argument("rbf", Categorical(["rbf", "laplacian", "linear"], weights=[2, 1, 1]))
+    gamma: float = argument(1.0, Real(1e-2, 3e1, log=True), above=0)
+    class_weight: ClassWeight = argument(None, CLASS_WEIGHT)

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from eca_core import Integer, Real
+from eca_core import Integer, Real, argument
 from eca_core.interfaces import Classifier, Cost, Projection, Shape
 from eca_core.numerics import Floats, Indices
-from eca_plugins._arguments import check_positive
 from eca_plugins._fitting.geometry import (
     axes_cost,
     center_and_radius,
@@ -22,8 +21,6 @@ from eca_plugins.classifiers._classes import (
     indicators,
     softened,
 )
-
-__all__ = ["PLSDA", "LogisticRegression"]
 
 MAX_ITERATIONS = 100
 TOLERANCE = 3e-4
@@ -51,11 +48,9 @@ class LogisticRegression(Classifier):
     family = "linear"
     keeps_rows = False
     exportable = True
-    space = {"C": Real(1e-3, 1e3, log=True), "class_weight": CLASS_WEIGHT}
 
-    def __init__(self, C: float = 1.0, class_weight: ClassWeight = None) -> None:
-        self.C = C
-        self.class_weight = class_weight
+    C: float = argument(1.0, Real(1e-3, 1e3, log=True), above=0)
+    class_weight: ClassWeight = argument(None, CLASS_WEIGHT)
 
     def cost(self, shape: Shape) -> Cost:
         axes, rank = axes_cost(shape), min(shape.rows, shape.features)
@@ -64,7 +59,6 @@ class LogisticRegression(Classifier):
         return Cost(axes.seconds + steps * step, axes.memory + 48 * shape.rows * shape.classes)
 
     def _fit(self, X: Floats, y: Indices) -> None:
-        check_positive(self, "C")
         classes = len(self.classes_)
         weights = class_weights(self.class_weight, self.classes_, y)[y]
         coordinates, axes = principal_coordinates(X)
@@ -117,8 +111,6 @@ class PLSDA(BasePLS, IndicatorLeastSquares):
     family = "linear"
     keeps_rows = False
     path = "n_factors"
-    space = {"n_factors": Integer(1, 80, log=True), "class_weight": CLASS_WEIGHT}
 
-    def __init__(self, n_factors: int = 10, class_weight: ClassWeight = None) -> None:
-        self.n_factors = n_factors
-        self.class_weight = class_weight
+    n_factors: int = argument(10, Integer(1, 80, log=True), least=1)
+    class_weight: ClassWeight = argument(None, CLASS_WEIGHT)

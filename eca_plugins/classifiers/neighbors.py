@@ -5,15 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from eca_core import Categorical, Integer
+from eca_core import Categorical, Integer, argument
 from eca_core.interfaces import Classifier
 from eca_core.numerics import Floats, Indices, in_blocks, shared, softmax
 from eca_core.tracing import is_traced, lookup
-from eca_plugins._arguments import check_count, check_path
 from eca_plugins._fitting.neighbors import LEAST_DISTANCE, BaseKNN, nearest, relative_distances
 from eca_plugins.classifiers._classes import CLASS_WEIGHT, ClassWeight, class_weights, softened
-
-__all__ = ["KNN"]
 
 # This many neighbours are always found, so that one search serves every `n_neighbors` up to it.
 NEIGHBORHOOD = 20
@@ -51,24 +48,13 @@ class KNN(BaseKNN, Classifier):
     path = "n_neighbors"
     probabilistic = True
     exportable = True
-    space = {
-        "n_neighbors": Integer(1, NEIGHBORHOOD, log=True),
-        "metric": Categorical(["euclidean", "mahalanobis", "manhattan", "chebyshev"]),
-        "weights": Categorical(["uniform", "distance"]),
-        "class_weight": CLASS_WEIGHT,
-    }
 
-    def __init__(
-        self,
-        n_neighbors: int = 3,
-        metric: str = "euclidean",
-        weights: str = "uniform",
-        class_weight: ClassWeight = None,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.metric = metric
-        self.weights = weights
-        self.class_weight = class_weight
+    n_neighbors: int = argument(3, Integer(1, NEIGHBORHOOD, log=True), least=1)
+    metric: str = argument(
+        "euclidean", Categorical(["euclidean", "mahalanobis", "manhattan", "chebyshev"])
+    )
+    weights: str = argument("uniform", Categorical(["uniform", "distance"]))
+    class_weight: ClassWeight = argument(None, CLASS_WEIGHT)
 
     def _fit(self, X: Floats, y: Indices) -> None:
         super()._fit(X, y)
@@ -78,7 +64,7 @@ class KNN(BaseKNN, Classifier):
         return in_blocks(self._vote, self._placed(X), len(self.rows_))
 
     def _path(self, X: Floats, y: Indices, X_new: Floats, values: Sequence[Any]) -> Floats:
-        counts = np.minimum(check_path(self, "n_neighbors", values, check_count), len(X))
+        counts = np.minimum(np.array(values), len(X))
         self._fit(X, y)
         width = max(len(X), counts.max() * len(self.classes_))
         votes = in_blocks(lambda rows: self._votes(rows, counts), self._placed(X_new), width)

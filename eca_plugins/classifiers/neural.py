@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from eca_core import Integer, Real
+from eca_core import Integer, Real, argument
 from eca_core.interfaces import Classifier, Cost, Projection, Shape
 from eca_core.numerics import Floats, Indices, in_blocks
-from eca_plugins._arguments import check_count, check_path, check_positive
 from eca_plugins._fitting.geometry import axes_cost, center_and_radius, principal_coordinates
 from eca_plugins._fitting.lbfgs import minimize_loss
 from eca_plugins._fitting.solvers import cross_entropy, ridge, ridge_path
@@ -22,8 +21,6 @@ from eca_plugins.classifiers._classes import (
     indicators,
     softened,
 )
-
-__all__ = ["ELM", "MLP"]
 
 MAX_ITERATIONS = 150
 TOLERANCE = 1e-3
@@ -60,26 +57,12 @@ class MLP(Classifier):
     family = "neural"
     keeps_rows = False
     exportable = True
-    space = {
-        "n_layers": Integer(0, 3),
-        "n_units": Integer(1, 30),
-        "alpha": Real(1e-2, 1e1, log=True),
-        "class_weight": CLASS_WEIGHT,
-    }
 
-    def __init__(
-        self,
-        n_layers: int = 2,
-        n_units: int = 5,
-        alpha: float = 0.3,
-        class_weight: ClassWeight = None,
-        random_state: int | None = None,
-    ) -> None:
-        self.n_layers = n_layers
-        self.n_units = n_units
-        self.alpha = alpha
-        self.class_weight = class_weight
-        self.random_state = random_state
+    n_layers: int = argument(2, Integer(0, 3), least=0)
+    n_units: int = argument(5, Integer(1, 30), least=1)
+    alpha: float = argument(0.3, Real(1e-2, 1e1, log=True), above=0)
+    class_weight: ClassWeight = argument(None, CLASS_WEIGHT)
+    random_state: int | None = argument(None)
 
     def cost(self, shape: Shape) -> Cost:
         axes, widths = axes_cost(shape), self._widths(min(shape[:2]), shape.classes)
@@ -89,9 +72,6 @@ class MLP(Classifier):
         return Cost(axes.seconds + 100 * step, axes.memory + 32 * shape.rows * sum(widths[1:]))
 
     def _fit(self, X: Floats, y: Indices) -> None:
-        check_count(self, "n_layers", least=0)
-        check_count(self, "n_units")
-        check_positive(self, "alpha")
         # Weight decay does not depend on rotations, and wide data has far fewer axes than features.
         coordinates, axes = principal_coordinates(X)
         gain = X.shape[1] ** 0.5
@@ -150,23 +130,11 @@ class ELM(IndicatorLeastSquares):
     family = "neural"
     keeps_rows = False
     path = "alpha"
-    space = {
-        "n_units": Integer(1, 1000),
-        "alpha": Real(1e-5, 1e1, log=True),
-        "class_weight": CLASS_WEIGHT,
-    }
 
-    def __init__(
-        self,
-        n_units: int = 100,
-        alpha: float = 0.01,
-        class_weight: ClassWeight = None,
-        random_state: int | None = None,
-    ) -> None:
-        self.n_units = n_units
-        self.alpha = alpha
-        self.class_weight = class_weight
-        self.random_state = random_state
+    n_units: int = argument(100, Integer(1, 1000), least=1)
+    alpha: float = argument(0.01, Real(1e-5, 1e1, log=True), above=0)
+    class_weight: ClassWeight = argument(None, CLASS_WEIGHT)
+    random_state: int | None = argument(None)
 
     def cost(self, shape: Shape) -> Cost:
         cells, rank = shape.rows * shape.features, min(shape.rows, self.n_units)
@@ -175,7 +143,6 @@ class ELM(IndicatorLeastSquares):
         return Cost(5e-4 + 8e-9 * cells + self.n_units * each_unit, memory)
 
     def _fit(self, X: Floats, y: Indices) -> None:
-        check_positive(self, "alpha")
         self._draw_units(X)
         problem = *self._problem(y), self.alpha * self.n_units
         self.slopes_, self.intercept_ = ridge(self._activations(X), *problem)
@@ -185,13 +152,12 @@ class ELM(IndicatorLeastSquares):
         return estimates + self.intercept_
 
     def _path(self, X: Floats, y: Indices, X_new: Floats, values: Sequence[Any]) -> Floats:
-        alphas = check_path(self, "alpha", values, check_positive)
+        alphas = np.array(values)
         self._draw_units(X)
         activations = self._activations(X), self._activations(X_new)
         return self._output(ridge_path(*activations, *self._problem(y), alphas * self.n_units))
 
     def _draw_units(self, X: Floats) -> None:
-        check_count(self, "n_units")
         random = check_random_state(self.random_state)
         center, radius = center_and_radius(X)
         # Whatever the data's scale, the input of a unit has a variance of about 1.

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from eca_core import Real
+from eca_core import Real, argument
 from eca_core.interfaces import Classifier, Cost, Projection, Shape
 from eca_core.numerics import Floats, Indices, shared
-from eca_plugins._arguments import check_path, check_share
 from eca_plugins._fitting.elastic_net import BaseElasticNet
 from eca_plugins._fitting.geometry import center_and_radius
 from eca_plugins.classifiers._classes import (
@@ -19,8 +18,6 @@ from eca_plugins.classifiers._classes import (
     log_priors,
     softened,
 )
-
-__all__ = ["ElasticNet", "NearestShrunkenCentroids"]
 
 # No feature's deviation counts as less than this share of the range of its class means.
 LEAST_DEVIATION = 1e-3
@@ -51,20 +48,12 @@ class ElasticNet(BaseElasticNet, Classifier):
     path = "alpha"
     exportable = True
     keeps_rows = False
-    space = {
-        "alpha": Real(1e-3, 0.7, log=True),
-        "l1_ratio": Real(0.05, 0.95),
-        "class_weight": CLASS_WEIGHT,
-    }
 
     _logistic = True
 
-    def __init__(
-        self, alpha: float = 0.05, l1_ratio: float = 0.5, class_weight: ClassWeight = None
-    ) -> None:
-        self.alpha = alpha
-        self.l1_ratio = l1_ratio
-        self.class_weight = class_weight
+    alpha: float = argument(0.05, Real(1e-3, 0.7, log=True), above=0)
+    l1_ratio: float = argument(0.5, Real(0.05, 0.95), above=0, below=1)
+    class_weight: ClassWeight = argument(None, CLASS_WEIGHT)
 
     def _problems(self, y: Indices) -> tuple[Floats, Floats]:
         targets = np.ascontiguousarray(indicators(y).T)
@@ -103,18 +92,15 @@ class NearestShrunkenCentroids(Classifier):
     keeps_rows = False
     path = "threshold"
     exportable = True
-    space = {"threshold": Real(0, 0.9), "class_weight": CLASS_WEIGHT}
 
-    def __init__(self, threshold: float = 0.3, class_weight: ClassWeight = None) -> None:
-        self.threshold = threshold
-        self.class_weight = class_weight
+    threshold: float = argument(0.3, Real(0, 0.9), least=0, most=1)
+    class_weight: ClassWeight = argument(None, CLASS_WEIGHT)
 
     def cost(self, shape: Shape) -> Cost:
         cells, means = shape.rows * shape.features, shape.classes * shape.features
         return Cost(2e-4 + 1e-8 * cells + 2e-8 * means, 32 * cells + 40 * means)
 
     def _fit(self, X: Floats, y: Indices) -> None:
-        check_share(self, "threshold")
         statistics, errors, deviations = _t_statistics(X, y)
         centroids = errors * _shrunk(statistics, self.threshold * np.abs(statistics).max())
         self.projection_ = Projection(center_and_radius(X)[0], (centroids / deviations).T)
@@ -125,7 +111,7 @@ class NearestShrunkenCentroids(Classifier):
         return softened(self.projection_(X) + self.offsets_)
 
     def _path(self, X: Floats, y: Indices, X_new: Floats, values: Sequence[Any]) -> Floats:
-        shares = check_path(self, "threshold", values, check_share)
+        shares = np.array(values)
         statistics, errors, deviations = _t_statistics(X, y)
         # In order of their largest statistic, the features in use at any threshold come last.
         peaks = np.abs(statistics).max(axis=0)

@@ -6,15 +6,12 @@ from collections.abc import Callable
 import numpy as np
 from sklearn.svm import SVC
 
-from eca_core import Integer, Real
+from eca_core import Integer, Real, argument
 from eca_core.interfaces import Classifier, Cost, KernelExpansion, PolynomialKernel, Shape
 from eca_core.numerics import Floats, Indices, in_blocks
-from eca_plugins._arguments import check_count, check_positive
 from eca_plugins._fitting.geometry import Kernel, kernel_cost, scaled_kernel
 from eca_plugins._fitting.libsvm import fit_libsvm, step_limit
 from eca_plugins.classifiers._classes import CLASS_WEIGHT, ClassWeight, indexed_weights, softened
-
-__all__ = ["RBFSVM", "LinearSVM", "PolySVM"]
 
 # The log-odds between two classes, for a row on the margin.
 MARGIN_LOG_ODDS = 4.0
@@ -42,7 +39,6 @@ class _SVM(Classifier):
         return Cost(6e-4 + 1.5 * kernel.seconds + solving, memory)
 
     def _fit(self, X: Floats, y: Indices) -> None:
-        check_positive(self, "C")
         self.kernel_, self.rows_ = self._kernel(X), X
         machine = SVC(
             C=self.C,
@@ -115,11 +111,9 @@ class LinearSVM(_SVM):
     """
 
     keeps_rows = False
-    space = {"C": Real(1e-1, 1e3, log=True), "class_weight": CLASS_WEIGHT}
 
-    def __init__(self, C: float = 1.0, class_weight: ClassWeight = None) -> None:
-        self.C = C
-        self.class_weight = class_weight
+    C: float = argument(1.0, Real(1e-1, 1e3, log=True), above=0)
+    class_weight: ClassWeight = argument(None, CLASS_WEIGHT)
 
     def cost(self, shape: Shape) -> Cost:
         cost, pairs = super().cost(shape), shape.classes * (shape.classes - 1) / 2
@@ -150,21 +144,11 @@ class RBFSVM(_SVM):
     Cortes and Vapnik (1995). Support-vector networks. Machine Learning 20(3).
     """
 
-    space = {
-        "C": Real(1e-1, 1e4, log=True),
-        "gamma": Real(1e-2, 3e1, log=True),
-        "class_weight": CLASS_WEIGHT,
-    }
-
-    def __init__(
-        self, C: float = 1.0, gamma: float = 1.0, class_weight: ClassWeight = None
-    ) -> None:
-        self.C = C
-        self.gamma = gamma
-        self.class_weight = class_weight
+    C: float = argument(1.0, Real(1e-1, 1e4, log=True), above=0)
+    gamma: float = argument(1.0, Real(1e-2, 3e1, log=True), above=0)
+    class_weight: ClassWeight = argument(None, CLASS_WEIGHT)
 
     def _kernel(self, X: Floats) -> Kernel:
-        check_positive(self, "gamma")
         return scaled_kernel("rbf", X, gamma=self.gamma)
 
 
@@ -191,15 +175,11 @@ class PolySVM(_SVM):
     Cortes and Vapnik (1995). Support-vector networks. Machine Learning 20(3).
     """
 
-    space = {"C": Real(1e-1, 1e4, log=True), "degree": Integer(2, 5), "class_weight": CLASS_WEIGHT}
-
-    def __init__(self, C: float = 1.0, degree: int = 3, class_weight: ClassWeight = None) -> None:
-        self.C = C
-        self.degree = degree
-        self.class_weight = class_weight
+    C: float = argument(1.0, Real(1e-1, 1e4, log=True), above=0)
+    degree: int = argument(3, Integer(2, 5), least=1)
+    class_weight: ClassWeight = argument(None, CLASS_WEIGHT)
 
     def _kernel(self, X: Floats) -> Kernel:
-        check_count(self, "degree")
         return scaled_kernel("poly", X, degree=self.degree)
 
 

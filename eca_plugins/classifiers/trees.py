@@ -1,28 +1,26 @@
 """scikit-learn's forests, kept as plain arrays in a fraction of their size."""
 
-from eca_core import Categorical, Integer
+from eca_core import Categorical, Integer, argument
 from eca_core.interfaces import Classifier
 from eca_core.numerics import Floats, Indices
 from eca_plugins._fitting.trees import BaseForest
 from eca_plugins.classifiers._classes import CLASS_WEIGHT, ClassWeight, class_weights
 
-__all__ = ["ExtraTrees", "RandomForest"]
+TREES = Integer(10, 500, log=True)
+TRIED = Categorical(["sqrt", "log2", 0.25, 0.5], weights=[3, 1, 1, 1])
 
 
-class _Averaged(BaseForest, Classifier):
+class _VotingForest(BaseForest, Classifier):
     """The mean of the class shares in the leaves of independent trees."""
 
     probabilistic = True
     exportable = True
     keeps_rows = False
-    space = {
-        "n_estimators": Integer(10, 500, log=True),
-        "max_features": Categorical(["sqrt", "log2", 0.25, 0.5], weights=[3, 1, 1, 1]),
-        "min_samples_leaf": Integer(1, 10, log=True),
-        "class_weight": CLASS_WEIGHT,
-    }
 
-    class_weight: ClassWeight
+    n_estimators: int = argument(50, TREES, least=1)
+    max_features: str | float = argument("sqrt", TRIED, least=0, most=1)
+    min_samples_leaf: int = argument(1, Integer(1, 10, log=True), least=1)
+    class_weight: ClassWeight = argument(None, CLASS_WEIGHT)
 
     def _problem(self, y: Indices) -> tuple[Indices, Floats | None, int]:
         weights = class_weights(self.class_weight, self.classes_, y)[y]
@@ -33,7 +31,7 @@ class _Averaged(BaseForest, Classifier):
         return votes / votes.sum(axis=1, keepdims=True)
 
 
-class RandomForest(_Averaged):
+class RandomForest(_VotingForest):
     """Random forest: trees on bootstrap samples, each split the best among a few features.
 
     Parameters
@@ -59,22 +57,8 @@ class RandomForest(_Averaged):
 
     _random_cuts = False
 
-    def __init__(
-        self,
-        n_estimators: int = 50,
-        max_features: str | float = "sqrt",
-        min_samples_leaf: int = 1,
-        class_weight: ClassWeight = None,
-        random_state: int | None = None,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.max_features = max_features
-        self.min_samples_leaf = min_samples_leaf
-        self.class_weight = class_weight
-        self.random_state = random_state
 
-
-class ExtraTrees(_Averaged):
+class ExtraTrees(_VotingForest):
     """Extremely randomised trees: each split is the best among a few random cuts.
 
     Parameters
@@ -97,16 +81,4 @@ class ExtraTrees(_Averaged):
 
     _random_cuts = True
 
-    def __init__(
-        self,
-        n_estimators: int = 100,
-        max_features: str | float = "sqrt",
-        min_samples_leaf: int = 1,
-        class_weight: ClassWeight = None,
-        random_state: int | None = None,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.max_features = max_features
-        self.min_samples_leaf = min_samples_leaf
-        self.class_weight = class_weight
-        self.random_state = random_state
+    n_estimators: int = argument(100, TREES, least=1)

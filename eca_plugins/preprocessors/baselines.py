@@ -5,13 +5,10 @@ from numpy.polynomial.legendre import legvander
 from scipy.linalg import solveh_banded
 from scipy.special import expit
 
-from eca_core import Categorical, Integer
-from eca_core.interfaces import Cost, Preprocessor, Shape, check_count
+from eca_core import Categorical, Integer, argument
+from eca_core.interfaces import Cost, Preprocessor, Shape
 from eca_core.numerics import Floats, shared
 from eca_core.tracing import is_traced, iterate, solve_pentadiagonal
-from eca_plugins._arguments import check_positive
-
-__all__ = ["EMSC", "MSC", "ArPLS", "Detrend"]
 
 # A quantity below this share of the values' magnitude is treated as zero.
 NEGLIGIBLE = 1e-9
@@ -37,13 +34,11 @@ class Detrend(Preprocessor):
     structures = ("ordered",)
     pretreatment = stateless = local = True
     exportable = True
-    space = {"order": Integer(1, 3)}
 
-    def __init__(self, order: int = 2) -> None:
-        self.order = order
+    order: int = argument(2, Integer(1, 3), least=0)
 
     def _fit(self, X: Floats) -> None:
-        self.basis_ = _polynomials(X.shape[1], check_count("order", self.order, least=0))
+        self.basis_ = _polynomials(X.shape[1], int(self.order))
 
     def _transform(self, X: Floats) -> Floats:
         return _without_trend(X, self.basis_)
@@ -109,13 +104,11 @@ class EMSC(_ScatterCorrection):
     """
 
     keeps_rows = False
-    space = {"order": Categorical([1, 2, 4, 6])}
 
-    def __init__(self, order: int = 2) -> None:
-        self.order = order
+    order: int = argument(2, Categorical([1, 2, 4, 6]), least=0)
 
     def _fit(self, X: Floats) -> None:
-        self._fit_reference(X, check_count("order", self.order, least=0))
+        self._fit_reference(X, int(self.order))
 
 
 class ArPLS(Preprocessor):
@@ -143,22 +136,16 @@ class ArPLS(Preprocessor):
     structures = ("ordered",)
     pretreatment = stateless = local = True
     exportable = True
-    space = {"smoothness": Categorical([1e3, 1e5, 1e7])}
 
-    def __init__(
-        self, smoothness: float = 1e5, tolerance: float = 0.02, max_iterations: int = 20
-    ) -> None:
-        self.smoothness = smoothness
-        self.tolerance = tolerance
-        self.max_iterations = max_iterations
+    smoothness: float = argument(1e5, Categorical([1e3, 1e5, 1e7]), above=0)
+    tolerance: float = argument(0.02, above=0)
+    max_iterations: int = argument(20, least=1)
 
     def cost(self, shape: Shape) -> Cost:
         cells = shape.rows * shape.features
         return Cost(1e-3 + 5e-8 * self.max_iterations * cells, 16 * cells + 120 * BLOCK_CELLS)
 
     def _fit(self, X: Floats) -> None:
-        check_positive(self, "smoothness", "tolerance")
-        check_count("max_iterations", self.max_iterations)
         self.penalty_ = self.smoothness * _roughness_bands(X.shape[1])
 
     def _transform(self, X: Floats) -> Floats:

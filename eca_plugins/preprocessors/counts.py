@@ -8,13 +8,10 @@ from typing import ClassVar
 import numpy as np
 from scipy.stats import rankdata
 
-from eca_core import Categorical
+from eca_core import Categorical, argument
 from eca_core.interfaces import Cost, Preprocessor, Shape
 from eca_core.numerics import Floats
 from eca_core.tracing import is_traced
-from eca_plugins._arguments import check_positive
-
-__all__ = ["CLR", "Hellinger", "LogCPM", "Presence", "RowRanks"]
 
 
 class _CountPretreatment(Preprocessor):
@@ -26,9 +23,6 @@ class _CountPretreatment(Preprocessor):
     def cost(self, shape: Shape) -> Cost:
         cells = shape.rows * shape.features
         return Cost(1e-4 + 1e-8 * cells, 24 * cells)
-
-    def _fit(self, X: Floats) -> None:
-        """Each row supplies all that is needed."""
 
 
 class LogCPM(_CountPretreatment):
@@ -54,13 +48,8 @@ class LogCPM(_CountPretreatment):
     """
 
     exportable = True
-    space = {"prior": Categorical([1.0, 100.0, 10_000.0])}
 
-    def __init__(self, prior: float = 1.0) -> None:
-        self.prior = prior
-
-    def _fit(self, X: Floats) -> None:
-        check_positive(self, "prior")
+    prior: float = argument(1.0, Categorical([1.0, 100.0, 10_000.0]), above=0)
 
     def _transform(self, X: Floats) -> Floats:
         return np.log2(self.prior + 1e6 * _shares(X))

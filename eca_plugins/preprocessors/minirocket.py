@@ -7,12 +7,10 @@ from itertools import combinations
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from eca_core import Categorical
-from eca_core.interfaces import Cost, Preprocessor, Shape, check_count
+from eca_core import Categorical, argument
+from eca_core.interfaces import Cost, Preprocessor, Shape
 from eca_core.numerics import Floats, Indices
 from eca_core.tracing import is_traced, row_by_row
-
-__all__ = ["MiniRocket"]
 
 TAPS, REACH = 9, 4
 # Every kernel of nine weights in which three are 2 and the others are -1.
@@ -74,11 +72,9 @@ class MiniRocket(Preprocessor):
     pretreatment = True
     output_structure = "table"
     exportable = True
-    space = {"n_features": Categorical([1000, 3000, 10_000])}
 
-    def __init__(self, n_features: int = 10_000, random_state: int | None = None) -> None:
-        self.n_features = n_features
-        self.random_state = random_state
+    n_features: int = argument(10_000, Categorical([1000, 3000, 10_000]), least=1)
+    random_state: int | None = argument(None)
 
     def cost(self, shape: Shape) -> Cost:
         cells, outputs = shape.rows * shape.features, shape.rows * self.n_features
@@ -91,7 +87,7 @@ class MiniRocket(Preprocessor):
         return max(1, self.n_features // len(KERNELS)) * len(KERNELS)
 
     def _fit(self, X: Floats) -> None:
-        per_kernel = max(1, check_count("n_features", self.n_features) // len(KERNELS))
+        per_kernel = max(1, int(self.n_features) // len(KERNELS))
         peaks = np.abs(X).max(axis=1)
         self.unit_ = float(np.median(peaks[peaks > 0])) / LEVELS if peaks.any() else 1.0
         rows = self._rounded(X)

@@ -6,14 +6,11 @@ import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
 from scipy.ndimage import gaussian_filter1d
 
-from eca_core import Real
-from eca_core.interfaces import Cost, Preprocessor, Shape, check_count
+from eca_core import Real, argument
+from eca_core.interfaces import Cost, Preprocessor, Shape
 from eca_core.numerics import Floats, shared
 from eca_core.tracing import correlate, is_traced
-from eca_plugins._arguments import check_positive
 from eca_plugins.preprocessors.values import Standardize
-
-__all__ = ["Gradients"]
 
 # Columns form a grid if it has this many lines, and their correlation recovers by this much at a
 # lag of one line.
@@ -63,12 +60,10 @@ class Gradients(Preprocessor):
     output_structure = "table"
     width_parameter = "width"
     exportable = True
-    space = {"pooling": Real(0.7, 4.0, log=True), "power": Real(0.2, 1.0, log=True)}
 
-    def __init__(self, pooling: float = 1.5, power: float = 0.5, width: int | None = None) -> None:
-        self.pooling = pooling
-        self.power = power
-        self.width = width
+    pooling: float = argument(1.5, Real(0.7, 4.0, log=True), above=0)
+    power: float = argument(0.5, Real(0.2, 1.0, log=True), above=0)
+    width: int | None = argument(None, least=1)
 
     def cost(self, shape: Shape) -> Cost:
         cells = shape.rows * shape.features
@@ -79,8 +74,7 @@ class Gradients(Preprocessor):
         return max(2, 2 * axes * shape.features // step**axes)
 
     def _fit(self, X: Floats) -> None:
-        check_positive(self, "pooling", "power")
-        self.width_ = _period(X) if self.width is None else check_count("width", self.width)
+        self.width_ = _period(X) if self.width is None else int(self.width)
 
     def _transform(self, X: Floats) -> Floats:
         padded = np.pad(X, ((0, 0), (0, -X.shape[1] % self.width_)), mode="edge")

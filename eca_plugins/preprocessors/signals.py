@@ -7,12 +7,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import correlate1d
 
-from eca_core import Categorical
-from eca_core.interfaces import Cost, Preprocessor, Shape, check_count
+from eca_core import Categorical, argument
+from eca_core.interfaces import Cost, Preprocessor, Shape
 from eca_core.numerics import Floats, Indices
 from eca_core.tracing import correlate, fourier_magnitudes, is_traced
-
-__all__ = ["Quant", "Spectrum"]
 
 # QUANT smooths the first differences by a moving average of this length.
 SMOOTHING = 5
@@ -46,11 +44,9 @@ class Quant(Preprocessor):
     pretreatment = stateless = True
     output_structure = "table"
     exportable = True
-    space = {"depth": Categorical([2, 4, 6]), "divisor": Categorical([4, 16])}
 
-    def __init__(self, depth: int = 6, divisor: int = 4) -> None:
-        self.depth = depth
-        self.divisor = divisor
+    depth: int = argument(6, Categorical([2, 4, 6]), least=1)
+    divisor: int = argument(4, Categorical([4, 16]), least=1)
 
     def cost(self, shape: Shape) -> Cost:
         cells = shape.rows * shape.features
@@ -62,10 +58,6 @@ class Quant(Preprocessor):
         levels = min(self.depth, int(shape.features).bit_length())
         covered = 3.5 * shape.features * (2 * levels - 2 + 2 ** (1 - levels))
         return round(covered / self.divisor + 4 * 2**levels)
-
-    def _fit(self, X: Floats) -> None:
-        check_count("depth", self.depth)
-        check_count("divisor", self.divisor)
 
     def _transform(self, X: Floats) -> Floats:
         smooth = correlate if is_traced(X) else partial(correlate1d, mode="nearest")
@@ -109,9 +101,6 @@ class Spectrum(Preprocessor):
 
     def output_features(self, shape: Shape) -> int:
         return shape.features // 2 + 1
-
-    def _fit(self, X: Floats) -> None:
-        """There is nothing to learn."""
 
     def _transform(self, X: Floats) -> Floats:
         return _magnitudes(X) / X.shape[1] ** 0.5

@@ -5,13 +5,10 @@ import math
 import numpy as np
 from scipy.ndimage import correlate1d
 
-from eca_core import Categorical, Integer
+from eca_core import Categorical, Integer, argument
 from eca_core.interfaces import Cost, Preprocessor, Shape, check_count
 from eca_core.numerics import Floats, shared
 from eca_core.tracing import correlate, is_traced
-from eca_plugins._arguments import check_positive, check_share
-
-__all__ = ["Binning", "Interval", "SavitzkyGolay"]
 
 
 class SavitzkyGolay(Preprocessor):
@@ -38,23 +35,17 @@ class SavitzkyGolay(Preprocessor):
     structures = ("ordered",)
     pretreatment = stateless = local = True
     exportable = True
-    space = {
-        "window": Categorical([5, 7, 11, 15, 21, 31, 51]),
-        "derivative": Integer(0, 2),
-        "order": Categorical([2, 3], weights=[3, 1]),
-    }
 
-    def __init__(self, window: int = 15, derivative: int = 1, order: int = 2) -> None:
-        self.window = window
-        self.derivative = derivative
-        self.order = order
+    window: int = argument(15, Categorical([5, 7, 11, 15, 21, 31, 51]), least=1)
+    derivative: int = argument(1, Integer(0, 2), least=0)
+    order: int = argument(2, Categorical([2, 3], weights=[3, 1]), least=0)
 
     def cost(self, shape: Shape) -> Cost:
         cells = shape.rows * shape.features
         return Cost(2e-4 + (3e-9 + 5e-10 * self.window) * cells, 16 * cells)
 
     def _fit(self, X: Floats) -> None:
-        derivative = check_count("derivative", self.derivative, least=0)
+        derivative = int(self.derivative)
         order = check_count("order", self.order, least=derivative)
         if check_count("window", self.window, least=order + 1) % 2 == 0:
             raise ValueError(f"window must be an odd number, not {self.window}.")
@@ -88,16 +79,14 @@ class Binning(Preprocessor):
     structures = ("ordered",)
     pretreatment = stateless = local = True
     exportable = True
-    space = {"size": Categorical([2, 4, 8, 16])}
 
-    def __init__(self, size: int = 4) -> None:
-        self.size = size
+    size: int = argument(4, Categorical([2, 4, 8, 16]), least=1)
 
     def output_features(self, shape: Shape) -> int:
         return math.ceil(shape.features / self.size)
 
     def _fit(self, X: Floats) -> None:
-        self.starts_ = np.arange(0, X.shape[1], check_count("size", self.size))
+        self.starts_ = np.arange(0, X.shape[1], self.size)
 
     def _transform(self, X: Floats) -> Floats:
         return np.add.reduceat(X, self.starts_, axis=1) / np.diff(self.starts_, append=X.shape[1])
@@ -124,14 +113,11 @@ class Interval(Preprocessor):
     structures = ("ordered",)
     pretreatment = stateless = True
     exportable = True
-    space = {
-        "start": Categorical([eighths / 8 for eighths in range(8)]),
-        "width": Categorical([0.125, 0.25, 0.5, 0.75]),
-    }
 
-    def __init__(self, start: float = 0.25, width: float = 0.5) -> None:
-        self.start = start
-        self.width = width
+    start: float = argument(
+        0.25, Categorical([eighths / 8 for eighths in range(8)]), least=0, most=1
+    )
+    width: float = argument(0.5, Categorical([0.125, 0.25, 0.5, 0.75]), above=0, most=1)
 
     def output_features(self, shape: Shape) -> int:
         return max(1, round(shape.features * min(self.width, 1 - self.start)))
@@ -142,8 +128,6 @@ class Interval(Preprocessor):
         return kept if indices else np.isin(np.arange(self.n_features_in_), kept)
 
     def _fit(self, X: Floats) -> None:
-        check_share(self, "start", "width")
-        check_positive(self, "width")
         columns = X.shape[1]
         self.first_ = min(round(self.start * columns), columns - 1)
         self.stop_ = min(max(round((self.start + self.width) * columns), self.first_ + 1), columns)

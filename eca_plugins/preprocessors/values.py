@@ -7,22 +7,10 @@ for every row, because it carries no information.
 import numpy as np
 from scipy.special import ndtri
 
-from eca_core import Categorical, Real
+from eca_core import Categorical, Real, argument
 from eca_core.interfaces import Cost, Preprocessor, Projection, Shape
 from eca_core.numerics import Floats, principal_axes, shared
 from eca_core.tracing import lookup
-from eca_plugins._arguments import check_choice, check_positive
-
-__all__ = [
-    "L2",
-    "SNV",
-    "IdentityPreprocessor",
-    "Log",
-    "MinMax",
-    "Quantile",
-    "Standardize",
-    "Whiten",
-]
 
 # A spread below this share of the values' magnitude is only rounding error.
 ROUNDING = 1e-15
@@ -35,9 +23,6 @@ class IdentityPreprocessor(Preprocessor):
     family = "scaling"
     stateless = True
     exportable = True
-
-    def _fit(self, X: Floats) -> None:
-        """There is nothing to learn."""
 
     def _transform(self, X: Floats) -> Floats:
         return X
@@ -79,9 +64,6 @@ class L2(Preprocessor):
     pretreatment = stateless = True
     exportable = True
 
-    def _fit(self, X: Floats) -> None:
-        """Each row supplies its own length."""
-
     def _transform(self, X: Floats) -> Floats:
         return X * _reciprocal(np.sqrt(np.einsum("ij,ij->i", X, X)))[:, None]
 
@@ -98,9 +80,6 @@ class SNV(Preprocessor):
     family = "rowwise"
     pretreatment = stateless = True
     exportable = True
-
-    def _fit(self, X: Floats) -> None:
-        """Each row supplies its own mean and variance."""
 
     def _transform(self, X: Floats) -> Floats:
         mean, factors = _standardization(X.T)
@@ -131,10 +110,8 @@ class Whiten(Preprocessor):
     family = "scaling"
     keeps_rows = False
     exportable = True
-    space = {"shrinkage": Real(1e-5, 1e1, log=True)}
 
-    def __init__(self, shrinkage: float = 1e-3) -> None:
-        self.shrinkage = shrinkage
+    shrinkage: float = argument(1e-3, Real(1e-5, 1e1, log=True), least=0)
 
     def cost(self, shape: Shape) -> Cost:
         cells, rank = shape.rows * shape.features, min(shape.rows, shape.features)
@@ -142,7 +119,6 @@ class Whiten(Preprocessor):
         return Cost(seconds, 48 * cells + 32 * rank**2)
 
     def _fit(self, X: Floats) -> None:
-        check_positive(self, "shrinkage", zero=True)
         self.projection_ = whitening(X, self.shrinkage)
 
     def _transform(self, X: Floats) -> Floats:
@@ -168,17 +144,14 @@ class Quantile(Preprocessor):
 
     family = "nonlinear"
     exportable = True
-    space = {"distribution": Categorical(["normal", "uniform"])}
 
-    def __init__(self, distribution: str = "normal") -> None:
-        self.distribution = distribution
+    distribution: str = argument("normal", Categorical(["normal", "uniform"]))
 
     def cost(self, shape: Shape) -> Cost:
         cells = shape.rows * shape.features
         return Cost(2e-4 + 6e-8 * cells, 80 * cells)
 
     def _fit(self, X: Floats) -> None:
-        check_choice(self, "distribution")
         self.knots_, shares = _knots(X)
         self.levels_ = ndtri(shares) if self.distribution == "normal" else shares - 0.5
 
@@ -219,17 +192,14 @@ class Log(Preprocessor):
     family = "nonlinear"
     keeps_rows = False
     exportable = True
-    space = {"knee": Real(1e-2, 3.0, log=True)}
 
-    def __init__(self, knee: float = 0.1) -> None:
-        self.knee = knee
+    knee: float = argument(0.1, Real(1e-2, 3.0, log=True), above=0)
 
     def cost(self, shape: Shape) -> Cost:
         cells = shape.rows * shape.features
         return Cost(1e-4 + 1.5e-8 * cells, 32 * cells)
 
     def _fit(self, X: Floats) -> None:
-        check_positive(self, "knee")
         magnitude = np.abs(X).sum(axis=0) / np.maximum(np.count_nonzero(X, axis=0), 1)
         self.gains_ = _reciprocal(self.knee * magnitude)
         self.mean_, self.factors_ = _standardization(self._logarithm(X))

@@ -5,16 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from eca_core import Integer, Real
+from eca_core import Integer, Real, argument
 from eca_core.numerics import Floats
-from eca_plugins._arguments import check_count, check_path
 from eca_plugins._fitting.boosting import BaseBoosting
 from eca_plugins.regressors._amounts import Standardizing
 
-__all__ = ["GradientBoosting"]
 
-
-class GradientBoosting(BaseBoosting, Standardizing):
+class GradientBoostingRegressor(BaseBoosting, Standardizing):
     """Gradient boosting of randomised trees, on the squared error.
 
     Each tree cuts the features' ranks at random places, and is grown on a sample that favours the
@@ -45,29 +42,12 @@ class GradientBoosting(BaseBoosting, Standardizing):
 
     path = "n_estimators"
     exportable = True
-    space = {
-        "n_estimators": Integer(30, 500, log=True),
-        "learning_rate": Real(0.02, 0.3, log=True),
-        "max_depth": Integer(2, 10),
-        "max_features": Real(0.05, 1.0, log=True),
-        "min_samples_leaf": Integer(1, 20, log=True),
-    }
 
-    def __init__(
-        self,
-        n_estimators: int = 300,
-        learning_rate: float = 0.06,
-        max_depth: int = 6,
-        max_features: float = 0.5,
-        min_samples_leaf: int = 3,
-        random_state: int | None = None,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.learning_rate = learning_rate
-        self.max_depth = max_depth
-        self.max_features = max_features
-        self.min_samples_leaf = min_samples_leaf
-        self.random_state = random_state
+    n_estimators: int = argument(300, Integer(30, 500, log=True), least=1)
+    learning_rate: float = argument(0.06, Real(0.02, 0.3, log=True), above=0)
+    max_depth: int = argument(6, Integer(2, 10), least=1)
+    max_features: float = argument(0.5, Real(0.05, 1.0, log=True), above=0, most=1)
+    min_samples_leaf: int = argument(3, Integer(1, 20, log=True), least=1)
 
     def _problem(self, y: Floats) -> tuple[Floats, Floats, Floats]:
         return self._standardized(y)[None], np.ones(len(y)), np.zeros(1)
@@ -81,7 +61,7 @@ class GradientBoosting(BaseBoosting, Standardizing):
         return self._amounts(self.forest_(self.ranking_.transform(X))[:, 0])
 
     def _path(self, X: Floats, y: Floats, X_new: Floats, values: Sequence[Any]) -> Floats:
-        counts = check_path(self, "n_estimators", values, check_count)
+        counts = np.array(values)
         self.n_estimators = int(counts.max())
         self._fit(X, y)
         return self._amounts(self.forest_.stages(self.ranking_.transform(X_new), counts)[..., 0].T)

@@ -3,19 +3,16 @@
 import numpy as np
 from sklearn import svm
 
-from eca_core import Categorical, Real
+from eca_core import Categorical, Real, argument
 from eca_core.interfaces import Cost, GaussianKernel, KernelExpansion, Shape
 from eca_core.numerics import Floats, in_blocks
-from eca_plugins._arguments import check_positive
 from eca_plugins._fitting.geometry import kernel_cost
 from eca_plugins._fitting.kernel_ridge import BaseKernelRidge
 from eca_plugins._fitting.libsvm import fit_libsvm, step_limit
 from eca_plugins.regressors._amounts import AmountLeastSquares, Standardizing
 
-__all__ = ["SVR", "KernelRidge"]
 
-
-class KernelRidge(BaseKernelRidge, AmountLeastSquares):
+class KernelRidgeRegressor(BaseKernelRidge, AmountLeastSquares):
     """Kernel ridge regression with a free intercept, which is the mean of a Gaussian process.
 
     Parameters
@@ -37,16 +34,10 @@ class KernelRidge(BaseKernelRidge, AmountLeastSquares):
 
     family = "kernel"
     path = "alpha"
-    space = {
-        "alpha": Real(1e-9, 1e1, log=True),
-        "kernel": Categorical(["rbf", "laplacian", "linear"], weights=[3, 2, 1]),
-        "gamma": Real(1e-3, 1e1, log=True),
-    }
 
-    def __init__(self, alpha: float = 0.1, kernel: str = "rbf", gamma: float = 1.0) -> None:
-        self.alpha = alpha
-        self.kernel = kernel
-        self.gamma = gamma
+    alpha: float = argument(0.1, Real(1e-9, 1e1, log=True), above=0)
+    kernel: str = argument("rbf", Categorical(["rbf", "laplacian", "linear"], weights=[3, 2, 1]))
+    gamma: float = argument(1.0, Real(1e-3, 1e1, log=True), above=0)
 
 
 class SVR(Standardizing):
@@ -69,16 +60,10 @@ class SVR(Standardizing):
 
     family = "svm"
     exportable = True
-    space = {
-        "C": Real(1e-1, 1e3, log=True),
-        "gamma": Real(1e-2, 1e1, log=True),
-        "epsilon": Real(1e-2, 0.5, log=True),
-    }
 
-    def __init__(self, C: float = 3.0, gamma: float = 1.0, epsilon: float = 0.1) -> None:
-        self.C = C
-        self.gamma = gamma
-        self.epsilon = epsilon
+    C: float = argument(3.0, Real(1e-1, 1e3, log=True), above=0)
+    gamma: float = argument(1.0, Real(1e-2, 1e1, log=True), above=0)
+    epsilon: float = argument(0.1, Real(1e-2, 0.5, log=True), least=0)
 
     def cost(self, shape: Shape) -> Cost:
         kernel, unknowns = kernel_cost(shape), 2 * shape.rows
@@ -87,8 +72,6 @@ class SVR(Standardizing):
         return Cost(1.2e-3 + 2 * kernel.seconds + 8e-9 * steps * unknowns, memory)
 
     def _fit(self, X: Floats, y: Floats) -> None:
-        check_positive(self, "C", "gamma")
-        check_positive(self, "epsilon", zero=True)
         kernel = GaussianKernel.scaled_to(X, self.gamma)
         machine = svm.SVR(C=self.C, epsilon=self.epsilon, max_iter=int(step_limit(2 * len(X))))
         fit_libsvm(machine, kernel, X, self._standardized(y))

@@ -2,14 +2,12 @@
 
 import numpy as np
 
-from eca_core import Integer, Real
+from eca_core import Integer, Real, argument
 from eca_core.numerics import Floats
 from eca_plugins._fitting.elastic_net import BaseElasticNet
 from eca_plugins._fitting.kernel_ridge import BaseKernelRidge
 from eca_plugins._fitting.pls import BasePLS
 from eca_plugins.regressors._amounts import AmountLeastSquares, Standardizing
-
-__all__ = ["PLS", "ElasticNet", "Ridge"]
 
 
 class Ridge(BaseKernelRidge, AmountLeastSquares):
@@ -30,15 +28,11 @@ class Ridge(BaseKernelRidge, AmountLeastSquares):
     family = "linear"
     keeps_rows = False
     path = "alpha"
-    space = {"alpha": Real(1e-8, 1e2, log=True)}
 
-    kernel, gamma = "linear", 1.0
-
-    def __init__(self, alpha: float = 0.01) -> None:
-        self.alpha = alpha
+    alpha: float = argument(0.01, Real(1e-8, 1e2, log=True), above=0)
 
 
-class PLS(BasePLS, AmountLeastSquares):
+class PLSRegressor(BasePLS, AmountLeastSquares):
     """Partial least squares regression.
 
     Parameters
@@ -57,13 +51,11 @@ class PLS(BasePLS, AmountLeastSquares):
     family = "linear"
     keeps_rows = False
     path = "n_factors"
-    space = {"n_factors": Integer(1, 40, log=True)}
 
-    def __init__(self, n_factors: int = 10) -> None:
-        self.n_factors = n_factors
+    n_factors: int = argument(10, Integer(1, 40, log=True), least=1)
 
 
-class ElasticNet(BaseElasticNet, Standardizing):
+class ElasticNetRegressor(BaseElasticNet, Standardizing):
     """Least squares with the elastic net penalty, which sets most coefficients to zero.
 
     The amounts are standardised, and the features are scaled together to a mean variance of 1.
@@ -85,13 +77,11 @@ class ElasticNet(BaseElasticNet, Standardizing):
     path = "alpha"
     exportable = True
     keeps_rows = False
-    space = {"alpha": Real(1e-4, 0.7, log=True), "l1_ratio": Real(0.05, 0.95)}
 
     _logistic = False
 
-    def __init__(self, alpha: float = 0.03, l1_ratio: float = 0.5) -> None:
-        self.alpha = alpha
-        self.l1_ratio = l1_ratio
+    alpha: float = argument(0.03, Real(1e-4, 0.7, log=True), above=0)
+    l1_ratio: float = argument(0.5, Real(0.05, 0.95), above=0, below=1)
 
     def _problems(self, y: Floats) -> tuple[Floats, Floats]:
         return self._standardized(y)[None], np.ones(len(y))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from eca_core import Categorical, Integer, Real
+from eca_core import Categorical, Integer, Real, argument
 from eca_core.interfaces import Cost, Projection, Regressor, Shape
 from eca_core.numerics import (
     Floats,
@@ -16,13 +16,10 @@ from eca_core.numerics import (
     squared_distances,
 )
 from eca_core.tracing import is_traced, lookup
-from eca_plugins._arguments import check_choice, check_count, check_path, check_positive
 from eca_plugins._fitting.geometry import center_and_radius, kernel_cost, unit_rows
 from eca_plugins._fitting.neighbors import BaseKNN, nearest, relative_distances
 from eca_plugins._fitting.pls import pls_factors
 from eca_plugins.regressors._amounts import Standardizing
-
-__all__ = ["KNN", "LocalPLS"]
 
 # The number of global PLS factors among which local PLS may measure distances.
 METRIC_FACTORS = 10
@@ -32,7 +29,7 @@ LEAST_SCORE = 1e-12
 LEAST_LOG_WEIGHT = -12.0
 
 
-class KNN(BaseKNN, Regressor):
+class KNNRegressor(BaseKNN, Regressor):
     """The mean amount of the k nearest neighbours.
 
     Parameters
@@ -51,24 +48,16 @@ class KNN(BaseKNN, Regressor):
 
     path = "n_neighbors"
     exportable = True
-    space = {
-        "n_neighbors": Integer(1, 30, log=True),
-        "metric": Categorical(["euclidean", "mahalanobis", "manhattan"]),
-        "weights": Categorical(["uniform", "distance"]),
-    }
 
-    def __init__(
-        self, n_neighbors: int = 5, metric: str = "euclidean", weights: str = "distance"
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.metric = metric
-        self.weights = weights
+    n_neighbors: int = argument(5, Integer(1, 30, log=True), least=1)
+    metric: str = argument("euclidean", Categorical(["euclidean", "mahalanobis", "manhattan"]))
+    weights: str = argument("distance", Categorical(["uniform", "distance"]))
 
     def _predict(self, X: Floats) -> Floats:
         return self._means(X, np.array([self.n_neighbors]))[0]
 
     def _path(self, X: Floats, y: Floats, X_new: Floats, values: Sequence[Any]) -> Floats:
-        counts = check_path(self, "n_neighbors", values, check_count)
+        counts = np.array(values)
         self._fit(X, y)
         return self._means(X_new, counts)
 
@@ -113,16 +102,10 @@ class LocalPLS(Standardizing):
     family = "neighbors"
     path = "n_factors"
     exportable = True
-    space = {
-        "n_factors": Integer(1, 30, log=True),
-        "width": Real(0.2, 5, log=True),
-        "metric": Categorical(["pls", "euclidean"]),
-    }
 
-    def __init__(self, n_factors: int = 10, width: float = 1.0, metric: str = "pls") -> None:
-        self.n_factors = n_factors
-        self.width = width
-        self.metric = metric
+    n_factors: int = argument(10, Integer(1, 30, log=True), least=1)
+    width: float = argument(1.0, Real(0.2, 5, log=True), above=0)
+    metric: str = argument("pls", Categorical(["pls", "euclidean"]))
 
     def cost(self, shape: Shape) -> Cost:
         kernel, factors = kernel_cost(shape), min(self.n_factors, shape.rows, shape.features)
@@ -131,9 +114,6 @@ class LocalPLS(Standardizing):
         return Cost(seconds, kernel.memory + min(8 * factors * shape.rows**2, 4e7))
 
     def _fit(self, X: Floats, y: Floats) -> None:
-        check_count(self, "n_factors")
-        check_positive(self, "width")
-        check_choice(self, "metric")
         self.rows_, self.targets_ = X, self._standardized(y)
         self.scores_ = _pls_scores(X, y) if self.metric == "pls" else None
 
@@ -141,7 +121,7 @@ class LocalPLS(Standardizing):
         return self._predictions_by_size(X, np.array([self.n_factors]))[0]
 
     def _path(self, X: Floats, y: Floats, X_new: Floats, values: Sequence[Any]) -> Floats:
-        counts = check_path(self, "n_factors", values, check_count)
+        counts = np.array(values)
         self._fit(X, y)
         return self._predictions_by_size(X_new, counts)
 

@@ -1,23 +1,23 @@
 """scikit-learn's regression forests, kept as plain arrays in a fraction of their size."""
 
-from eca_core import Categorical, Integer
+from eca_core import Categorical, Integer, argument
 from eca_core.numerics import Floats
 from eca_plugins._fitting.trees import BaseForest
 from eca_plugins.regressors._amounts import Standardizing
 
-__all__ = ["ExtraTrees", "RandomForest"]
+TREES = Integer(20, 500, log=True)
+TRIED = Categorical(["sqrt", 0.33, 0.6, 1.0], weights=[1, 2, 1, 1])
 
 
-class _Averaged(BaseForest, Standardizing):
+class _AveragingForest(BaseForest, Standardizing):
     """The mean of the amounts in the leaves of independent trees."""
 
     exportable = True
     keeps_rows = False
-    space = {
-        "n_estimators": Integer(20, 500, log=True),
-        "max_features": Categorical(["sqrt", 0.33, 0.6, 1.0], weights=[1, 2, 1, 1]),
-        "min_samples_leaf": Integer(1, 10, log=True),
-    }
+
+    n_estimators: int = argument(50, TREES, least=1)
+    max_features: str | float = argument(0.33, TRIED, least=0, most=1)
+    min_samples_leaf: int = argument(1, Integer(1, 10, log=True), least=1)
 
     def _problem(self, y: Floats) -> tuple[Floats, None, None]:
         return self._standardized(y), None, None
@@ -26,7 +26,7 @@ class _Averaged(BaseForest, Standardizing):
         return self._amounts(self._summed_leaves(X)[:, 0] / len(self.forest_.roots))
 
 
-class RandomForest(_Averaged):
+class RandomForestRegressor(_AveragingForest):
     """Random forest: trees on bootstrap samples, each split the best among some of the features.
 
     Parameters
@@ -46,20 +46,8 @@ class RandomForest(_Averaged):
 
     _random_cuts = False
 
-    def __init__(
-        self,
-        n_estimators: int = 50,
-        max_features: str | float = 0.33,
-        min_samples_leaf: int = 1,
-        random_state: int | None = None,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.max_features = max_features
-        self.min_samples_leaf = min_samples_leaf
-        self.random_state = random_state
 
-
-class ExtraTrees(_Averaged):
+class ExtraTreesRegressor(_AveragingForest):
     """Extremely randomised trees: each split is the best among random cuts of some features.
 
     Parameters
@@ -79,14 +67,5 @@ class ExtraTrees(_Averaged):
 
     _random_cuts = True
 
-    def __init__(
-        self,
-        n_estimators: int = 100,
-        max_features: str | float = 0.6,
-        min_samples_leaf: int = 1,
-        random_state: int | None = None,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.max_features = max_features
-        self.min_samples_leaf = min_samples_leaf
-        self.random_state = random_state
+    n_estimators: int = argument(100, TREES, least=1)
+    max_features: str | float = argument(0.6, TRIED, least=0, most=1)

@@ -16,7 +16,7 @@ LEARNING_RATE = 0.01
 WARM_UP_STEPS = 10
 
 
-class Network:
+class Perceptron:
     """A randomly initialised network with layers of the given widths and ReLU between them.
 
     The initial weights come from `rng`, so torch's own random state is neither read nor changed.
@@ -86,13 +86,13 @@ def minimize(
     return torch.stack(values).view(epochs, -1).mean(dim=1).tolist()
 
 
-def reconstruction_error(encoder: Network, decoder: Network, X: Tensor) -> Tensor:
+def reconstruction_error(encoder: Perceptron, decoder: Perceptron, X: Tensor) -> Tensor:
     """The mean squared difference between the rows and what their codes decode to."""
     return torch.nn.functional.mse_loss(decoder(encoder(X)), X)
 
 
 def student_cross_entropy(
-    network: Network, X: Tensor, affinities: Tensor, freedom: float
+    network: Perceptron, X: Tensor, affinities: Tensor, freedom: float
 ) -> Tensor:
     """The cross-entropy from joint `affinities` to those of Student's t in the embedding."""
     places = network(X)

@@ -5,7 +5,7 @@ from abc import abstractmethod
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
-from eca_core import Cost, FeatureTransform, Integer, Real, Shape
+from eca_core import Cost, FeatureTransform, Integer, Real, Shape, argument
 from eca_core.interfaces import GaussianKernel, KernelExpansion, PolynomialKernel, Projection
 from eca_core.numerics import (
     Floats,
@@ -16,7 +16,6 @@ from eca_core.numerics import (
     scatter_matrix,
     shared,
 )
-from eca_plugins._arguments import check_positive, check_share
 from eca_plugins._fitting.least_squares import target_columns
 from eca_plugins._fitting.pls import pls_factors
 from eca_plugins.transforms._components import batch_of, first
@@ -55,11 +54,8 @@ class LDA(FeatureTransform):
     keeps_rows = False
     out_of_sample = "projection"
     supervised = True
-    space = {"shrinkage": Real(1e-4, 1, log=True)}
 
-    def __init__(self, n_components: int = 2, shrinkage: float = 0.1) -> None:
-        self.n_components = n_components
-        self.shrinkage = shrinkage
+    shrinkage: float = argument(0.1, Real(1e-4, 1, log=True), least=0, most=1)
 
     def max_components(self, shape: Shape) -> int:
         return min(shape.classes - 1, shape.features)
@@ -69,9 +65,7 @@ class LDA(FeatureTransform):
         seconds = 2e-4 + scatter_seconds(shape) + product_seconds(small, small, small) / 3
         return Cost(seconds + 2 * product_seconds(*shape), 32 * shape.rows * shape.features)
 
-    def _fit(self, X: Floats, y: Indices | None) -> None:
-        assert y is not None
-        check_share(self, "shrinkage")
+    def _fit(self, X: Floats, y: Indices) -> None:
         mean, axes = _linear_discriminants(X, y, self.shrinkage)
         self.extension_ = Projection(mean, first(axes, self.n_components_))
 
@@ -103,9 +97,7 @@ class PLS(FeatureTransform):
     supervised = True
     targets = ("classification", "regression")
 
-    def __init__(self, n_components: int = 2, task: str = "classification") -> None:
-        self.n_components = n_components
-        self.task = task
+    task: str = argument("classification")
 
     def cost(self, shape: Shape) -> Cost:
         cells = shape.rows * shape.features
@@ -113,8 +105,7 @@ class PLS(FeatureTransform):
         step = 7e-5 + 8e-10 * cells + 5e-9 * shape.features * (shape.classes + steps / 4)
         return Cost(1e-4 + 5e-9 * cells + steps * step, 24 * cells + 32 * shape.features * steps)
 
-    def _fit(self, X: Floats, y: Indices | None) -> None:
-        assert y is not None
+    def _fit(self, X: Floats, y: Indices) -> None:
         mean, axes = _partial_least_squares(X, y, batch_of(self.n_components_))
         self.extension_ = Projection(mean, first(axes, self.n_components_))
 
@@ -138,9 +129,7 @@ class _KernelLDA(FeatureTransform):
     def _kernel(self, X: Floats) -> GaussianKernel | PolynomialKernel:
         """The kernel, scaled to the training rows."""
 
-    def _fit(self, X: Floats, y: Indices | None) -> None:
-        assert y is not None
-        check_positive(self, "regularization", zero=True)
+    def _fit(self, X: Floats, y: Indices) -> None:
         kernel, count = self._kernel(X), self.n_components_
         coefficients, intercept = _kernel_discriminants(X, y, kernel, self.regularization)
         self.extension_ = KernelExpansion.of(
@@ -172,14 +161,8 @@ class KernelLDARBF(_KernelLDA):
     Computation 12(10).
     """
 
-    space = {"gamma": Real(1e-2, 3e1, log=True), "regularization": Real(1e-4, 1e1, log=True)}
-
-    def __init__(
-        self, n_components: int = 2, gamma: float = 1.0, regularization: float = 0.1
-    ) -> None:
-        self.n_components = n_components
-        self.gamma = gamma
-        self.regularization = regularization
+    gamma: float = argument(1.0, Real(1e-2, 3e1, log=True), above=0)
+    regularization: float = argument(0.1, Real(1e-4, 1e1, log=True), least=0)
 
     def _kernel(self, X: Floats) -> GaussianKernel:
         return GaussianKernel.scaled_to(X, self.gamma)
@@ -210,23 +193,9 @@ class KernelLDAPoly(_KernelLDA):
     Computation 12(10).
     """
 
-    space = {
-        "degree": Integer(1, 3),
-        "offset": Real(0, 10),
-        "regularization": Real(1e-4, 1e1, log=True),
-    }
-
-    def __init__(
-        self,
-        n_components: int = 2,
-        degree: int = 3,
-        offset: float = 1.0,
-        regularization: float = 0.1,
-    ) -> None:
-        self.n_components = n_components
-        self.degree = degree
-        self.offset = offset
-        self.regularization = regularization
+    degree: int = argument(3, Integer(1, 3), least=1)
+    offset: float = argument(1.0, Real(0, 10), least=0)
+    regularization: float = argument(0.1, Real(1e-4, 1e1, log=True), least=0)
 
     def _kernel(self, X: Floats) -> PolynomialKernel:
         return PolynomialKernel.scaled_to(X, self.degree, self.offset)

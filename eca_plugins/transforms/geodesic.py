@@ -4,10 +4,9 @@ import math
 
 import numpy as np
 
-from eca_core import Cost, FeatureTransform, Real, Shape
+from eca_core import Cost, FeatureTransform, Real, Shape, argument
 from eca_core.interfaces import Triangulation
 from eca_core.numerics import Floats, Indices, geodesic_distances, kernel_axes, shared
-from eca_plugins._arguments import check_count, check_share
 from eca_plugins.transforms._components import batch_of, first
 from eca_plugins.transforms._costs import eigen_seconds, pairs_seconds
 from eca_plugins.transforms._graph import NEIGHBORS, usable_neighbors
@@ -29,7 +28,6 @@ class _Geodesic(FeatureTransform):
         return Cost(seconds, 8 * rows * (2 * rows + 4 * landmarks + 2 * shape.features))
 
     def _scale(self, X: Floats, landmarks: tuple[int, ...] | None) -> Floats:
-        check_count(self, "n_neighbors")
         k = self.n_neighbors_ = usable_neighbors(self.n_neighbors, len(X))
         count = self.n_components_
         geodesics, coefficients, intercept = _scaling(X, k, landmarks, batch_of(count))
@@ -66,11 +64,8 @@ class Isomap(_Geodesic):
     """
 
     out_of_sample = "geodesics, Nyström"
-    space = {"n_neighbors": NEIGHBORS}
 
-    def __init__(self, n_components: int = 2, n_neighbors: int = 12) -> None:
-        self.n_components = n_components
-        self.n_neighbors = n_neighbors
+    n_neighbors: int = argument(12, NEIGHBORS, least=1)
 
     def cost(self, shape: Shape) -> Cost:
         return self._cost(shape, shape.rows)
@@ -113,25 +108,15 @@ class LandmarkIsomap(_Geodesic):
     """
 
     out_of_sample = "triangulation"
-    space = {"n_neighbors": NEIGHBORS, "landmark_share": Real(0.05, 1)}
 
-    def __init__(
-        self,
-        n_components: int = 2,
-        n_neighbors: int = 12,
-        landmark_share: float = 0.2,
-        random_state: int | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.n_neighbors = n_neighbors
-        self.landmark_share = landmark_share
-        self.random_state = random_state
+    n_neighbors: int = argument(12, NEIGHBORS, least=1)
+    landmark_share: float = argument(0.2, Real(0.05, 1), least=0, most=1)
+    random_state: int | None = argument(None)
 
     def cost(self, shape: Shape) -> Cost:
         return self._cost(shape, self._landmark_count(shape.rows))
 
     def _fit(self, X: Floats, y: Indices | None) -> Floats:
-        check_share(self, "landmark_share")
         order = np.random.default_rng(self.random_state).permutation(len(X))
         self.landmarks_ = np.sort(order[: self._landmark_count(len(X))])
         return self._scale(X, tuple(self.landmarks_.tolist()))

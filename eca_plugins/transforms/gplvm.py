@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from scipy.linalg import lapack
 
-from eca_core import Cost, FeatureTransform, Real, Shape
+from eca_core import Cost, FeatureTransform, Real, Shape, argument
 from eca_core.interfaces import NeighborWeights
 from eca_core.numerics import Floats, Indices, squared_distances
 from eca_plugins._fitting.lbfgs import minimize
@@ -59,25 +59,17 @@ class GPLVM(FeatureTransform):
 
     family = "iterative"
     out_of_sample = "approximate"
-    space = {"width": Real(0.1, 10, log=True)}
 
-    def __init__(
-        self, n_components: int = 2, width: float = 1.0, random_state: Seed = None
-    ) -> None:
-        self.n_components = n_components
-        self.width = width
-        self.random_state = random_state
+    width: float = argument(1.0, Real(0.1, 10, log=True), above=0)
+    random_state: Seed = argument(None)
 
     def cost(self, shape: Shape) -> Cost:
-        """The rough cost on data of this shape."""
         rows, features, _ = shape
         products = 2 * product_seconds(rows, min(rows, features) + self.n_components, rows)
         step = 2e-4 + 1.5e-8 * rows**2 + 3e-11 * rows**3 + products
         return embedding_cost(shape, 70 * step, bytes_per_pair=64)
 
     def _fit(self, X: Floats, y: Indices | None) -> Floats:
-        if not self.width > 0:
-            raise ValueError(f"width must be above zero, not {self.width!r}.")
         points = starting_points(X, self.n_components_, self.random_state)
         # The likelihood depends on the rows only through their inner products.
         rows = principal_coordinates(X)

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 
-from eca_core import Cost, FeatureTransform, Integer, Real, Shape
+from eca_core import Cost, FeatureTransform, Integer, Real, Shape, argument
 from eca_core.interfaces import GaussianKernel, KernelExpansion, PolynomialKernel
 from eca_core.numerics import Floats, Indices, kernel_axes, shared
 from eca_plugins.transforms._components import batch_of, first
@@ -53,11 +53,7 @@ class KernelPCARBF(_KernelPCA):
     problem. Neural Computation 10(5).
     """
 
-    space = {"gamma": Real(1e-2, 3e1, log=True)}
-
-    def __init__(self, n_components: int = 2, gamma: float = 1.0) -> None:
-        self.n_components = n_components
-        self.gamma = gamma
+    gamma: float = argument(1.0, Real(1e-2, 3e1, log=True), above=0)
 
     def _kernel(self, X: Floats) -> GaussianKernel:
         return GaussianKernel.scaled_to(X, self.gamma)
@@ -85,12 +81,8 @@ class KernelPCAPoly(_KernelPCA):
     problem. Neural Computation 10(5).
     """
 
-    space = {"degree": Integer(1, 3), "offset": Real(0, 10)}
-
-    def __init__(self, n_components: int = 2, degree: int = 3, offset: float = 1.0) -> None:
-        self.n_components = n_components
-        self.degree = degree
-        self.offset = offset
+    degree: int = argument(3, Integer(1, 3), least=1)
+    offset: float = argument(1.0, Real(0, 10), least=0)
 
     def _kernel(self, X: Floats) -> PolynomialKernel:
         return PolynomialKernel.scaled_to(X, self.degree, self.offset)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from eca_core import Cost, FeatureTransform, Integer, Real, Shape
+from eca_core import Cost, FeatureTransform, Integer, Real, Shape, argument
 from eca_core.interfaces import GaussianKernel, Nystrom, Projection
 from eca_core.numerics import (
     Floats,
@@ -13,7 +13,6 @@ from eca_core.numerics import (
     shared,
     smallest_eigenpairs,
 )
-from eca_plugins._arguments import check_count
 from eca_plugins.transforms._components import batch_of, first
 from eca_plugins.transforms._costs import axes_seconds, eigen_seconds, pairs_seconds
 from eca_plugins.transforms._graph import NEIGHBORS, usable_neighbors, whitening
@@ -26,12 +25,8 @@ NEGLIGIBLE = 1e-10
 
 
 class _HeatGraph(FeatureTransform):
-    space = {"n_neighbors": NEIGHBORS, "gamma": GAMMA}
-
-    def __init__(self, n_components: int = 2, n_neighbors: int = 12, gamma: float = 1.0) -> None:
-        self.n_components = n_components
-        self.n_neighbors = n_neighbors
-        self.gamma = gamma
+    n_neighbors: int = argument(12, NEIGHBORS, least=1)
+    gamma: float = argument(1.0, GAMMA, above=0)
 
 
 class LaplacianEigenmaps(_HeatGraph):
@@ -74,7 +69,6 @@ class LaplacianEigenmaps(_HeatGraph):
         return _walk_cost(shape, self.n_components)
 
     def _fit(self, X: Floats, y: Indices | None) -> Floats:
-        check_count(self, "n_neighbors")
         k = self.n_neighbors_ = usable_neighbors(self.n_neighbors, len(X))
         width, count = GaussianKernel.scaled_to(X, self.gamma).width, self.n_components_
         values, vectors = _eigenmaps(X, k, width, batch_of(count))
@@ -111,12 +105,9 @@ class DiffusionMaps(FeatureTransform):
 
     family = "spectral"
     out_of_sample = "Nyström"
-    space = {"steps": Integer(1, 5), "gamma": GAMMA}
 
-    def __init__(self, n_components: int = 2, steps: int = 1, gamma: float = 1.0) -> None:
-        self.n_components = n_components
-        self.steps = steps
-        self.gamma = gamma
+    steps: int = argument(1, Integer(1, 5), least=1)
+    gamma: float = argument(1.0, GAMMA, above=0)
 
     def max_components(self, shape: Shape) -> int:
         return shape.rows - 1
@@ -125,7 +116,6 @@ class DiffusionMaps(FeatureTransform):
         return _walk_cost(shape, self.n_components)
 
     def _fit(self, X: Floats, y: Indices | None) -> Floats:
-        check_count(self, "steps")
         kernel, count = GaussianKernel.scaled_to(X, self.gamma), self.n_components_
         values, vectors, weights = _diffusion(X, kernel, batch_of(count))
         values = np.where(values > NEGLIGIBLE, values, 0)[:count]
@@ -174,7 +164,6 @@ class LPP(_HeatGraph):
         return Cost(seconds, 8 * shape.rows * (3 * shape.rows + 6 * shape.features))
 
     def _fit(self, X: Floats, y: Indices | None) -> None:
-        check_count(self, "n_neighbors")
         k = self.n_neighbors_ = usable_neighbors(self.n_neighbors, len(X))
         weights = _heat_weights(X, k, GaussianKernel.scaled_to(X, self.gamma).width)
         degrees = weights.sum(axis=1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eca_core import Cost, FeatureTransform, Shape
+from eca_core import Cost, FeatureTransform, Shape, argument
 from eca_core.interfaces import Projection
 from eca_core.numerics import (
     Floats,
@@ -102,9 +102,7 @@ class ICA(FeatureTransform):
     keeps_rows = False
     out_of_sample = "projection"
 
-    def __init__(self, n_components: int = 2, random_state: int | None = None) -> None:
-        self.n_components = n_components
-        self.random_state = random_state
+    random_state: int | None = argument(None)
 
     def cost(self, shape: Shape) -> Cost:
         count = min(self.n_components, self.max_components(shape))

@@ -5,10 +5,9 @@ from abc import abstractmethod
 
 import numpy as np
 
-from eca_core import Cost, FeatureTransform, Shape
+from eca_core import Cost, FeatureTransform, Shape, argument
 from eca_core.interfaces import NeighborWeights, Projection
 from eca_core.numerics import Floats, Indices, shared, smallest_eigenpairs
-from eca_plugins._arguments import check_count
 from eca_plugins.transforms._alignment import (
     hessian_form,
     reconstruction_form,
@@ -26,11 +25,8 @@ class _Local(FeatureTransform):
 
     family = "spectral"
     out_of_sample = "neighbour weights"
-    space = {"n_neighbors": NEIGHBORS}
 
-    def __init__(self, n_components: int = 2, n_neighbors: int = 12) -> None:
-        self.n_components = n_components
-        self.n_neighbors = n_neighbors
+    n_neighbors: int = argument(12, NEIGHBORS, least=1)
 
     def cost(self, shape: Shape) -> Cost:
         count = max(1, min(self.n_components, self.max_components(shape)))
@@ -39,7 +35,6 @@ class _Local(FeatureTransform):
         return Cost(seconds, 8 * shape.rows * (4 * shape.rows + 4 * shape.features) + 4e6)
 
     def _fit(self, X: Floats, y: Indices | None) -> Floats | None:
-        check_count(self, "n_neighbors")
         fewest = self._fewest_neighbors(self.n_components_)
         self.n_neighbors_ = usable_neighbors(self.n_neighbors, len(X), fewest)
         return self._minimize(X, self._form(X))

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from scipy.linalg import eigh
 
-from eca_core import Cost, FeatureTransform, Integer, Real, Shape
+from eca_core import Cost, FeatureTransform, Integer, Real, Shape, argument
 from eca_core.interfaces import Projection
 from eca_core.numerics import (
     Floats,
@@ -17,7 +17,6 @@ from eca_core.numerics import (
     principal_axes,
     squared_distances,
 )
-from eca_plugins._arguments import check_count
 from eca_plugins._fitting.lbfgs import Objective, minimize
 from eca_plugins.transforms._costs import axes_seconds, eigen_seconds, product_seconds
 from eca_plugins.transforms._pairwise import (
@@ -45,8 +44,7 @@ class _MetricLearner(FeatureTransform):
     out_of_sample = "projection"
     supervised = True
 
-    def _fit(self, X: Floats, y: Indices | None) -> None:
-        assert y is not None
+    def _fit(self, X: Floats, y: Indices) -> None:
         mean, _, axes = principal_axes(X)
         axes = axes / np.sqrt(mean_squared_distance(X))
         # Beyond the rank of the rows, components stay at zero.
@@ -101,19 +99,12 @@ class NCA(_MetricLearner):
     NIPS 17.
     """
 
-    space = {"penalty": Real(1e-4, 1, log=True)}
-
-    def __init__(self, n_components: int = 2, penalty: float = 1e-4) -> None:
-        self.n_components = n_components
-        self.penalty = penalty
+    penalty: float = argument(1e-4, Real(1e-4, 1, log=True), least=0)
 
     def cost(self, shape: Shape) -> Cost:
-        """The rough cost on data of this shape."""
         return self._cost(shape, evaluations=30, passes=10)
 
     def _objective(self, rows: Floats, loss: Loss) -> Objective:
-        if not self.penalty >= 0:
-            raise ValueError(f"penalty must be at least 0, not {self.penalty!r}.")
         return partial(_mapped_loss, rows, loss, float(self.penalty) / len(rows))
 
     def _loss(self, X: Floats, y: Indices) -> Loss:
@@ -141,19 +132,13 @@ class LMNN(_MetricLearner):
     classification. JMLR 10.
     """
 
-    space = {"n_neighbors": Integer(1, 20)}
-
-    def __init__(self, n_components: int = 2, n_neighbors: int = 3) -> None:
-        self.n_components = n_components
-        self.n_neighbors = n_neighbors
+    n_neighbors: int = argument(3, Integer(1, 20), least=1)
 
     def cost(self, shape: Shape) -> Cost:
-        """The rough cost on data of this shape."""
         pulled = min(self.n_neighbors, shape.rows / shape.classes)
         return self._cost(shape, evaluations=100, passes=6 + 3 * pulled)
 
     def _loss(self, X: Floats, y: Indices) -> Loss:
-        check_count(self, "n_neighbors")
         classmates = _classmates(y)
         count = min(self.n_neighbors, classmates.sum(axis=1).max())
         order = np.where(classmates, squared_distances(X), np.inf).argsort(axis=1, kind="stable")
@@ -182,7 +167,6 @@ class MCML(_MetricLearner):
     """
 
     def cost(self, shape: Shape) -> Cost:
-        """The rough cost on data of this shape."""
         return self._cost(shape, evaluations=50, passes=10)
 
     def _loss(self, X: Floats, y: Indices) -> Loss:

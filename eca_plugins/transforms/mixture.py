@@ -3,14 +3,14 @@
 from abc import abstractmethod
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 import numpy as np
 from scipy.linalg import block_diag
 
-from eca_core import Cost, FeatureTransform, Integer, Shape
+from eca_core import Cost, FeatureTransform, Integer, Shape, argument
 from eca_core.interfaces import Analyzers, MixtureModel, Projection
 from eca_core.numerics import Floats, Indices, principal_axes, reconstruction_weights
-from eca_plugins._arguments import check_count
 from eca_plugins.transforms._alignment import weights_seconds
 from eca_plugins.transforms._analyzers import (
     fit_analyzers,
@@ -27,6 +27,7 @@ FIRST_UNCERTAINTY = 1e-3
 OVERLAP = 0.5
 # The typical number of iterations until EM converges.
 USUAL_ITERATIONS = 15
+ANALYZERS, ITERATIONS = Integer(2, 100, log=True), Integer(5, 50)
 
 
 class _AlignedMixture(FeatureTransform):
@@ -34,21 +35,10 @@ class _AlignedMixture(FeatureTransform):
 
     family = "mixture"
     out_of_sample = "mixture model"
-    space = {"n_analyzers": Integer(2, 100, log=True), "max_iter": Integer(5, 50)}
 
-    extension_: MixtureModel
-
-    def __init__(
-        self,
-        n_components: int = 2,
-        n_analyzers: int = 40,
-        max_iter: int = 30,
-        random_state: int | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.n_analyzers = n_analyzers
-        self.max_iter = max_iter
-        self.random_state = random_state
+    n_analyzers: int
+    max_iter: int
+    random_state: int | None = argument(None)
 
     def cost(self, shape: Shape) -> Cost:
         """The cost of the principal axes, of EM in them, and of the alignment's eigenproblem."""
@@ -69,7 +59,6 @@ class _AlignedMixture(FeatureTransform):
         return shape.rows, rank, count, dimension
 
     def _fit(self, X: Floats, y: Indices | None) -> Floats | None:
-        check_count(self, *self.space)
         _, _, self.n_analyzers_, dimension = self._sizes(Shape(*X.shape))
         projection = _principal_projection(X, dimension)
         analyzers = self._analyzers(projection(X), dimension)
@@ -124,6 +113,9 @@ class ManifoldCharting(_AlignedMixture):
     Brand (2002). Charting a manifold. NIPS 15.
     """
 
+    n_analyzers: int = argument(40, ANALYZERS, least=1)
+    max_iter: int = argument(30, ITERATIONS, least=1)
+
     def _analyzers(self, rows: Floats, dimension: int) -> Analyzers:
         # Charts are aligned by the rows that they share, and with many features they share none.
         # More noise makes them overlap without extending their planes, so a chart does not reach a
@@ -177,18 +169,9 @@ class LLC(_AlignedMixture):
     Teh and Roweis (2002). Automatic alignment of local representations. NIPS 15.
     """
 
-    space = {"n_neighbors": Integer(3, 20), **_AlignedMixture.space}
-
-    def __init__(
-        self,
-        n_components: int = 2,
-        n_neighbors: int = 12,
-        n_analyzers: int = 20,
-        max_iter: int = 30,
-        random_state: int | None = None,
-    ) -> None:
-        super().__init__(n_components, n_analyzers, max_iter, random_state)
-        self.n_neighbors = n_neighbors
+    n_neighbors: int = argument(12, Integer(3, 20), least=1)
+    n_analyzers: int = argument(20, ANALYZERS, least=1)
+    max_iter: int = argument(30, ITERATIONS, least=1)
 
     def cost(self, shape: Shape) -> Cost:
         """The cost of the aligned mixture, and of finding and weighting the neighbours."""
@@ -197,7 +180,6 @@ class LLC(_AlignedMixture):
         return Cost(seconds, memory + 32 * min(shape.rows**2, 2**22))
 
     def _misfit(self, X: Floats, basis: Floats, local: Floats) -> Floats:
-        check_count(self, "n_neighbors")
         self.n_neighbors_ = min(self.n_neighbors, len(X) - 1)
         neighbors, weights = reconstruction_weights(X, self.n_neighbors_)
         residuals = basis.copy()
@@ -248,17 +230,9 @@ class CFA(LLC):
     IEEE Transactions on Pattern Analysis and Machine Intelligence 28.
     """
 
-    space = {**_AlignedMixture.space, "max_iter": Integer(1, 15)}
-
-    def __init__(
-        self,
-        n_components: int = 2,
-        n_neighbors: int = 12,
-        n_analyzers: int = 40,
-        max_iter: int = 10,
-        random_state: int | None = None,
-    ) -> None:
-        super().__init__(n_components, n_neighbors, n_analyzers, max_iter, random_state)
+    n_neighbors: int = argument(12, least=1)
+    n_analyzers: int = argument(40, ANALYZERS, least=1)
+    max_iter: int = argument(10, Integer(1, 15), least=1)
 
     def cost(self, shape: Shape) -> Cost:
         """The cost of the initial embedding, and of EM with a covariance matrix for each row."""
@@ -272,7 +246,7 @@ class CFA(LLC):
 
     def _fit(self, X: Floats, y: Indices | None) -> Floats:
         super()._fit(X, y)
-        first = self.extension_
+        first = cast(MixtureModel, self.extension_)
         rows, places = first.projection(X), first(X)
         shares, _ = responsibilities(first.analyzers.infer(rows)[0])
         uncertainty: Floats = FIRST_UNCERTAINTY * np.eye(self.n_components_)

@@ -1,13 +1,11 @@
 """Embeddings that preserve each row's probability distribution over its neighbours."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
 from functools import partial
-from typing import ClassVar
 
 import numpy as np
 
-from eca_core import Cost, FeatureTransform, Integer, Real, Shape
+from eca_core import Cost, FeatureTransform, Integer, Real, Shape, argument
 from eca_core.interfaces import NeighborWeights, Projection
 from eca_core.numerics import (
     Floats,
@@ -16,7 +14,6 @@ from eca_core.numerics import (
     principal_axes,
     squared_distances,
 )
-from eca_plugins._arguments import check_count
 from eca_plugins._fitting.lbfgs import minimize
 from eca_plugins.transforms._components import first
 from eca_plugins.transforms._pairwise import (
@@ -40,19 +37,13 @@ class _NeighborEmbedding(FeatureTransform):
 
     family = "iterative"
     out_of_sample = "approximate"
-    space: ClassVar[Mapping[str, Real | Integer]] = {"perplexity": Real(2, 100, log=True)}
     # The number of passes that the loss makes over all pairs.
     _passes = 5
 
-    def __init__(
-        self, n_components: int = 2, perplexity: float = 30.0, random_state: Seed = None
-    ) -> None:
-        self.n_components = n_components
-        self.perplexity = perplexity
-        self.random_state = random_state
+    perplexity: float = argument(30.0, Real(2, 100, log=True), least=1)
+    random_state: Seed = argument(None)
 
     def cost(self, shape: Shape) -> Cost:
-        """The rough cost on data of this shape."""
         step = evaluation_seconds(shape.rows, min(self.n_components, shape.features), self._passes)
         # More rows, and fewer neighbours for each, take more steps to converge.
         steps = min(MAX_STEPS, 20 * (shape.rows / self.perplexity) ** 0.5)
@@ -178,21 +169,11 @@ class TSNE(_NeighborEmbedding):
     """
 
     exportable = True
-    space = {**_NeighborEmbedding.space, "pca_components": Integer(2, 50)}
     _passes = 14
 
-    def __init__(
-        self,
-        n_components: int = 2,
-        perplexity: float = 30.0,
-        pca_components: int = 30,
-        random_state: Seed = None,
-    ) -> None:
-        super().__init__(n_components, perplexity, random_state)
-        self.pca_components = pca_components
+    pca_components: int = argument(30, Integer(2, 50), least=1)
 
     def _fit(self, X: Floats, y: Indices | None) -> Floats:
-        check_count(self, "pca_components")
         mean, _, axes = principal_axes(X)
         count = max(min(self.pca_components, axes.shape[1]), self.n_components_)
         self.reduction_ = Projection(mean, first(axes, count))

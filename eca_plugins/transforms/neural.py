@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import entr
 
-from eca_core import Cost, FeatureTransform, Integer, Real, Shape
+from eca_core import Cost, FeatureTransform, Integer, Real, Shape, argument
 from eca_core.interfaces import Projection
 from eca_core.numerics import (
     Floats,
@@ -18,12 +18,12 @@ from eca_core.numerics import (
     principal_axes,
     squared_distances,
 )
-from eca_plugins._arguments import check_count
 from eca_plugins.transforms._costs import axes_seconds
 
 EPOCHS = 40
 LEAST_STEPS = 150
 TORCH_IMPORT_SECONDS = 2.0
+WIDTH = Integer(16, 128, log=True)
 
 
 class _NeuralTransform(FeatureTransform):
@@ -35,7 +35,7 @@ class _NeuralTransform(FeatureTransform):
     _batch_size: ClassVar[int]
     n_epochs: int | None
     device: str
-    random_state: int | None
+    random_state: int | None = argument(None)
 
     def cost(self, shape: Shape) -> Cost:
         """The cost of the principal axes, of training and of importing torch."""
@@ -59,8 +59,6 @@ class _NeuralTransform(FeatureTransform):
         return 0
 
     def _fit(self, X: Floats, y: Indices | None) -> None:
-        if self.n_epochs is not None:
-            check_count(self, "n_epochs")
         # Both losses ignore rotations, so nothing is lost, and wide data needs no wide layer.
         mean, variances, axes = principal_axes(X)
         scaled = axes / np.sqrt(variances.mean()) if len(variances) else np.zeros((len(mean), 1))
@@ -124,22 +122,11 @@ class Autoencoder(_NeuralTransform):
     """
 
     keeps_rows = False
-    space = {"weight_decay": Real(1e-6, 1e-2, log=True)}
     _batch_size = 128
 
-    def __init__(
-        self,
-        n_components: int = 2,
-        weight_decay: float = 1e-5,
-        n_epochs: int | None = None,
-        device: str = "cpu",
-        random_state: int | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.weight_decay = weight_decay
-        self.n_epochs = n_epochs
-        self.device = device
-        self.random_state = random_state
+    weight_decay: float = argument(1e-5, Real(1e-6, 1e-2, log=True), least=0)
+    n_epochs: int | None = argument(None, least=1)
+    device: str = argument("cpu")
 
     def _widths(self, inputs: int, dimension: int) -> list[int]:
         half = [inputs, dimension + 64, dimension + 32]
@@ -152,13 +139,16 @@ class Autoencoder(_NeuralTransform):
         widths: list[int],
         rng: np.random.Generator,
     ) -> None:
-        from eca_plugins.transforms._networks import Network, minimize, reconstruction_error, tensor
+        from eca_plugins.transforms._networks import (
+            Perceptron,
+            minimize,
+            reconstruction_error,
+            tensor,
+        )
 
-        if not self.weight_decay >= 0:
-            raise ValueError(f"weight_decay must be at least 0, not {self.weight_decay!r}.")
         middle = len(widths) // 2
-        encoder = Network(widths[: middle + 1], rng, self.device)
-        decoder = Network(widths[middle:], rng, self.device)
+        encoder = Perceptron(widths[: middle + 1], rng, self.device)
+        decoder = Perceptron(widths[middle:], rng, self.device)
         losses = [
             partial(reconstruction_error, encoder, decoder, tensor(batch, self.device))
             for batch in batches
@@ -210,30 +200,14 @@ class ParametricTSNE(_NeuralTransform):
     """
 
     keeps_rows = False
-    space = dict.fromkeys(
-        ("first_width", "second_width", "third_width"), Integer(16, 128, log=True)
-    )
     _batch_size = 500
 
-    def __init__(
-        self,
-        n_components: int = 2,
-        first_width: int = 64,
-        second_width: int = 64,
-        third_width: int = 128,
-        perplexity: float = 30.0,
-        n_epochs: int | None = None,
-        device: str = "cpu",
-        random_state: int | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.first_width = first_width
-        self.second_width = second_width
-        self.third_width = third_width
-        self.perplexity = perplexity
-        self.n_epochs = n_epochs
-        self.device = device
-        self.random_state = random_state
+    first_width: int = argument(64, WIDTH, least=1)
+    second_width: int = argument(64, WIDTH, least=1)
+    third_width: int = argument(128, WIDTH, least=1)
+    perplexity: float = argument(30.0, least=1)
+    n_epochs: int | None = argument(None, least=1)
+    device: str = argument("cpu")
 
     def _widths(self, inputs: int, dimension: int) -> list[int]:
         return [inputs, self.first_width, self.second_width, self.third_width, dimension]
@@ -249,14 +223,13 @@ class ParametricTSNE(_NeuralTransform):
         rng: np.random.Generator,
     ) -> None:
         from eca_plugins.transforms._networks import (
-            Network,
+            Perceptron,
             minimize,
             student_cross_entropy,
             tensor,
         )
 
-        check_count(self, *self.space)
-        network = Network(widths, rng, self.device)
+        network = Perceptron(widths, rng, self.device)
         freedom = max(1, self.n_components_ - 1)
         self.perplexity_ = min(self.perplexity, max(1.0, (len(batches[-1]) - 1) / 3))
         losses, entropies = [], []

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import shortest_path
 from sklearn.utils import check_random_state
 
-from eca_core import Boolean, Cost, FeatureTransform, Integer, Shape
+from eca_core import Boolean, Cost, FeatureTransform, Integer, Shape, argument
 from eca_core.interfaces import NeighborWeights
 from eca_core.numerics import (
     Floats,
@@ -17,7 +17,6 @@ from eca_core.numerics import (
     nearest_neighbors,
     squared_distances,
 )
-from eca_plugins._arguments import check_count
 from eca_plugins._fitting.lbfgs import minimize
 from eca_plugins.transforms._costs import eigen_seconds
 from eca_plugins.transforms._pairwise import (
@@ -59,12 +58,9 @@ class Sammon(FeatureTransform):
     family = "iterative"
     out_of_sample = "approximate"
 
-    def __init__(self, n_components: int = 2, random_state: Seed = None) -> None:
-        self.n_components = n_components
-        self.random_state = random_state
+    random_state: Seed = argument(None)
 
     def cost(self, shape: Shape) -> Cost:
-        """The rough cost on data of this shape."""
         step = evaluation_seconds(shape.rows, min(self.n_components, shape.features), passes=8)
         return embedding_cost(shape, 25 * step, bytes_per_pair=40)
 
@@ -113,29 +109,18 @@ class SPE(FeatureTransform):
 
     family = "iterative"
     out_of_sample = "approximate"
-    space = {"local": Boolean(), "n_neighbors": Integer(3, 20)}
 
-    def __init__(
-        self,
-        n_components: int = 2,
-        local: bool = False,
-        n_neighbors: int = 12,
-        random_state: Seed = None,
-    ) -> None:
-        self.n_components = n_components
-        self.local = local
-        self.n_neighbors = n_neighbors
-        self.random_state = random_state
+    local: bool = argument(False, Boolean())
+    n_neighbors: int = argument(12, Integer(3, 20), least=1)
+    random_state: Seed = argument(None)
 
     def cost(self, shape: Shape) -> Cost:
-        """The rough cost on data of this shape."""
         rows = shape.rows
         step = 1.2e-5 + 1e-9 * rows * (4 + min(self.n_components, shape.features))
         start = 2e-7 * rows**2 + eigen_seconds(rows, self.n_components) if self.local else 0
         return embedding_cost(shape, start + CYCLES * rows * step, bytes_per_pair=48)
 
     def _fit(self, X: Floats, y: Indices | None) -> Floats:
-        check_count(self, "n_neighbors")
         random = check_random_state(self.random_state)
         targets, unit = _relative_distances(X)
         # The least correction of each pair: zero where it may only be pushed apart.

@@ -3,10 +3,9 @@
 import numpy as np
 from sklearn.utils import check_random_state
 
-from eca_core import Cost, FeatureTransform, Integer, Real, Shape
+from eca_core import Cost, FeatureTransform, Integer, Real, Shape, argument
 from eca_core.interfaces import NeighborWeights, ignoring_warnings
 from eca_core.numerics import Floats, Indices, mean_squared_distance, nearest_neighbors
-from eca_plugins._arguments import check_count
 from eca_plugins.transforms._pairwise import (
     PLACING_NEIGHBORS,
     Seed,
@@ -50,22 +49,12 @@ class UMAP(FeatureTransform):
 
     family = "iterative"
     out_of_sample = "approximate"
-    space = {"n_neighbors": Integer(3, 50, log=True), "min_dist": Real(0, 0.9)}
 
-    def __init__(
-        self,
-        n_components: int = 2,
-        n_neighbors: int = 15,
-        min_dist: float = 0.1,
-        random_state: Seed = None,
-    ) -> None:
-        self.n_components = n_components
-        self.n_neighbors = n_neighbors
-        self.min_dist = min_dist
-        self.random_state = random_state
+    n_neighbors: int = argument(15, Integer(3, 50, log=True), least=2)
+    min_dist: float = argument(0.1, Real(0, 0.9), least=0, most=1)
+    random_state: Seed = argument(None)
 
     def cost(self, shape: Shape) -> Cost:
-        """The rough cost on data of this shape."""
         edges = shape.rows * min(self.n_neighbors, shape.rows) ** 0.5
         epoch = 5e-5 + edges * (2e-7 + 4e-9 * min(self.n_components, shape.features))
         cost = embedding_cost(shape, EPOCHS * epoch, bytes_per_pair=24)
@@ -74,9 +63,6 @@ class UMAP(FeatureTransform):
     def _fit(self, X: Floats, y: Indices | None) -> Floats:
         import umap
 
-        check_count(self, "n_neighbors", least=2)
-        if self.min_dist not in Real(0, 1):
-            raise ValueError(f"min_dist must be from 0 to 1, not {self.min_dist!r}.")
         random = check_random_state(self.random_state)
         self.n_neighbors_ = min(self.n_neighbors, max(len(X) - 1, 2))
         layout = umap.UMAP(

@@ -7,9 +7,8 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.linalg.lapack import dpotri
 from scipy.optimize import minimize
 
-from eca_core import Cost, FeatureTransform, Integer, Real, Shape
+from eca_core import Cost, FeatureTransform, Integer, Real, Shape, argument
 from eca_core.numerics import Floats, shared, squared_distances
-from eca_plugins._arguments import check_count, check_positive
 from eca_plugins._fitting.geometry import standardized
 from eca_plugins._fitting.least_squares import target_columns
 from eca_plugins.transforms._costs import product_seconds
@@ -36,8 +35,7 @@ class _FeatureWeighting(FeatureTransform):
     def max_components(self, shape: Shape) -> int:
         return shape.features
 
-    def _fit(self, X: Floats, y: np.ndarray | None) -> None:
-        assert y is not None
+    def _fit(self, X: Floats, y: np.ndarray) -> None:
         rows, mean, deviation = standardized(X)
         weights = np.where(rows.any(axis=0), self._weights(rows, y), 0)
         self.columns_ = np.argsort(-weights, kind="stable")[: self.n_components_]
@@ -73,21 +71,14 @@ class FisherWeighting(_FeatureWeighting):
     of tumors using gene expression data. Journal of the American Statistical Association 97.
     """
 
-    space = {"power": Real(0, 2)}
-
-    def __init__(
-        self, n_components: int = 2, power: float = 0.5, task: str = "classification"
-    ) -> None:
-        self.n_components = n_components
-        self.power = power
-        self.task = task
+    power: float = argument(0.5, Real(0, 2), least=0)
+    task: str = argument("classification")
 
     def cost(self, shape: Shape) -> Cost:
         cells = shape.rows * shape.features
         return Cost(2e-4 + 1e-8 * cells, 32 * cells)
 
     def _weights(self, X: Floats, y: np.ndarray) -> Floats:
-        check_positive(self, "power", zero=True)
         targets = target_columns(y)
         if self.task == "regression":
             targets = targets - targets.mean()
@@ -115,20 +106,13 @@ class RFM(_FeatureWeighting):
     networks and backpropagation-free machine learning models. Science 383.
     """
 
-    space = {"n_rounds": Integer(1, 3)}
-
-    def __init__(
-        self, n_components: int = 2, n_rounds: int = 1, task: str = "classification"
-    ) -> None:
-        self.n_components = n_components
-        self.n_rounds = n_rounds
-        self.task = task
+    n_rounds: int = argument(1, Integer(1, 3), least=1)
+    task: str = argument("classification")
 
     def cost(self, shape: Shape) -> Cost:
         return _kernel_cost(shape, 1.5 * self.n_rounds)
 
     def _weights(self, X: Floats, y: np.ndarray) -> Floats:
-        check_count(self, "n_rounds")
         return _rfm_weights(X, y, self.n_rounds)
 
 
@@ -151,20 +135,13 @@ class ARD(_FeatureWeighting):
     Williams and Rasmussen (1996). Gaussian processes for regression. NIPS.
     """
 
-    space = {"penalty": Real(0.1, 3, log=True)}
-
-    def __init__(
-        self, n_components: int = 2, penalty: float = 0.3, task: str = "classification"
-    ) -> None:
-        self.n_components = n_components
-        self.penalty = penalty
-        self.task = task
+    penalty: float = argument(0.3, Real(0.1, 3, log=True), least=0)
+    task: str = argument("classification")
 
     def cost(self, shape: Shape) -> Cost:
         return _kernel_cost(shape, ARD_EVALUATIONS)
 
     def _weights(self, X: Floats, y: np.ndarray) -> Floats:
-        check_positive(self, "penalty", zero=True)
         return _ard_weights(X, y, self.penalty)
 
 

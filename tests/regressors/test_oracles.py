@@ -9,11 +9,11 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.datasets import make_friedman1
 
 from eca_plugins._fitting import libsvm
-from eca_plugins.regressors.boosting import GradientBoosting
-from eca_plugins.regressors.kernel import SVR, KernelRidge
-from eca_plugins.regressors.linear import PLS, ElasticNet, Ridge
-from eca_plugins.regressors.local import KNN, LEAST_LOG_WEIGHT, LocalPLS
-from eca_plugins.regressors.trees import ExtraTrees, RandomForest
+from eca_plugins.regressors.boosting import GradientBoostingRegressor
+from eca_plugins.regressors.kernel import SVR, KernelRidgeRegressor
+from eca_plugins.regressors.linear import ElasticNetRegressor, PLSRegressor, Ridge
+from eca_plugins.regressors.local import LEAST_LOG_WEIGHT, KNNRegressor, LocalPLS
+from eca_plugins.regressors.trees import ExtraTreesRegressor, RandomForestRegressor
 from tests.regressors.data import TALL, shapes, spectra, table
 
 
@@ -44,13 +44,13 @@ def test_kernel_ridge_solves_the_bordered_system(kernel, power):
     system = np.vstack([design(X), np.append(np.ones(len(X)), 0)])
     system += np.diag(np.append(np.full(len(X), 0.2), 0))
     expected = design(new) @ np.linalg.solve(system, np.append(y, 0))
-    assert_allclose(KernelRidge(0.2, kernel, 2).fit(X, y).predict(new), expected)
+    assert_allclose(KernelRidgeRegressor(0.2, kernel, 2).fit(X, y).predict(new), expected)
 
 
 @pytest.mark.parametrize("factors", [1, 6])
 @pytest.mark.parametrize("data", [table(*TALL), spectra()], ids=["tall", "spectra"])
 def test_pls(data, factors):
-    agree(PLS(factors), PLSRegression(factors, scale=False), *data, atol=1e-8)
+    agree(PLSRegressor(factors), PLSRegression(factors, scale=False), *data, atol=1e-8)
 
 
 @shapes
@@ -60,7 +60,7 @@ def test_elastic_net(shape, alpha, l1_ratio):
     y = (y - y.mean()) / y.std()
     strength = alpha * np.abs(y @ X).max() / len(X) / l1_ratio
     oracle = linear_model.ElasticNet(strength, l1_ratio=l1_ratio, tol=1e-12, max_iter=10**5)
-    model = ElasticNet(alpha, l1_ratio)
+    model = ElasticNetRegressor(alpha, l1_ratio)
     agree(model, oracle, X, y, new, atol=1e-7)
     assert (model.projection_.axes[:, 0] != 0).tolist() == (oracle.coef_ != 0).tolist()
 
@@ -69,7 +69,7 @@ def test_elastic_net(shape, alpha, l1_ratio):
 def test_elastic_net_meets_the_conditions_of_optimality_on_spectra(l1_ratio):
     X, y, _ = spectra()
     X, y = (X - X.mean(axis=0)) / X.std(axis=0), (y - y.mean()) / y.std()
-    model = ElasticNet(1e-4, l1_ratio).fit(X, y)
+    model = ElasticNetRegressor(1e-4, l1_ratio).fit(X, y)
     l1, slopes = 1e-4 * np.abs(y @ X).max(), model.projection_.axes[:, 0]
     subgradient = (y - model.predict(X)) @ X / l1 - (1 / l1_ratio - 1) * slopes
     assert np.abs(subgradient).max() < 1 + 1e-4
@@ -77,8 +77,8 @@ def test_elastic_net_meets_the_conditions_of_optimality_on_spectra(l1_ratio):
 
 
 def test_elastic_net_refuses_the_pure_lasso():
-    with pytest.raises(ValueError, match="l1_ratio must be below 1"):
-        ElasticNet(l1_ratio=1).fit(*table(*TALL)[:2])
+    with pytest.raises(ValueError, match="l1_ratio must be .* below 1"):
+        ElasticNetRegressor(l1_ratio=1).fit(*table(*TALL)[:2])
 
 
 @shapes
@@ -94,7 +94,7 @@ def test_svr(shape, most_precomputed, monkeypatch):
 @pytest.mark.parametrize("weights", ["uniform", "distance"])
 def test_knn(metric, weights):
     oracle = neighbors.KNeighborsRegressor(7, metric=metric, weights=weights)
-    agree(KNN(7, metric, weights), oracle, *table(*TALL), rtol=1e-6)
+    agree(KNNRegressor(7, metric, weights), oracle, *table(*TALL), rtol=1e-6)
 
 
 def weighted_nipals(X, y, row, weights, factors):
@@ -137,7 +137,10 @@ def test_local_pls_adds_no_factor_beyond_the_rank():
 
 @pytest.mark.parametrize(
     ("ours", "theirs"),
-    [(RandomForest, ensemble.RandomForestRegressor), (ExtraTrees, ensemble.ExtraTreesRegressor)],
+    [
+        (RandomForestRegressor, ensemble.RandomForestRegressor),
+        (ExtraTreesRegressor, ensemble.ExtraTreesRegressor),
+    ],
 )
 def test_forests_are_scikit_learns(ours, theirs):
     X, y, new = table(96, 11)
@@ -148,7 +151,7 @@ def test_forests_are_scikit_learns(ours, theirs):
 
 def test_one_round_of_boosting_steps_towards_the_mean_of_each_leaf():
     X, y = np.repeat([[0.0], [1.0]], 10, axis=0), np.repeat([1.0, 5.0], 10)
-    model = GradientBoosting(1, learning_rate=0.5, random_state=0).fit(X, y)
+    model = GradientBoostingRegressor(1, learning_rate=0.5, random_state=0).fit(X, y)
     assert_allclose(model.predict([[0], [1]]), 3 + 0.5 * np.array([-2, 2]) * 10 / 11, rtol=1e-6)
 
 
@@ -156,6 +159,6 @@ def test_boosting_is_as_accurate_as_scikit_learns_on_friedmans_problem():
     X, y = make_friedman1(600, noise=1, random_state=0)
     ours, theirs = (
         model(random_state=0).fit(X[:300], y[:300]).score(X[300:], y[300:])
-        for model in (GradientBoosting, ensemble.GradientBoostingRegressor)
+        for model in (GradientBoostingRegressor, ensemble.GradientBoostingRegressor)
     )
     assert ours > theirs - 0.01

@@ -1,6 +1,6 @@
 import numpy as np
 
-from eca_core import Classifier, Real
+from eca_core import Classifier, Real, argument
 from eca_core.numerics import Floats, Indices, squared_distances
 
 
@@ -20,10 +20,8 @@ class ShrunkenCentroids(Classifier):
 
     family = "gaussian"
     exportable = True
-    space = {"threshold": Real(0, 4)}
 
-    def __init__(self, threshold: float = 0.5) -> None:
-        self.threshold = threshold
+    threshold: float = argument(0.5, Real(0, 4), least=0)
 
     def _fit(self, X: Floats, y: Indices) -> None:
         sizes, overall = np.bincount(y), X.mean(axis=0)

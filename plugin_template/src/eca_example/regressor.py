@@ -2,7 +2,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from eca_core import Integer, Regressor
+from eca_core import Integer, Regressor, argument
 from eca_core.numerics import Floats, principal_axes
 
 
@@ -22,11 +22,9 @@ class PCR(Regressor):
 
     family = "linear"
     exportable = True
-    space = {"n_factors": Integer(1, 40, log=True)}
     path = "n_factors"
 
-    def __init__(self, n_factors: int = 5) -> None:
-        self.n_factors = n_factors
+    n_factors: int = argument(5, Integer(1, 40, log=True), least=1)
 
     def _fit(self, X: Floats, y: Floats) -> None:
         self.center_, terms = _slopes_by_component(X, y)

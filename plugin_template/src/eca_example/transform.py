@@ -1,6 +1,6 @@
 import numpy as np
 
-from eca_core import FeatureTransform, Real
+from eca_core import FeatureTransform, Real, argument
 from eca_core.interfaces import Projection
 from eca_core.numerics import Floats, Indices, largest_eigenpairs, principal_axes
 
@@ -24,11 +24,8 @@ class MaxMargin(FeatureTransform):
     family = "linear"
     out_of_sample = "projection"
     supervised = True
-    space = {"within_weight": Real(0.01, 100, log=True)}
 
-    def __init__(self, n_components: int = 2, within_weight: float = 1.0) -> None:
-        self.n_components = n_components
-        self.within_weight = within_weight
+    within_weight: float = argument(1.0, Real(0.01, 100, log=True), least=0)
 
     def _fit(self, X: Floats, y: Indices) -> None:
         # In the span of the rows, the scatter matrices stay small however wide the table is.
