@@ -3,10 +3,10 @@
 import math
 import operator
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field
 from inspect import Parameter, Signature, get_annotations, signature
 from numbers import Integral, Real
-from typing import Any, ClassVar, TypeVar, cast, dataclass_transform
+from typing import Any, ClassVar, NamedTuple, TypeVar, cast, dataclass_transform
 
 from sklearn.base import BaseEstimator
 
@@ -59,8 +59,7 @@ def argument(
     return cast(T, Argument(default, search, limits))
 
 
-@dataclass(frozen=True)
-class Argument:
+class Argument(NamedTuple):
     """What `argument` states, and whether its field is annotated as a whole number."""
 
     default: Any
@@ -107,7 +106,7 @@ class Configurable(BaseEstimator):
         for name, given in own.items():
             delattr(cls, name)
             annotation = get_annotations(cls).get(name, type(given.default))
-            stated[name] = replace(given, whole=annotation in _WHOLE)
+            stated[name] = given._replace(whole=annotation in _WHOLE)
             space[name] = given.search
             parameters[name] = Parameter(
                 name, Parameter.POSITIONAL_OR_KEYWORD, default=given.default, annotation=annotation
@@ -139,6 +138,8 @@ def _inherited(cls: type[Any]) -> tuple[dict[str, Argument], dict[str, Any], dic
     for base in reversed(bases):
         stated |= getattr(base, "_stated", {})
         space |= getattr(base, "space", {})
+        if base.__init__ is object.__init__:  # It takes nothing, and is slow to inspect.
+            continue
         for parameter in list(signature(base.__init__).parameters.values())[1:]:
             if parameter.kind not in (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD):
                 parameters[parameter.name] = parameter.replace(kind=Parameter.POSITIONAL_OR_KEYWORD)

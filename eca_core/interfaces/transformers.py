@@ -100,7 +100,7 @@ class FeatureTransform(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Plugin
         if len(X) < 2:
             raise ValueError(f"{type(self).__name__} needs at least two rows, and got 1 sample.")
         labels, classes = self._supervision(y, len(X))
-        wanted: int = getattr(self, "n_components", X.shape[1])
+        wanted = self.n_components if hasattr(self, "n_components") else X.shape[1]
         shape = Shape(len(X), X.shape[1], classes)
         self.n_components_ = int(max(1, min(wanted, self.max_components(shape))))
         own = self._fit(X, labels)

@@ -20,7 +20,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import KBinsDiscretizer, RobustScaler, StandardScaler
 from sklearn.svm import SVC
 
-from eca_core import Classifier, ECAClassifier, Integer, Real, get_plugin
+from eca_core import Classifier, ECAClassifier, Integer, Real, argument, get_plugin
 from eca_core.testing import check_plugin
 from tests.registry.test_portfolios import names, only
 
@@ -70,10 +70,7 @@ def test_workers_give_the_same_search_of_instances_and_of_a_class_without_a_file
     class Centroids(Classifier):
         """Like a notebook's class, it cannot be imported."""
 
-        space = {"power": Real(1, 3)}
-
-        def __init__(self, power=2.0):
-            self.power = power
+        power: float = argument(2.0, Real(1, 3))
 
         def _fit(self, X, y):
             self.means_ = np.array([X[y == label].mean(axis=0) for label in np.unique(y)])

@@ -77,7 +77,7 @@ def test_elastic_net_meets_the_conditions_of_optimality_on_spectra(l1_ratio):
 
 
 def test_elastic_net_refuses_the_pure_lasso():
-    with pytest.raises(ValueError, match="l1_ratio must be .* below 1"):
+    with pytest.raises(ValueError, match=r"l1_ratio must be .* below 1"):
         ElasticNetRegressor(l1_ratio=1).fit(*table(*TALL)[:2])
 
 

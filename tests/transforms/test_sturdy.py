@@ -109,7 +109,7 @@ def test_a_single_row_is_refused(name):
 
 @pytest.fixture(scope="module")
 def wide():
-    return clusters(rows=100, features=20_000, gap=50)
+    return clusters(rows=40, features=20_000, gap=50)
 
 
 @pytest.mark.parametrize("name", [*EVERY_TRANSFORM, "whiten"])
