@@ -33,6 +33,7 @@ if TYPE_CHECKING:
         Reader,
         Regressor,
         Shape,
+        argument,
     )
     from eca_core.reading import TextReader, read_table
     from eca_core.registry import get_plugin
@@ -57,6 +58,7 @@ __all__ = [
     "StrategySettings",
     "Switches",
     "TextReader",
+    "argument",
     "evaluate",
     "explain",
     "find_panels",

@@ -32,6 +32,7 @@ class Chosen(NamedTuple):
     def read(self, path: Path) -> Measurements:
         """What the file holds. Libraries raise errors of any type, and all become ValueError."""
         try:
+            self.reader.check_arguments()
             found = self.reader.read(path)
         except (ImportError, MemoryError, ValueError):
             raise

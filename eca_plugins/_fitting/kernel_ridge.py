@@ -18,7 +18,6 @@ from eca_core.numerics import (
     shared,
     squared_distances,
 )
-from eca_plugins._arguments import check_path, check_positive
 from eca_plugins._fitting.geometry import (
     center_and_radius,
     kernel_cost,
@@ -39,8 +38,7 @@ class BaseKernelRidge(LeastSquares):
     """Ridge regression with a free intercept, on a kernel that is scaled to the training rows."""
 
     alpha: float
-    kernel: str
-    gamma: float
+    kernel, gamma = "linear", 1.0
 
     def cost(self, shape: Shape) -> Cost:
         if self._is_primal(shape.rows, shape.features):
@@ -58,7 +56,7 @@ class BaseKernelRidge(LeastSquares):
         With a linear kernel and many small folds, one eigendecomposition serves all of them.
         """
         learner, values, labels = copy(self), self._path_values(values), np.asarray(y)
-        rows, alphas = learner._training_rows(X), learner._alphas(values)
+        rows, alphas = learner._training_rows(X), np.array(values)
         learner._targets(labels, len(rows))
         positions = np.arange(len(rows))
         pairs = [(positions[train], positions[held]) for train, held in folds]
@@ -71,7 +69,6 @@ class BaseKernelRidge(LeastSquares):
         return results
 
     def _fit(self, X: Floats, y: np.ndarray) -> None:
-        self._alphas([self.alpha])
         targets, weights, mean = self._centered_problem(y)
         self.model_: Projection | KernelExpansion
         if self.kernel == "linear":
@@ -89,7 +86,7 @@ class BaseKernelRidge(LeastSquares):
         return in_blocks(self.model_, X, width) + self.intercept_
 
     def _path(self, X: Floats, y: np.ndarray, X_new: Floats, values: Sequence[Any]) -> Floats:
-        alphas = self._alphas(values)
+        alphas = np.array(values)
         targets, weights, mean = self._centered_problem(y)
         if self._is_primal(*X.shape):
             ridges = alphas * mean_squared_distance(X) / 2
@@ -99,13 +96,6 @@ class BaseKernelRidge(LeastSquares):
             matrices = kernel_matrix(kernel, X), kernel(X_new, X)
             estimates = dual_ridge_path(*matrices, targets, weights, alphas)
         return self._output(estimates + mean)
-
-    def _alphas(self, values: Sequence[Any]) -> Floats:
-        """Check the hyperparameters, with each of `values` as the ridge."""
-        check_positive(self, "gamma")
-        if self.kernel not in ("rbf", "laplacian", "linear"):
-            raise ValueError(f"kernel must be 'rbf', 'laplacian' or 'linear', not {self.kernel!r}.")
-        return check_path(self, "alpha", values, check_positive)
 
     def _centered_problem(self, y: np.ndarray) -> tuple[Floats, Floats, Floats]:
         # A small ridge would magnify the rounding error in a large mean.

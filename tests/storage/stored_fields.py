@@ -80,7 +80,7 @@ def fields_of(cls):
     if dataclasses.is_dataclass(cls):
         return {field.name for field in dataclasses.fields(cls)}
     own = (base for base in cls.__mro__ if base.__module__.startswith(("eca_core", "eca_plugins")))
-    return set().union(*map(assigned_by, own))
+    return set(getattr(cls, "_stated", ())).union(*map(assigned_by, own))
 
 
 @functools.cache
