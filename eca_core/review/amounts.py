@@ -36,12 +36,12 @@ def wrong_amounts(y: Floats, points: Floats) -> Iterator[Finding]:
     first = _Fit.best(y, points, ~is_apart)
     fit = _Fit.best(y, points, ~is_apart & ~ties.spread(first.sizes > DOUBTFUL, MOST_MISFITS))
     is_misfit = ties.isolated(fit.sizes, MISFIT, UNLIKELY, share=MOST_MISFITS)
-    is_misfit &= fit.sizes > USUAL
+    is_certain = ties.isolated(fit.sizes, MISFIT, 1, share=MOST_MISFITS) & (fit.sizes > IMPOSSIBLE)
 
-    # Another place of the point must fit. If several do, the amount must be far as well.
+    # Another place of the point must fit. If several do, no tail may explain the amount.
     best, second = np.sort(fit.shifted_sizes, axis=1).T[:2]
-    is_certain, is_far = is_misfit & (fit.sizes > IMPOSSIBLE), apart(UNLIKELY, share=MOST_MISFITS)
-    for row in np.flatnonzero(is_certain & (best < USUAL) & ((second > DOUBTFUL) | is_far)):
+    is_far = is_misfit & apart(UNLIKELY)
+    for row in np.flatnonzero(is_certain & (best < USUAL) & ((second > 2 * DOUBTFUL) | is_far)):
         meant = y[row] * POWERS[fit.shifted_sizes[row].argmin()]
         yield _finding(
             row, y, f"is what its measurements suggest, {meant:g}, with another decimal point"
