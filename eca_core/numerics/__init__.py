@@ -17,13 +17,13 @@ from eca_core.numerics.eigen import (
 from eca_core.numerics.graphs import geodesic_distances, neighbor_graph
 from eca_core.numerics.kernels import (
     center_kernel,
-    centered_inner_products,
     inner_products,
     kernel_axes,
     mean_squared_distance,
 )
 from eca_core.numerics.patches import local_grams, reconstruction_weights
 from eca_core.numerics.probabilities import softmax
+from eca_core.numerics.products import centered_inner_products
 from eca_core.numerics.sharing import shared
 
 __all__ = [

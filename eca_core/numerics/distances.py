@@ -4,6 +4,7 @@ import numpy as np
 
 from eca_core.numerics.arrays import Floats, Indices
 from eca_core.numerics.blocks import BLOCK_CELLS
+from eca_core.numerics.products import products_and_norms
 from eca_core.numerics.sharing import shared
 from eca_core.tracing import is_traced, sorted_head
 
@@ -21,16 +22,11 @@ def squared_distances(X: Floats, reference: Floats | None = None) -> Floats:
 
 @shared
 def _squared_distances(X: Floats, reference: Floats) -> Floats:
-    # Centring keeps the digits that a large common offset would cancel.
-    center = reference.mean(axis=0)
-    left = X - center
-    right = left if reference is X else reference - center
-    norms = np.einsum("ij,ij->i", left, left)[:, None]
-    squared = left @ right.T
-    squared *= -2
-    squared += norms
-    squared += np.einsum("ij,ij->i", right, right)
-    squared[squared <= ROUNDING * norms] = 0
+    products, norms, reference_norms = products_and_norms(X, reference)
+    squared = products * -2
+    squared += norms[:, None]
+    squared += reference_norms
+    squared[squared <= ROUNDING * norms[:, None]] = 0
     return squared
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from eca_core.numerics.arrays import Floats
 from eca_core.numerics.eigen import RANK_TOLERANCE, largest_eigenpairs
+from eca_core.numerics.products import centered
 from eca_core.numerics.sharing import shared
 
 
@@ -13,21 +14,13 @@ def mean_squared_distance(X: Floats) -> float:
 
     Kernel widths relative to this mean the same on data of any scale.
     """
-    return 2 * float((X - X[0]).var(axis=0).sum()) or 1.0
+    return 2 * float(centered(X)[2].mean()) or 1.0
 
 
 @shared
 def inner_products(X: Floats, reference: Floats) -> Floats:
     """The linear kernel between the rows of `X` and those of `reference`."""
     return X @ reference.T
-
-
-@shared
-def centered_inner_products(X: Floats, reference: Floats) -> Floats:
-    """The linear kernel, with the origin at the mean of `reference`."""
-    mean = reference[0] + (reference - reference[0]).mean(axis=0)
-    right = reference - mean
-    return (right if X is reference else X - mean) @ right.T
 
 
 def center_kernel(kernel: Floats) -> tuple[Floats, Floats]:

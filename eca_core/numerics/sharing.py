@@ -1,11 +1,13 @@
 """Reuse of distances, decompositions and fitted steps between candidates, in bounded memory."""
 
 import functools
+import time
 import weakref
-from collections import OrderedDict
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
@@ -15,32 +17,77 @@ T = TypeVar("T")
 
 # Counted for every entry, so that the number of tiny results is bounded too.
 ENTRY_BYTES = 4096
+# A full cache drops entries until this share of it is in use, so that it seldom has to sort them.
+KEPT_SHARE = 0.85
 
 _SCALARS = (str, int, float, type(None), type)
 _active: ContextVar["Cache | None"] = ContextVar("cache", default=None)
+# By the address of each living result of `rows_of`, its arguments.
+_origins: dict[int, tuple[np.ndarray, np.ndarray]] = {}
+
+
+@dataclass(slots=True)
+class _Entry:
+    result: Any
+    arrays: dict[int, np.ndarray]
+    seconds_per_byte: float
+    uses: int = 0
+    worth: float = 0.0
 
 
 class Cache:
-    """Keeps the most recently used results, up to `capacity` bytes of arrays."""
+    """Keeps results in up to `capacity` bytes. An array that several of them hold counts once.
+
+    Those go first that have saved the least time for their size. New uses count on top of the worth
+    of what went last, so a result that is no longer asked for goes in the end, however dear.
+
+    References
+    ----------
+    Cherkasova (1998). Improving WWW proxies performance with Greedy-Dual-Size-Frequency caching
+    policy. HP Laboratories report HPL-98-69.
+    """
 
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
         self.used = 0
-        self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+        self._entries: dict[Hashable, _Entry] = {}
+        self._holders: Counter[int] = Counter()
+        self._floor = 0.0
 
-    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """The result stored under `key`, computed if it is not there."""
-        if key in self._entries:
-            self._entries.move_to_end(key)
-            return self._entries[key][0]
-        result = compute()
-        size = ENTRY_BYTES + _bytes_in(key, result)
-        if size <= self.capacity // 4:
-            self._entries[key] = result, size
-            self.used += size
-            while self.used > self.capacity:
-                self.used -= self._entries.popitem(last=False)[1][1]
-        return result
+    def get(self, key: Hashable, compute: Callable[[], T], *held: object) -> T:
+        """The result stored under `key`, computed if it is not there.
+
+        Arrays count towards its size if the result holds them, or the parts of the key in `held`.
+        """
+        if (entry := self._entries.get(key)) is None:
+            start, result = time.perf_counter(), compute()
+            seconds, arrays = time.perf_counter() - start, _arrays_in(result, *held)
+            size = ENTRY_BYTES + sum(array.nbytes for array in arrays.values())
+            if size > self.capacity // 4:
+                return result
+            if self.used + size > self.capacity:
+                self._shrink(KEPT_SHARE * self.capacity - size)
+            entry = self._entries[key] = _Entry(result, arrays, seconds / size)
+            self.used += self._own_bytes(entry)
+            self._holders.update(arrays.keys())
+        entry.uses += 1
+        entry.worth = self._floor + entry.uses * entry.seconds_per_byte
+        return entry.result
+
+    def _shrink(self, size: float) -> None:
+        for key, entry in sorted(self._entries.items(), key=lambda item: item[1].worth):
+            if self.used <= size:
+                break
+            del self._entries[key]
+            self._holders.subtract(entry.arrays.keys())
+            self.used -= self._own_bytes(entry)
+            self._floor = entry.worth
+        self._holders = +self._holders
+
+    def _own_bytes(self, entry: _Entry) -> int:
+        """The size of what no entry in the cache holds."""
+        own = (array for at, array in entry.arrays.items() if not self._holders.get(at))
+        return ENTRY_BYTES + sum(array.nbytes for array in own)
 
     @contextmanager
     def active(self) -> Iterator[None]:
@@ -65,17 +112,24 @@ def shared(function: Callable[P, T]) -> Callable[P, T]:
 
     @functools.wraps(function)
     def wrapper(*args: P.args, **kwargs: P.kwargs) -> T:
-        cache = _active.get()
-        given = (*args, *kwargs.values())
-        if cache is None or any(isinstance(a, np.ndarray) and a.flags.writeable for a in given):
+        if (cache := _active.get()) is None:
             return function(*args, **kwargs)
-        parts = (_Identity(a) if isinstance(a, np.ndarray) else (type(a), a) for a in given)
-        key = (function, tuple(kwargs), *parts)
+        parts: list[Hashable] = [function, *kwargs]
+        held = []
+        for given in (*args, *kwargs.values()):
+            if not isinstance(given, np.ndarray):
+                parts.append((type(given), given))
+                held.append(given)
+            elif given.flags.writeable:
+                return function(*args, **kwargs)
+            else:
+                parts.append(_Identity(given))
+        key = tuple(parts)
         try:
             hash(key)
         except TypeError:
             return function(*args, **kwargs)
-        return cache.get(key, lambda: frozen(function(*args, **kwargs)))
+        return cache.get(key, lambda: frozen(function(*args, **kwargs)), *held)
 
     return wrapper
 
@@ -86,6 +140,19 @@ def frozen(result: T) -> T:
         if isinstance(part, np.ndarray):
             part.flags.writeable = False
     return result
+
+
+def rows_of(table: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """A read-only copy of some rows of a read-only table, which `origin_of` can trace back."""
+    rows = frozen(table[positions])
+    _origins[id(rows)] = table, positions
+    weakref.finalize(rows, _origins.pop, id(rows))
+    return rows
+
+
+def origin_of(rows: object) -> tuple[Any, Any]:
+    """The arguments from which `rows_of` made these rows. Outside a search, both are None."""
+    return _origins.get(id(rows), (None, None)) if _active.get() else (None, None)
 
 
 class _Identity:
@@ -104,9 +171,9 @@ class _Identity:
         return isinstance(other, _Identity) and array is not None and array is other._array()
 
 
-def _bytes_in(*values: object) -> int:
-    """The size of the arrays that can be reached from `values`, each counted once."""
-    total, seen, waiting = 0, set(), list(values)
+def _arrays_in(*values: object) -> dict[int, np.ndarray]:
+    """By address, the arrays that own the memory which can be reached from `values`."""
+    arrays, seen, waiting = {}, set(), list(values)
     while waiting:
         value = waiting.pop()
         if isinstance(value, _SCALARS) or id(value) in seen:
@@ -116,13 +183,13 @@ def _bytes_in(*values: object) -> int:
             if isinstance(value.base, np.ndarray):
                 waiting.append(value.base)
             else:
-                total += value.nbytes
+                arrays[id(value)] = value
         elif isinstance(value, bytes):
-            total += len(value)
+            arrays[id(value)] = np.frombuffer(value, np.uint8)
         elif isinstance(value, tuple | list):
             waiting += value
         elif isinstance(value, dict):
             waiting += value.values()
         elif not (callable(value) and hasattr(value, "__qualname__")):
             waiting += getattr(value, "__dict__", {}).values()
-    return total
+    return arrays

@@ -1,12 +1,13 @@
 import weakref
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eca_core.numerics import shared
+from eca_core.numerics import shared, sharing
 from eca_core.numerics.sharing import ENTRY_BYTES, Cache, frozen
 
 MEGABYTE = 2**20
@@ -85,11 +86,38 @@ def test_a_failure_is_not_remembered(cache):
     assert cache.get("key", lambda: 5) == 5
 
 
-def test_the_least_recently_used_result_goes_first():
-    cache = Cache(4 * ENTRY_BYTES)
-    for key in "abcdae":
-        cache.get(key, lambda: "old")
-    assert [cache.get(key, lambda: "new") for key in "acdeb"] == 4 * ["old"] + ["new"]
+class TestAFullCache:
+    @pytest.fixture
+    def get(self, monkeypatch):
+        """Asks a cache with room for five results. Returns whether this one was computed."""
+        cache, spent = Cache(5 * ENTRY_BYTES), []
+        monkeypatch.setattr(sharing, "time", SimpleNamespace(perf_counter=lambda: sum(spent)))
+
+        def get(key, seconds=1):
+            before = len(spent)
+            cache.get(key, lambda: spent.append(seconds))
+            return len(spent) > before
+
+        return get
+
+    def test_keeps_what_is_dear_and_what_is_often_used(self, get):
+        get("dear", 20)
+        for key in [*20 * ["popular"], *range(10)]:
+            get(key)
+        assert [get(key) for key in ("dear", "popular", 0)] == [False, False, True]
+
+    def test_drops_a_dear_result_in_the_end(self, get):
+        get("dear", 20)
+        for key in range(200):
+            get(key)
+        assert get("dear")
+
+
+def test_an_array_that_several_results_hold_counts_once(cache):
+    array = np.zeros(1000)
+    for key in range(3):
+        cache.get(key, lambda: array)
+    assert cache.used == 3 * ENTRY_BYTES + 8000
 
 
 @given(st.lists(st.tuples(st.integers(0, 30), st.integers(1, 40_000)), min_size=20))
