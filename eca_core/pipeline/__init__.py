@@ -1,7 +1,8 @@
 """The stages of a pipeline, and the one builder that fits them for a search and for a recipe."""
 
-from eca_core.pipeline.configuration import Configuration, Portfolio, params_in_words
-from eca_core.pipeline.plain import as_plain, history_fields, member_data, refit_member
+from eca_core.pipeline.configuration import Configuration
+from eca_core.pipeline.plain import history_fields, member_data, refit_member
+from eca_core.pipeline.portfolio import Portfolio, as_plain, params_in_words
 from eca_core.pipeline.problem import Problem
 
 __all__ = [

@@ -16,7 +16,7 @@ from eca_core.model.steps import seeded
 from eca_core.model.structure import Structure, find_structure
 from eca_core.numerics import Floats, Indices
 from eca_core.numerics.sharing import Cache, frozen
-from eca_core.pipeline.configuration import Portfolio
+from eca_core.pipeline.portfolio import Portfolio
 from eca_core.review import Review, Reviewer, subjects_in
 from eca_core.tables import MatchColumns, Table, TypeColumns
 from eca_core.tables.origin import stated_structure
@@ -26,6 +26,8 @@ from eca_core.targets.folds import stratified_folds
 FRESH_REPEATS = 3
 # Up to this many rows, the folds can tell only a few candidates apart.
 FEW_ROWS = 150
+# How much each worker keeps of fitted steps and distances, for other candidates to share.
+CACHE_BYTES = 300 * 2**20
 
 
 @dataclass(frozen=True)
@@ -52,8 +54,6 @@ class Problem:
         Whether the steps before the learner are fitted anew in each fold.
     refined : bool
         See `Target.fitness`.
-    cache_bytes : int
-        How much each worker keeps of fitted steps and distances, for other candidates to share.
     unfilled : ndarray or None
         The typed matrix, if gaps in its signal were filled to give `rows`. Each fold fills it anew.
     uncounted : tuple of int, or None
@@ -76,7 +76,6 @@ class Problem:
     review: Review = field(default_factory=lambda: Review(0))
     holistic: bool = True
     refined: bool = False
-    cache_bytes: int = 300 * 2**20
     unfilled: Floats | None = None
     uncounted: tuple[int, ...] | None = None
     verdict: str = ""
@@ -197,7 +196,7 @@ class Problem:
     @cached_property
     def cache(self) -> Cache:
         """What the candidates that run in this process share."""
-        return Cache(self.cache_bytes)
+        return Cache(CACHE_BYTES)
 
     @cached_property
     def validated(self) -> Indices:

@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline
 
 from eca_core.global_state import limiting_threads
 from eca_core.numerics import Floats
-from eca_core.pipeline.problem import Problem
+from eca_core.pipeline import Problem
 from eca_core.search.budget.refits import call
 from eca_core.search.ensemble.selection import Weighing
 from eca_core.search.evaluation.tasks import embed

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from eca_core.execution import Outcome, Pool
-from eca_core.pipeline.configuration import Configuration
+from eca_core.pipeline import Configuration
 from eca_core.search.budget.admission import Admission
 from eca_core.search.budget.clock import finite
 from eca_core.search.budget.refits import Refits

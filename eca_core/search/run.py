@@ -9,8 +9,9 @@ from numbers import Integral
 from typing import Any
 
 from eca_core.execution import Outcome, Pool, open_pool
-from eca_core.pipeline.configuration import Configuration
-from eca_core.pipeline.problem import Problem
+from eca_core.pipeline import Configuration, Problem
+from eca_core.pipeline.declarations import Declarations
+from eca_core.pipeline.subsets import Features
 from eca_core.search.budget.admission import Admission
 from eca_core.search.budget.clock import Clock
 from eca_core.search.budget.costs import Costs
@@ -25,7 +26,7 @@ from eca_core.search.loop import Search
 from eca_core.search.progress import Progress
 from eca_core.search.settings import Options, SearchRequest
 from eca_core.search.space.genotype import Genotype
-from eca_core.search.space.prior import Features, inspect_features
+from eca_core.search.space.prior import inspect_features
 from eca_core.search.space.proposals import Proposer
 from eca_core.search.space.readings import with_settled_reading
 from eca_core.search.space.start import start_for
@@ -84,7 +85,6 @@ def _set_problem(request: SearchRequest, options: Options, journal: Journal) -> 
         own_folds=isinstance(request.cv, Integral | None),
         holistic=options.switches.holistic_cv,
         refined=preset.fine_fitness,
-        cache_bytes=preset.cache_bytes,
     )
     problem = pose(request.table, target=request.target)
     if options.run_dir is not None:
@@ -160,12 +160,11 @@ def _assemble(
     journal: Journal,
 ) -> Search:
     trials, preset = Trials(options.panel_size), options.preset
-    costs = Costs(problem, features.count, features.encoded)
+    declared, start = Declarations(problem, features), start_for(problem, features.count, options)
+    genotype = Genotype(declared, options, start)
+    costs = Costs(declared, genotype.path)
     kind = TimedSchedule if options.time_budget else Schedule
     schedule = kind(clock, costs, trials, Plateau(problem, options), options)
-    start = start_for(problem, features.count, options)
-    genotype = Genotype(problem, features, costs, options, start)
-    costs.path = genotype.path
 
     def discarding(configuration: Configuration) -> DiscardingRule | None:
         rival = trials.rival_of(configuration) if options.switches.early_discarding else None

@@ -1,13 +1,13 @@
 """The records that say how a search behaves."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from eca_core.evolution import StrategySettings
-from eca_core.pipeline.configuration import Configuration, Portfolio
+from eca_core.pipeline import Configuration, Portfolio
+from eca_core.pipeline.subsets import SubsetRules
 from eca_core.tables import Table
 from eca_core.targets import Target
 
@@ -44,25 +44,7 @@ class Switches:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Starter:
-    """A pipeline that is tried before any random one, if the portfolio has its learner.
-
-    Plugins are written as in a portfolio, such as ``"pca(n_components=16)"``. `ranking` and `size`
-    are as in `Subset`. `target` is a function for skewed amounts. A `baseline` is never discarded.
-    """
-
-    learner: str
-    pretreatments: str = ""
-    ranking: str | None = None
-    size: int | None = None
-    preprocessor: str = "standardize"
-    transform: str = "identity"
-    target: str | None = None
-    baseline: bool = False
-
-
-@dataclass(frozen=True, kw_only=True)
-class Preset:
+class Preset(SubsetRules):
     """Everything in which two presets differ. The defaults are the paper's search.
 
     Attributes
@@ -89,18 +71,10 @@ class Preset:
         By structure, the most pretreatments in a chain.
     path_length : int
         At how many values a learner's path is evaluated. With 1, its hyperparameter evolves.
-    screened : int or None
-        A table with more than five times this many columns is screened down to it in each fold.
-    masked_features : float
-        Masks are used on tables with at most this many features.
     cost_share : float
         A random candidate is skipped if it would take more than this share of the budget.
     cost_aversion : float
         One that takes n times the median time is admitted with the chance ``n ** -cost_aversion``.
-    subsets : mapping of str to float
-        How features are chosen, with weights: "all", "mask" or the name of a ranking.
-    any_density : bool
-        Masks start at every density and keep it, instead of flipping all bits alike.
     dimension_ratio : bool
         The target dimension evolves as a share of the chosen features, instead of as a number.
     rescales : tuple of str
@@ -109,14 +83,12 @@ class Preset:
         Into how many steps a range is cut, so that candidates can share fitted steps.
     fine_fitness : bool
         See `Target.fitness`.
-    discarding, ensembling : str
-        The names of the rules that discard a candidate and that weigh the ensemble.
+    discarding : str
+        The name of the rule that discards a candidate.
     class_weights : bool
         Hyperparameters called `class_weight` are searched, if the classes differ in size.
     sampled_rows : float or None
         Cross-validation uses at most ``sampled_rows * sqrt(time_budget)`` rows.
-    cache_bytes : int
-        How much each worker keeps of fitted steps and distances, for other candidates to share.
     """
 
     group: str
@@ -130,22 +102,16 @@ class Preset:
     learned_start: bool = False
     pretreatments: Mapping[str, int] = field(default_factory=dict)
     path_length: int = 1
-    screened: int | None = None
-    masked_features: float = math.inf
     cost_share: float = 0.25
     cost_aversion: float = 0.0
-    subsets: Mapping[str, float] = field(default_factory=lambda: {"mask": 1})
-    any_density: bool = False
     dimension_ratio: bool = True
     rescales: tuple[str, ...] = ("columns",)
     grid: int | None = None
     fine_fitness: bool = False
     discarding: str = "below_best"
-    ensembling: str = "exponential_weights"
     class_weights: bool = False
     sampled_rows: float | None = None
     ensemble_size: int = 1
-    cache_bytes: int = 300 * 2**20
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from eca_core.numerics import Floats
-from eca_core.pipeline.configuration import Configuration
+from eca_core.pipeline import Configuration
 
 # The most finalists among the starting pipelines, and among the evolved ones and one niche of them.
 STARTER_FINALISTS, EVOLVED_FINALISTS, FINALISTS_PER_NICHE = 80, 50, 3
@@ -38,7 +38,7 @@ class CrossValidation:
     predictions : ndarray or None
         Out of fold, fold after fold, calibrated by `exponent`. Only the status OK has them.
     cause, step : str or None
-        Why it failed, and in which slot if that is known. The step "budget" is no plugin's fault.
+        Why it failed, and in which step if that is known. The step "budget" is no plugin's fault.
     step_seconds : mapping of str to float
         The least time that each computed step took on a fold.
     """

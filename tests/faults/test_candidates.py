@@ -5,8 +5,9 @@ import warnings
 
 import pytest
 
-from eca_core.pipeline.configuration import Choice, Configuration, Portfolio
-from eca_core.pipeline.slots import slots_for
+from eca_core.pipeline import Configuration, Portfolio
+from eca_core.pipeline.portfolio import Choice
+from eca_core.pipeline.stages import stages_for
 from eca_core.registry import resolve_portfolio
 from eca_core.search.budget.failures import Failures
 from eca_core.search.trials import CrossValidation, Status
@@ -60,12 +61,13 @@ class TestBlame:
     def failures(self):
         chosen = {"preprocessor": "l2", "transform": "identity,pca", "classifier": "knn,svm_rbf"}
         members = (m for kind in chosen for m in resolve_portfolio(kind, chosen[kind]))
-        return Failures(Portfolio(slots_for("classifier"), members))
+        return Failures(Portfolio("classifier", members))
 
     @staticmethod
     def pipeline(transform, classifier):
         names = {"preprocessor": "l2", "transform": transform, "classifier": classifier}
-        return Configuration(tuple((kind, Choice(kind, name)) for kind, name in names.items()))
+        stages = (stage for stage in stages_for("classifier") if stage.name in names)
+        return Configuration.of({stage: Choice(stage.kind, names[stage.name]) for stage in stages})
 
     def test_a_crash_is_put_down_to_the_plugin_that_has_never_worked(self, failures):
         failures.note(self.pipeline("identity", "knn"), CrossValidation())

@@ -1,10 +1,14 @@
 """No step is fitted on a validation row, unless the study's switch asks for it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from eca_core import Classifier, FeatureTransform, Preprocessor, Real, Switches
+from eca_core.model.ranking import RANKINGS
+from eca_core.search.presets import PRESETS
 from tests.search.problems import quick
 
 ROWS = 40
@@ -84,6 +88,23 @@ def test_every_step_sees_training_rows_only_until_the_one_refit(preset):
         refit = seen[step].index(EVERYTHING)
         assert set(seen[step][:refit]) == training_sets
         assert seen[step].count(EVERYTHING) == 1
+
+
+@pytest.mark.parametrize(
+    ("way", "screened"), [*((ranking, None) for ranking in RANKINGS), ("all", 2)]
+)
+def test_features_are_ranked_and_screened_on_training_rows_only(monkeypatch, way, screened):
+    """No first step comes before them, which would split the folds off by itself."""
+    seen.clear()
+    for name, rank in RANKINGS.items():
+        monkeypatch.setitem(RANKINGS, name, lambda X, y, rank=rank: note(way, X) or rank(X, y))
+    preset = replace(PRESETS["paper"], subsets={way: 1}, screened=screened)
+    monkeypatch.setitem(PRESETS, "paper", preset)
+    model = quick(preset="paper", transforms="identity", max_evaluations=4)
+    model.fit(np.tile(X, 3) + np.random.default_rng(0).random((ROWS, 12)), y)
+    *in_folds, refit = seen[way]
+    assert set(in_folds) == {frozenset(train.tolist()) for train, _ in model.folds_}
+    assert refit == EVERYTHING
 
 
 def test_without_holistic_cv_only_the_classifier_is_fitted_in_each_fold():

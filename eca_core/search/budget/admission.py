@@ -6,8 +6,7 @@ from collections import deque
 
 import numpy as np
 
-from eca_core.pipeline.configuration import Configuration
-from eca_core.pipeline.problem import Problem
+from eca_core.pipeline import Configuration, Problem
 from eca_core.search.budget.failures import Failures
 from eca_core.search.budget.schedule import REFIT_SAFETY, Schedule
 from eca_core.search.settings import Preset

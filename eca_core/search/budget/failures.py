@@ -3,7 +3,7 @@
 import warnings
 from collections import Counter
 
-from eca_core.pipeline.configuration import Configuration, Portfolio
+from eca_core.pipeline import Configuration, Portfolio
 from eca_core.registry import Kind
 from eca_core.search.trials import CrossValidation, Status
 

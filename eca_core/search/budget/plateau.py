@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from eca_core.pipeline.problem import Problem
+from eca_core.pipeline import Problem
 from eca_core.search.settings import Options
 from eca_core.search.trials import Status, Trial
 

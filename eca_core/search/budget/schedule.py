@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterable
 
-from eca_core.pipeline.configuration import Configuration
+from eca_core.pipeline import Configuration
 from eca_core.search.budget.clock import Clock
 from eca_core.search.budget.costs import Costs
 from eca_core.search.budget.plateau import Plateau

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eca_core.numerics import Floats, Indices
-from eca_core.pipeline.problem import Problem
+from eca_core.pipeline import Problem
 from eca_core.search.ensemble.resamples import Resamples
 
 CONFIDENCE = 0.95

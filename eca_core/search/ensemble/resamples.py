@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from eca_core.numerics import Floats, Indices
-from eca_core.pipeline.problem import Problem
+from eca_core.pipeline import Problem
 from eca_core.search.trials import CrossValidation
 
 # There are as many resamples as fit in this many blended predictions, within these bounds.

@@ -1,15 +1,10 @@
-"""Rules that weigh the finalists by how well they did out of fold."""
-
-from collections.abc import Callable
+"""The rule that weighs the finalists by how well they did out of fold."""
 
 import numpy as np
 from scipy.special import softmax
 
 from eca_core.numerics import Floats
 from eca_core.search.ensemble.resamples import Resamples
-
-# A rule gives a weight to each finalist in each resample, from their priors, in the same shape.
-Rule = Callable[[Resamples, Floats], Floats]
 
 
 def exponential_weights(resamples: Resamples, priors: Floats) -> Floats:
@@ -25,6 +20,3 @@ def exponential_weights(resamples: Resamples, priors: Floats) -> Floats:
     """
     with np.errstate(divide="ignore"):
         return softmax(resamples.fitness / resamples.uncertainty + np.log(priors), axis=1)
-
-
-RULES: dict[str, Rule] = {"exponential_weights": exponential_weights}

@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 
 from eca_core.numerics import Floats
-from eca_core.pipeline.problem import Problem
+from eca_core.pipeline import Problem
 from eca_core.search.ensemble.correction import Correction, correct_bias
 from eca_core.search.ensemble.resamples import Resamples
-from eca_core.search.ensemble.rules import RULES
+from eca_core.search.ensemble.rules import exponential_weights
 from eca_core.search.settings import Options
 from eca_core.search.trials import CrossValidation, Trial, Trials
 from eca_core.targets import Blend
@@ -96,7 +96,7 @@ class Weighing:
             return np.eye(len(self.finalists))[leaders]
         allowed = {i: _compatible(self.finalists, i, options.max_features) for i in set(leaders)}
         priors = np.array([allowed[leader] for leader in leaders]) * self._priors()
-        weights = RULES[options.preset.ensembling](self._resamples, priors)
+        weights = exponential_weights(self._resamples, priors)
         lighter = np.argsort(-weights, axis=1, kind="stable")[:, options.ensemble_size :]
         np.put_along_axis(weights, lighter, 0, axis=1)
         weights[weights < LEAST_WEIGHT * weights.max(axis=1, keepdims=True)] = 0

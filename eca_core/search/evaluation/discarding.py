@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from eca_core.pipeline.problem import Problem
+from eca_core.pipeline import Problem
 from eca_core.search.trials import CrossValidation
 
 # A candidate may lag by this much, divided by the square root of the rows predicted so far.

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from eca_core.numerics import Floats
-from eca_core.pipeline.problem import Problem
+from eca_core.pipeline import Problem
 from eca_core.search.trials import CrossValidation, Status
 from eca_core.tables import take_rows
 

@@ -9,9 +9,8 @@ import numpy as np
 
 from eca_core.execution import describe_error
 from eca_core.numerics import Floats, principal_axes
+from eca_core.pipeline import Configuration, Portfolio, Problem
 from eca_core.pipeline.chain import Chain, fitting
-from eca_core.pipeline.configuration import Configuration, Portfolio
-from eca_core.pipeline.problem import Problem
 from eca_core.search.evaluation.discarding import DiscardingRule
 from eca_core.search.evaluation.tally import Tally
 from eca_core.search.trials import CrossValidation, Status
@@ -81,10 +80,10 @@ def _path_values(portfolio: Portfolio, configurations: Sequence[Configuration]) 
 def embed(problem: Problem, configuration: Configuration) -> Floats:
     """What the learner sees of the first fold, training rows first, on two principal axes."""
     with fitting(problem):
-        stage = Chain(problem, 0).represent(configuration)
-        mean, _, axes = principal_axes(stage.train)
-        plane = (np.vstack([stage.train, stage.validation]) - mean) @ axes[:, :2]
-    if stage.train.shape[1] <= 2:
+        parts = Chain(problem, 0).represent(configuration)
+        mean, _, axes = principal_axes(parts.train)
+        plane = (np.vstack([parts.train, parts.validation]) - mean) @ axes[:, :2]
+    if parts.train.shape[1] <= 2:
         # So few columns could be read back from their plane, and every model file holds that.
         step = np.ptp(plane) / PLANE_STEPS or 1.0
         plane = np.rint(plane / step) * step

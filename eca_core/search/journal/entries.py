@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from eca_core.evolution import Categorical
-from eca_core.model.ranking import RANKINGS
 from eca_core.numerics import Indices
-from eca_core.pipeline.configuration import Choice, Portfolio, Subset
+from eca_core.pipeline import Configuration, Problem
+from eca_core.pipeline.portfolio import Choice
+from eca_core.pipeline.stages import Obsolete, PluginStage, stages_for
 from eca_core.registry import Member
 from eca_core.search.journal.fingerprints import stable_text
 from eca_core.search.trials import CrossValidation, Status, Trial
@@ -22,16 +23,18 @@ OF_TRIAL = ("number", "origin", "generation", "seconds", "elapsed")
 OF_EVALUATION = ("exponent", "cause", "step", "step_seconds")
 
 
-class Obsolete(Exception):
-    """An entry needs the named thing, which this search does not have."""
-
-
-def entry_of(trial: Trial, portfolio: Portfolio) -> Entry:
-    configuration, evaluation = trial.configuration, trial.evaluation
-    probabilities = evaluation.predictions
+def entry_of(trial: Trial, problem: Problem) -> Entry:
+    evaluation, probabilities = trial.evaluation, trial.evaluation.predictions
+    settings = {
+        key: [part.name, _values(part, problem.portfolio[part])]
+        if isinstance(part, Choice)
+        else part
+        for stage, setting in trial.configuration.stages
+        for key, part in stage.to_entry(setting).items()
+    }
     return {
         **{name: getattr(trial, name) for name in OF_TRIAL},
-        **dict(_slot_entry(*step, portfolio) for step in configuration.steps),
+        **settings,
         "status": evaluation.status,
         "scores": evaluation.scores,
         "trace": [None if math.isnan(fitness) else fitness for fitness in evaluation.trace],
@@ -39,26 +42,28 @@ def entry_of(trial: Trial, portfolio: Portfolio) -> Entry:
         "fitness": None if math.isnan(evaluation.fitness) else evaluation.fitness,
         "probabilities": None
         if probabilities is None
-        else [len(probabilities), _text(probabilities.astype(_dtype(portfolio)).tobytes())],
+        else [len(probabilities), _text(probabilities.astype(problem.target.precision).tobytes())],
     }
 
 
-def trial_of(entry: Entry, portfolio: Portfolio) -> Trial:
+def trial_of(entry: Entry, problem: Problem) -> Trial:
     """The inverse of `entry_of`. Hyperparameters that a plugin has gained keep their defaults."""
-    size, mask, ranking = entry["subset"]
-    if ranking is not None and ranking not in RANKINGS:
-        raise Obsolete(f"the ranking {ranking}")
-    subset = Subset(size, mask and base64.b64decode(mask), ranking)
-    settings: dict[str, Any] = {"features": subset}
-    for slot, kind in portfolio.slots:
-        if slot in entry:
-            settings[slot] = _choice(portfolio.members[kind], *entry[slot]) if kind else entry[slot]
+    stages = stages_for(problem.portfolio.learner)
+    entry = entry | {
+        slot: _choice(problem.portfolio.members[stage.kind], *entry[slot])
+        for stage in stages
+        if isinstance(stage, PluginStage)
+        for slot in stage.slots
+        if slot in entry
+    }
     predictions, scores, failed = None, entry["scores"], entry["fitness"] is None
     if entry["probabilities"] is not None:
         rows, text = entry["probabilities"]
-        predictions = np.frombuffer(base64.b64decode(text), _dtype(portfolio)).reshape(rows, -1)
+        predictions = np.frombuffer(base64.b64decode(text), problem.target.precision).reshape(
+            rows, -1
+        )
     return Trial(
-        configuration=portfolio.arrange(settings),
+        configuration=Configuration.of({stage: stage.from_entry(entry) for stage in stages}),
         evaluation=CrossValidation(
             Status(entry["status"]),
             tuple(scores),
@@ -79,19 +84,6 @@ def pack_rows(rows: Indices) -> str:
 
 def unpack_rows(text: str) -> Indices:
     return np.frombuffer(zlib.decompress(base64.b64decode(text)), "<i4").cumsum(dtype=np.intp)
-
-
-def _slot_entry(slot: str, setting: Any, portfolio: Portfolio) -> tuple[str, Any]:
-    if isinstance(setting, Subset):
-        return "subset", [setting.size, setting.mask and _text(setting.mask), setting.ranking]
-    if isinstance(setting, Choice):
-        return slot, [setting.name, _values(setting, portfolio[setting])]
-    return slot, setting
-
-
-def _dtype(portfolio: Portfolio) -> str:
-    """Amounts may share many leading digits, so they keep double precision."""
-    return "<f8" if "regressor" in portfolio.members else "<f4"
 
 
 def _values(choice: Choice, member: Member) -> Entry:

@@ -12,10 +12,10 @@ from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
-from eca_core.pipeline.configuration import Portfolio
-from eca_core.pipeline.problem import Problem
+from eca_core.pipeline import Problem
+from eca_core.pipeline.stages import Obsolete
 from eca_core.review import Finding, Review
-from eca_core.search.journal.entries import Obsolete, entry_of, pack_rows, trial_of, unpack_rows
+from eca_core.search.journal.entries import entry_of, pack_rows, trial_of, unpack_rows
 from eca_core.search.journal.fingerprints import check_unchanged
 from eca_core.search.journal.replay import Replay
 from eca_core.search.trials import Trial
@@ -46,7 +46,7 @@ class Journal:
         self._fingerprints: dict[str, str] = {}
         self._findings: list[Finding] = []
         self._specimens: list[int] | None = None
-        self._portfolio = Portfolio("classifier")
+        self._problem: Problem | None = None
         self._file: FileIO | None = None
         self._resources = ExitStack()
 
@@ -84,8 +84,8 @@ class Journal:
     def begin(self, problem: Problem, fingerprints: Mapping[str, str]) -> None:
         """Write the header, or `check` it and read on."""
         self.check(fingerprints)
-        self._portfolio = problem.portfolio
-        self.replay = Replay(self._read_trials())
+        self._problem = problem
+        self.replay = Replay(self._read_trials(problem))
         if self.folds is None:
             self._write(
                 {
@@ -102,8 +102,8 @@ class Journal:
             )
 
     def append(self, trial: Trial) -> None:
-        if self._file is not None:
-            self._write(entry_of(trial, self._portfolio))
+        if self._problem is not None:
+            self._write(entry_of(trial, self._problem))
 
     def _whole_lines(self) -> Iterator[bytes]:
         """A last line without its end was torn, and its candidate is evaluated again."""
@@ -129,14 +129,14 @@ class Journal:
             self._specimens = header.get("specimens")
             self.ids = list(header.get("ids", ()))
 
-    def _read_trials(self) -> list[Trial]:
+    def _read_trials(self, problem: Problem) -> list[Trial]:
         length, trials, missing = 0, [], []
         for number, line in enumerate(self._whole_lines(), 1):
             length += len(line)
             try:
                 with self._reading(number):
                     if number > 1:
-                        trials.append(trial_of(json.loads(line), self._portfolio))
+                        trials.append(trial_of(json.loads(line), problem))
             except Obsolete as error:
                 missing.append(str(error))
         if self._file is not None:

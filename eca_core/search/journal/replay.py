@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from eca_core.pipeline.configuration import Configuration
+from eca_core.pipeline import Configuration
 from eca_core.search.trials import Status, Trial
 
 

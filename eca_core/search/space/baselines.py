@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from eca_core.search.settings import Starter
+from eca_core.pipeline.scope import Starter
 
 
 def _baselines(*learners: str, **steps: Any) -> tuple[Starter, ...]:

@@ -2,36 +2,19 @@
 
 import math
 import time
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from eca_core.numerics import Floats, Indices
+from eca_core.pipeline import Problem
 from eca_core.pipeline.chain import Chain, feature_names_of, fitting
-from eca_core.pipeline.problem import Problem
+from eca_core.pipeline.subsets import Features
 from eca_core.tables import Encoding
 from eca_core.targets.folds import sample_rows
 
 TREES = 20
 MOST_ROWS = 2000
-
-
-@dataclass(frozen=True)
-class Features:
-    """The `count` of features, that of their `encoded` columns, and their importance if asked for.
-
-    `stable` is whether every fold has the same features, which a first step may not give.
-    """
-
-    count: int
-    encoded: int
-    importance: Floats | None
-    stable: bool = True
-
-    def exceeds(self, limit: int | None) -> bool:
-        """Whether a fold, or the whole table, may have more features than `limit`."""
-        return limit is not None and (limit < self.count or not self.stable)
 
 
 def inspect_features(problem: Problem, prior_seconds: float | None, most: float) -> Features:
@@ -42,24 +25,24 @@ def inspect_features(problem: Problem, prior_seconds: float | None, most: float)
     fold = None if problem.first_step is None or not problem.holistic else 0
     rows = np.arange(len(problem.target.y)) if fold is None else problem.folds[fold][0]
     with fitting(problem):
-        stage = Chain(problem, fold).type_columns()
-        categorical = stage.steps[-1][1].categorical_
-        encoding = Encoding.learn(stage.train, categorical, problem.target.y[rows])
+        parts = Chain(problem, fold).type_columns()
+        categorical = parts.steps[-1][1].categorical_
+        encoding = Encoding.learn(parts.train, categorical, problem.target.y[rows])
         importance: Any = None
-        if prior_seconds is not None and stage.train.shape[1] <= most:
+        if prior_seconds is not None and parts.train.shape[1] <= most:
             rng = np.random.default_rng(problem.seed)
             sample = sample_rows(problem.target.strata[rows], None, MOST_ROWS, 2, rng)
             rows = rows[sample]
             by_column = permutation_importance(
-                encoding.of_training_rows(stage.train[sample], problem.target.y[rows]),
+                encoding.of_training_rows(parts.train[sample], problem.target.y[rows]),
                 problem.target.strata[rows],
                 rows if problem.target.groups is None else problem.target.groups[rows],
                 rng,
                 prior_seconds,
             )
-            importance = np.bincount(encoding.source, by_column, stage.train.shape[1])
+            importance = np.bincount(encoding.source, by_column, parts.train.shape[1])
         stable = fold is None or _is_stable(problem)
-    return Features(stage.train.shape[1], len(encoding.source), importance, stable)
+    return Features(parts.train.shape[1], len(encoding.source), importance, stable)
 
 
 def _is_stable(problem: Problem) -> bool:

@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eca_core.evolution import EvolutionStrategy, Individual
-from eca_core.pipeline.configuration import Configuration
-from eca_core.pipeline.problem import Problem
+from eca_core.pipeline import Configuration, Problem
 from eca_core.search.settings import Options
 from eca_core.search.space.genotype import Genotype
 from eca_core.search.space.start import Start

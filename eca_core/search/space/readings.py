@@ -12,7 +12,7 @@ from eca_core.model.headers import names_an_axis, series_of_most
 from eca_core.model.ranking import label_basis
 from eca_core.model.steps import coded_labels
 from eca_core.numerics import Floats, Indices, squared_distances
-from eca_core.pipeline.problem import Problem
+from eca_core.pipeline import Problem
 from eca_core.registry import get_plugin
 from eca_core.search.settings import Options
 from eca_core.search.space.baselines import SHAPE_FEATURES

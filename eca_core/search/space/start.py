@@ -10,12 +10,12 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from eca_core.pipeline.configuration import is_pretreatment
 from eca_core.pipeline.problem import FEW_ROWS, Problem
-from eca_core.pipeline.slots import needs_whole_block
+from eca_core.pipeline.scope import Starter
+from eca_core.pipeline.stages import needs_whole_block
 from eca_core.registry import Member
 from eca_core.registry.grammar import parse_item
-from eca_core.search.settings import Options, Starter
+from eca_core.search.settings import Options
 from eca_core.search.space.baselines import BASELINES, panel_starters
 
 KINDS, SIZES = ("table", "wide", "ordered", "counts", "image"), ("small", "large")
@@ -36,7 +36,7 @@ class Start:
     starters : sequence of (Starter, str)
         In order, each with the origin that its trial records.
     priors : mapping of str to mapping of str to float
-        By slot and plugin, how often the plugin is drawn. An empty slot has the name "".
+        By stage and plugin, how often the plugin is drawn. An empty slot has the name "".
     known : container of str
         The plugins that the corpus saw.
     defaults : mapping of str to mapping
@@ -48,9 +48,9 @@ class Start:
     known: Container[str] = ()
     defaults: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
-    def prior(self, slot: str, name: str) -> float:
+    def prior(self, stage: str, name: str) -> float:
         """A plugin that the corpus never saw is drawn more often than one that it did not need."""
-        shares = self.priors.get("pretreatment" if is_pretreatment(slot) else slot, {})
+        shares = self.priors.get(stage, {})
         return shares.get(name, 0) + (LEAST_PRIOR if name in self.known else UNPROVEN_PRIOR)
 
 

@@ -1,16 +1,15 @@
-"""The genes that choose features."""
+"""Subsets of the features, and the genes that choose them."""
 
+import math
 import warnings
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from eca_core.evolution import Boolean, Categorical, Integer, Variable
-from eca_core.numerics import Floats
-from eca_core.pipeline.configuration import Subset
-from eca_core.search.settings import Options
-from eca_core.search.space.prior import Features
+from eca_core.numerics import Floats, Indices
 
 LEAST_CHANCE = 0.25
 # Sizes of ranked subsets lie this many to a doubling, so that candidates share them.
@@ -19,10 +18,63 @@ SIZES_PER_OCTAVE = 3
 WIDE = 5
 
 
+class Subset(NamedTuple):
+    """`size` features: those of a packed `mask`, the best by a `ranking`, or else all."""
+
+    size: int
+    mask: bytes | None = None
+    ranking: str | None = None
+
+    def columns(self) -> Indices | None:
+        """The positions of the features, if a mask fixes them."""
+        if self.mask is None:
+            return None
+        return np.flatnonzero(np.unpackbits(np.frombuffer(self.mask, np.uint8)))
+
+
+@dataclass(frozen=True)
+class Features:
+    """The `count` of features, that of their `encoded` columns, and their importance if asked for.
+
+    `stable` is whether every fold has the same features, which a first step may not give.
+    """
+
+    count: int
+    encoded: int
+    importance: Floats | None
+    stable: bool = True
+
+    def exceeds(self, limit: int | None) -> bool:
+        """Whether a fold, or the whole table, may have more features than `limit`."""
+        return limit is not None and (limit < self.count or not self.stable)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubsetRules:
+    """How a preset chooses features. The defaults are the paper's.
+
+    Attributes
+    ----------
+    subsets : mapping of str to float
+        "all", "mask" or the name of a ranking, each with its weight.
+    screened : int or None
+        A table with more than five times this many columns is screened down to it in each fold.
+    masked_features : float
+        Masks are used on tables with at most this many features.
+    any_density : bool
+        Masks start at every density and keep it, instead of flipping all bits alike.
+    """
+
+    subsets: Mapping[str, float] = field(default_factory=lambda: {"mask": 1})
+    screened: int | None = None
+    masked_features: float = math.inf
+    any_density: bool = False
+
+
 class SubsetGenes:
     """Maps genes to a subset that is never empty and never above `max_features`.
 
-    A ranked subset has at `least` so many features.
+    A ranked subset has at `least` so many features. Without `rules`, all are kept.
 
     Attributes
     ----------
@@ -32,19 +84,26 @@ class SubsetGenes:
         How many there are to choose from, and how many may be chosen.
     """
 
-    def __init__(self, features: Features, options: Options, least: int = 1) -> None:
-        screened = options.preset.screened if options.switches.feature_selection else None
+    def __init__(
+        self,
+        features: Features,
+        rules: SubsetRules | None,
+        max_features: int | None,
+        panel_sizes: tuple[int, ...],
+        least: int,
+    ) -> None:
+        rules = rules or SubsetRules(subsets={"all": 1})
+        screened, ways = rules.screened, dict(rules.subsets)
         self.screen = screened if screened and features.count > WIDE * screened else None
         self.features = self.screen or features.count
-        self.most = min(self.features, options.max_features or self.features)
-        self._panel_sizes = options.panel_sizes
-        self._any_density = options.preset.any_density
+        self.most = min(self.features, max_features or self.features)
+        self._panel_sizes = panel_sizes
+        self._any_density = rules.any_density
         self._chances = _chances(features)
-        ways = dict(options.preset.subsets) if options.switches.feature_selection else {"all": 1}
-        self._binding = features.exceeds(options.max_features)
+        self._binding = features.exceeds(max_features)
         if self._binding:
             ways.pop("all", None)
-        if features.count > options.preset.masked_features:
+        if features.count > rules.masked_features:
             ways.pop("mask", None)
         if not features.stable and ways.pop("mask", 0) and not ways:
             warnings.warn(
@@ -55,7 +114,7 @@ class SubsetGenes:
             ways = {"anova": 1}
         if not ways:
             raise ValueError(
-                f"max_features={options.max_features} needs feature selection, as there can be "
+                f"max_features={max_features} needs feature selection, as there can be "
                 "more features than that. Turn that switch on, or drop max_features."
             )
         self._ways = Categorical(ways, ways.values())
@@ -81,6 +140,9 @@ class SubsetGenes:
         # Gumbel noise makes the top ranks a weighted sample.
         keys = 4 * np.log(self._chances) + rng.gumbel(size=self.features)
         return {"mask": keys >= np.partition(keys, -size)[-size]}
+
+    def expressed(self, values: Mapping[str, Any]) -> list[str]:
+        return ["subset", *{"all": [], "mask": ["mask"]}.get(values["subset"], ["size"])]
 
     def decode(self, values: Mapping[str, Any], pretreated: bool, whole: bool) -> Subset:
         """A mask cannot name `pretreated` columns, and `whole` asks for all, if that is allowed."""

@@ -1,0 +1,42 @@
+"""The ensemble's weights, against the formula of exponential weighting."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from eca_core.search.ensemble.selection import Weighing
+from eca_core.search.trials import CrossValidation, Trial
+from eca_core.targets import Classes
+
+ROWS = np.arange(100)
+TARGET = Classes(ROWS % 2)
+
+
+def trial(origin, mistakes=10):
+    guesses = np.where(mistakes > ROWS, 1 - TARGET.y, TARGET.y)
+    evaluation = CrossValidation(scores=(0.0,), predictions=0.2 + 0.6 * np.eye(2)[guesses])
+    return Trial(0, None, origin, 0, evaluation, 0.0, 0.0)
+
+
+def weights(finalists, others=()):
+    folds = [(None, ROWS)]
+    problem = SimpleNamespace(target=TARGET, validated=ROWS, folds=folds, seed=0, refined=False)
+    trials = SimpleNamespace(all=[*finalists, *others])
+    options = SimpleNamespace(ensemble_size=25, max_features=None)
+    members = Weighing(problem, finalists, trials, options).members
+    return [members.get(finalist, 0) for finalist in finalists]
+
+
+def test_a_weight_falls_exponentially_with_the_fitness_until_it_is_not_worth_a_refit():
+    mistakes = np.array([10, 11, 12])
+    odds = np.exp(-mistakes / len(ROWS) / (TARGET.noise / len(ROWS) ** 0.5))
+    found = weights([trial("starter", count) for count in (*mistakes, 45)])
+    assert found == pytest.approx([*odds / odds.sum(), 0], rel=1e-4)
+
+
+@pytest.mark.parametrize(("starters", "evolved", "prior"), [(5, 20, 0.25), (8, 8, 1), (20, 5, 1)])
+def test_all_evolved_candidates_together_count_no_more_than_the_starters(starters, evolved, prior):
+    others = [trial("baseline")] * (starters - 1) + [trial("random")] * (evolved - 1)
+    of_starter, of_offspring = weights([trial("starter"), trial("offspring")], others)
+    assert of_offspring / of_starter == pytest.approx(prior)
