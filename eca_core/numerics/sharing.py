@@ -114,7 +114,7 @@ def shared(function: Callable[P, T]) -> Callable[P, T]:
     def wrapper(*args: P.args, **kwargs: P.kwargs) -> T:
         if (cache := _active.get()) is None:
             return function(*args, **kwargs)
-        parts: list[Hashable] = [function, *kwargs]
+        parts: list[object] = [function, *kwargs]
         held = []
         for given in (*args, *kwargs.values()):
             if not isinstance(given, np.ndarray):
