@@ -50,15 +50,16 @@ def stepwise(X: Floats, y: np.ndarray) -> Floats:
     left = np.einsum("sij,sij->sj", parts, parts)
     left += STEPWISE_RIDGE * left[1] + 1e-9
     steps = min(STEPWISE_STEPS, len(X), int(np.count_nonzero(spread)))
-    factors, order = np.zeros((2, steps, X.shape[1])), np.empty(steps, dtype=int)
+    # A factor is a combination of the rows, so one pass over the table gives both of a step.
+    mixes, order = np.zeros((2, steps, len(X))), np.empty(steps, dtype=int)
     open_ = spread > 0
     for step in range(steps):
         order[step] = pivot = np.argmax(open_ * left[0] / left[1])
         open_[pivot] = False
-        for part, factor, variances in zip(parts, factors, left, strict=True):
-            covariances = part[:, pivot] @ part - factor[:step, pivot] @ factor[:step]
-            factor[step] = open_ * covariances / np.sqrt(variances[pivot])
-        left = np.maximum(left - factors[:, step] ** 2, 1e-12)
+        column, earlier = parts[:, :, pivot, None], mixes[:, :step]
+        rest = column - earlier.mT @ (earlier @ column)
+        mixes[:, step] = rest[..., 0] / np.sqrt(left[:, pivot, None])
+        left = np.maximum(left - open_ * (mixes[:, step] @ total) ** 2, 1e-12)
     merit = np.where(open_, 1 - left[1] / left[0], -1)
     merit[order] = 1 + np.arange(steps, 0, -1)
     return merit
@@ -109,7 +110,7 @@ def relief(X: Floats, y: np.ndarray) -> Floats:
     scaled = (centred / np.where(spread > 0, spread, 1)).astype(np.float32)
     ranks = np.zeros(X.shape[1])
     while len(kept):
-        kept = kept[np.argsort(-_relief_weights(scaled[:, kept], y[rows]), kind="stable")]
+        kept = kept[np.argsort(-_relief_weights(scaled.take(kept, axis=1), y[rows]), kind="stable")]
         ranks[kept] = X.shape[1] - np.arange(len(kept))
         if len(kept) <= RELIEF_FEWEST:
             break
@@ -138,7 +139,9 @@ def _relief_weights(X: Floats, y: np.ndarray) -> Floats:
             found = np.isfinite(np.take_along_axis(masked, nearest, axis=1)).astype(X.dtype)
             counts[side] += found.sum()
             for neighbor, counted in zip(nearest.T, found.T, strict=True):
-                sums[side] += counted @ np.abs(rows - X[neighbor])
+                differences = X[neighbor]
+                differences -= rows
+                sums[side] += counted @ np.abs(differences, out=differences)
     own, others = sums / np.maximum(counts, 1)[:, None]
     return others - own
 

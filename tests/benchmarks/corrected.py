@@ -14,18 +14,18 @@ import numpy as np
 import pandas as pd
 
 from eca_core import ECAClassifier
-from eca_core.search.ensemble.selection import Selection
+from eca_core.search.ensemble.selection import Weighing
 
 
 def timing(name, spent):
-    method = getattr(Selection, name)
+    method = getattr(Weighing, name)
 
     def timed(*arguments, **keywords):
         start = time.process_time()
         method(*arguments, **keywords)
         spent.append(time.process_time() - start)
 
-    return mock.patch.object(Selection, name, timed)
+    return mock.patch.object(Weighing, name, timed)
 
 
 def figures(seed, budget):

@@ -19,10 +19,10 @@ import pandas as pd
 from pipelines import pipelines_for
 from stored import read_store
 
+from eca_core.pipeline.scope import Starter
+from eca_core.pipeline.stages import PRETREAT
 from eca_core.registry import list_plugins
 from eca_core.registry.grammar import parse_choice, parse_item
-from eca_core.search.settings import Starter
-from eca_core.search.space.slots import PRETREATMENTS
 from eca_core.search.space.start import BEFORE_BASELINES, KINDS, SIZES, opening_order
 
 # After the first few, several starters are added at a time, which is quicker.
@@ -85,7 +85,7 @@ def learn_priors(tables, group):
                         name = item and parse_item(item)[0]
                         shares[slot][name] += weight * own
                         settings[name][item] += weight * own
-    shares["pretreatment"] = sum((shares.pop(slot) for slot in PRETREATMENTS), Counter())
+    shares["pretreatment"] = sum((shares.pop(slot) for slot in PRETREAT.slots), Counter())
     priors = {
         slot: {
             name: round(float(own / counts.total()), 3)
@@ -105,7 +105,7 @@ def learn_priors(tables, group):
 def _items(starter, learner):
     chain = [*parse_choice(starter.pretreatments), "", "", ""]
     steps = {"preprocessor": starter.preprocessor, "transform": starter.transform}
-    return dict(zip(PRETREATMENTS, chain, strict=False)) | steps | {learner: starter.learner}
+    return dict(zip(PRETREAT.slots, chain, strict=False)) | steps | {learner: starter.learner}
 
 
 def _task_and_structure(group):

@@ -1,6 +1,6 @@
 """The pipelines that ``store_predictions.py`` evaluates, and that a start is learned from."""
 
-from eca_core.search.settings import Starter
+from eca_core.pipeline.scope import Starter
 from eca_core.search.space.start import opening_order
 
 LINEAR = "kernel_ridge(kernel=linear)"

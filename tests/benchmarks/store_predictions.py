@@ -22,11 +22,13 @@ from threadpoolctl import threadpool_limits
 
 from eca_core import ECAClassifier, ECARegressor
 from eca_core.estimator.arguments import options_from, portfolio_from
+from eca_core.pipeline.chain import refit
+from eca_core.pipeline.declarations import Declarations
+from eca_core.pipeline.problem import Problem
+from eca_core.pipeline.subsets import Features
 from eca_core.search.budget.costs import Costs
-from eca_core.search.evaluation.problem import Problem
-from eca_core.search.evaluation.tasks import evaluate, refit
+from eca_core.search.evaluation.tasks import evaluate
 from eca_core.search.space.genotype import Genotype
-from eca_core.search.space.prior import Features
 from eca_core.search.space.start import Start
 from eca_core.search.trials import Status
 from eca_core.targets import FoldPlan
@@ -48,8 +50,9 @@ def set_up(train, seed):
         refined=True,
     )
     width = problem.rows.shape[1]
-    costs = Costs(problem, width, width)
-    return problem, Genotype(problem, Features(width, width, None), costs, options, Start()), costs
+    declared = Declarations(problem, Features(width, width, None))
+    genotype = Genotype(declared, options, Start())
+    return problem, genotype, Costs(declared, genotype.path)
 
 
 class TestRows:

@@ -21,8 +21,9 @@ from sklearn.model_selection import cross_val_score
 from threadpoolctl import threadpool_limits
 
 from eca_core import ECAClassifier
+from eca_core.pipeline.chain import refit
 from eca_core.search import loop
-from eca_core.search.evaluation.tasks import evaluate, refit
+from eca_core.search.evaluation.tasks import evaluate
 
 
 def proposals(X, y, count):
