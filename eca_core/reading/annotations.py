@@ -8,7 +8,8 @@ import pandas as pd
 
 from eca_core.numerics import Floats
 from eca_core.reading.layout import Expected, Layout, find_column
-from eca_core.reading.rows import is_number, shape_of
+from eca_core.reading.rows import shape_of
+from eca_core.tables.cells import as_position, is_number
 from eca_core.tables.names import match_names
 
 Column = Callable[[int], list[str]]
@@ -99,5 +100,4 @@ def unlike_samples(
 
 
 def _logarithms(cells: list[str]) -> Floats:
-    some = pd.Series([cell.replace(",", ".") for cell in cells[:_ROWS_TO_JUDGE]], dtype=object)
-    return np.arcsinh(pd.to_numeric(some, errors="coerce").to_numpy(float))
+    return np.arcsinh(np.array([*map(as_position, cells[:_ROWS_TO_JUDGE])], dtype=float))

@@ -7,18 +7,16 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from eca_core.reading import parquet
-from eca_core.reading.cells import Cells
 from eca_core.reading.grid import Grid, read_grid
 from eca_core.reading.layout import Expected, Layout
-from eca_core.reading.numbers import find_numbers
 from eca_core.reading.selection import ROW_NAMES, select_from_columns, select_from_rows
 from eca_core.reading.totals import without_totals
-from eca_core.reading.values import UnclearColumn, read_values
 from eca_core.tables import name_some
+from eca_core.tables.cells.numbers import find_words
+from eca_core.tables.cells.parsing import UnclearColumn, parse_columns
 from eca_core.tables.origin import Origin, with_origin
 
 _WITH_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
@@ -80,14 +78,6 @@ def row_names(table: pd.DataFrame) -> pd.Series | None:
     return table.index.to_series() if table.index.name == ROW_NAMES else None
 
 
-def find_words(cells: Cells, layout: Layout) -> np.ndarray:
-    """The columns that mostly have words in the rows where others have numbers."""
-    is_number = find_numbers(cells)
-    is_word = ~is_number & ~cells.are_in(layout.missing_marks)
-    measured = is_number[:, 1:].any(axis=1)
-    return is_word[measured].sum(axis=0) > is_number[measured].sum(axis=0)
-
-
 def _with_header(grid: Grid, expected: Expected) -> Grid:
     """A file may lack a header only if it is for a model whose columns have no names."""
     if not grid.lacks_header:
@@ -115,7 +105,15 @@ def _read_cells(path: Path, grid: Grid, expected: Expected) -> tuple[pd.DataFram
         chosen = select_from_rows(header, grid.numbers, cells.column, expected)
         chosen = without_totals(path, cells, chosen, layout)
         cells = cells.take(chosen.samples, chosen.columns)
-    table, origin = read_values(cells, chosen.names, chosen.row_labels, layout, expected)
+    table, origin = parse_columns(
+        cells,
+        chosen.names,
+        chosen.row_labels,
+        layout,
+        expected.usual,
+        expected.is_text,
+        expected.names,
+    )
     if origin["decimal"] == ",":
         table.columns = _with_decimal_points(chosen.names, set(expected.names))
     return table, origin | chosen.origin

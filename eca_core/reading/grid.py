@@ -12,14 +12,15 @@ import pyarrow as pa
 
 from eca_core.numerics import Indices
 from eca_core.reading import workbooks
-from eca_core.reading.cells import Cells, as_text_array
 from eca_core.reading.header import find_header
 from eca_core.reading.headless import is_data
 from eca_core.reading.layout import Expected, Layout
 from eca_core.reading.margins import count_footer_rows, count_unit_rows
-from eca_core.reading.rows import Row, Sheet, is_number, take_top, typical_rows
+from eca_core.reading.rows import Row, Sheet, take_top, typical_rows
 from eca_core.reading.text import open_text
 from eca_core.tables import check_size, name_some, warn_of_data
+from eca_core.tables.cells import is_number
+from eca_core.tables.cells.text import Cells, as_text_array
 from eca_core.tables.names import match_ids, match_names
 
 # Python's strings take far more memory than Arrow's, so only a block of rows is held as such.

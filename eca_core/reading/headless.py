@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from eca_core.reading.layout import Expected, Layout
-from eca_core.reading.rows import Row, as_position, is_number, shape_of
+from eca_core.reading.rows import Row, shape_of
+from eca_core.tables.cells import as_position, is_number
 
 _HEADING = re.compile(r"gene|id\b|name|symbol|probe|feature|tax|otu|sample", re.IGNORECASE)
 _ROWS_TO_JUDGE = 100

@@ -9,11 +9,9 @@ from typing import Any, Self
 
 from eca_core.arguments import check_count, suggest
 from eca_core.interfaces import Reader
+from eca_core.tables.cells.text import Notation
 from eca_core.tables.names import match_names
-from eca_core.tables.origin import MISSING_MARKS, Origin
-
-DECIMAL_MARKS = (".", ",")
-DATE_ORDERS = ("dmy", "mdy")
+from eca_core.tables.origin import Origin
 
 
 @dataclass(frozen=True)
@@ -32,8 +30,8 @@ class Request:
         return {"descriptors": listed} if listed else {}
 
 
-@dataclass(frozen=True)
-class Layout:
+@dataclass(frozen=True, kw_only=True)
+class Layout(Notation):
     """How a table is written. Whatever is None is found from the file.
 
     `flags` starts the names of the flags in messages, since a sample sheet has its own.
@@ -44,12 +42,7 @@ class Layout:
     encoding: str = "utf-8-sig"
     header_row: int | None = None
     sheet: str | None = None
-    samples_in_columns: bool = False
     feature_names: str | None = None
-    decimal: str | None = None
-    thousands: str | None = None
-    date_order: str | None = None
-    missing: tuple[str, ...] = ()
     flags: str = "--"
     taken_sheet: str | None = None
     reader: Request = field(default_factory=Request)
@@ -57,19 +50,10 @@ class Layout:
     def __post_init__(self) -> None:
         if self.header_row is not None:
             check_count("header_row", self.header_row)
-        for name, choices in ("decimal", DECIMAL_MARKS), ("date_order", DATE_ORDERS):
-            if (value := getattr(self, name)) not in (None, *choices):
-                raise ValueError(f"{name} must be {choices[0]!r} or {choices[1]!r}, not {value!r}.")
-        if self.decimal and self.decimal == self.thousands:
-            raise ValueError(f"--decimal and --thousands are both {self.decimal!r}; change one.")
+        super().__post_init__()
 
     def with_workers(self, n_jobs: int | None, progress: bool) -> Self:
         return replace(self, reader=replace(self.reader, n_jobs=n_jobs, progress=progress))
-
-    @property
-    def missing_marks(self) -> tuple[str, ...]:
-        """Every text that stands for a missing value."""
-        return "", *MISSING_MARKS, *self.missing
 
 
 @dataclass(frozen=True)

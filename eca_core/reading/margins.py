@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection, Sequence
 
 from eca_core.reading.layout import Layout
-from eca_core.reading.rows import Row, is_number
+from eca_core.reading.rows import Row
+from eca_core.tables.cells import is_number
 
 _DIGITS = re.compile(r"\d+")
 

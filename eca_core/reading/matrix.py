@@ -10,7 +10,6 @@ import pandas as pd
 
 from eca_core.interfaces import Measurements
 from eca_core.reading.annotations import NO_NAMES, find_naming_column
-from eca_core.reading.cells import as_text_array
 from eca_core.reading.files import describe_spelling, find_words
 from eca_core.reading.grid import Grid
 from eca_core.reading.layout import Expected
@@ -22,8 +21,9 @@ from eca_core.reading.selection import (
     select_columns,
 )
 from eca_core.reading.totals import without_totals
-from eca_core.reading.values import read_values
 from eca_core.tables import as_category
+from eca_core.tables.cells.parsing import parse_columns
+from eca_core.tables.cells.text import as_text_array
 from eca_core.tables.names import match_ids, match_names
 from eca_core.tables.origin import Origin, with_origin
 
@@ -151,7 +151,15 @@ class Matrix:
         chosen = Selection(positions, index, kept[columns], names, Origin())
         chosen = without_totals(self.path, body, chosen, layout)
         values = body.take(chosen.columns, chosen.samples, transpose=True)
-        table, origin = read_values(values, chosen.names, chosen.row_labels, layout, expected)
+        table, origin = parse_columns(
+            values,
+            chosen.names,
+            chosen.row_labels,
+            layout,
+            expected.usual,
+            expected.is_text,
+            expected.names,
+        )
         origin |= Origin(
             samples_in_columns=True,
             feature_names=self.header[naming] if naming else None,

@@ -3,20 +3,20 @@
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from eca_core.interfaces import Measurements
 from eca_core.reading.axes import onto_model_axis
-from eca_core.reading.cells import Cells, as_text_array
 from eca_core.reading.choice import Chosen
 from eca_core.reading.files import Reading
 from eca_core.reading.layout import Expected, Layout
 from eca_core.reading.selection import ROW_NAMES, select_columns
-from eca_core.reading.values import read_values
 from eca_core.tables import check_size, distinct_names, name_some, warn_of_data
+from eca_core.tables.cells import without_marked
+from eca_core.tables.cells.parsing import parse_columns
+from eca_core.tables.cells.text import Cells
 from eca_core.tables.names import match_names
-from eca_core.tables.origin import Origin, missing_numbers, origin_of, with_groups, with_origin
+from eca_core.tables.origin import Origin, origin_of, with_groups, with_origin
 
 
 def as_reading(
@@ -38,8 +38,7 @@ def as_reading(
     ignorable = [*unused, *(name for names in found.left_out.values() for name in names)]
     selected = select_columns(table.columns.tolist(), replace(expected, has_axis=False), ignorable)
     table = table.iloc[:, selected.positions].set_axis(selected.names, axis="columns")
-    if layout.missing:
-        table = table.mask(table.isin([*layout.missing, *missing_numbers(layout.missing)]))
+    table = without_marked(table, layout.missing)
 
     origin |= Origin(
         reader=chosen.name,
@@ -90,9 +89,11 @@ def _named_metadata(
     named = named.set_axis(rows).set_axis(list(matches), axis="columns")
     if text := [str(name) for name, dtype in named.dtypes.items() if dtype.kind == "O"]:
         written = named[text].astype(object).map(lambda cell: "" if pd.isna(cell) else str(cell))
-        cells = Cells(as_text_array(written.to_numpy().tolist()), np.zeros(written.shape, bool))
+        cells = Cells.of(written.to_numpy().tolist())
         in_rows = replace(layout, samples_in_columns=False)
-        named[text] = read_values(cells, text, rows, in_rows, expected)[0]
+        named[text] = parse_columns(
+            cells, text, rows, in_rows, expected.usual, expected.is_text, expected.names
+        )[0]
     return named
 
 

@@ -10,11 +10,12 @@ import pandas as pd
 
 from eca_core.reading.files import Reading
 from eca_core.reading.layout import Expected, Layout, find_column
-from eca_core.reading.rows import as_position, shape_of
+from eca_core.reading.rows import shape_of
 from eca_core.reading.samples import Roles, assign_roles, sheet_spellings
 from eca_core.reading.sheets import SampleSheet
 from eca_core.reading.sources import Paths, path_of, read_source
 from eca_core.tables import ColumnStep, MatchColumns, name_some
+from eca_core.tables.cells import as_position
 from eca_core.tables.labels import find_label
 from eca_core.tables.origin import Origin, origin_of, with_origin
 

@@ -9,7 +9,8 @@ from eca_core.reading.layout import Expected, Layout
 from eca_core.reading.selection import select_from_columns, select_from_rows
 from eca_core.reading.totals import drop_totals
 from eca_core.tables import check_size
-from eca_core.tables.origin import Origin, missing_numbers
+from eca_core.tables.cells import without_marked
+from eca_core.tables.origin import Origin
 
 SUFFIXES = {".parquet", ".pq"}
 
@@ -42,6 +43,4 @@ def read_parquet(path: Path, layout: Layout, expected: Expected) -> tuple[pd.Dat
         chosen = select_from_rows(header, np.arange(1, len(stored) + 1), column, expected)
         table = stored.iloc[:, chosen.columns]
     table = table.set_axis(chosen.row_labels).set_axis(chosen.names, axis="columns").infer_objects()
-    if layout.missing:
-        table = table.mask(table.isin([*layout.missing, *missing_numbers(layout.missing)]))
-    return drop_totals(path, table), chosen.origin
+    return drop_totals(path, without_marked(table, layout.missing)), chosen.origin

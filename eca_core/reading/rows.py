@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eca_core.tables.cells import as_number
+from eca_core.tables.cells import is_number
 
 # A row's first cells show what kind of row it is.
 CELLS_TO_JUDGE = 300
@@ -15,7 +15,6 @@ CELLS_TO_JUDGE = 300
 _TOP_ROWS = 1_000
 _TOP_CELLS = 100_000
 _FEWEST_TOP_ROWS = 5
-_NUMBER = re.compile(r"[-+−]?([.,]?\d[\d.,'’\s]*(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
 
 
 class Row(NamedTuple):
@@ -55,17 +54,6 @@ class Sheet(NamedTuple):
     separator: str | None = None
     stored_numbers: np.ndarray | None = None
     title: str | None = None
-
-
-def is_number(cell: str) -> bool:
-    """Whether a cell looks like a number, in any country's spelling."""
-    return bool(_NUMBER.fullmatch(cell))
-
-
-def as_position(cell: str) -> float | None:
-    """The finite number in a cell or a name, such as a wavelength, with either decimal mark."""
-    number = as_number(cell.replace(",", ".").replace("−", "-"))
-    return number if number is not None and np.isfinite(number) else None
 
 
 def shape_of(name: str) -> str:

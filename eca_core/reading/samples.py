@@ -4,18 +4,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
-import numpy as np
 import pandas as pd
 
-from eca_core.reading.cells import Cells, as_text_array
 from eca_core.reading.files import Reading, row_names
 from eca_core.reading.layout import Expected, Layout, find_column
-from eca_core.reading.numbers import read_numbers
 from eca_core.reading.sheets import SampleSheet
 from eca_core.reading.sources import Paths, path_of, read_source
-from eca_core.reading.values import UnclearColumn
 from eca_core.tables import name_some, warn_of_data
 from eca_core.tables.batches import is_batch_name, warn_of_batch_columns
+from eca_core.tables.cells.parsing import UnclearColumn, parse_labels
 from eca_core.tables.diagnostics import warn_of_similar_values
 from eca_core.tables.names import name_key
 from eca_core.tables.origin import Origin, has_ids_of_its_own, origin_of, with_origin
@@ -123,7 +120,7 @@ def assign_roles(table: pd.DataFrame, roles: Roles, layout: Layout, owner: objec
         if roles.target in roles.categorical:
             table[roles.target] = labels.map(str, na_action="ignore").astype("category")
         elif labels.dtype.kind == "O":
-            table[roles.target] = _type_labels(labels, layout, origin_of(table))
+            table[roles.target] = parse_labels(labels, layout, origin_of(table))
     return table
 
 
@@ -186,15 +183,3 @@ def _unify_spellings(column: pd.Series, declared: bool) -> pd.Series:
     unified = pd.Series(cells, column.index, column.dtype, column.name)
     warn_of_similar_values({column.name: map(str, unified.dropna().unique())})
     return unified
-
-
-def _type_labels(labels: pd.Series, layout: Layout, origin: Origin) -> pd.Series:
-    """Whole numbers if they are written back in the same way, amounts if any has a fraction."""
-    text = labels.map(str, na_action="ignore").astype(object).fillna("")
-    if text.str.fullmatch(r"0|-?[1-9][0-9]{0,17}").all():
-        return text.astype(np.int64)
-    cells = Cells(as_text_array([text.tolist()]), np.zeros((len(text), 1), dtype=bool))
-    numbers = read_numbers(cells, layout, origin)
-    if not numbers.is_other.any() and (numbers.values % 1 > 0).any():
-        return pd.Series(numbers.values[:, 0], labels.index)
-    return labels.astype(object).map(str, na_action="ignore")

@@ -16,8 +16,8 @@ from eca_core.reading.annotations import (
     unlike_samples,
 )
 from eca_core.reading.layout import Expected, Layout, find_column
-from eca_core.reading.rows import as_position
 from eca_core.tables import as_category, distinct_names, name_some, warn_of_data
+from eca_core.tables.cells import as_position
 from eca_core.tables.names import match_ids, match_names, repeated_names, require_features
 from eca_core.tables.origin import Origin
 

@@ -16,10 +16,10 @@ from eca_core.reading.files import Reading, naming_file, read_file
 from eca_core.reading.folders import read_folder
 from eca_core.reading.layout import Expected, Layout
 from eca_core.reading.measured import as_reading, names_of
-from eca_core.reading.rows import as_position
 from eca_core.reading.selection import select_columns
 from eca_core.reading.text_files import TextFile, TextFiles, TextReader
 from eca_core.tables import name_some, warn_of_data
+from eca_core.tables.cells import as_position
 from eca_core.tables.origin import GENERAL, Origin, origin_of, with_origin
 
 Paths = Path | Sequence[Path]

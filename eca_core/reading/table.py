@@ -158,7 +158,13 @@ def _layout(
     flags: str, separator: str | None, encoding: str, header_row: int | None, sheet: str | None
 ) -> Layout:
     separator = separator and as_character(separator)
-    return Layout(separator, as_encoding(encoding), header_row, sheet, flags=flags)
+    return Layout(
+        separator=separator,
+        encoding=as_encoding(encoding),
+        header_row=header_row,
+        sheet=sheet,
+        flags=flags,
+    )
 
 
 def _as_texts(given: Any) -> tuple[str, ...]:

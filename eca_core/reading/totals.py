@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from eca_core.numerics import Indices
-from eca_core.reading.cells import Cells
 from eca_core.reading.layout import Layout
-from eca_core.reading.numbers import read_numbers
 from eca_core.reading.selection import Selection
 from eca_core.tables import name_some, warn_of_data
+from eca_core.tables.cells.numbers import read_numbers
+from eca_core.tables.cells.text import Cells
 from eca_core.tables.origin import Origin
 from eca_core.tables.totals import find_totals
 

@@ -14,11 +14,10 @@ from eca_core.reading.header import find_header
 from eca_core.reading.layout import Layout
 from eca_core.reading.rows import Row, Sheet, take_top, without_blanks
 from eca_core.tables import check_size, name_some, warn_of_data
+from eca_core.tables.cells.text import UNSAVED_FORMULA
 from eca_core.tables.names import match_names
 
 SUFFIXES = {".xlsx", ".xlsm", ".xls", ".ods"}
-# The text of a cell that has a formula, but no result: only a spreadsheet program computes those.
-UNSAVED_FORMULA = "=(formula without a value)"
 
 _PREVIEWED_ROWS = 100
 

@@ -1,7 +1,7 @@
 """From a table as its owner has it to a finite float matrix, refusing what cannot become one."""
 
 from eca_core.tables.alignment import aligned
-from eca_core.tables.cells import as_category
+from eca_core.tables.cells.values import as_category
 from eca_core.tables.columns import TypeColumns
 from eca_core.tables.copies import row_identities
 from eca_core.tables.diagnostics import warn_of_suspect_data

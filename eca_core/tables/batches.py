@@ -9,7 +9,7 @@ from scipy.special import chdtrc
 from scipy.stats import chi2_contingency, kruskal
 
 from eca_core.numerics import Indices
-from eca_core.tables.cells import are_times, as_number, as_seconds
+from eca_core.tables.cells.values import are_times, as_number, as_seconds
 from eca_core.tables.messages import name_some, warn_of_data
 
 _STEP = (

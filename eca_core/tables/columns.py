@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from eca_core.numerics import Floats, Indices
-from eca_core.tables.cells import (
+from eca_core.tables.cells.missing import MISSING_MARKS, missing_numbers, negative_codes
+from eca_core.tables.cells.values import (
     are_categories,
     are_times,
     as_category,
@@ -15,12 +16,10 @@ from eca_core.tables.cells import (
     as_seconds,
     is_one_value,
 )
-from eca_core.tables.codes import negative_codes
 from eca_core.tables.extraction import Column, are_numeric, as_floats, read_columns
 from eca_core.tables.ids import find_codes, find_ids
 from eca_core.tables.matching import ColumnStep
 from eca_core.tables.messages import name_row, name_some, warn_of_data
-from eca_core.tables.origin import MISSING_MARKS, missing_numbers
 from eca_core.tables.raw import Table, column_dtypes, take_columns
 from eca_core.tables.spellings import find_spellings, is_declared_categorical, usual_spellings
 

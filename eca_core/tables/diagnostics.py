@@ -15,7 +15,7 @@ from eca_core.tables.batches import (
     warn_of_batch_columns,
     warn_of_groups_that_are_batches,
 )
-from eca_core.tables.cells import find_non_number, stray_words
+from eca_core.tables.cells.values import find_non_number, stray_words
 from eca_core.tables.columns import TypeColumns
 from eca_core.tables.copies import warn_of_identical_rows
 from eca_core.tables.extraction import read_columns

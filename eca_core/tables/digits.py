@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 from itertools import compress
 
 import numpy as np
-import pandas as pd
 
 from eca_core.numerics import Floats, Indices
+from eca_core.tables.cells import as_position
 
 # A shift by this share of a step is below what any instrument repeats.
 _NEGLIGIBLE = 0.01
@@ -15,9 +15,7 @@ _MOST_DECIMALS = 12
 
 def numbered(names: Sequence[str]) -> dict[str, float]:
     """Those of the names that are numbers, with their values."""
-    spellings = pd.Series([name.replace(",", ".") for name in names], dtype=object)
-    numbers = pd.to_numeric(spellings, errors="coerce").astype(float).tolist()
-    return {name: at for name, at in zip(names, numbers, strict=True) if np.isfinite(at)}
+    return {name: at for name in names if (at := as_position(name)) is not None}
 
 
 def same_points(axis: Floats, found: Floats, needed: np.ndarray | None = None) -> Indices | None:

@@ -9,7 +9,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from eca_core.numerics import Floats
-from eca_core.tables.cells import is_blank
+from eca_core.tables.cells.values import is_blank
 from eca_core.tables.raw import Table, column_dtypes, take_columns
 
 _NUMBER_TYPES = {"boolean", "empty", "floating", "integer", "mixed-integer-float"}

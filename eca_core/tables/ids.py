@@ -11,7 +11,13 @@ import numpy as np
 import pandas as pd
 
 from eca_core.numerics import Floats, Indices
-from eca_core.tables.cells import are_categories, are_times, as_category, as_number, is_one_value
+from eca_core.tables.cells.values import (
+    are_categories,
+    are_times,
+    as_category,
+    as_number,
+    is_one_value,
+)
 from eca_core.tables.extraction import Column, as_floats
 from eca_core.tables.raw import Table, column_dtypes, take_columns, take_rows
 from eca_core.tables.spellings import is_declared_categorical

@@ -10,7 +10,7 @@ from pandas.api.types import infer_dtype
 from sklearn.exceptions import DataConversionWarning
 
 from eca_core.numerics import Floats, Indices
-from eca_core.tables.cells import as_category, as_number
+from eca_core.tables.cells.values import as_category, as_either_number, as_number
 from eca_core.tables.limits import MAX_CLASSES
 from eca_core.tables.messages import name_row, name_some, warn_of_data
 from eca_core.tables.spellings import (
@@ -92,7 +92,7 @@ def find_label(written: Any, classes: Collection[Any]) -> Any:
 
     def number(label: Any) -> float | None:
         text = str(label).strip().casefold()
-        return as_number({"true": "1", "false": "0"}.get(text, text.replace(",", ".")))
+        return as_either_number({"true": "1", "false": "0"}.get(text, text))
 
     text = as_category(written)
     known = find_spellings([text], [as_category(label) for label in classes]).get(text)

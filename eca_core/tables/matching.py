@@ -10,11 +10,12 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from eca_core.numerics import Indices
+from eca_core.tables.cells import without_marked
 from eca_core.tables.digits import match_digits
 from eca_core.tables.extraction import are_numeric, read_columns
 from eca_core.tables.messages import name_some, warn_of_data
 from eca_core.tables.names import match_names, require_features
-from eca_core.tables.origin import Origin, missing_numbers, origin_of
+from eca_core.tables.origin import Origin, origin_of
 from eca_core.tables.raw import Table, as_table, column_names, take_columns
 
 # An empty row or column is reported if the training rows make it less likely than this.
@@ -221,8 +222,7 @@ class MatchColumns(ColumnStep):
 
     def _as_frame(self, table: Table) -> pd.DataFrame:
         frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table).infer_objects()
-        if marks := self.origin_.get("missing"):
-            frame = frame.mask(frame.isin([*marks, *missing_numbers(marks)]))
+        frame = without_marked(frame, self.origin_.get("missing", ()))
         return frame.set_axis(pd.Index(self.labels_), axis="columns")
 
 

@@ -1,11 +1,11 @@
 """When two names mean the same column."""
 
-import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 
+from eca_core.tables.cells import as_position, is_number
 from eca_core.tables.messages import name_some
 
 
@@ -15,14 +15,9 @@ def name_key(name: str) -> str:
     A leading "#" is dropped too, since some programs write their header as a comment.
     """
     key = " ".join(unicodedata.normalize("NFC", name).casefold().lstrip("# ").split())
-    if not key[-1:].isdigit() or "_" in key:
-        return key
-    try:
-        number = float(key.replace(",", "."))
-    except ValueError:
-        return key
+    number = as_position(key) if is_number(key) and key[-1].isdigit() else None
     # A workbook keeps 15 digits, and longer whole numbers are codes.
-    return f"{number:.15g}" if math.fabs(number) < 1e15 else key
+    return key if number is None or abs(number) >= 1e15 else f"{number:.15g}"
 
 
 def match_names(wanted: Sequence[str], found: Sequence[str]) -> dict[str, int]:

@@ -19,23 +19,6 @@ _KEY = "eca"
 # Groups are kept apart from the origin, since they name rows, and a model must not.
 _GROUPS_KEY = "eca_groups"
 
-_SPREADSHEET_ERRORS = (
-    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"),
-    *("#NV", "#WERT!", "#BEZUG!", "#ZAHL!", "#VALEUR!", "#NOMBRE!", "#N/D", "#¡DIV/0!", "#¡VALOR!"),
-)
-MISSING_MARKS = (
-    "NA",
-    "N/A",
-    "n/a",
-    "NaN",
-    "nan",
-    "NULL",
-    "null",
-    "<NA>",
-    "?",
-    *_SPREADSHEET_ERRORS,
-)
-
 
 class Origin(TypedDict, total=False):
     """What was given or found when a file was read. It is empty for a table from elsewhere."""
@@ -118,9 +101,3 @@ def with_groups(table: pd.DataFrame, groups: Iterable[object]) -> pd.DataFrame:
     """The same table, which now tells `groups_of` the specimen of each row by its ID."""
     table.attrs[_GROUPS_KEY] = dict(zip(table.index, map(str, groups), strict=True))
     return table
-
-
-def missing_numbers(marks: Iterable[str]) -> list[float]:
-    """The marks that are numbers, which a file may spell in another way: -999 as -999.0."""
-    spellings = pd.Series([mark.replace(",", ".") for mark in marks], dtype=object)
-    return pd.to_numeric(spellings, errors="coerce").dropna().tolist()

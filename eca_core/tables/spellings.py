@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eca_core.tables.cells import as_category, as_number
+from eca_core.tables.cells.values import as_category, as_number
 
 _IDLE_SPACE = re.compile(r"(?<!\d) | (?!\d)")  # "1 12" is not "11 2".
 _GENOTYPE = re.compile(r"(([a-z])[/|]?\2[,;]?)+")

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from eca_core import ECAClassifier, load, read_table
-from eca_core.reading import dates
+from eca_core.tables.cells import dates
 
 
 @pytest.fixture(autouse=True)

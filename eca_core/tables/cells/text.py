@@ -1,4 +1,4 @@
-"""A rectangle of text, in one Arrow array, so that the work on it is not done column by column."""
+"""The cells of a file before they are parsed, and how the user says that they are written."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -9,9 +9,38 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from eca_core.numerics import Indices
+from eca_core.tables.cells.missing import MISSING_MARKS
+
+DECIMAL_MARKS = (".", ",")
+DATE_ORDERS = ("dmy", "mdy")
+# The text of a cell that has a formula, but no result: only a spreadsheet program computes those.
+UNSAVED_FORMULA = "=(formula without a value)"
 
 # White space, and the invisible characters that exports leave around a value.
 _PADDING = " \t\r\n\0\u00a0\u202f\u3000\u200b\ufeff"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Notation:
+    """How a file's values are written. Whatever is None is found from the cells."""
+
+    decimal: str | None = None
+    thousands: str | None = None
+    date_order: str | None = None
+    missing: tuple[str, ...] = ()
+    samples_in_columns: bool = False
+
+    def __post_init__(self) -> None:
+        for name, choices in ("decimal", DECIMAL_MARKS), ("date_order", DATE_ORDERS):
+            if (value := getattr(self, name)) not in (None, *choices):
+                raise ValueError(f"{name} must be {choices[0]!r} or {choices[1]!r}, not {value!r}.")
+        if self.decimal and self.decimal == self.thousands:
+            raise ValueError(f"--decimal and --thousands are both {self.decimal!r}; change one.")
+
+    @property
+    def missing_marks(self) -> tuple[str, ...]:
+        """Every text that stands for a missing value."""
+        return "", *MISSING_MARKS, *self.missing
 
 
 def as_text_array(rows: list[list[str]]) -> pa.Array:
@@ -21,10 +50,17 @@ def as_text_array(rows: list[list[str]]) -> pa.Array:
 
 @dataclass(frozen=True)
 class Cells:
-    """Cells row after row, and a matrix that marks those which a workbook stored as numbers."""
+    """A rectangle of text, row after row in one array, so that no work is done column by column.
+
+    A matrix marks the cells that a workbook stored as numbers.
+    """
 
     text: pa.Array
     is_stored_number: np.ndarray
+
+    @classmethod
+    def of(cls, rows: list[list[str]]) -> Self:
+        return cls(as_text_array(rows), np.zeros((len(rows), len(rows[0])), dtype=bool))
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
@@ -11,19 +11,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from eca_core.reading.cells import Cells
-from eca_core.reading.dates import Calendar, is_date
-from eca_core.reading.layout import Expected, Layout
-from eca_core.reading.numbers import Numbers, possible_readings, read_numbers
-from eca_core.reading.workbooks import UNSAVED_FORMULA
-from eca_core.tables import name_some
+from eca_core.tables.cells.dates import Calendar, is_date
+from eca_core.tables.cells.numbers import Numbers, possible_readings, read_numbers
+from eca_core.tables.cells.text import UNSAVED_FORMULA, Cells, Notation
+from eca_core.tables.cells.values import QUANTITY, are_quantities
+from eca_core.tables.messages import name_some
 from eca_core.tables.origin import Origin
 
-# Digits with the marks of numbers, money and shares: a quantity, however it is spelled.
-_QUANTITY = re.compile(r"[-+−($€£¥<>\s]*[.,]?\d[\d.,/'’\s]*([eE][-+]?\d+)?[-%$€£¥)\s]*")
-# Fewer whole numbers than this, beside words, are categories, as in 0, 1, 2 and "3 or more".
-_FEWEST_QUANTITIES = 10
-_MOST_EXAMINED, _MOST_PADDED = 100, 10
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_SCREENING_ROWS, _MOST_EXAMINED, _MOST_PADDED = 10, 100, 10
 
 
 class UnclearColumn(ValueError):
@@ -31,17 +27,17 @@ class UnclearColumn(ValueError):
 
 
 @dataclass(frozen=True)
-class _Column:
+class _Words:
     """A column that is not all numbers. `cells` are null where they are missing."""
 
     name: str
     cells: pa.Array
     rows: pd.Index
-    layout: Layout
+    notation: Notation
 
     def place_of(self, row: int) -> str:
         label = self.rows[[row]].tolist()[0]
-        if self.layout.samples_in_columns:
+        if self.notation.samples_in_columns:
             return f"row {self.name!r}, column {label!r}"
         return f"column {self.name!r}, row {label!r}"
 
@@ -50,31 +46,38 @@ class _Column:
         return UnclearColumn(f"{name_some([text])} in {self.place_of(row)} {problem}")
 
 
-def read_values(
-    cells: Cells, names: Sequence[str], rows: pd.Index, layout: Layout, expected: Expected
+def parse_columns(
+    cells: Cells,
+    names: Sequence[str],
+    rows: pd.Index,
+    notation: Notation,
+    usual: Origin,
+    stays_text: Callable[[str], bool],
+    wanted: Collection[str],
 ) -> tuple[pd.DataFrame, Origin]:
     """The cells as numbers, Booleans, dates or text, and the spellings that were found.
 
-    In a column that is expected to be text, only an empty cell is missing.
+    In a column that `stays_text`, only an empty cell is missing. The `wanted` columns are those
+    that the user or a model names. The `usual` spellings settle what the cells leave open.
     """
-    is_text = np.array([expected.is_text(name) for name in names], dtype=bool)
+    is_text = np.array([stays_text(name) for name in names], dtype=bool)
     typed = np.flatnonzero(~is_text)
-    numbers = read_numbers(cells.take(np.arange(len(rows)), typed), layout, expected.usual)
+    numbers = read_numbers(cells.take(np.arange(len(rows)), typed), notation, usual)
     is_numeric = ~numbers.is_other.any(axis=0)
     for position in _padded_codes(cells, typed, numbers):
-        is_text[position] = names[position] not in expected.names
+        is_text[position] = names[position] not in wanted
     is_numeric &= ~is_text[typed]
     numeric = typed[is_numeric]
     others = np.setdiff1d(np.arange(len(names)), numeric)
 
     values: dict[int, Any] = {}
-    dated: dict[int, _Column] = {}
+    dated: dict[int, _Words] = {}
     for position, text in zip(others.tolist(), cells.columns(others), strict=True):
-        marks = pa.array([""] if is_text[position] else layout.missing_marks, text.type)
-        column = _Column(names[position], _with_nulls(text, marks), rows, layout)
+        marks = pa.array([""] if is_text[position] else notation.missing_marks, text.type)
+        column = _Words(names[position], _with_nulls(text, marks), rows, notation)
         distinct = column.cells.drop_null().unique().to_pylist()
         # Text that nobody asked for, such as a sample sheet's notes, need not have a value.
-        if UNSAVED_FORMULA in distinct and (not is_text[position] or column.name in expected.names):
+        if UNSAVED_FORMULA in distinct and (not is_text[position] or column.name in wanted):
             _refuse_unsaved_formula(column)
         if is_text[position]:
             values[position] = column.cells.to_pandas()
@@ -83,7 +86,7 @@ def read_values(
         else:
             values[position] = _read_words(column, distinct, numbers, typed.searchsorted(position))
     dates = {c.name: c.cells.drop_null().unique().to_pylist() for c in dated.values()}
-    calendar = Calendar.find(dates, layout, expected.usual)
+    calendar = Calendar.find(dates, notation, usual)
     values |= {position: _read_dates(column, calendar) for position, column in dated.items()}
 
     block = numbers.values if is_numeric.all() else numbers.values[:, is_numeric]
@@ -99,9 +102,20 @@ def read_values(
     )
 
 
+def parse_labels(labels: pd.Series, notation: Notation, usual: Origin) -> pd.Series:
+    """Whole numbers if they are written back in the same way, amounts if any has a fraction."""
+    text = labels.map(str, na_action="ignore").astype(object).fillna("")
+    if all(map(_WHOLE.fullmatch, text.unique())):
+        return text.astype(np.int64)
+    numbers = read_numbers(Cells.of(text.to_numpy()[:, None].tolist()), notation, usual)
+    if not numbers.is_other.any() and (numbers.values % 1 > 0).any():
+        return pd.Series(numbers.values[:, 0], labels.index)
+    return labels.astype(object).map(str, na_action="ignore")
+
+
 def _padded_codes(cells: Cells, positions: np.ndarray, numbers: Numbers) -> list[int]:
     """The columns of codes such as 007, which are text. Many of them are an instrument's output."""
-    top = numbers.values[:_FEWEST_QUANTITIES]
+    top = numbers.values[:_SCREENING_ROWS]
     is_whole = ~((np.floor(top) < top).any(axis=0) | numbers.is_other.any(axis=0))
     whole = positions[is_whole][:_MOST_EXAMINED]
     padded = [
@@ -119,7 +133,7 @@ def _with_nulls(text: pa.Array, marks: pa.Array) -> pa.Array:
     return text.take(pa.array(np.arange(len(text)), mask=is_missing))
 
 
-def _refuse_unsaved_formula(column: _Column) -> NoReturn:
+def _refuse_unsaved_formula(column: _Words) -> NoReturn:
     place = column.place_of(pc.index(column.cells, UNSAVED_FORMULA).as_py())
     raise ValueError(
         f"the formula in {place} has no stored value, since no spreadsheet program has computed "
@@ -132,7 +146,7 @@ def _are_dates(distinct: list[str]) -> bool:
     return any(map(is_date, distinct[:20])) and 3 * sum(map(is_date, distinct)) >= 2 * len(distinct)
 
 
-def _read_dates(column: _Column, calendar: Calendar) -> pd.Series:
+def _read_dates(column: _Words, calendar: Calendar) -> pd.Series:
     codes, distinct = pd.factorize(column.cells.to_pandas())
     dates = calendar.read(column.name, [text if is_date(text) else "" for text in distinct])
     if dates.hasnans:
@@ -142,23 +156,16 @@ def _read_dates(column: _Column, calendar: Calendar) -> pd.Series:
     return pd.Series(dates.array.take(codes, allow_fill=True))
 
 
-def _read_words(column: _Column, distinct: list[str], numbers: Numbers, position: Any) -> pd.Series:
+def _read_words(column: _Words, distinct: list[str], numbers: Numbers, position: Any) -> pd.Series:
     if {text.lower() for text in distinct} <= {"true", "false"}:
         return pc.equal(pc.utf8_lower(column.cells), "true").to_pandas().astype("boolean")
-    if _are_quantities(distinct):
+    if are_quantities(distinct):
         text = column.cells[int(numbers.is_other[:, position].argmax())].as_py()
         raise column.unclear(text, f"is no plain number. {_advise(text, column)}")
     return column.cells.to_pandas()
 
 
-def _are_quantities(distinct: list[str]) -> bool:
-    quantities = [text for text in distinct if _QUANTITY.fullmatch(text)]
-    words = len(distinct) - len(quantities)
-    are_codes = len(quantities) < _FEWEST_QUANTITIES and all(map(str.isdigit, quantities))
-    return not words or (len(quantities) >= 2 * words and not are_codes)
-
-
-def _advise(text: str, column: _Column) -> str:
+def _advise(text: str, column: _Words) -> str:
     readings = possible_readings(text)
     if len(set(readings.values())) == 2:
         grouping = "," if "," in text else "."
@@ -169,9 +176,9 @@ def _advise(text: str, column: _Column) -> str:
         )
     if readings and not text.isdigit():
         return f"It needs --decimal {next(iter(readings))!r}, which must then suit all numbers."
-    if _QUANTITY.fullmatch(unicodedata.normalize("NFKC", text)) and not readings:
+    if QUANTITY.fullmatch(unicodedata.normalize("NFKC", text)) and not readings:
         return "Save the numbers without units or formatting."
-    is_wide = column.layout.samples_in_columns
+    is_wide = column.notation.samples_in_columns
     return (
         f"If it marks a missing value, pass --missing {name_some([text])}; if it belongs to no "
         f"sample, {'name that column in --ignore' if is_wide else 'remove that row'}."

@@ -9,7 +9,7 @@ from typing import Self
 
 import pandas as pd
 
-from eca_core.reading.layout import Layout
+from eca_core.tables.cells.text import Notation
 from eca_core.tables.origin import Origin
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
@@ -39,11 +39,11 @@ def is_date(text: str) -> bool:
     return bool(_DATE.fullmatch(text))
 
 
-def _find_order(dates: Iterable[str], layout: Layout, usual: Origin) -> str | None:
+def _find_order(dates: Iterable[str], notation: Notation, usual: Origin) -> str | None:
     """Whether the day or the month comes first: "dmy", "mdy", or None if no date depends on it."""
     found = [match for text in dates if (match := _DAY_AND_MONTH.search(text))]
-    if layout.date_order or not found:
-        return layout.date_order
+    if notation.date_order or not found:
+        return notation.date_order
     for match in found:
         if max(int(match[1]), int(match[3])) > 12:
             return "dmy" if int(match[1]) > 12 else "mdy"
@@ -75,9 +75,9 @@ class Calendar:
     first_years: dict[str, int] | None
 
     @classmethod
-    def find(cls, columns: Mapping[str, list[str]], layout: Layout, usual: Origin) -> Self:
+    def find(cls, columns: Mapping[str, list[str]], notation: Notation, usual: Origin) -> Self:
         """From the distinct cells of each column of dates."""
-        order = _find_order(chain(*columns.values()), layout, usual)
+        order = _find_order(chain(*columns.values()), notation, usual)
         # Every table of text that is read records these two.
         if {"date_order", "samples_in_columns"} <= usual.keys() and usual.get(
             "first_years"

@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from eca_core.numerics import Floats
-from eca_core.reading.cells import Cells, as_text_array
-from eca_core.reading.layout import Layout
-from eca_core.tables.origin import Origin, missing_numbers
+from eca_core.tables.cells.missing import missing_numbers
+from eca_core.tables.cells.text import Cells, Notation, as_text_array
+from eca_core.tables.origin import Origin
 
 _OTHER_MARK = {".": ",", ",": "."}
 _OTHER_GROUPING = r"'’\p{Zs}"
@@ -38,18 +38,18 @@ class Numbers(NamedTuple):
     thousands: str | None
 
 
-def read_numbers(cells: Cells, layout: Layout, usual: Origin) -> Numbers:
+def read_numbers(cells: Cells, notation: Notation, usual: Origin) -> Numbers:
     """Read all cells with one decimal mark: the user's, or else that which most of them need."""
-    is_missing = cells.are_in(layout.missing_marks)
+    is_missing = cells.are_in(notation.missing_marks)
     written = ~is_missing & ~cells.is_stored_number
     has_comma = cells.contain(",") & written
-    decimal = layout.decimal or _OTHER_MARK.get(layout.thousands or "")
+    decimal = notation.decimal or _OTHER_MARK.get(notation.thousands or "")
     if decimal is None:
-        decimal, is_number = _find_decimal(cells, written, has_comma, layout, usual)
+        decimal, is_number = _find_decimal(cells, written, has_comma, notation, usual)
     else:
-        is_number = cells.match(_pattern(decimal, layout.thousands), written)
+        is_number = cells.match(_pattern(decimal, notation.thousands), written)
 
-    thousands = layout.thousands
+    thousands = notation.thousands
     if thousands is None and (decimal == "," or (has_comma & is_number).any()):
         has = {",": has_comma, ".": cells.contain(".")}
         is_grouped = has[_OTHER_MARK[decimal]] & is_number
@@ -60,16 +60,19 @@ def read_numbers(cells: Cells, layout: Layout, usual: Origin) -> Numbers:
     values[is_number] = _cast(cells.where(is_number), decimal, thousands)
     if (stored := cells.is_stored_number & ~is_missing).any():
         values[stored] = _cast(cells.where(stored), ".", None)
-    if decimal == "." and not (layout.decimal or thousands):
-        is_number &= ~_may_be_thousands(cells, values, is_number, layout.samples_in_columns)
-    if layout.missing:
-        values[np.isin(values, missing_numbers(layout.missing))] = np.nan
+    if decimal == "." and not (notation.decimal or thousands):
+        is_number &= ~_may_be_thousands(cells, values, is_number, notation.samples_in_columns)
+    if notation.missing:
+        values[np.isin(values, missing_numbers(notation.missing))] = np.nan
     return Numbers(values, is_missing, written & ~is_number, decimal, thousands)
 
 
-def find_numbers(cells: Cells) -> np.ndarray:
-    """Which cells are numbers with either decimal mark."""
-    return cells.match(f"{_pattern('.')}|{_pattern(',')}", np.ones(cells.shape, dtype=bool))
+def find_words(cells: Cells, notation: Notation) -> np.ndarray:
+    """The columns that mostly have words in the rows where others have numbers."""
+    is_number = cells.match(f"{_pattern('.')}|{_pattern(',')}", np.ones(cells.shape, dtype=bool))
+    is_word = ~is_number & ~cells.are_in(notation.missing_marks)
+    measured = is_number[:, 1:].any(axis=1)
+    return is_word[measured].sum(axis=0) > is_number[measured].sum(axis=0)
 
 
 def possible_readings(text: str) -> dict[str, float]:
@@ -90,10 +93,10 @@ def _pattern(decimal: str, thousands: str | None = None) -> str:
 
 
 def _find_decimal(
-    cells: Cells, written: np.ndarray, has_comma: np.ndarray, layout: Layout, usual: Origin
+    cells: Cells, written: np.ndarray, has_comma: np.ndarray, notation: Notation, usual: Origin
 ) -> tuple[str, np.ndarray]:
     """The decimal mark, and the cells that are numbers with it."""
-    point, comma = (_pattern(decimal, layout.thousands) for decimal in ".,")
+    point, comma = (_pattern(decimal, notation.thousands) for decimal in ".,")
     with_comma = cells.match(comma, has_comma)
     if not with_comma.any() and usual.get("thousands") != ".":
         return ".", cells.match(point, written)
@@ -144,9 +147,9 @@ def _cast(text: pa.Array, decimal: str, thousands: str | None) -> Floats:
         text = pc.replace_substring(text, thousands, "")
     if decimal == "," and len(text):
         # Ten times as fast as `replace_substring`, since no cell changes its length.
-        *layout, characters = text.buffers()
+        *offsets, characters = text.buffers()
         points = pa.py_buffer(characters.to_pybytes().replace(b",", b"."))
-        text = pa.Array.from_buffers(text.type, len(text), [*layout, points], offset=text.offset)
+        text = pa.Array.from_buffers(text.type, len(text), [*offsets, points], offset=text.offset)
     try:
         return pc.cast(text, pa.float64()).to_numpy()
     except pa.ArrowInvalid:  # Few files need these slower replacements.

@@ -3,6 +3,7 @@
 The meaning of a cell never depends on the other rows, so any subset of rows is read alike.
 """
 
+import math
 import re
 import unicodedata
 from collections.abc import Collection
@@ -17,6 +18,10 @@ import pandas as pd
 from eca_core.tables.limits import MAX_CATEGORIES
 
 _STARTS_AS_NUMBER = re.compile(r"\W*\d")
+_NUMBER = re.compile(r"[-+−]?([.,]?\d[\d.,'’\s]*(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
+# Digits with the marks of numbers, money and shares: a quantity, however it is spelled.
+QUANTITY = re.compile(r"[-+−($€£¥<>\s]*[.,]?\d[\d.,/'’\s]*([eE][-+]?\d+)?[-%$€£¥)\s]*")
+# Fewer whole numbers than this, beside words, are categories, as in 0, 1, 2 and "3 or more".
 _FEWEST_QUANTITIES = 10
 
 
@@ -30,6 +35,22 @@ def as_number(value: Any) -> float | None:
         except ValueError:
             return None
     return float(value) if isinstance(value, Real | Decimal | np.bool_) else None
+
+
+def as_either_number(text: str) -> float | None:
+    """The number in a name or a flag, which may have either decimal mark, or None."""
+    return as_number(text.replace(",", ".").replace("−", "-"))
+
+
+def as_position(text: str) -> float | None:
+    """The point on an axis that a name gives, such as a wavelength, or None."""
+    number = as_either_number(text)
+    return number if number is not None and math.isfinite(number) else None
+
+
+def is_number(text: str) -> bool:
+    """Whether text looks like a number, in any country's spelling."""
+    return bool(_NUMBER.fullmatch(text))
 
 
 def as_seconds(value: Any) -> float | None:
@@ -81,6 +102,14 @@ def are_categories(values: Collection[Any]) -> bool:
     if all(isinstance(value, str) and value.isdigit() for value in values):
         return 0 < len(set(values)) <= MAX_CATEGORIES or any(map(_is_padded, values))
     return not (are_numbers(values) or are_times(values) or stray_words(values))
+
+
+def are_quantities(distinct: list[str]) -> bool:
+    """Whether a file's column, which is not all plain numbers, is meant to be."""
+    quantities = [text for text in distinct if QUANTITY.fullmatch(text)]
+    words = len(distinct) - len(quantities)
+    are_codes = len(quantities) < _FEWEST_QUANTITIES and all(map(str.isdigit, quantities))
+    return not words or (len(quantities) >= 2 * words and not are_codes)
 
 
 def stray_words(values: Collection[Any]) -> list[Any]:
