@@ -1,19 +1,21 @@
 """From a file or a folder to a DataFrame with a row for each sample.
 
-`sources` gives each file to the plugin that knows its format, and any other to the general reader
-in `files`.
+The flow has five steps, and `table` and the command line run them all:
 
-Libraries do what any program needs: CleverCSV finds the separator, the `csv` module and pandas give
-the cells, Arrow turns them into numbers and pandas into dates. Our part is to find the table among
-a file's rows, from the names that it must hold.
+1. `sources` takes a lone file, or gives a folder to `folders`.
+2. `choice` finds the plugin that knows a file. Any other file is for the `general` reader.
+3. The reader gives a table. For text, `grids` finds it in the file, `selection` cuts out the
+   samples and their columns, and `tables.cells` parses them. `measured` takes a plugin's table.
+4. `sheets` joins the sample sheet.
+5. `samples` gives the columns their roles, and `new_rows` does so for a fitted model.
 """
 
-from eca_core.reading.files import Reading
 from eca_core.reading.layout import Layout
 from eca_core.reading.new_rows import read_for_model
+from eca_core.reading.result import Reading, row_names
 from eca_core.reading.samples import Roles, read_samples
 from eca_core.reading.table import read_table
-from eca_core.reading.text_files import TextReader
+from eca_core.reading.text_reader import TextReader
 
 __all__ = [
     "Layout",
@@ -23,4 +25,5 @@ __all__ = [
     "read_for_model",
     "read_samples",
     "read_table",
+    "row_names",
 ]

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from eca_core.numerics import Floats
+from eca_core.reading.grids.rows import shape_of
 from eca_core.reading.layout import Expected, Layout, find_column
-from eca_core.reading.rows import shape_of
 from eca_core.tables.cells import as_position, is_number
 from eca_core.tables.names import match_names
 
-Column = Callable[[int], list[str]]
+ColumnText = Callable[[int], list[str]]
 
 NO_NAMES = "no column names its features. Add one, or pass --feature-names."
 
@@ -29,7 +29,7 @@ _MOSTLY = 0.8
 
 
 def find_naming_column(
-    header: list[str], column: Column, layout: Layout, expected: Expected, first: int = 0
+    header: list[str], column: ColumnText, layout: Layout, expected: Expected, first: int = 0
 ) -> int:
     """The user's choice, the model's, or else the `first` column if it can name the features."""
     if layout.feature_names is not None:
@@ -51,7 +51,7 @@ def find_naming_column(
     return first if found is None else found
 
 
-def _find_names(width: int, column: Column, distinct: float) -> int | None:
+def _find_names(width: int, column: ColumnText, distinct: float) -> int | None:
     """A column near either edge with words, of which this share is distinct."""
     edges = [*range(width)[:_COLUMNS_TO_JUDGE], *range(width)[-_COLUMNS_TO_JUDGE:]]
     for position in dict.fromkeys(edges):
@@ -78,7 +78,7 @@ def named_as_annotations(header: list[str], expected: Expected) -> np.ndarray:
 
 
 def unlike_samples(
-    header: list[str], column: Column, samples: Sequence[int], unlisted: Sequence[int]
+    header: list[str], column: ColumnText, samples: Sequence[int], unlisted: Sequence[int]
 ) -> list[str]:
     """Those columns outside the sample sheet that are annotations, and no unlabelled samples.
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -30,15 +30,8 @@ _LOGARITHMS = {"transmittance": "absorbance", "reflectance": "log(1/R)"}
 _RATIOS = {*_LOGARITHMS, *_LOGARITHMS.values(), "Kubelka-Munk"}
 
 
-class Placed(NamedTuple):
-    """Rows on a scale, and what was done to them, in words such as "interpolated"."""
-
-    values: Floats
-    changes: list[str]
-
-
 @dataclass(frozen=True, eq=False)
-class Scale:
+class SpectralScale:
     """The axis, unit and quantity that spectra are to have. What is None is not known."""
 
     axis: Floats
@@ -62,8 +55,11 @@ class Scale:
         slack = _steps(self.axis) / 100
         return (self.axis >= axis.min() - slack) & (self.axis <= axis.max() + slack)
 
-    def place(self, found: Measurements, needed: np.ndarray) -> Placed:
-        """The values at the `needed` points. A ValueError says why a spectrum has none."""
+    def place(self, found: Measurements, needed: np.ndarray) -> tuple[Floats, list[str]]:
+        """The values at the `needed` points, and what was done to them, such as "interpolated".
+
+        A ValueError says why a spectrum has none.
+        """
         axis, values = self._axis_of(found), self._values_of(found)
         changes = [
             f"converted from {given} to {wanted}"
@@ -71,11 +67,11 @@ class Scale:
             if given and wanted and given != wanted
         ]
         if np.array_equal(axis, self.axis):
-            return Placed(values if needed.all() else values[:, needed], changes)
+            return values if needed.all() else values[:, needed], changes
         if (nearest := same_points(self.axis, axis, needed)) is not None:
-            return Placed(values[:, nearest], changes)
+            return values[:, nearest], changes
         values = _interpolate(axis, values, self.axis[needed], _steps(self.axis)[needed])
-        return Placed(values, [*changes, "interpolated from another axis"])
+        return values, [*changes, "interpolated from another axis"]
 
     def _axis_of(self, found: Measurements) -> Floats:
         axis = np.asarray(found.axis, dtype=float)
@@ -110,7 +106,7 @@ def onto_model_axis(found: Measurements, expected: Expected) -> Measurements:
 
     A plain table whose numbered columns are no signal on another axis is returned as it is.
     """
-    scale, features = Scale.of_model(expected), set(expected.features or ())
+    scale, features = SpectralScale.of_model(expected), set(expected.features or ())
     axis, names = np.asarray(found.axis, dtype=float), scale.names or ()
     needed = np.array([name in features for name in names], dtype=bool)
     is_same = same_points(scale.axis, axis, needed) is not None

@@ -9,9 +9,8 @@ from sklearn.base import clone
 
 from eca_core.arguments import in_one_line, suggest
 from eca_core.interfaces import Measurements, Reader
-from eca_core.reading.layout import Expected, Layout, Request
-from eca_core.reading.text import first_bytes
-from eca_core.reading.text_files import TextFiles, TextReader
+from eca_core.reading.layout import ReaderRequest
+from eca_core.reading.text_reader import TextFile, TextReader
 from eca_core.registry import PluginInfo, get_plugin, identify
 from eca_core.registry.catalog import offers, require
 from eca_core.registry.discovery import BUNDLED
@@ -20,7 +19,7 @@ from eca_core.tables import warn_of_data
 from eca_core.tables.origin import GENERAL
 
 
-class Chosen(NamedTuple):
+class ChosenReader(NamedTuple):
     """A reader with its settings, and the name by which a model finds it again."""
 
     name: str
@@ -42,32 +41,28 @@ class Chosen(NamedTuple):
         return found
 
 
-def choose_reader(
-    path: Path,
-    layout: Layout,
-    expected: Expected,
-    *,
-    in_folder: bool = False,
-    files: TextFiles | None = None,
-) -> Chosen | None:
+def first_bytes(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(4096)
+
+
+def choose_reader(file: TextFile, *, in_folder: bool = False) -> ChosenReader | None:
     """The reader that the user names, or else the first that knows the file, the model's foremost.
 
-    None stands for the general reader. `files` keeps what was read of the file to find that out.
+    None stands for the general reader.
     """
-    request, usual = layout.reader, expected.usual
-    # In a folder, the sample sheet names the files, and not the columns of each.
-    files = files or TextFiles(layout, replace(expected, samples=None, ignore=()))
+    path, request, usual = file.path, file.layout.reader, file.expected.usual
     if request.name is None and usual.get("reader_was_named") and usual["reader"] != GENERAL:
         request = replace(request, name=usual["reader"])
 
-    def set_up(name: str, reader: Reader, settings: Mapping[str, Any]) -> Chosen:
+    def set_up(name: str, reader: Reader, settings: Mapping[str, Any]) -> ChosenReader:
         remembered = usual.get("settings", {}) if name == usual.get("reader") else {}
         for key in settings.keys() - (known := reader.get_params()).keys():
             raise ValueError(f"The reader {name} has no setting {key!r}. {suggest(key, known)}")
         reader.set_params(**{**remembered, **settings})
         if isinstance(reader, TextReader):
-            reader.files = files
-        return Chosen(name, reader)
+            reader.file = file
+        return ChosenReader(name, reader)
 
     if request.name not in (None, GENERAL):
         return set_up(*_named(request))
@@ -82,7 +77,7 @@ def choose_reader(
     return None
 
 
-def _named(request: Request) -> tuple[str, Reader, Mapping[str, Any]]:
+def _named(request: ReaderRequest) -> tuple[str, Reader, Mapping[str, Any]]:
     if isinstance(request.name, Reader):
         info = identify(type(request.name))
         name = info.label if info else type(request.name).__name__
@@ -109,7 +104,7 @@ def _candidates(remembered: str | None, also_tentative: bool) -> Iterator[Plugin
             yield info
 
 
-def _knows(chosen: Chosen, path: Path, head: bytes) -> bool:
+def _knows(chosen: ChosenReader, path: Path, head: bytes) -> bool:
     try:
         return chosen.reader.knows(path, head)
     except Exception:  # A reader that stumbles over a foreign file must not keep others from it.

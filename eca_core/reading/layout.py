@@ -15,7 +15,7 @@ from eca_core.tables.origin import Origin
 
 
 @dataclass(frozen=True)
-class Request:
+class ReaderRequest:
     """The reader and the settings that the user asks for, and how a folder is to be read."""
 
     name: str | Reader | None = None
@@ -45,7 +45,7 @@ class Layout(Notation):
     feature_names: str | None = None
     flags: str = "--"
     taken_sheet: str | None = None
-    reader: Request = field(default_factory=Request)
+    reader: ReaderRequest = field(default_factory=ReaderRequest)
 
     def __post_init__(self) -> None:
         if self.header_row is not None:

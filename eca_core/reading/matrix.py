@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,19 +11,15 @@ import pandas as pd
 
 from eca_core.interfaces import Measurements
 from eca_core.reading.annotations import NO_NAMES, find_naming_column
-from eca_core.reading.files import describe_spelling, find_words
-from eca_core.reading.grid import Grid
+from eca_core.reading.general import describe_spelling, parse_cutout
+from eca_core.reading.grids.grid import CellGrid
 from eca_core.reading.layout import Expected
 from eca_core.reading.selection import (
-    ROW_NAMES,
-    Selection,
-    choose_samples,
-    feature_names,
-    select_columns,
+    select_from_columns,
 )
 from eca_core.reading.totals import without_totals
 from eca_core.tables import as_category
-from eca_core.tables.cells.parsing import parse_columns
+from eca_core.tables.cells.numbers import find_words
 from eca_core.tables.cells.text import as_text_array
 from eca_core.tables.names import match_ids, match_names
 from eca_core.tables.origin import Origin, with_origin
@@ -42,7 +39,7 @@ class Matrix:
     """
 
     path: Path
-    _grid: Grid
+    _grid: CellGrid
     _expected: Expected
 
     @property
@@ -123,7 +120,6 @@ class Matrix:
             raise ValueError("it has no rows of measurements.")
         body = cells.take(rows, np.arange(len(self.header)))
         naming = find_naming_column(self.header, body.column, layout, self._expected, named_by)
-        labels = feature_names(self.path, body.column(naming))
 
         is_candidate = np.array([bool(name) for name in self.header])
         if samples is not None:
@@ -133,44 +129,35 @@ class Matrix:
         ids = self._ids(is_candidate, aliases)
         if self.count_listed([ids[naming]]):
             raise ValueError(NO_NAMES)
-        positions, annotations = choose_samples(
-            self.path, ids, is_candidate, body.column, lambda: find_words(body, layout), expected
-        )
 
-        is_kept, dropped = np.ones(len(rows), dtype=bool), {}
+        labels, is_kept, dropped = body.column(naming), np.ones(len(rows), dtype=bool), {}
         for kind, flags in (left_out or {}).items():
             found = np.flatnonzero(np.asarray(flags, dtype=bool)[rows] & is_kept)
             is_kept[found], dropped[kind] = False, [labels[row] for row in found]
         others = np.setdiff1d(np.flatnonzero(~is_candidate), [naming])
         dropped["annotations"] = [self.header[at] for at in others if self.header[at]]
 
-        kept, described = np.flatnonzero(is_kept), self.column(0)[:metadata_rows]
-        ignorable = [*self.header, *ids, *labels, *described]
-        columns, names, repeated = select_columns([labels[at] for at in kept], expected, ignorable)
-        index = pd.Index([ids[position] for position in positions], name=ROW_NAMES)
-        chosen = Selection(positions, index, kept[columns], names, Origin())
-        chosen = without_totals(self.path, body, chosen, layout)
-        values = body.take(chosen.columns, chosen.samples, transpose=True)
-        table, origin = parse_columns(
-            values,
-            chosen.names,
-            chosen.row_labels,
-            layout,
-            expected.usual,
-            expected.is_text,
-            expected.names,
+        described = self.column(named_by)[:metadata_rows]
+        words, kept = partial(find_words, body, layout), np.flatnonzero(is_kept)
+        chosen = select_from_columns(
+            self.path,
+            ids,
+            body.column,
+            words,
+            expected,
+            naming,
+            is_candidate,
+            kept,
+            [*self.header, *described],
         )
+        chosen = without_totals(self.path, body, chosen, layout)
+        table, origin = parse_cutout(body, chosen, layout, expected)
         origin |= Origin(
-            samples_in_columns=True,
-            feature_names=self.header[naming] if naming else None,
-            annotations=annotations,
-            repeated=repeated,
+            samples_in_columns=True, feature_names=self.header[naming] if naming else None
         )
         if metadata_rows:
-            text = np.array([self.row(row) for row in range(metadata_rows)], object).T[
-                chosen.samples
-            ]
-            metadata = pd.DataFrame(text, table.index, described)
+            text = np.array([self.row(row) for row in range(metadata_rows)], object)
+            metadata = pd.DataFrame(text.T[chosen.samples], table.index, described)
             facts["metadata"] = metadata.mask(metadata.isin(missing))
         notes = [*self._grid.notes, *describe_spelling(origin), *facts.pop("notes", ())]
         return Measurements(with_origin(table, origin), left_out=dropped, notes=notes, **facts)

@@ -7,20 +7,20 @@ import pandas as pd
 
 from eca_core.interfaces import Measurements
 from eca_core.reading.axes import onto_model_axis
-from eca_core.reading.choice import Chosen
-from eca_core.reading.files import Reading
+from eca_core.reading.choice import ChosenReader
 from eca_core.reading.layout import Expected, Layout
-from eca_core.reading.selection import ROW_NAMES, select_columns
+from eca_core.reading.result import ROW_NAMES, Reading
+from eca_core.reading.selection import with_expected_columns
 from eca_core.tables import check_size, distinct_names, name_some, warn_of_data
 from eca_core.tables.cells import without_marked
 from eca_core.tables.cells.parsing import parse_columns
 from eca_core.tables.cells.text import Cells
-from eca_core.tables.names import match_names
+from eca_core.tables.names import match_names, repeated_names
 from eca_core.tables.origin import Origin, origin_of, with_groups, with_origin
 
 
 def as_reading(
-    path: Path, found: Measurements, chosen: Chosen, layout: Layout, expected: Expected
+    path: Path, found: Measurements, chosen: ChosenReader, layout: Layout, expected: Expected
 ) -> Reading:
     """The features, and those columns of the metadata that are expected by name."""
     if found.table.empty:
@@ -36,8 +36,8 @@ def as_reading(
 
     unused = [] if found.metadata is None else list(map(str, found.metadata.columns))
     ignorable = [*unused, *(name for names in found.left_out.values() for name in names)]
-    selected = select_columns(table.columns.tolist(), replace(expected, has_axis=False), ignorable)
-    table = table.iloc[:, selected.positions].set_axis(selected.names, axis="columns")
+    repeated = repeated_names(table.columns.tolist())
+    table = with_expected_columns(table, expected, ignorable)
     table = without_marked(table, layout.missing)
 
     origin |= Origin(
@@ -48,7 +48,7 @@ def as_reading(
         unit=found.unit,
         quantity=found.quantity,
         missing=list(layout.missing),
-        repeated=[*origin.get("repeated", ()), *selected.repeated],
+        repeated=[*origin.get("repeated", ()), *repeated],
         metadata=metadata.columns.tolist(),
     )
     if found.groups is not None:

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from sklearn.base import is_classifier
 
-from eca_core.reading.files import Reading
+from eca_core.reading.grids.rows import shape_of
 from eca_core.reading.layout import Expected, Layout, find_column
-from eca_core.reading.rows import shape_of
-from eca_core.reading.samples import Roles, assign_roles, sheet_spellings
+from eca_core.reading.result import Reading
+from eca_core.reading.samples import Roles, assign_roles
 from eca_core.reading.sheets import SampleSheet
-from eca_core.reading.sources import Paths, path_of, read_source
+from eca_core.reading.sources import Paths, read_source
 from eca_core.tables import ColumnStep, MatchColumns, name_some
 from eca_core.tables.cells import as_position
 from eca_core.tables.labels import find_label
@@ -34,34 +35,27 @@ def read_for_model(
     and the `covariates` as text. Those may come from the sample sheet `labels`.
     """
     columns: ColumnStep = model.columns_
-    usual, roles = columns.origin_, replace(roles, amounts=not hasattr(model, "classes_"))
+    usual = columns.origin_
     layout = replace(layout, missing=(*layout.missing, *usual.get("missing", ())))
-    path, expected = path_of(source), _with_structure(_expected(columns, roles), model)
+    expected = _with_structure(_expected(model, roles), model)
     covariates = [name for name in usual.get("covariates", ()) if name in (expected.features or ())]
     if labels is None:
         reading = _read_alone(source, layout, expected, covariates)
     else:
-        names = list(dict.fromkeys([*roles.named, *roles.covariates, *covariates]))
-        sheet = SampleSheet.read(
-            labels,
-            replace(labels_layout, missing=layout.missing),
-            names,
-            expected.is_text,
-            roles.id_column,
-            usual.get("sheet", Origin()) | sheet_spellings(layout),
-        )
+        both = replace(roles, covariates=(*roles.covariates, *covariates))
+        of_sheet = Expected(both.listed, expected.is_text, usual=usual.get("sheet", Origin()))
+        sheet = SampleSheet.read(labels, labels_layout, layout, of_sheet, roles.id_column)
         if features := expected.features:
             listed = set(covariates).intersection(sheet.cells.columns)
             expected = replace(expected, features=[name for name in features if name not in listed])
-        reading = read_source(source, *sheet.advise(path, layout, expected))
-        reading = sheet.join(reading, roles.joined(names))
+        reading, _ = sheet.join(sheet.read_table(source, layout, expected), both.joined)
     table = reading.table
     origin = origin_of(table) | Origin(for_model=True)
     if isinstance(columns, MatchColumns):
         # Our encoder takes an unseen "NA" for missing; the user's first step would not.
         words = table.filter(columns.text_)
         table[words.columns] = words.mask(words.isin(layout.missing_marks))
-    table = assign_model_roles(table, model, roles, layout, labels or path)
+    table = assign_model_roles(table, model, roles, layout, labels or reading.path)
     return reading._replace(table=with_origin(table, origin))
 
 
@@ -71,7 +65,7 @@ def assign_model_roles(
     """As `assign_roles`, but a label that the model knows is spelled and typed as it knows it."""
     for name in roles.covariates:
         find_column(name, table.columns, "this command", owner)
-    if roles.target is None or not hasattr(model, "classes_"):
+    if roles.target is None or not is_classifier(model):
         return assign_roles(table, replace(roles, amounts=True), layout, owner)
     written = table.iloc[:, find_column(roles.target, table.columns, "--target", owner)]
     table = assign_roles(
@@ -87,10 +81,10 @@ def assign_model_roles(
     return table
 
 
-def _expected(columns: ColumnStep, roles: Roles) -> Expected:
-    others = [*roles.named, *roles.covariates]
+def _expected(model: Any, roles: Roles) -> Expected:
+    columns, others = model.columns_, roles.listed
     ignore = [name for name in roles.ignore if name not in others]
-    text = {name for name in others if not (roles.amounts and name == roles.target)}
+    text = {name for name in others if name != roles.target or is_classifier(model)}
     shared = Expected(ignore=ignore, usual=columns.origin_, target=roles.target, for_model=True)
     if not columns.named_:
         return replace(shared, names=others, is_text=text.__contains__)

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from eca_core.reading.annotations import find_naming_column
 from eca_core.reading.layout import Expected, Layout
 from eca_core.reading.selection import select_from_columns, select_from_rows
 from eca_core.reading.totals import drop_totals
@@ -37,7 +38,8 @@ def read_parquet(path: Path, layout: Layout, expected: Expected) -> tuple[pd.Dat
         return is_text & ~is_text.all()
 
     if layout.samples_in_columns:
-        chosen = select_from_columns(path, header, column, find_annotations, layout, expected)
+        naming = find_naming_column(header, column, layout, expected)
+        chosen = select_from_columns(path, header, column, find_annotations, expected, naming)
         table = stored.iloc[chosen.columns, chosen.samples].T
     else:
         chosen = select_from_rows(header, np.arange(1, len(stored) + 1), column, expected)

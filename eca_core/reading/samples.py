@@ -1,13 +1,14 @@
 """A table whose columns have roles, joined to its sample sheet."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import cast
 
 import pandas as pd
 
-from eca_core.reading.files import Reading, row_names
 from eca_core.reading.layout import Expected, Layout, find_column
+from eca_core.reading.result import Reading, row_names
 from eca_core.reading.sheets import SampleSheet
 from eca_core.reading.sources import Paths, path_of, read_source
 from eca_core.tables import name_some, warn_of_data
@@ -44,9 +45,15 @@ class Roles:
         """The target, the group and the ID, as far as they are given."""
         return [name for name in (self.target, self.group, self.id_column) if name is not None]
 
-    def joined(self, names: list[str]) -> list[str]:
-        """Those of a sample sheet's `names` that the table gets: the ID only as the group."""
-        return [name for name in names if name != self.id_column or name == self.group]
+    @property
+    def listed(self) -> list[str]:
+        """The columns that a sample sheet may give."""
+        return list(dict.fromkeys([*self.named, *self.covariates]))
+
+    @property
+    def joined(self) -> list[str]:
+        """Those of them that the table gets: the ID only as the group."""
+        return [name for name in self.listed if name != self.id_column or name == self.group]
 
     def is_text(self, name: str) -> bool:
         if self.amounts and name == self.target:
@@ -72,13 +79,16 @@ def read_samples(
         target=roles.target,
     )
     if labels is None:
-        reading, unused = _read_table(source, layout, expected), None
+        with _offering_flags():
+            reading, unused = read_source(source, layout, expected), None
         if roles.id_column is not None and not has_ids_of_its_own(reading.table):
             find_column(roles.id_column, reading.table.columns, "--id", path)
     else:
-        reading, unused = _read_with_sheet(source, layout, expected, labels, labels_layout, roles)
+        listed = Expected(roles.listed, roles.is_text)
+        sheet = SampleSheet.read(labels, labels_layout, layout, listed, roles.id_column)
+        reading, unused = _read_with_sheet(source, layout, expected, sheet, roles)
     table, origin = reading.table, origin_of(reading.table) | Origin(id_column=roles.id_column)
-    offered = [*reading.metadata, *table.columns]
+    offered = [*reading.metadata, *table.columns.tolist()]
     for name in roles.covariates:
         find_column(name, offered, "--covariate or --always-use", path)
     if roles.target is not None and reading.metadata:
@@ -95,12 +105,6 @@ def read_samples(
         unused = unused.loc[:, [is_batch_name(name) for name in unused]]
         warn_of_batch_columns(unused, table[roles.target], table.get(roles.group))
     return reading._replace(table=with_origin(table, origin))
-
-
-def sheet_spellings(layout: Layout) -> Origin:
-    """The flags for the table's numbers and dates settle what a sample sheet leaves open."""
-    given = {name: getattr(layout, name) for name in ("decimal", "thousands", "date_order")}
-    return cast(Origin, {name: value for name, value in given.items() if value})
 
 
 def assign_roles(table: pd.DataFrame, roles: Roles, layout: Layout, owner: object) -> pd.DataFrame:
@@ -124,47 +128,40 @@ def assign_roles(table: pd.DataFrame, roles: Roles, layout: Layout, owner: objec
     return table
 
 
-def _read_table(source: Paths, layout: Layout, expected: Expected) -> Reading:
+def _read_with_sheet(
+    source: Paths, layout: Layout, expected: Expected, sheet: SampleSheet, roles: Roles
+) -> tuple[Reading, pd.DataFrame]:
+    """The joined table, and the columns of the sheet that were not joined."""
+    if roles.target is not None:
+        find_column(roles.target, sheet.cells.columns, "--target", sheet.path)
+    with _offering_flags():
+        reading = sheet.read_table(source, layout, expected)
+    covariates = [name for name in roles.listed if name in sheet.cells and name not in roles.named]
+    if replaced := [name for name in covariates if name in reading.table]:
+        warn_of_data(
+            f"Both files have these columns, and {sheet.path}'s are used: {name_some(replaced)}."
+        )
+    for name in set(roles.covariates) - {*sheet.cells.columns}:
+        columns, both = [*sheet.cells, *reading.table], f"{reading.path}, with {sheet.path},"
+        find_column(name, columns, "--covariate or --always-use", both)
+
+    reading, rows = sheet.join(reading, roles.joined)
+    if covariates:
+        origin = Origin(covariates=covariates, sheet=origin_of(sheet.cells))
+        with_origin(reading.table, origin_of(reading.table) | origin)
+    return reading, rows.drop(
+        columns=[*roles.listed, *reading.table.columns.tolist()], errors="ignore"
+    )
+
+
+@contextmanager
+def _offering_flags() -> Iterator[None]:
     try:
-        return read_source(source, layout, expected)
+        yield
     except UnclearColumn as error:
         raise ValueError(
             f"{error} If these are not quantities, see --categorical and --ignore."
         ) from error
-
-
-def _read_with_sheet(
-    source: Paths,
-    layout: Layout,
-    expected: Expected,
-    labels: Path,
-    labels_layout: Layout,
-    roles: Roles,
-) -> tuple[Reading, pd.DataFrame]:
-    """The joined table, and the columns of the sheet that were not joined."""
-    path, names = path_of(source), list(dict.fromkeys([*roles.named, *roles.covariates]))
-    labels_layout = replace(labels_layout, missing=layout.missing)
-    usual = sheet_spellings(layout)
-    sheet = SampleSheet.read(labels, labels_layout, names, roles.is_text, roles.id_column, usual)
-    if roles.target is not None:
-        find_column(roles.target, sheet.cells.columns, "--target", labels)
-    reading = _read_table(source, *sheet.advise(path, layout, expected))
-    covariates = [name for name in names if name in sheet.cells and name not in roles.named]
-    if replaced := [name for name in covariates if name in reading.table]:
-        warn_of_data(
-            f"Both files have these columns, and {labels}'s are used: {name_some(replaced)}."
-        )
-    for name in set(roles.covariates) - {*sheet.cells.columns}:
-        columns = [*sheet.cells.columns, *reading.table.columns]
-        find_column(name, columns, "--covariate or --always-use", f"{path}, with {labels},")
-
-    joined = sheet.join(reading, roles.joined(names))
-    table = joined.table
-    if covariates:
-        origin = Origin(covariates=covariates, sheet=origin_of(sheet.cells))
-        table = with_origin(table, origin_of(table) | origin)
-    unused = sheet.cells.columns.difference([*names, *table.columns], sort=False)
-    return joined._replace(table=table), sheet.rows_of(reading)[unused]
 
 
 def _warn_of_repeated_ids(ids: pd.Series | None) -> None:

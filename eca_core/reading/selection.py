@@ -1,6 +1,7 @@
 """Chooses which of a file's rows and columns are samples and features, before they are parsed."""
 
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,25 +10,23 @@ import pandas as pd
 
 from eca_core.numerics import Indices
 from eca_core.reading.annotations import (
-    Column,
+    ColumnText,
     are_row_numbers,
-    find_naming_column,
     named_as_annotations,
     unlike_samples,
 )
-from eca_core.reading.layout import Expected, Layout, find_column
+from eca_core.reading.layout import Expected, find_column
+from eca_core.reading.result import ROW_NAMES
 from eca_core.tables import as_category, distinct_names, name_some, warn_of_data
 from eca_core.tables.cells import as_position
 from eca_core.tables.names import match_ids, match_names, repeated_names, require_features
 from eca_core.tables.origin import Origin
 
-# The name of an index that holds the samples' names, and not their row numbers.
-ROW_NAMES = "id"
 # A table of counts that lacks more of the training file's features has other names for them.
 MOST_ABSENT = 0.5
 
 
-class Selection(NamedTuple):
+class Cutout(NamedTuple):
     """The positions of the samples and of their columns, with the labels for a DataFrame.
 
     With samples in columns, `samples` are positions in the file's header, and `columns` are rows.
@@ -41,65 +40,68 @@ class Selection(NamedTuple):
     origin: Origin
 
 
-class Columns(NamedTuple):
-    """The positions and names of the columns to keep, and the names that were repeated."""
-
-    positions: Indices
-    names: list[str]
-    repeated: list[str]
-
-
 def select_from_rows(
-    header: list[str], numbers: Indices, column: Column, expected: Expected
-) -> Selection:
+    header: list[str], numbers: Indices, column: ColumnText, expected: Expected
+) -> Cutout:
     """Samples are rows, with these `numbers`. An unnamed first `column` holds their names."""
     skipped = int(not header[0])
     index = pd.Index(column(0), name=ROW_NAMES) if skipped else pd.Index(numbers)
-    columns, names, repeated = select_columns(header[skipped:], expected, also_ignorable=())
-    origin = Origin(repeated=repeated, feature_names=None)
-    return Selection(np.arange(len(index)), index, columns + skipped, names, origin)
+    columns, names = select_columns(header[skipped:], expected)
+    origin = Origin(repeated=repeated_names(header[skipped:]), feature_names=None)
+    return Cutout(np.arange(len(index)), index, columns + skipped, names, origin)
 
 
 def select_from_columns(
     path: Path,
     header: list[str],
-    column: Column,
+    column: ColumnText,
     find_words: Callable[[], np.ndarray],
-    layout: Layout,
     expected: Expected,
-) -> Selection:
-    """Samples are columns: those that the sample sheet lists, or else all but the annotations."""
-    naming = find_naming_column(header, column, layout, expected)
-    candidates = np.array([bool(name) for name in header])
-    candidates[naming] = False
-    if naming and are_row_numbers(sorted(column(0), key=lambda cell: (len(cell), cell))):
-        candidates[0] = False
-    samples, annotations = choose_samples(path, header, candidates, column, find_words, expected)
-    columns, names, repeated = select_columns(
-        feature_names(path, column(naming)), expected, also_ignorable=header
-    )
-    origin = Origin(
-        repeated=repeated, feature_names=header[naming] if naming else None, annotations=annotations
-    )
-    index = pd.Index([header[position] for position in samples], name=ROW_NAMES)
-    return Selection(samples, index, columns, names, origin)
+    naming: int,
+    candidates: np.ndarray | None = None,
+    rows: Indices | None = None,
+    also_ignorable: Collection[str] = (),
+) -> Cutout:
+    """Samples are columns: those that the sample sheet lists, or else all but the annotations.
 
-
-def feature_names(path: Path, names: list[str]) -> list[str]:
-    """The same names, after a warning if they cannot identify the features."""
-    if are_row_numbers(names):
+    The column `naming` names the features. A format may tell which columns are `candidates` for
+    samples, and which `rows` are measurements.
+    """
+    if candidates is None:
+        candidates = np.array([bool(name) and at != naming for at, name in enumerate(header)])
+        if naming and are_row_numbers(sorted(column(0), key=lambda cell: (len(cell), cell))):
+            candidates[0] = False
+    samples, annotations = _choose_samples(path, header, candidates, column, find_words, expected)
+    if are_row_numbers(labels := column(naming)):
         warn_of_data(
             f"The features of {path} are named by row numbers alone, so they are matched by "
             "position. If another column names them, pass --feature-names COLUMN."
         )
-    return names
+    measured = labels if rows is None else [labels[row] for row in rows]
+    columns, names = select_columns(measured, expected, [*also_ignorable, *header, *labels])
+    origin = Origin(
+        repeated=repeated_names(measured),
+        feature_names=header[naming] if naming else None,
+        annotations=annotations,
+    )
+    index = pd.Index([header[position] for position in samples], name=ROW_NAMES)
+    return Cutout(samples, index, columns if rows is None else rows[columns], names, origin)
 
 
-def choose_samples(
+def with_expected_columns(
+    table: pd.DataFrame, expected: Expected, also_ignorable: Collection[str] = ()
+) -> pd.DataFrame:
+    """`select_columns` for a table that is parsed, and on the model's axis if it has one."""
+    labels, expected = table.columns.tolist(), replace(expected, has_axis=False)
+    positions, names = select_columns(labels, expected, also_ignorable)
+    return table.iloc[:, positions].set_axis(names, axis="columns")
+
+
+def _choose_samples(
     path: Path,
     header: list[str],
     candidates: np.ndarray,
-    column: Column,
+    column: ColumnText,
     find_words: Callable[[], np.ndarray],
     expected: Expected,
 ) -> tuple[Indices, list[str]]:
@@ -128,9 +130,9 @@ def choose_samples(
 
 
 def select_columns(
-    labels: list[str], expected: Expected, also_ignorable: Collection[str]
-) -> Columns:
-    """Those of the `labels` that are expected, in the expected spellings."""
+    labels: list[str], expected: Expected, also_ignorable: Collection[str] = ()
+) -> tuple[Indices, list[str]]:
+    """The positions of those `labels` that are expected, and their expected spellings."""
     names = distinct_names(labels)
     ignored = match_names(list(expected.ignore), names)
     for name in expected.ignore:
@@ -145,7 +147,7 @@ def select_columns(
         chosen = sorted(_needed(names, matches, expected.features, expected))
     for name, position in matches.items():
         names[position] = name
-    return Columns(kept[chosen], [names[position] for position in chosen], repeated_names(labels))
+    return kept[chosen], [names[position] for position in chosen]
 
 
 def _needed(

@@ -1,16 +1,17 @@
 """A sample sheet, and how its rows are joined to a table's by ID."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 import pandas as pd
 
-from eca_core.reading.files import Reading, naming_file, read_file, row_names
+from eca_core.reading.general import read_file
 from eca_core.reading.layout import Expected, Layout, find_column
-from eca_core.reading.selection import ROW_NAMES
+from eca_core.reading.result import ROW_NAMES, Reading, naming_file, row_names
+from eca_core.reading.sources import Paths, path_of, read_source
 from eca_core.tables import as_category, name_row, name_some, warn_of_data
 from eca_core.tables.names import match_ids
 from eca_core.tables.origin import Origin
@@ -30,13 +31,19 @@ class SampleSheet:
         cls,
         path: Path,
         layout: Layout,
-        names: Sequence[str],
-        is_text: Callable[[str], bool],
+        table_layout: Layout,
+        expected: Expected,
         id_column: str | None,
-        usual: Origin,
     ) -> Self:
-        """Read a sheet that may have the columns `names`. Any others are left as text."""
+        """Read a sheet that may have the expected columns. Any others are left as text.
+
+        The flags for the table's numbers and dates settle what the sheet leaves open.
+        """
+        flags = {key: getattr(table_layout, key) for key in ("decimal", "thousands", "date_order")}
+        usual = expected.usual | cast(Origin, {key: flag for key, flag in flags.items() if flag})
+        names, is_text = expected.names, expected.is_text
         expected = Expected(names, lambda name: name not in names or is_text(name), usual=usual)
+        layout = replace(layout, missing=table_layout.missing)
         with naming_file(path):
             reading = read_file(path, layout, expected)
         cells, worksheet = reading.table, reading.worksheet
@@ -49,53 +56,33 @@ class SampleSheet:
             raise ValueError(f"{path} lists these IDs more than once: {repeated}. Keep one row.")
         return cls(cells.set_axis(listed), path, worksheet, id_column)
 
-    def advise(self, path: Path, layout: Layout, expected: Expected) -> tuple[Layout, Expected]:
-        """What the sheet tells of the table in `path`, before that is read."""
-        taken = self.worksheet if path.samefile(self.path) else None
+    def read_table(self, source: Paths, layout: Layout, expected: Expected) -> Reading:
+        """The table that the sheet describes. Its IDs show where the samples are."""
+        taken = self.worksheet if path_of(source).samefile(self.path) else None
         samples = dict.fromkeys(self.cells.index)
         expected = replace(expected, samples=samples, not_data=[self.path])
-        return replace(layout, taken_sheet=taken), expected
+        return read_source(source, replace(layout, taken_sheet=taken), expected)
 
-    def join(self, reading: Reading, columns: Collection[str]) -> Reading:
-        """The samples that both files have, with these of the sheet's `columns` at the end.
+    def join(self, reading: Reading, columns: Collection[str]) -> tuple[Reading, pd.DataFrame]:
+        """The samples that both files have, with the sheet's `columns`, and its row for each.
 
-        They take the place of any of the table's columns that have the same names.
+        Those columns take the place of any of the table's that have the same names.
         """
-        table, (ids, keys) = reading.table, self._keys(reading)
+        table, notes = reading.table, reading.notes
+        ids = _ids(table, self.id_column, reading.path)
+        written = ids.tolist() if reading.keys is None else reading.keys
+        listed = match_ids(written, dict.fromkeys(self.cells.index))
+        keys = pd.Index([listed.get(key, key) for key in written], name=ROW_NAMES)
+        if reading.keys is None and (changed := ids != keys).any():
+            example = f"{ids[changed][0]!r} for {keys[changed][0]!r}"
+            ids, notes = keys, [*notes, f"{changed.sum():,} IDs that R changed, such as {example}"]
         known = self._match(keys, reading.path)
-        table = (table if known.all() else table[known]).set_axis(ids[known])
-        joined = self.rows_of(reading).loc[:, self.cells.columns.isin(columns)]
+        rows = self.cells.loc[keys[known]].set_axis(ids[known])
+        joined = rows.loc[:, rows.columns.isin(columns)]
+        table = (table if known.all() else table[known]).set_axis(rows.index)
         table = pd.concat([table.drop(columns=joined.columns, errors="ignore"), joined], axis=1)
         table.attrs = reading.table.attrs
-        return reading._replace(
-            table=table, notes=[*reading.notes, *self._describe_changes(reading)]
-        )
-
-    def rows_of(self, reading: Reading) -> pd.DataFrame:
-        """The sheet's row for each sample that both files have, under the sample's own ID."""
-        ids, keys = self._keys(reading)
-        known = keys.isin(self.cells.index)
-        return self.cells.loc[keys[known]].set_axis(ids[known])
-
-    def _keys(self, reading: Reading) -> tuple[pd.Index, pd.Index]:
-        """The ID of each of the table's rows, and what this sheet would call it."""
-        ids = _ids(reading.table, self.id_column, reading.path)
-        keys = ids.tolist() if reading.keys is None else reading.keys
-        listed = match_ids(keys, dict.fromkeys(self.cells.index))
-        spelled = pd.Index([listed.get(key, key) for key in keys], name=ROW_NAMES)
-        return spelled if reading.keys is None else ids, spelled
-
-    def _describe_changes(self, reading: Reading) -> list[str]:
-        """A note on the IDs that R has changed in one of the two files."""
-        ids = _ids(reading.table, self.id_column, reading.path)
-        changed = [
-            pair for pair in zip(ids, self._keys(reading)[0], strict=True) if len({*pair}) > 1
-        ]
-        if not changed:
-            return []
-        return [
-            f"{len(changed):,} IDs that R changed, such as {changed[0][0]!r} for {changed[0][1]!r}"
-        ]
+        return reading._replace(table=table, notes=notes), rows
 
     def _match(self, ids: pd.Index, path: Path) -> np.ndarray:
         """Which of the table's `ids` the sheet lists."""

@@ -12,12 +12,13 @@ import pandas as pd
 from eca_core.interfaces import Measurements
 from eca_core.reading.axes import onto_model_axis
 from eca_core.reading.choice import choose_reader
-from eca_core.reading.files import Reading, naming_file, read_file
-from eca_core.reading.folders import read_folder
+from eca_core.reading.folders.files import read_folder
+from eca_core.reading.general import read_file
 from eca_core.reading.layout import Expected, Layout
 from eca_core.reading.measured import as_reading, names_of
-from eca_core.reading.selection import select_columns
-from eca_core.reading.text_files import TextFile, TextFiles, TextReader
+from eca_core.reading.result import Reading, naming_file
+from eca_core.reading.selection import with_expected_columns
+from eca_core.reading.text_reader import TextFile, TextReader
 from eca_core.tables import name_some, warn_of_data
 from eca_core.tables.cells import as_position
 from eca_core.tables.origin import GENERAL, Origin, origin_of, with_origin
@@ -29,15 +30,10 @@ def read_source(source: Paths, layout: Layout, expected: Expected) -> Reading:
     """The expected columns, with a row for each sample."""
     path = path_of(source)
     if is_folder(source):
-        folder = read_folder(source, layout, expected)
-        for name, reason in folder.failed.items():
-            warn_of_data(f"{name} gets no result, since it cannot be read: {reason}")
-        with naming_file(path):
-            reading = as_reading(path, folder.measurements, folder.chosen, layout, expected)
-        reading = reading._replace(keys=folder.keys)
+        reading = read_folder(source, path, layout, expected)
     else:
         with naming_file(path):
-            reading = _read_lone_file(path, layout, expected)
+            reading = _read_lone_file(TextFile(path, layout, expected))
     return _with_absent_counts(reading, expected)
 
 
@@ -53,17 +49,16 @@ def path_of(source: Paths) -> Path:
     return Path(os.path.commonpath([path.absolute().parent for path in source]))
 
 
-def _read_lone_file(path: Path, layout: Layout, expected: Expected) -> Reading:
-    files = TextFiles(layout, expected)
+def _read_lone_file(file: TextFile) -> Reading:
+    path, layout, expected = file.path, file.layout, file.expected
     if layout.reader.name is None and _insists_on_general(expected.usual):
         with suppress(ValueError):
-            return _read_general(files.open(path))
-    if (chosen := choose_reader(path, layout, expected, files=files)) is None:
-        return _read_general(files.open(path))
-    found = chosen.read(path)
-    if isinstance(chosen.reader, TextReader):  # Its file has left out what the user ignores.
+            return _read_general(file)
+    if (chosen := choose_reader(file)) is None:
+        return _read_general(file)
+    if isinstance(chosen.reader, TextReader):  # Its file leaves out what the user ignores.
         expected = replace(expected, ignore=())
-    return as_reading(path, found, chosen, layout, expected)
+    return as_reading(path, chosen.read(path), chosen, layout, expected)
 
 
 def _insists_on_general(usual: Origin) -> bool:
@@ -88,10 +83,7 @@ def _on_model_axis(reading: Reading, expected: Expected) -> Reading:
     moved = onto_model_axis(Measurements(reading.table.loc[:, is_point], axis=axis), expected)
     signal = moved.table.set_axis(reading.table.index).set_axis(names_of(moved), axis="columns")
     table = pd.concat([signal, reading.table.loc[:, ~is_point]], axis="columns")
-    selected = select_columns(
-        table.columns.tolist(), replace(expected, ignore=(), has_axis=False), ()
-    )
-    table = table.iloc[:, selected.positions].set_axis(selected.names, axis="columns")
+    table = with_expected_columns(table, replace(expected, ignore=()))
     return reading._replace(table=table, notes=[*reading.notes, *moved.notes])
 
 
@@ -109,5 +101,5 @@ def _with_absent_counts(reading: Reading, expected: Expected) -> Reading:
 
 
 def _lacking(table: pd.DataFrame, expected: Expected) -> list[str]:
-    present = set(table.columns)
+    present = set(table.columns.tolist() if expected.features else ())
     return [name for name in expected.features or () if name not in present]

@@ -11,10 +11,10 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from eca_core.interfaces import Reader
-from eca_core.reading.layout import Layout, Request, as_character, as_encoding
+from eca_core.reading.layout import Layout, ReaderRequest, as_character, as_encoding
 from eca_core.reading.new_rows import read_for_model
+from eca_core.reading.result import ROW_NAMES
 from eca_core.reading.samples import Roles, read_samples
-from eca_core.reading.selection import ROW_NAMES
 
 TASKS = ("classification", "regression")
 
@@ -124,7 +124,7 @@ def read_table(
         thousands=thousands and as_character(thousands),
         date_order=date_order,
         missing=_as_texts(missing),
-        reader=Request(reader, _as_texts(descriptors), n_jobs, verbose),
+        reader=ReaderRequest(reader, _as_texts(descriptors), n_jobs, verbose),
     )
     source = Path(path) if isinstance(path, str | os.PathLike) else list(map(Path, path))
     if not source:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from eca_core.numerics import Indices
 from eca_core.reading.layout import Layout
-from eca_core.reading.selection import Selection
+from eca_core.reading.selection import Cutout
 from eca_core.tables import name_some, warn_of_data
 from eca_core.tables.cells.numbers import read_numbers
 from eca_core.tables.cells.text import Cells
@@ -18,7 +18,7 @@ from eca_core.tables.totals import find_totals
 _CELLS, _FEWEST, _MOST = 200_000, 8, 240
 
 
-def without_totals(path: Path, cells: Cells, chosen: Selection, layout: Layout) -> Selection:
+def without_totals(path: Path, cells: Cells, chosen: Cutout, layout: Layout) -> Cutout:
     """The selection without totals. They are found before a word such as "Sum" is refused."""
     totals = _find(cells, chosen.samples, layout, layout.samples_in_columns)
     labels = chosen.row_labels[totals].tolist()
@@ -48,9 +48,7 @@ def _warn_of_totals(path: Path, labels: list[object]) -> None:
         )
 
 
-def _without_last_features(
-    path: Path, cells: Cells, chosen: Selection, layout: Layout
-) -> Selection:
+def _without_last_features(path: Path, cells: Cells, chosen: Cutout, layout: Layout) -> Cutout:
     """Totals under the features. Higher up, a sum may be a taxon above its members."""
     rows = np.arange(cells.shape[0])
     totals = set(_find(cells.take(rows, _some(chosen.samples, len(rows))), rows, layout, False))

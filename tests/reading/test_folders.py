@@ -9,8 +9,8 @@ import pytest
 from joblib import parallel_config
 
 from eca_core import ECAClassifier, Measurements, Reader, load, read_table
-from eca_core.reading import folders
-from eca_core.reading.file_names import find_keys, find_specimens
+from eca_core.reading.folders import files as folders
+from eca_core.reading.folders.names import find_keys, find_specimens
 from eca_core.tables import DataWarning
 from eca_core.tables.origin import groups_of
 from tests.cli.commands import QUICK, fit, predict, refusal, succeed

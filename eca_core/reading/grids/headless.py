@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from eca_core.reading.grids.rows import FileRow, shape_of
 from eca_core.reading.layout import Expected, Layout
-from eca_core.reading.rows import Row, shape_of
 from eca_core.tables.cells import as_position, is_number
 
 _HEADING = re.compile(r"gene|id\b|name|symbol|probe|feature|tax|otu|sample", re.IGNORECASE)
@@ -16,7 +16,7 @@ _FEWEST_ROWS = 5
 _MOST = 0.8
 
 
-def is_data(first: Row, below: Sequence[Row], layout: Layout, expected: Expected) -> bool:
+def is_data(first: FileRow, below: Sequence[FileRow], layout: Layout, expected: Expected) -> bool:
     """Whether every cell of the first row is like those below it."""
     cells = first.first_cells
     known = {*(expected.features or ()), *(expected.samples or ())}

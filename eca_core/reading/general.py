@@ -1,52 +1,30 @@
 """The general reader, which gives any table as a DataFrame with a row for each sample."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import pandas as pd
 
 from eca_core.reading import parquet
-from eca_core.reading.grid import Grid, read_grid
+from eca_core.reading.annotations import find_naming_column
+from eca_core.reading.grids.grid import CellGrid, read_grid
 from eca_core.reading.layout import Expected, Layout
-from eca_core.reading.selection import ROW_NAMES, select_from_columns, select_from_rows
+from eca_core.reading.result import Reading
+from eca_core.reading.selection import Cutout, select_from_columns, select_from_rows
 from eca_core.reading.totals import without_totals
 from eca_core.tables import name_some
 from eca_core.tables.cells.numbers import find_words
-from eca_core.tables.cells.parsing import UnclearColumn, parse_columns
+from eca_core.tables.cells.parsing import parse_columns
+from eca_core.tables.cells.text import Cells
 from eca_core.tables.origin import Origin, with_origin
 
 _WITH_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 
 
-class Reading(NamedTuple):
-    """A table, and `notes` on how it was read. The first says what kind of file it was.
-
-    The index has the samples' names if the file gives them outside any named column, and otherwise
-    their row numbers in the file. `keys` are the samples' IDs in a sample sheet, if they differ
-    from those names. `metadata` names the file's columns that are used only on request.
-    """
-
-    table: pd.DataFrame
-    path: Path
-    notes: list[str]
-    worksheet: str | None
-    keys: Sequence[str] | None = None
-    metadata: tuple[str, ...] = ()
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether there is nothing to say but the kind of file."""
-        return len(self.notes) == 1
-
-    def describe(self) -> str:
-        return f"Read {self.path} as {'; '.join(self.notes)}."
-
-
-def read_file(path: Path, layout: Layout, expected: Expected, grid: Grid | None = None) -> Reading:
+def read_file(
+    path: Path, layout: Layout, expected: Expected, grid: CellGrid | None = None
+) -> Reading:
     """The general reader: the expected columns of a file, whose `grid` may be at hand.
 
     The table's `attrs` say how its cells were spelled.
@@ -56,29 +34,29 @@ def read_file(path: Path, layout: Layout, expected: Expected, grid: Grid | None 
         notes = ["Parquet"]
     else:
         grid = _with_header(grid or read_grid(path, layout, expected), expected)
-        table, origin = _read_cells(path, grid, expected)
+        table, origin = _read_grid(path, grid, expected)
         layout, notes = grid.layout, grid.notes
     origin |= Origin(missing=list(layout.missing), samples_in_columns=layout.samples_in_columns)
     notes = [*notes, *describe_spelling(origin)]
     return Reading(with_origin(table, origin), path, notes, layout.sheet)
 
 
-@contextmanager
-def naming_file(path: Path) -> Iterator[None]:
-    """Errors in reading start with the file's name."""
-    try:
-        yield
-    except ValueError as error:
-        kind = UnclearColumn if isinstance(error, UnclearColumn) else ValueError
-        raise kind(f"Cannot read {path}: {error}") from error
+def parse_cutout(
+    cells: Cells, chosen: Cutout, layout: Layout, expected: Expected
+) -> tuple[pd.DataFrame, Origin]:
+    """The chosen cells as a table, and how they were chosen and spelled."""
+    if layout.samples_in_columns:
+        cells = cells.take(chosen.columns, chosen.samples, transpose=True)
+    else:
+        cells = cells.take(chosen.samples, chosen.columns)
+    known = expected.usual, expected.is_text, expected.names
+    table, origin = parse_columns(cells, chosen.names, chosen.row_labels, layout, *known)
+    if origin["decimal"] == ",":
+        table.columns = _with_decimal_points(chosen.names, set(expected.names))
+    return table, origin | chosen.origin
 
 
-def row_names(table: pd.DataFrame) -> pd.Series | None:
-    """The samples' names, if the file gave them outside any named column."""
-    return table.index.to_series() if table.index.name == ROW_NAMES else None
-
-
-def _with_header(grid: Grid, expected: Expected) -> Grid:
+def _with_header(grid: CellGrid, expected: Expected) -> CellGrid:
     """A file may lack a header only if it is for a model whose columns have no names."""
     if not grid.lacks_header:
         return grid
@@ -92,31 +70,17 @@ def _with_header(grid: Grid, expected: Expected) -> Grid:
     )
 
 
-def _read_cells(path: Path, grid: Grid, expected: Expected) -> tuple[pd.DataFrame, Origin]:
+def _read_grid(path: Path, grid: CellGrid, expected: Expected) -> tuple[pd.DataFrame, Origin]:
     header, cells, layout = grid.header, grid.cells, grid.layout
     if layout.samples_in_columns:
+        naming = find_naming_column(header, cells.column, layout, expected)
         words = partial(find_words, cells, layout)
-        chosen = select_from_columns(path, header, cells.column, words, layout, expected)
-        chosen = without_totals(path, cells, chosen, layout)
-        cells = cells.take(chosen.columns, chosen.samples, transpose=True)
+        chosen = select_from_columns(path, header, cells.column, words, expected, naming)
     elif layout.feature_names is not None:
         raise ValueError("--feature-names needs --samples-in-columns.")
     else:
         chosen = select_from_rows(header, grid.numbers, cells.column, expected)
-        chosen = without_totals(path, cells, chosen, layout)
-        cells = cells.take(chosen.samples, chosen.columns)
-    table, origin = parse_columns(
-        cells,
-        chosen.names,
-        chosen.row_labels,
-        layout,
-        expected.usual,
-        expected.is_text,
-        expected.names,
-    )
-    if origin["decimal"] == ",":
-        table.columns = _with_decimal_points(chosen.names, set(expected.names))
-    return table, origin | chosen.origin
+    return parse_cutout(cells, without_totals(path, cells, chosen, layout), layout, expected)
 
 
 def _with_decimal_points(names: list[str], fixed: set[str]) -> pd.Index:

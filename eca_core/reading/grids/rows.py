@@ -17,7 +17,7 @@ _TOP_CELLS = 100_000
 _FEWEST_TOP_ROWS = 5
 
 
-class Row(NamedTuple):
+class FileRow(NamedTuple):
     """The cells of a row as text, and its number in the file, from 1."""
 
     number: int
@@ -42,14 +42,14 @@ class Row(NamedTuple):
         return self.cells[0].startswith("#") and not self.cells[0][1:2].isdigit()
 
 
-class Sheet(NamedTuple):
+class FileRows(NamedTuple):
     """The rows of a text file or a worksheet that are not blank.
 
     `description` says what kind of file it is. For a worksheet, `stored_numbers` marks the cells
     that were numbers and not text, whose decimal mark is not in question.
     """
 
-    rows: Iterator[Row]
+    rows: Iterator[FileRow]
     description: str
     separator: str | None = None
     stored_numbers: np.ndarray | None = None
@@ -61,13 +61,13 @@ def shape_of(name: str) -> str:
     return re.sub(r"\d+", "0", re.sub("[a-z]+", "a", re.sub("[A-Z]+", "A", name)))
 
 
-def without_blanks(rows: Iterable[Row]) -> Iterator[Row]:
+def without_blanks(rows: Iterable[FileRow]) -> Iterator[FileRow]:
     return (row for row in rows if any(map(str.strip, row.cells)))
 
 
-def take_top(rows: Iterator[Row]) -> list[Row]:
+def take_top(rows: Iterator[FileRow]) -> list[FileRow]:
     """Enough rows to hold a title, the header and some data."""
-    top: list[Row] = []
+    top: list[FileRow] = []
     cells = 0
     while len(top) < _TOP_ROWS and cells < _TOP_CELLS and (row := next(rows, None)):
         top.append(row)
@@ -75,7 +75,7 @@ def take_top(rows: Iterator[Row]) -> list[Row]:
     return top
 
 
-def typical_rows(top: Sequence[Row], count: int = 20) -> list[Row]:
+def typical_rows(top: Sequence[FileRow], count: int = 20) -> list[FileRow]:
     """Those of the last rows that have the table's width, as opposed to a title's or a footer's."""
     cells: Counter[int] = Counter()
     for row in reversed(top[-count:]):

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eca_core.reading.header import find_header
+from eca_core.reading.grids.header import find_header
+from eca_core.reading.grids.rows import FileRow, FileRows, take_top, without_blanks
 from eca_core.reading.layout import Layout
-from eca_core.reading.rows import Row, Sheet, take_top, without_blanks
 from eca_core.tables import check_size, name_some, warn_of_data
 from eca_core.tables.cells.text import UNSAVED_FORMULA
 from eca_core.tables.names import match_names
@@ -25,7 +25,7 @@ _PREVIEWED_ROWS = 100
 @contextmanager
 def open_workbook(
     path: Path, layout: Layout, names: Collection[str], *, preview: bool = False
-) -> Iterator[Sheet]:
+) -> Iterator[FileRows]:
     """The rows of the sheet that the user named, or else of that whose header holds `names`."""
     with _refusing_damage():
         book = pd.ExcelFile(path)
@@ -36,7 +36,7 @@ def open_workbook(
         if not preview and book.engine == "openpyxl":  # type: ignore[attr-defined]
             _mark_unsaved_formulas(cells, path, book.book[title])
     stored_numbers = np.vectorize(lambda cell: isinstance(cell, float), [bool])(cells)
-    yield Sheet(_as_rows(cells, layout), f"sheet {title!r}", None, stored_numbers, title)
+    yield FileRows(_as_rows(cells, layout), f"sheet {title!r}", None, stored_numbers, title)
 
 
 def _choose_sheet(path: Path, book: pd.ExcelFile, layout: Layout, names: Collection[str]) -> str:
@@ -59,7 +59,7 @@ def _choose_sheet(path: Path, book: pd.ExcelFile, layout: Layout, names: Collect
     return best[0]
 
 
-def _rank(top: list[Row], names: Collection[str]) -> tuple[bool, int, bool]:
+def _rank(top: list[FileRow], names: Collection[str]) -> tuple[bool, int, bool]:
     """Whether a sheet's header holds `names`, how many, and whether the rows below hold numbers.
 
     A sheet that explains the columns holds their names too, but in separate rows, and no numbers.
@@ -100,10 +100,10 @@ def _mark_unsaved_formulas(cells: np.ndarray, path: Path, values: Any) -> None:
                 cells[row, column] = UNSAVED_FORMULA
 
 
-def _as_rows(cells: np.ndarray, layout: Layout) -> Iterator[Row]:
+def _as_rows(cells: np.ndarray, layout: Layout) -> Iterator[FileRow]:
     first = layout.header_row or 1
     return without_blanks(
-        Row(number, ["#N/A" if cell != cell else str(cell) for cell in line])
+        FileRow(number, ["#N/A" if cell != cell else str(cell) for cell in line])
         for number, line in enumerate(cells[first - 1 :], first)
     )
 

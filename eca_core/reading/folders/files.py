@@ -1,4 +1,4 @@
-"""A folder or a list of files as one table, with the rows that each file's reader gives."""
+"""Reads each file of a folder, and gives its rows their IDs, specimens and classes."""
 
 import time
 from collections import Counter, defaultdict
@@ -14,30 +14,21 @@ from joblib import Parallel, delayed
 from tqdm import tqdm
 
 from eca_core.interfaces import Measurements
-from eca_core.reading.choice import Chosen, choose_reader
-from eca_core.reading.file_names import find_classes, find_keys, find_specimens, list_files
-from eca_core.reading.layout import Expected, Layout, Request
-from eca_core.reading.stacking import Stack
-from eca_core.tables import as_category, name_some
+from eca_core.reading.choice import ChosenReader, choose_reader
+from eca_core.reading.folders.names import find_classes, find_keys, find_specimens, list_files
+from eca_core.reading.folders.stacking import Stack
+from eca_core.reading.layout import Expected, Layout, ReaderRequest
+from eca_core.reading.measured import as_reading
+from eca_core.reading.result import Reading, naming_file
+from eca_core.reading.text_reader import TextFile
+from eca_core.tables import as_category, name_some, warn_of_data
 
 # A read that is over sooner is worth neither a progress bar nor starting workers.
 LONG_SECONDS = 2.0
 _REASONS_SHOWN = 5
 
 
-class Folder(NamedTuple):
-    """The stacked rows, and the reader of most of them.
-
-    `keys` gives each row's ID in the sample sheet. `failed` says why a file has no row.
-    """
-
-    measurements: Measurements
-    chosen: Chosen
-    keys: Sequence[str] | None = None
-    failed: Mapping[str, str] = {}
-
-
-class _Rows(NamedTuple):
+class _FileFacts(NamedTuple):
     """What a file tells of its rows, besides their values."""
 
     ids: list[str] | None
@@ -45,8 +36,13 @@ class _Rows(NamedTuple):
     metadata: pd.DataFrame | None
 
 
-def read_folder(source: Path | Sequence[Path], layout: Layout, expected: Expected) -> Folder:
-    """Read every file. One that cannot be used is an error, except for a fitted model."""
+def read_folder(
+    source: Path | Sequence[Path], path: Path, layout: Layout, expected: Expected
+) -> Reading:
+    """Read every file. One that cannot be used is an error, except for a fitted model.
+
+    Messages call the source `path`.
+    """
     root, paths = list_files(source, expected.not_data)
     stack, rows = Stack(failed={}), {}
     readers = _choose_readers(paths, layout, expected, stack.failed)
@@ -58,7 +54,7 @@ def read_folder(source: Path | Sequence[Path], layout: Layout, expected: Expecte
         else:
             stack.add(file, readers[file], found)
             ids = None if isinstance(found.table.index, pd.RangeIndex) else found.table.index
-            rows[file] = _Rows(
+            rows[file] = _FileFacts(
                 None if ids is None else list(map(str, ids)), found.groups, found.metadata
             )
     stacked = stack.finish(expected)
@@ -69,20 +65,24 @@ def read_folder(source: Path | Sequence[Path], layout: Layout, expected: Expecte
     if found.table.index.unique().tolist() != files:
         found = replace(found, table=found.table.loc[files])
     found, keys = _name_rows(found, {file: rows[file] for file in files}, root, expected)
-    return Folder(found, chosen, keys, stack.failed)
+    for name, reason in stack.failed.items():
+        warn_of_data(f"{name} gets no result, since it cannot be read: {reason}")
+    with naming_file(path):
+        return as_reading(path, found, chosen, layout, expected)._replace(keys=keys)
 
 
 def _choose_readers(
     paths: Mapping[str, Path], layout: Layout, expected: Expected, failed: dict[str, str]
-) -> dict[str, Chosen]:
+) -> dict[str, ChosenReader]:
     """Choosing takes longer than reading, so a file's neighbour suggests its reader."""
-    readers, chosen = {}, None
+    # The sample sheet names the files, and not the columns of each.
+    readers, chosen, expected = {}, None, replace(expected, samples=None, ignore=())
     for file, path in paths.items():
         try:
             if not S_ISREG((status := path.stat()).st_mode) or not status.st_size:
                 raise ValueError("it is empty, or no ordinary file.")
             if chosen is None or not chosen.knows(path):
-                chosen = choose_reader(path, layout, expected, in_folder=True)
+                chosen = choose_reader(TextFile(path, layout, expected), in_folder=True)
             if chosen is None:
                 raise ValueError("no reader knows its format (`eca plugins` lists them).")
             readers[file] = chosen
@@ -92,7 +92,7 @@ def _choose_readers(
 
 
 def _read_all(
-    paths: Mapping[str, Path], readers: Mapping[str, Chosen], request: Request
+    paths: Mapping[str, Path], readers: Mapping[str, ChosenReader], request: ReaderRequest
 ) -> Iterator[Measurements | str]:
     def results() -> Iterator[Measurements | str]:
         jobs = ((chosen, paths[file]) for file, chosen in readers.items())
@@ -119,7 +119,7 @@ def _read_all(
     )
 
 
-def _read(chosen: Chosen, path: Path) -> Measurements | str:
+def _read(chosen: ChosenReader, path: Path) -> Measurements | str:
     """What a file holds, or why it cannot be read."""
     try:
         found = chosen.read(path)
@@ -143,7 +143,7 @@ def _unreadable(root: Path, failed: Mapping[str, str]) -> ValueError:
 
 
 def _name_rows(
-    found: Measurements, rows: Mapping[str, _Rows], root: Path, expected: Expected
+    found: Measurements, rows: Mapping[str, _FileFacts], root: Path, expected: Expected
 ) -> tuple[Measurements, list[str] | None]:
     """Give each row its ID, specimen and metadata in place of its file, and find its key."""
     files, listed = list(rows), expected.samples
@@ -177,7 +177,7 @@ def _name_rows(
 
 
 def _metadata(
-    rows: Mapping[str, _Rows], counts: list[int], root: Path, expected: Expected
+    rows: Mapping[str, _FileFacts], counts: list[int], root: Path, expected: Expected
 ) -> pd.DataFrame | None:
     """The files' own metadata and, if nothing else gives the target, their subfolders."""
     metadata = None

@@ -20,8 +20,8 @@ from pathlib import Path
 from statistics import median_low
 from typing import Any
 
+from eca_core.reading.grids.rows import FileRow, FileRows, without_blanks
 from eca_core.reading.layout import Layout
-from eca_core.reading.rows import Row, Sheet, without_blanks
 from eca_core.tables import check_size, name_some
 from eca_core.tables.names import match_names
 
@@ -43,7 +43,7 @@ _LONGEST_CELL = 100_000_000
 @contextmanager
 def open_text(
     path: Path, layout: Layout, names: Collection[str], *, by_program: bool = False
-) -> Iterator[Sheet]:
+) -> Iterator[FileRows]:
     """The file's rows, read as they are asked for. Its header may hold some of `names`.
 
     In a file that is written `by_program`, tabs are the likeliest separator, and quotes inside a
@@ -63,7 +63,7 @@ def open_text(
             top = _with_harmless_titles(top, separator)
             rows = without_blanks(_split(chain(top, lines), separator, layout, not by_program))
             kind = "one column" if separator == _NO_SEPARATOR else repr(separator)
-            yield Sheet(rows, f"text with {_SEPARATORS.get(separator, kind)}", separator)
+            yield FileRows(rows, f"text with {_SEPARATORS.get(separator, kind)}", separator)
         except UnicodeError:
             raise ValueError(
                 f"it is not {layout.encoding.removesuffix('-sig')} text. Pass "
@@ -75,11 +75,6 @@ def open_text(
             if getattr(error, "errno", None):  # The system failed, and not the decompression.
                 raise
             raise ValueError(f"it is damaged, or no {path.suffix} file ({error}).") from None
-
-
-def first_bytes(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(4096)
 
 
 def _unpack(path: Path, stack: ExitStack) -> Any:
@@ -153,7 +148,7 @@ def _is_prose(line: str, separator: str) -> bool:
     return False
 
 
-def _split(lines: Iterable[str], separator: str, layout: Layout, strict: bool) -> Iterator[Row]:
+def _split(lines: Iterable[str], separator: str, layout: Layout, strict: bool) -> Iterator[FileRow]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     first = number = layout.header_row or 1
     widest = 0
@@ -161,7 +156,7 @@ def _split(lines: Iterable[str], separator: str, layout: Layout, strict: bool) -
         for cells in reader:
             if len(cells) > widest and not layout.samples_in_columns:
                 check_size(1, widest := len(cells))
-            yield Row(number, cells)
+            yield FileRow(number, cells)
             number = first + reader.line_num
     except csv.Error as error:
         raise ValueError(

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Collection, Sequence
 
+from eca_core.reading.grids.rows import FileRow
 from eca_core.reading.layout import Layout
-from eca_core.reading.rows import Row
 from eca_core.tables.cells import is_number
 
 _DIGITS = re.compile(r"\d+")
 
 
-def count_unit_rows(body: Sequence[Row], layout: Layout) -> int:
+def count_unit_rows(body: Sequence[FileRow], layout: Layout) -> int:
     """How many of the first rows have words, such as units, above columns of numbers."""
     rows = [row.first_cells for row in body]
     count = 0
@@ -20,7 +20,7 @@ def count_unit_rows(body: Sequence[Row], layout: Layout) -> int:
 
 
 def count_footer_rows(
-    rows: Sequence[Row], width: int, layout: Layout, names: Collection[str]
+    rows: Sequence[FileRow], width: int, layout: Layout, names: Collection[str]
 ) -> int:
     """How many of the last rows are notes. A row that is called one of `names` is not."""
     count = 0
@@ -40,7 +40,7 @@ def _holds_units(cells: list[str], below: list[list[str]], layout: Layout) -> bo
     return 2 * sum(map(is_number, given)) < len(given) and not _resembles(cells, below)
 
 
-def _is_footer(row: Row, above: list[Row], width: int, layout: Layout) -> bool:
+def _is_footer(row: FileRow, above: list[FileRow], width: int, layout: Layout) -> bool:
     cells = row.first_cells
     samples = [other.first_cells for other in above if 2 * other.filled > len(other.first_cells)]
     samples = samples or [other.first_cells for other in above]  # All of them may have many gaps.
@@ -60,7 +60,7 @@ def _is_footer(row: Row, above: list[Row], width: int, layout: Layout) -> bool:
     return False
 
 
-def _is_odd(row: Row, width: int) -> bool:
+def _is_odd(row: FileRow, width: int) -> bool:
     return len(row.cells) != width or 2 * row.filled <= len(row.first_cells)
 
 

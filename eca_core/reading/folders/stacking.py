@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from eca_core.interfaces import Measurements
-from eca_core.reading.axes import Scale, upside_down
-from eca_core.reading.choice import Chosen
+from eca_core.reading.axes import SpectralScale, upside_down
+from eca_core.reading.choice import ChosenReader
 from eca_core.reading.layout import Expected
 from eca_core.tables import name_some, warn_of_data
 from eca_core.tables.names import match_names
@@ -25,10 +25,10 @@ _MIRRORED = (
 
 
 @dataclass
-class Batch:
+class AlikeFiles:
     """Files of one reader with the same columns. `first` describes them all."""
 
-    chosen: Chosen
+    chosen: ChosenReader
     first: Measurements
     files: list[str] = field(default_factory=list)
     parts: list[Any] = field(default_factory=list)
@@ -53,12 +53,12 @@ class Stack:
     """Takes in files one by one. Those that cannot be used go into `failed`, with the reason."""
 
     failed: dict[str, str]
-    batches: dict[Hashable, Batch] = field(default_factory=dict)
+    batches: dict[Hashable, AlikeFiles] = field(default_factory=dict)
     notes: dict[str, None] = field(default_factory=dict)
     left_out: dict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
     settings: dict[str, dict[str, Any]] = field(default_factory=lambda: defaultdict(dict))
 
-    def add(self, file: str, chosen: Chosen, found: Measurements) -> None:
+    def add(self, file: str, chosen: ChosenReader, found: Measurements) -> None:
         columns = (
             tuple(found.table.columns.tolist())
             if found.axis is None
@@ -66,14 +66,14 @@ class Stack:
         )
         key = chosen.name, columns, found.unit, found.quantity
         if (batch := self.batches.get(key)) is None:
-            batch = self.batches[key] = Batch(chosen, found)
+            batch = self.batches[key] = AlikeFiles(chosen, found)
         batch.add(file, found.table)
         self.notes |= dict.fromkeys(found.notes)
         self.settings[chosen.name] |= found.settings
         for kind, names in found.left_out.items():
             self.left_out[kind] |= dict.fromkeys(names)
 
-    def finish(self, expected: Expected) -> tuple[Measurements, Chosen] | None:
+    def finish(self, expected: Expected) -> tuple[Measurements, ChosenReader] | None:
         """One table with each row's file as its index, and the reader of most of them."""
         if not (batches := sorted(self.batches.values(), key=lambda batch: -len(batch.files))):
             return None
@@ -84,7 +84,7 @@ class Stack:
                     self._refuse(batch, f"it is read as {_kind(batch)}, and most files as {kind}.")
             batches = [batch for batch in batches if _kind(batch) == kind]
         are_spectra = any(batch.first.axis is not None for batch in batches) and (
-            expected.features is None or len(Scale.of_model(expected).axis) > 1
+            expected.features is None or len(SpectralScale.of_model(expected).axis) > 1
         )
         found = self._spectra(batches, expected) if are_spectra else self._tables(batches, expected)
         if found is None:
@@ -96,10 +96,10 @@ class Stack:
             found, left_out=left_out, notes=notes, settings=self.settings[chosen.name]
         ), chosen
 
-    def _refuse(self, batch: Batch, reason: object) -> None:
+    def _refuse(self, batch: AlikeFiles, reason: object) -> None:
         self.failed |= dict.fromkeys(batch.files, str(reason))
 
-    def _tables(self, batches: list[Batch], expected: Expected) -> Measurements | None:
+    def _tables(self, batches: list[AlikeFiles], expected: Expected) -> Measurements | None:
         """Rows that are stacked by the names of their columns."""
         usual, tables = batches[0].first, list[pd.DataFrame]()
         for batch in batches:
@@ -115,15 +115,15 @@ class Stack:
             tables = [table.reindex(columns=names, fill_value=0) for table in tables]
         return Measurements(pd.concat(tables), quantity=usual.quantity, structure=usual.structure)
 
-    def _spectra(self, batches: list[Batch], expected: Expected) -> Measurements | None:
+    def _spectra(self, batches: list[AlikeFiles], expected: Expected) -> Measurements | None:
         """Rows on the model's axis, or else on the most common one, as far as all cover it."""
         unit = _most_common((batch.first.unit, batch) for batch in batches)
         quantity = _most_common((batch.first.quantity, batch) for batch in batches)
         if expected.features is None:
-            scale = Scale(_common_axis(batches, unit), unit, quantity)
+            scale = SpectralScale(_common_axis(batches, unit), unit, quantity)
             needed = self._covered_by_all(batches, scale)
         else:
-            scale, features = Scale.of_model(expected), set(expected.features)
+            scale, features = SpectralScale.of_model(expected), set(expected.features)
             scale = replace(scale, unit=scale.unit or unit, quantity=scale.quantity or quantity)
             needed = np.array([name in features for name in scale.names or ()])
         files, rows, changed = [], [], defaultdict[str, list[str]](list)
@@ -157,7 +157,7 @@ class Stack:
             notes=[_describe(scale, needed)],
         )
 
-    def _covered_by_all(self, batches: list[Batch], scale: Scale) -> np.ndarray:
+    def _covered_by_all(self, batches: list[AlikeFiles], scale: SpectralScale) -> np.ndarray:
         axis, needed, short = scale.axis, np.ones(len(scale.axis), dtype=bool), []
         for batch in batches:
             try:
@@ -177,19 +177,19 @@ class Stack:
         return needed
 
 
-def _common_axis(batches: list[Batch], unit: str | None) -> np.ndarray:
+def _common_axis(batches: list[AlikeFiles], unit: str | None) -> np.ndarray:
     """That of most files. In a tie, one of middling range keeps an odd file from leading."""
     alike = [batch for batch in batches if batch.first.unit in (unit, None)]
     most = [batch.first.axis for batch in alike if len(batch.files) == len(alike[0].files)]
     return sorted((np.asarray(axis, float) for axis in most), key=np.ptp)[len(most) // 2]
 
 
-def _kind(batch: Batch) -> str:
+def _kind(batch: AlikeFiles) -> str:
     """Spectra may come from several readers, and other rows from just one."""
     return batch.chosen.name if batch.first.axis is None else "spectra"
 
 
-def _most_common(votes: Iterable[tuple[str | None, Batch]]) -> str | None:
+def _most_common(votes: Iterable[tuple[str | None, AlikeFiles]]) -> str | None:
     counts = Counter(value for value, batch in votes for _ in batch.files if value)
     return counts.most_common(1)[0][0] if counts else None
 
@@ -210,7 +210,7 @@ def _lacking(found: Measurements, usual: Measurements, expected: Expected) -> st
     return None
 
 
-def _describe(scale: Scale, needed: np.ndarray) -> str:
+def _describe(scale: SpectralScale, needed: np.ndarray) -> str:
     axis = scale.axis[needed]
     extent = f" from {axis[0]:g} to {axis[-1]:g} {scale.unit or ''}" if len(axis) else ""
     return f"{scale.quantity or 'values'} at {len(axis):,} points{extent}".rstrip()

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
-from eca_core.reading.rows import Row, typical_rows
+from eca_core.reading.grids.rows import FileRow, typical_rows
 from eca_core.tables.names import name_key
 
 # A name may stand in the export details and in the header. Text in more rows than that is data.
 _MOST_MENTIONS = 2
 
 
-def find_header(top: Sequence[Row], names: Collection[str]) -> tuple[int, int]:
+def find_header(top: Sequence[FileRow], names: Collection[str]) -> tuple[int, int]:
     """The position of the header in `top`, and how many of `names` it holds.
 
     It is the row that holds the most names. Without any, it is found by the shape of the rows.
@@ -34,7 +34,7 @@ def find_header(top: Sequence[Row], names: Collection[str]) -> tuple[int, int]:
     return _find_by_shape(top, wide, [at for at in wide if 0 <= named[at] - width <= 1]), 0
 
 
-def _find_by_shape(top: Sequence[Row], wide: list[int], complete: list[int]) -> int:
+def _find_by_shape(top: Sequence[FileRow], wide: list[int], complete: list[int]) -> int:
     """A `complete` row of words above the first row of numbers, or else the first `wide` row."""
     length = len(typical_rows(top)[0].cells)
     set_apart = {
@@ -52,11 +52,11 @@ def _find_by_shape(top: Sequence[Row], wide: list[int], complete: list[int]) -> 
     return min(words, key=unlike_header, default=wide[0])
 
 
-def _first_filled(row: Row) -> int:
+def _first_filled(row: FileRow) -> int:
     return next(position for position, cell in enumerate(row.cells) if cell.strip())
 
 
-def _count_names(rows: list[Row], names: Collection[str]) -> list[int]:
+def _count_names(rows: list[FileRow], names: Collection[str]) -> list[int]:
     if not names:
         return [0] * len(rows)
     keys = set(map(name_key, names))

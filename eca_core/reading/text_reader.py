@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,8 +12,8 @@ import pandas as pd
 from eca_core.interfaces import Reader
 from eca_core.reading import parquet
 from eca_core.reading.annotations import find_naming_column
-from eca_core.reading.files import read_file
-from eca_core.reading.grid import Grid, read_grid, read_top
+from eca_core.reading.general import read_file
+from eca_core.reading.grids.grid import CellGrid, read_grid, read_top
 from eca_core.reading.layout import Expected, Layout
 from eca_core.reading.matrix import Matrix
 from eca_core.tables import warn_of_data
@@ -21,6 +21,7 @@ from eca_core.tables.messages import collecting_data_warnings
 from eca_core.tables.origin import GENERAL
 
 
+@dataclass
 class TextFile:
     """A text file or a workbook, which is read as the user's flags say and no further than asked.
 
@@ -33,8 +34,9 @@ class TextFile:
         The cells of the whole column that would name the features, were the samples in columns.
     """
 
-    def __init__(self, path: Path, layout: Layout, expected: Expected) -> None:
-        self.path, self.layout, self.expected = path, layout, expected
+    path: Path
+    layout: Layout
+    expected: Expected
 
     @cached_property
     def top(self) -> list[list[str]]:
@@ -103,7 +105,7 @@ class TextFile:
             return table.set_index(ids)
         return table if table.index.name else table.reset_index(drop=True)
 
-    def grid(self) -> Grid | None:
+    def grid(self) -> CellGrid | None:
         """The general reader's view of the file, with its warnings, if a reader asked for it."""
         grid, warnings = vars(self).get("_general", (None, []))
         for warning in warnings:
@@ -111,25 +113,11 @@ class TextFile:
         return grid
 
     @cached_property
-    def _general(self) -> tuple[Grid | None, list[str]]:
+    def _general(self) -> tuple[CellGrid | None, list[str]]:
         if self._top:
             with suppress(ValueError), collecting_data_warnings() as warnings:
                 return read_grid(self.path, self.layout, self.expected), warnings
         return None, []
-
-
-@dataclass
-class TextFiles:
-    """Opens files with one set of flags. It keeps the last, which each reader looks at in turn."""
-
-    layout: Layout = field(default_factory=Layout)
-    expected: Expected = field(default_factory=Expected)
-    _last: TextFile | None = None
-
-    def open(self, path: Path) -> TextFile:
-        if self._last is None or self._last.path != path:
-            self._last = TextFile(path, self.layout, self.expected)
-        return self._last
 
 
 class TextReader(Reader):
@@ -139,8 +127,13 @@ class TextReader(Reader):
     file was saved again as a workbook.
     """
 
-    files: TextFiles | None = None
+    # The file that the readers are asked about. It brings the user's flags, and what was read.
+    file: TextFile | None = None
 
     def open(self, path: Path) -> TextFile:
         """The file, for `knows` and for `read`."""
-        return (self.files or TextFiles()).open(path)
+        if self.file is None:
+            return TextFile(path, Layout(), Expected())
+        if self.file.path != path:
+            self.file = replace(self.file, path=path)
+        return self.file

@@ -11,13 +11,13 @@ import numpy as np
 import pyarrow as pa
 
 from eca_core.numerics import Indices
-from eca_core.reading import workbooks
-from eca_core.reading.header import find_header
-from eca_core.reading.headless import is_data
+from eca_core.reading.grids import workbooks
+from eca_core.reading.grids.header import find_header
+from eca_core.reading.grids.headless import is_data
+from eca_core.reading.grids.margins import count_footer_rows, count_unit_rows
+from eca_core.reading.grids.rows import FileRow, FileRows, take_top, typical_rows
+from eca_core.reading.grids.text import open_text
 from eca_core.reading.layout import Expected, Layout
-from eca_core.reading.margins import count_footer_rows, count_unit_rows
-from eca_core.reading.rows import Row, Sheet, take_top, typical_rows
-from eca_core.reading.text import open_text
 from eca_core.tables import check_size, name_some, warn_of_data
 from eca_core.tables.cells import is_number
 from eca_core.tables.cells.text import Cells, as_text_array
@@ -30,7 +30,7 @@ _PREVIEWED_ROWS = 100
 _MOST_ROWS_ABOVE = 10_000
 
 
-class Grid(NamedTuple):
+class CellGrid(NamedTuple):
     """A file's table, without blank rows and columns, and with its rows' numbers in the file.
 
     `layout` is the user's, with the orientation and the worksheet that were found.
@@ -42,10 +42,10 @@ class Grid(NamedTuple):
     cells: Cells
     layout: Layout
     notes: list[str]
-    above: list[Row]
+    above: list[FileRow]
     lacks_header: bool
 
-    def under(self, header: list[str]) -> "Grid":
+    def under(self, header: list[str]) -> "CellGrid":
         """With this header, and the present one as the first row."""
         text = pa.concat_arrays([as_text_array([self.header]), self.cells.text])
         stored = self.cells.is_stored_number
@@ -66,7 +66,7 @@ def read_grid(
     expected: Expected,
     is_header: Callable[[list[str]], bool] | None = None,
     end: str | None = None,
-) -> Grid:
+) -> CellGrid:
     """Find the table in a file, and leave out what stands above and below it.
 
     A format may tell its header, and the first cell of a row that ends the table.
@@ -99,12 +99,12 @@ def read_grid(
     cells = Cells(text, stored)
     used = _used_columns(titles, cells, header.number, layout)
     kept = cells.take(np.arange(len(numbers)), used)
-    return Grid([titles[at] for at in used], numbers, kept, layout, notes, above, lacks_header)
+    return CellGrid([titles[at] for at in used], numbers, kept, layout, notes, above, lacks_header)
 
 
 def _open(
     path: Path, layout: Layout, expected: Expected, by_program: bool, preview: bool = False
-) -> AbstractContextManager[Sheet]:
+) -> AbstractContextManager[FileRows]:
     samples = expected.samples or ()
     sought = samples if layout.samples_in_columns and samples else [*expected.names, *samples]
     if path.suffix.lower() in workbooks.SUFFIXES:
@@ -113,8 +113,8 @@ def _open(
 
 
 def _split_at_header(
-    top: list[Row], layout: Layout, expected: Expected
-) -> tuple[list[Row], list[Row], Layout]:
+    top: list[FileRow], layout: Layout, expected: Expected
+) -> tuple[list[FileRow], list[FileRow], Layout]:
     """The rows above the header, those from it on, and the layout with the table's orientation."""
     if len(top) < 2:
         return [], top, layout
@@ -126,9 +126,9 @@ def _split_at_header(
 
 
 def _take_through(
-    rows: Iterator[Row], is_header: Callable[[list[str]], bool]
-) -> tuple[list[Row], list[Row]]:
-    above: list[Row] = []
+    rows: Iterator[FileRow], is_header: Callable[[list[str]], bool]
+) -> tuple[list[FileRow], list[FileRow]]:
+    above: list[FileRow] = []
     for row in islice(rows, _MOST_ROWS_ABOVE):
         if is_header(row.first_cells):
             return above, take_top(chain([row], rows))
@@ -136,7 +136,7 @@ def _take_through(
     raise ValueError("it lacks the header of its format. For a plain table, pass --reader table.")
 
 
-def _has_samples_in_columns(top: list[Row], expected: Expected) -> bool:
+def _has_samples_in_columns(top: list[FileRow], expected: Expected) -> bool:
     """Whether the header holds none of the expected columns, and there is a sign of samples.
 
     That sign is that the model's training file had them in columns, or that the sample sheet's IDs
@@ -154,7 +154,7 @@ def _has_samples_in_columns(top: list[Row], expected: Expected) -> bool:
 
 
 def _column_names(
-    path: Path, header: Row, body: list[Row], sheet: Sheet, notes: list[str]
+    path: Path, header: FileRow, body: list[FileRow], sheet: FileRows, notes: list[str]
 ) -> list[str]:
     names = as_text_array([header.cells]).to_pylist()
     typical = typical_rows(body)
@@ -172,20 +172,20 @@ def _column_names(
 
 
 def _stack(
-    path: Path, rows: Iterator[Row], width: int, layout: Layout, names: Collection[str]
+    path: Path, rows: Iterator[FileRow], width: int, layout: Layout, names: Collection[str]
 ) -> tuple[Indices, pa.Array]:
     """The numbers and the cells of the rows that are neither comments nor the footer."""
     numbers: list[int] = []
     blocks = []
 
-    def store(block: list[Row]) -> None:
+    def store(block: list[FileRow]) -> None:
         numbers.extend(row.number for row in block)
         shape = len(numbers), width
         check_size(*(shape[::-1] if layout.samples_in_columns else shape))
         blocks.append(as_text_array([_cut_to_width(row, width, layout) for row in block]))
 
     rows = (row for row in rows if not (row.is_comment and _is_narrow(row, width)))
-    last: list[Row] = []
+    last: list[FileRow] = []
     while block := list(islice(rows, _CELLS_AT_ONCE // width + 1)):
         last += block
         store(last[:-_MARGIN_ROWS])
@@ -198,11 +198,11 @@ def _stack(
     return np.array(numbers), pa.concat_arrays(blocks)
 
 
-def _is_narrow(row: Row, width: int) -> bool:
+def _is_narrow(row: FileRow, width: int) -> bool:
     return len(row.cells) < width or (width > 1 and row.filled == 1)
 
 
-def _cut_to_width(row: Row, width: int, layout: Layout) -> list[str]:
+def _cut_to_width(row: FileRow, width: int, layout: Layout) -> list[str]:
     if len(row.cells) == width:
         return row.cells
     if len(row.cells) < width or any(map(str.strip, row.cells[width:])):
@@ -227,11 +227,13 @@ def _used_columns(names: list[str], cells: Cells, header_row: int, layout: Layou
     return used
 
 
-def _warn_of_rows_left_out(path: Path, rows: list[Row], reason: str) -> None:
+def _warn_of_rows_left_out(path: Path, rows: list[FileRow], reason: str) -> None:
     if rows:
         first, last = rows[0].number, rows[-1].number
         subject = (
-            f"Row {first} of {path} is" if first == last else f"Rows {first}-{last} of {path} are"
+            f"FileRow {first} of {path} is"
+            if first == last
+            else f"Rows {first}-{last} of {path} are"
         )
         cells = name_some(filter(None, rows[0].first_cells), 4)
         warn_of_data(f"{subject} taken {reason}, and left out: {cells}.")
