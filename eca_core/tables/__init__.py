@@ -12,6 +12,7 @@ from eca_core.tables.matching import ColumnStep, MatchColumns
 from eca_core.tables.messages import DataWarning, name_row, name_some, warn_of_data
 from eca_core.tables.names import distinct_names
 from eca_core.tables.raw import Table, as_table, take_rows
+from eca_core.tables.typed import TypedTable, as_typed
 
 __all__ = [
     "ColumnStep",
@@ -20,9 +21,11 @@ __all__ = [
     "MatchColumns",
     "Table",
     "TypeColumns",
+    "TypedTable",
     "aligned",
     "as_category",
     "as_table",
+    "as_typed",
     "check_amounts",
     "check_groups",
     "check_labels",

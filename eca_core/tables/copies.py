@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from eca_core.numerics import Floats, Indices
-from eca_core.tables.columns import TypeColumns
 from eca_core.tables.messages import warn_of_data
 from eca_core.tables.raw import Table
+from eca_core.tables.typed import TypedTable, as_typed
 
 # So many columns tell most rows apart; only rows that agree in them are compared in full.
 _SCREENING_COLUMNS = 64
@@ -17,15 +17,13 @@ _HARMLESS_SHARE = 0.02
 _TIMES_CHANCE = 10
 
 
-def row_identities(table: Table) -> Indices:
+def row_identities(table: Table | TypedTable) -> Indices:
     """A number from 0 for each row, which identical rows share.
 
     If the cells are such that only the user's first step can read them, all rows count as distinct.
     """
-    try:
-        return _identities(TypeColumns().fit_transform(table))
-    except (TypeError, ValueError):
-        return np.arange(len(table))
+    typed = as_typed(table)
+    return _identities(typed.matrix) if typed.is_readable else np.arange(len(typed.table))
 
 
 def warn_of_identical_rows(matrix: Floats, groups: Indices) -> None:

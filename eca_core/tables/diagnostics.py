@@ -25,12 +25,13 @@ from eca_core.tables.matching import warn_of_repeated_names
 from eca_core.tables.messages import name_some, warn_of_data
 from eca_core.tables.raw import Table, column_dtypes, take_columns
 from eca_core.tables.spellings import is_declared_categorical
+from eca_core.tables.typed import TypedTable, as_typed
 
 _FEWEST_ROWS = 10
 
 
 def warn_of_suspect_data(
-    table: Table,
+    table: Table | TypedTable,
     y: np.ndarray,
     groups: Any = None,
     *,
@@ -42,7 +43,7 @@ def warn_of_suspect_data(
 
     Parameters
     ----------
-    table : DataFrame or ndarray
+    table : DataFrame, ndarray or TypedTable
     y : ndarray
         The checked labels or, with `amounts`, the continuous target.
     groups : array-like, optional
@@ -55,16 +56,15 @@ def warn_of_suspect_data(
     list of str
         The names of the columns that give the target away.
     """
-    types, codes = TypeColumns(keep=always_use), check_groups(groups, len(table))
-    try:
-        matrix = types.fit_transform(table, groups=codes)
-    except (TypeError, ValueError):
+    typed = as_typed(table, always_use, check_groups(groups, len(y)))
+    if not typed.is_readable:
         return []  # The search refuses these cells, unless the user's first step can read them.
+    types, matrix, codes = typed.columns, typed.matrix, typed.groups
     if repeated := types.origin_.get("repeated"):
         warn_of_repeated_names(repeated, types.names_)
     if types.ids_:
         _warn_of_ids(types.ids_, first_step is None)
-    _warn_of_doubtful_cells(table, types)
+    _warn_of_doubtful_cells(typed.table, types)
     if _is_constant(matrix):
         warn_of_data(
             "Every column is constant or empty, so no model can do better than a guess. Check "
@@ -79,7 +79,7 @@ def warn_of_suspect_data(
             "Unless they are known before it is, drop them (--ignore), or make a subject's column "
             "the groups."
         )
-    warn_of_batch_columns(_batches(table, types.given_names()), y, codes)
+    warn_of_batch_columns(_batches(typed.table, types.given_names()), y, codes)
     if codes is not None:
         warn_of_identical_rows(matrix, codes)
         warn_of_groups_that_are_batches(groups, codes, y)

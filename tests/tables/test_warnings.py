@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.impute import SimpleImputer
+from sklearn.preprocessing import StandardScaler
 
 from eca_core import ECAClassifier
 from eca_core.tables import (
@@ -55,6 +56,19 @@ def fit(X, y=SICK, **arguments):
 def test_a_suspect_column_gets_one_warning(name, column, warning):
     (line,) = (line for line in warnings_of(TABLE.assign(**{name: column})) if warning in line)
     assert f": {name!r}." in line
+
+
+@pytest.mark.parametrize("first_step", [None, StandardScaler()])
+def test_a_fit_types_its_table_once(monkeypatch, first_step):
+    typed, fit_transform = [], TypeColumns.fit_transform
+
+    def counting(self, X, *arguments, **keywords):
+        typed.append(X is TABLE)
+        return fit_transform(self, X, *arguments, **keywords)
+
+    monkeypatch.setattr(TypeColumns, "fit_transform", counting)
+    fit(TABLE, first_step=first_step)
+    assert sum(typed) == 1
 
 
 def test_ordinary_columns_get_no_warning():
