@@ -69,8 +69,8 @@ def select_from_columns(
     """
     if candidates is None:
         candidates = np.array([bool(name) and at != naming for at, name in enumerate(header)])
-        if naming and are_row_numbers(sorted(column(0), key=lambda cell: (len(cell), cell))):
-            candidates[0] = False
+    if naming and are_row_numbers(sorted(column(0), key=lambda cell: (len(cell), cell))):
+        candidates[0] = False
     samples, annotations = _choose_samples(path, header, candidates, column, find_words, expected)
     if are_row_numbers(labels := column(naming)):
         warn_of_data(

@@ -47,7 +47,10 @@ class TextFile:
         expected, usual = self.expected, self.expected.usual
         if usual.get("reader") == GENERAL and not usual["samples_in_columns"]:
             return len(set(row[1:]).intersection(expected.names)) > 1
-        return expected.samples is None and expected.target in row[1:]
+        # Where most cells repeat, they are the samples' labels, and the target names their row.
+        return (
+            expected.samples is None and expected.target in row[1:] and 2 * len({*row}) > len(row)
+        )
 
     @cached_property
     def _top(self) -> list[list[str]]:

@@ -30,8 +30,9 @@ class OTU(TextReader):
     family = "omics"
 
     def knows(self, path: Path, head: bytes) -> bool:
-        top = self.open(path).top
-        return any(_is_otu_header(row) or row[:3] == _MOTHUR for row in top)
+        file = self.open(path)
+        rows = file.top and [*file.top, file.header[-2:]]  # `top` lacks the end of a long row.
+        return any(_is_otu_header(row) or row[:3] == _MOTHUR for row in rows)
 
     def read(self, path: Path) -> Measurements:
         file = self.open(path)
@@ -42,7 +43,10 @@ class OTU(TextReader):
             return Measurements(table, structure="counts")
         matrix = file.matrix(_is_otu_header if any(map(_is_otu_header, file.top)) else None)
         samples = [at for at, name in enumerate(matrix.header) if not _LINEAGE.fullmatch(name)]
-        return matrix.measure(samples, structure="counts")
+        naming = next(
+            (at for at, name in enumerate(matrix.header) if _OTU_CORNER.fullmatch(name)), 0
+        )
+        return matrix.measure(samples, named_by=naming, structure="counts")
 
 
 class LEfSe(TextReader):
@@ -60,19 +64,23 @@ class LEfSe(TextReader):
     family = "omics"
 
     def knows(self, path: Path, head: bytes) -> bool:
-        rows = _widest(self.open(path).top)
+        rows = _with_names_first(_widest(self.open(path).top))
         described = _count_described(rows)
         names = [row[0] for row in rows]
-        if len(rows) <= described or len(rows[0]) < 5 or not all(names):
+        if len(rows) <= described or len(rows[0]) < 5:
             return False
+        if not all(map(_holds_numbers, rows[described:])):
+            return False
+        if not any(names[described:]):  # `read` refuses it, or its taxa would pass for samples.
+            return _has_classes(rows[0]) and not _holds_numbers(rows[0])
         # With samples in rows under two rows of headings, the second has words that all differ.
         has_lineages = any("|" in name for name in names[described:])
         starts_with_class = _has_classes(rows[0]) and (
             described == 1 or _find_subject(names[:described]) is not None
         )
         return (
-            2 * len(set(names)) > len(names)
-            and all(_holds_numbers(row) for row in rows[described:])
+            all(names)
+            and 2 * len(set(names)) > len(names)
             and any(map(_has_classes, rows[:described]))
             and (has_lineages or starts_with_class)
         )
@@ -81,9 +89,17 @@ class LEfSe(TextReader):
         file = self.open(path)
         rows = _widest(file.top)
         matrix = file.matrix(lambda cells: bool(rows) and cells[: len(rows[0])] == rows[0])
+        rows = _with_names_first(rows)
         described = _count_described(rows)
-        matrix = matrix.under(["feature", *map(str, range(1, len(matrix.header)))])
-        found = matrix.measure(metadata_rows=described, structure="counts")
+        if not any(row[0] for row in rows[described:]):
+            raise ValueError(
+                "no column names its taxa. Add one or, for a plain table, pass --reader table."
+            )
+        naming, header = matrix.find(rows[0][0]) or 0, list(map(str, range(1, len(matrix.header))))
+        header.insert(naming, "feature")
+        found = matrix.under(header).measure(
+            named_by=naming, metadata_rows=described, structure="counts"
+        )
         assert found.metadata is not None
         if (subject := _find_subject(found.metadata.columns.tolist())) is None:
             return found
@@ -94,7 +110,7 @@ class LEfSe(TextReader):
 
 
 def _is_otu_header(cells: list[str]) -> bool:
-    return len(cells) > 1 and bool(_OTU_CORNER.fullmatch(cells[0]))
+    return len(cells) > 1 and any(map(_OTU_CORNER.fullmatch, cells))
 
 
 def _widest(top: list[list[str]]) -> list[list[str]]:
@@ -102,6 +118,13 @@ def _widest(top: list[list[str]]) -> list[list[str]]:
     filled = [sum(map(bool, row)) for row in top]
     rows = [row for row, count in zip(top, filled, strict=True) if 2 * count > max(filled)]
     return [row[: max(filled)] for row in rows]
+
+
+def _with_names_first(rows: list[list[str]]) -> list[list[str]]:
+    """The names of the rows are the words beside the last row's numbers, wherever they stand."""
+    words = (at for at, cell in enumerate(rows[-1] if rows else ()) if not _NUMBER.fullmatch(cell))
+    at = next(words, 0)
+    return [[*row[at : at + 1], *row[:at], *row[at + 1 :]] for row in rows]
 
 
 def _count_described(rows: list[list[str]]) -> int:

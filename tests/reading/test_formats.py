@@ -220,6 +220,42 @@ def test_lefse(subjects):
             assert not set(np.take(subjects, train)) & set(np.take(subjects, test))
 
 
+def lefse_cells():
+    taxa = COUNTS.rename("Bacteria|{}".format)
+    described = pd.DataFrame([STATE, SAMPLES], ["state", "subject"], SAMPLES)
+    return pd.concat([described, taxa]).reset_index()
+
+
+@pytest.mark.parametrize("position", [3, 8])
+def test_the_names_of_a_lefse_file_may_stand_in_any_column(position):
+    cells = lefse_cells()
+    cells.insert(position, "names", cells.pop("index"))
+    cells.to_csv("lefse.txt", sep="\t", header=False, index=False)
+    table = read_table("lefse.txt", target="state")
+    assert table.pop("state").tolist() == STATE
+    pd.testing.assert_frame_equal(
+        table, COUNTS.rename("Bacteria|{}".format).T.astype(float), check_names=False
+    )
+
+
+@pytest.mark.parametrize("first_emptied", [0, 1, 2])
+def test_a_lefse_file_without_names_is_refused(first_emptied):
+    cells = lefse_cells()
+    cells.iloc[first_emptied:, 0] = ""
+    cells.to_csv("lefse.txt", sep="\t", header=False, index=False)
+    with pytest.raises(ValueError, match="no column names its taxa"):
+        read_table("lefse.txt", target="state")
+
+
+@pytest.mark.parametrize("copies", [1, 40])
+def test_an_otu_table_with_reversed_columns_keeps_its_names(copies):
+    counts = pd.concat([COUNTS.add_suffix(f"-{at}") + at for at in range(copies)], axis="columns")
+    cells = counts.assign(taxonomy="k__Bacteria; g__" + counts.index).reset_index(names="#OTU ID")
+    cells.iloc[:, ::-1].to_csv("otu.tsv", sep="\t", index=False)
+    expected = counts.T[::-1].astype(float)
+    pd.testing.assert_frame_equal(read_table("otu.tsv"), expected, check_names=False)
+
+
 def test_anndata_gives_the_target_and_the_groups_from_obs():
     anndata = pytest.importorskip("anndata")
     from scipy.sparse import csr_matrix
