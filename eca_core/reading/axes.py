@@ -17,6 +17,10 @@ from eca_core.tables.digits import numbered, same_points
 _WIDEST_GAP = 4.5
 _SHORTEST_AXIS = 10
 _DARKEST = 1e-6
+MIRRORED = (
+    "it mirrors {}, as transmittance does absorbance. Export all alike, or give each text file a "
+    "first line that names its quantity, such as 'cm-1,%T'."
+)
 
 _Conversion = Callable[[Floats], Floats]
 _UNITS: dict[tuple[str, str], _Conversion] = {
@@ -73,6 +77,19 @@ class SpectralScale:
         values = _interpolate(axis, values, self.axis[needed], _steps(self.axis)[needed])
         return values, [*changes, "interpolated from another axis"]
 
+    def mirrors(self, found: Measurements, expected: Expected) -> np.ndarray:
+        """Which rows are `upside_down` to a model's, unless both quantities are known."""
+        axis, (points, mean) = (
+            self._axis_of(found),
+            np.reshape([*expected.typical.items()], (-1, 2)).T,
+        )
+        inside = (points >= axis.min()) & (points <= axis.max())
+        if (found.quantity and expected.usual.get("quantity")) or inside.sum() < _SHORTEST_AXIS:
+            return np.zeros(len(found.table), dtype=bool)
+        order = np.argsort(axis)
+        near = order[np.searchsorted(axis[order], points[inside])]
+        return upside_down(self._values_of(found)[:, near], mean[inside])
+
     def _axis_of(self, found: Measurements) -> Floats:
         axis = np.asarray(found.axis, dtype=float)
         if not (found.unit and self.unit) or found.unit == self.unit:
@@ -114,6 +131,8 @@ def onto_model_axis(found: Measurements, expected: Expected) -> Measurements:
     if len(names) < 2 or not (is_same or is_signal):
         return found
     values, changes = scale.place(found, needed)
+    if is_signal and scale.mirrors(found, expected).any():
+        raise ValueError(MIRRORED.format("the training spectra"))
     notes = [*found.notes]
     if changes:
         warn_of_data(f"To suit the model, the spectra were {' and '.join(changes)}.")
@@ -127,12 +146,11 @@ def onto_model_axis(found: Measurements, expected: Expected) -> Measurements:
     )
 
 
-def upside_down(values: Floats) -> np.ndarray:
+def upside_down(values: Floats, typical: Floats) -> np.ndarray:
     """Which rows are transmittances among absorbances, or the reverse, by their shapes alone.
 
-    Such a row mirrors the typical spectrum, and matches it once it is converted.
+    Such a row mirrors the `typical` spectrum, and matches it once it is converted.
     """
-    typical = np.median(values[:: len(values) // 30 + 1], axis=0)
     found = np.zeros(len(values), dtype=bool)
     with np.errstate(all="ignore"):
         shape, points = (typical - typical.mean()) / typical.std(), len(typical)

@@ -86,6 +86,8 @@ class Expected:
         The model's columns that are counts, of which a table may leave out those that are zero.
     has_axis : bool
         Whether the model's names that are numbers are points on an axis.
+    typical : mapping of float to float
+        The mean of the model's training spectra, at some of those points.
     """
 
     names: Sequence[str] = ()
@@ -100,6 +102,7 @@ class Expected:
     for_model: bool = False
     counts: Collection[str] = ()
     has_axis: bool = False
+    typical: Mapping[float, float] = field(default_factory=dict)
 
 
 def as_character(text: str) -> str:

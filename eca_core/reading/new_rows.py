@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn.base import is_classifier
 
@@ -107,7 +108,18 @@ def _with_structure(expected: Expected, model: Any) -> Expected:
         return replace(expected, counts=dict.fromkeys(counts))
     # Whole numbers without an order may be the IDs of genes.
     has_fractions = any((as_position(name) or 0) % 1 for name in expected.features or ())
-    return replace(expected, has_axis=structure == "ordered" or has_fractions)
+    has_axis = structure == "ordered" or has_fractions
+    return replace(expected, has_axis=has_axis, typical=_mean_spectrum(model))
+
+
+def _mean_spectrum(model: Any) -> dict[float, float]:
+    """By position on the axis. It is empty unless the model's profile has curves."""
+    if (profile := getattr(model, "profile_", None)) is None or not profile.curves.size:
+        return {}
+    mean = profile.curves.mean(axis=0).tolist()
+    drawn = profile.block[np.linspace(0, len(profile.block) - 1, len(mean)).round().astype(int)]
+    points = (as_position(model.columns_.names_[column]) for column in drawn)
+    return {at: value for at, value in zip(points, mean, strict=True) if at is not None}
 
 
 def _read_alone(

@@ -34,9 +34,9 @@ def model():
     return load("model.eca")
 
 
-def small_model(X, y):
+def small_model(X, y, **arguments):
     slots = {"preprocessors": "standardize", "transforms": "identity", "classifiers": "naive_bayes"}
-    return ECAClassifier(**slots, max_evaluations=1, cv=2, random_state=0).fit(X, y)
+    return ECAClassifier(**slots, **arguments, max_evaluations=1, cv=2, random_state=0).fit(X, y)
 
 
 def test_subfolders_are_classes_and_replicates_stay_together(model):
@@ -170,6 +170,20 @@ def test_transmittance_in_bare_text_is_found_by_its_shape():
     scans.text("scans/odd.csv", values=100 * 10 ** -band())
     with pytest.raises(ValueError, match=r"'odd\.csv': it mirrors the others"):
         read_table("scans")
+
+
+@pytest.mark.parametrize("max_features", [None, 2])
+def test_bare_transmittance_is_told_by_the_mean_of_the_training_spectra(max_features):
+    for number in range(12):
+        scans.text(f"scans/{number}.csv", values=spectrum(number % 2, seed=number))
+    model = small_model(read_table("scans"), ["low", "high"] * 6, max_features=max_features)
+    scans.text("new/right.csv", values=spectrum(1))
+    for name, unit in ("share", 1), ("percent", 100):
+        scans.text(f"new/{name}.csv", AXIS[::-1], unit * 10 ** -spectrum(0, AXIS[::-1]))
+        with pytest.raises(ValueError, match="mirrors the training spectra"):
+            read_table(f"new/{name}.csv", model=model)
+    with pytest.warns(DataWarning, match="mirrors the training spectra"):
+        assert read_table("new", model=model).index.tolist() == ["right.csv"]
 
 
 def test_new_spectra_are_brought_to_the_model_one_by_one(model):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from eca_core.interfaces import Measurements
-from eca_core.reading.axes import SpectralScale, upside_down
+from eca_core.reading.axes import MIRRORED, SpectralScale, upside_down
 from eca_core.reading.choice import ChosenReader
 from eca_core.reading.layout import Expected
 from eca_core.tables import name_some, warn_of_data
@@ -18,10 +18,6 @@ from eca_core.tables.names import match_names
 
 # One spectrum that is short at an end may cost all the others this share of their points.
 _MOST_CUT = 0.1
-_MIRRORED = (
-    "it mirrors the others, as transmittance does absorbance. Export all alike, or give each text "
-    "file a first line that names its quantity, such as 'cm-1,%T'."
-)
 
 
 @dataclass
@@ -137,14 +133,17 @@ class Stack:
                 self._refuse(batch, error)
                 continue
             files += found.table.index.tolist()
+            mirrored = found.table.index[scale.mirrors(found, expected)]
+            self.failed |= dict.fromkeys(mirrored, MIRRORED.format("the training spectra"))
             rows.append(values)
             for change in changes:
                 changed[change] += batch.files
         if not rows:
             return None
         values = rows[0] if len(rows) == 1 else np.concatenate(rows)
-        if not all(batch.first.quantity for batch in batches):
-            self.failed |= dict.fromkeys(compress(files, upside_down(values)), _MIRRORED)
+        if not expected.typical and not all(batch.first.quantity for batch in batches):
+            odd = upside_down(values, np.median(values[:: len(values) // 30 + 1], axis=0))
+            self.failed |= dict.fromkeys(compress(files, odd), MIRRORED.format("the others"))
         for change, affected in changed.items():
             warn_of_data(f"These spectra were {change}: {name_some(affected)}.")
         names = None if scale.names is None else pd.Index(scale.names)[needed]
