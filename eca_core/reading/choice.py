@@ -1,6 +1,6 @@
 """Which reader reads a file, and with which settings."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -42,7 +42,7 @@ class ChosenReader(NamedTuple):
 
 
 def first_bytes(path: Path) -> bytes:
-    with path.open("rb") as file:
+    with path.open("rb", buffering=0) as file:
         return file.read(4096)
 
 
@@ -88,20 +88,20 @@ def _named(request: ReaderRequest) -> tuple[str, Reader, Mapping[str, Any]]:
     return info.label if info else name, cls(), {**settings, **request.settings}
 
 
-def _candidates(remembered: str | None, also_tentative: bool) -> Iterator[PluginInfo]:
+def _candidates(remembered: str | None, also_tentative: bool) -> list[PluginInfo]:
     """The readers to ask. A stranger's precedes the bundled, as the user installed it."""
     declared = offers("reader")
     if remembered not in (None, GENERAL, *(offer.label for offer in declared)):
         warn_of_data(f"The model was fitted with the reader {remembered}, which is not installed.")
-    found = [
-        offer.load() for offer in declared if offer.declaration.default or offer.label == remembered
-    ]
-    usable = (info for info in found if info.cls is not None)
-    for info in sorted(
+    found = (o.load() for o in declared if o.declaration.default or o.label == remembered)
+    usable = (
+        info
+        for info in found
+        if info.cls and (also_tentative or info.label == remembered or not info.cls.tentative)
+    )
+    return sorted(
         usable, key=lambda i: (i.label != remembered, i.cls.tentative, i.distribution == BUNDLED)
-    ):
-        if also_tentative or info.label == remembered or not info.cls.tentative:
-            yield info
+    )
 
 
 def _knows(chosen: ChosenReader, path: Path, head: bytes) -> bool:

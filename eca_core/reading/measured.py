@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from eca_core.interfaces import Measurements
@@ -29,14 +30,14 @@ def as_reading(
     origin = origin_of(found.table)
     if found.axis is not None and expected.features is not None:
         found = onto_model_axis(found, expected)
-    table = found.table.set_axis(_ids(found, path)).set_axis(names_of(found), axis="columns")
+    names = names_of(found)
+    table = found.table.set_axis(_ids(found, path)).set_axis(names, axis="columns")
     metadata = _named_metadata(found, table.index, layout, expected)
     if len(metadata.columns):
         table = pd.concat([table.drop(columns=metadata.columns, errors="ignore"), metadata], axis=1)
 
     unused = [] if found.metadata is None else list(map(str, found.metadata.columns))
     ignorable = [*unused, *(name for names in found.left_out.values() for name in names)]
-    repeated = repeated_names(table.columns.tolist())
     table = with_expected_columns(table, expected, ignorable)
     table = without_marked(table, layout.missing)
 
@@ -48,7 +49,7 @@ def as_reading(
         unit=found.unit,
         quantity=found.quantity,
         missing=list(layout.missing),
-        repeated=[*origin.get("repeated", ()), *repeated],
+        repeated=[*origin.get("repeated", ()), *repeated_names(names)],
         metadata=metadata.columns.tolist(),
     )
     if found.groups is not None:
@@ -72,7 +73,7 @@ def names_of(found: Measurements) -> list[str]:
     """The names of the features, which an axis gives if there is one."""
     if found.axis is None:
         return list(map(str, found.table.columns))
-    return [f"{position:.10g}" for position in found.axis]
+    return [f"{position:.10g}" for position in np.asarray(found.axis).tolist()]
 
 
 def _named_metadata(

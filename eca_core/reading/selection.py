@@ -94,7 +94,7 @@ def with_expected_columns(
     """`select_columns` for a table that is parsed, and on the model's axis if it has one."""
     labels, expected = table.columns.tolist(), replace(expected, has_axis=False)
     positions, names = select_columns(labels, expected, also_ignorable)
-    return table.iloc[:, positions].set_axis(names, axis="columns")
+    return table if names == labels else table.iloc[:, positions].set_axis(names, axis="columns")
 
 
 def _choose_samples(

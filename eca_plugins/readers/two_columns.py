@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
@@ -13,8 +14,12 @@ from eca_plugins.readers.spectrum import as_spectra, quantity_in, unit_in
 
 _WIDEST_LINE = 100
 _NUMBER = r"[+-]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:e[+-]?\d+)?"
-_POINT = re.compile(rf"\s*{_NUMBER}(\s*[,;]\s*|\s+)(?:{_NUMBER}|nan)[\s,;]*", re.IGNORECASE)
-_STARTS_WITH_NUMBER = re.compile(rf"\s*{_NUMBER}(?:[\s,;]|$)", re.IGNORECASE)
+_SPACE = r"[^\S\n]"
+_POINT = re.compile(
+    rf"^{_SPACE}*{_NUMBER}({_SPACE}*[,;]{_SPACE}*|{_SPACE}+)(?:{_NUMBER}|nan)([,;]|{_SPACE})*$",
+    re.IGNORECASE | re.MULTILINE,
+)
+_STARTS_WITH_NUMBER = re.compile(rf"{_SPACE}*{_NUMBER}(?:[\s,;]|$)", re.IGNORECASE)
 
 
 class TwoColumnReader(Reader):
@@ -37,16 +42,20 @@ class TwoColumnReader(Reader):
         content = path.read_bytes()
         is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         text = content.decode("utf-16" if is_wide else "utf-8-sig", "replace")
-        lines = text.replace('"', "").replace("\ufffd", "µ").splitlines()
-        start = next((at for at, line in enumerate(lines) if _POINT.fullmatch(line)), None)
-        if start is None:
+        text = text.replace('"', "").replace("\ufffd", "µ")
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        if (first := _POINT.search(text)) is None:
             raise ValueError("it is no spectrum: it lacks two columns of numbers.")
-        stop = next(at for at in range(len(lines), 0, -1) if _POINT.fullmatch(lines[at - 1]))
-        if stop < len(lines) and _STARTS_WITH_NUMBER.match(lines[stop]):
-            raise ValueError(f"it is damaged: line {stop + 1} is not two numbers.")
-        above = list(filter(str.strip, lines[:start]))
+        stop = len(text)
+        while not _POINT.match(text, last := text.rfind("\n", 0, stop) + 1, stop):
+            stop = last - 1
+        if _STARTS_WITH_NUMBER.match(text, stop + 1):
+            raise _damaged(text.count("\n", 0, stop) + 2)
+        above = text[: first.start()].splitlines()
+        axis, values = _columns(text[first.start() : stop], first[0], len(above))
+        above = list(filter(str.strip, above))
         headings = "\n".join([line for line in above if "unit" in line.lower()] + above[-1:])
-        axis, values = _columns(lines[start:stop], start)
         in_percent = "%" in headings or None
         return as_spectra(axis, values, unit_in(headings), quantity_in(headings), in_percent)
 
@@ -58,18 +67,25 @@ class DataPointReader(TwoColumnReader):
     tentative = False
 
 
-def _columns(lines: list[str], skipped: int) -> np.ndarray:
-    first = lines[0].strip().rstrip(",;")
+def _columns(text: str, first_line: str, skipped: int) -> np.ndarray:
+    first = first_line.strip().rstrip(",;")
     has_blanks_between = re.search(r"[\d.]\s+[^,\s]", first)
     separator = ";" if ";" in first else None if has_blanks_between else ","
-    if separator != "," and "," in (text := "\n".join(lines)):
-        lines = text.replace(",", ".").splitlines()
-    elif separator == "," and first.count(",") > 1:
+    if separator != ",":
+        text = text.replace(",", ".")
+    elif first.count(",") > 1:
         raise ValueError("it is no spectrum: it has more than two columns between its commas.")
+    with suppress(ValueError):  # Without odd lines, all are read as one row, which is quicker.
+        numbers = np.loadtxt([text.replace("\n", separator or " ")], delimiter=separator)
+        return numbers.reshape(text.count("\n") + 1, 2).T.copy()
+    lines = text.split("\n")
     try:
-        trailing = (0, 1) if lines[0].rstrip().endswith((",", ";")) else None
+        trailing = (0, 1) if first_line.rstrip().endswith((",", ";")) else None
         return np.loadtxt(lines, delimiter=separator, usecols=trailing, ndmin=2, unpack=True)
     except ValueError:
-        wrong = (at for at, line in enumerate(lines) if line and not _POINT.fullmatch(line))
-        number = skipped + next(wrong, 0) + 1
-        raise ValueError(f"it is damaged: line {number} is not two numbers.") from None
+        wrong = (at for at, line in enumerate(lines) if line and not _POINT.match(line))
+        raise _damaged(skipped + next(wrong, 0) + 1) from None
+
+
+def _damaged(line: int) -> ValueError:
+    return ValueError(f"it is damaged: line {line} is not two numbers.")

@@ -17,7 +17,7 @@ from eca_core.interfaces import Measurements
 from eca_core.reading.choice import ChosenReader, choose_reader
 from eca_core.reading.folders.names import find_classes, find_keys, find_specimens, list_files
 from eca_core.reading.folders.stacking import Stack
-from eca_core.reading.layout import Expected, Layout, ReaderRequest
+from eca_core.reading.layout import Expected, Layout
 from eca_core.reading.measured import as_reading
 from eca_core.reading.result import Reading, naming_file
 from eca_core.reading.text_reader import TextFile
@@ -48,7 +48,17 @@ def read_folder(
     readers = _choose_readers(paths, layout, expected, stack.failed)
     if stack.failed and not expected.for_model:
         raise _unreadable(root, stack.failed)
-    for file, found in zip(readers, _read_all(paths, readers, layout.reader), strict=True):
+    results = tqdm(
+        _read_all(paths, readers, layout.reader.n_jobs),
+        "Reading",
+        len(readers),
+        leave=False,
+        unit=" files",
+        delay=LONG_SECONDS,
+        mininterval=1,
+        disable=not layout.reader.progress,
+    )
+    for file, found in zip(readers, results, strict=True):
         if isinstance(found, str):
             stack.failed[file] = found
         else:
@@ -92,31 +102,16 @@ def _choose_readers(
 
 
 def _read_all(
-    paths: Mapping[str, Path], readers: Mapping[str, ChosenReader], request: ReaderRequest
+    paths: Mapping[str, Path], readers: Mapping[str, ChosenReader], n_jobs: int | None
 ) -> Iterator[Measurements | str]:
-    def results() -> Iterator[Measurements | str]:
-        jobs = ((chosen, paths[file]) for file, chosen in readers.items())
-        deadline = time.monotonic() + LONG_SECONDS
-        for job in jobs:
-            yield _read(*job)
-            if request.n_jobs != 1 and time.monotonic() > deadline:
-                break
-        yield from Parallel(request.n_jobs, return_as="generator")(
-            delayed(_read)(*job) for job in jobs
-        )
-
-    return iter(
-        tqdm(
-            results(),
-            "Reading",
-            len(readers),
-            leave=False,
-            unit=" files",
-            delay=LONG_SECONDS,
-            mininterval=1,
-            disable=not request.progress,
-        )
-    )
+    """Workers take over only once the read has proved long."""
+    jobs = ((chosen, paths[file]) for file, chosen in readers.items())
+    deadline = time.monotonic() + LONG_SECONDS
+    for job in jobs:
+        yield _read(*job)
+        if n_jobs != 1 and time.monotonic() > deadline:
+            break
+    yield from Parallel(n_jobs, return_as="generator")(delayed(_read)(*job) for job in jobs)
 
 
 def _read(chosen: ChosenReader, path: Path) -> Measurements | str:

@@ -53,6 +53,7 @@ class Stack:
     notes: dict[str, None] = field(default_factory=dict)
     left_out: dict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
     settings: dict[str, dict[str, Any]] = field(default_factory=lambda: defaultdict(dict))
+    _key: Hashable = None
 
     def add(self, file: str, chosen: ChosenReader, found: Measurements) -> None:
         columns = (
@@ -61,7 +62,9 @@ class Stack:
             else np.asarray(found.axis).tobytes()
         )
         key = chosen.name, columns, found.unit, found.quantity
-        if (batch := self.batches.get(key)) is None:
+        # Most files are like the one before, and to compare a long key is quicker than to hash it.
+        self._key = self._key if key == self._key else key
+        if (batch := self.batches.get(self._key)) is None:
             batch = self.batches[key] = AlikeFiles(chosen, found)
         batch.add(file, found.table)
         self.notes |= dict.fromkeys(found.notes)
