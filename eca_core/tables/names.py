@@ -90,9 +90,10 @@ def _as_in_r(name: str) -> str:
 
 def _changed_by_r(ours: list[str], theirs: list[str]) -> dict[str, str]:
     """The pairs of names of which R turns one, and no other name, into the second."""
-    if not ours or not theirs:
+    # R adds one character at most, and most names are ruled out quicker than they are changed.
+    lengths = {len(name) + more for name in ours for more in (-1, 0, 1)}
+    if not (others := _by_key((name for name in theirs if len(name) in lengths), _as_in_r)):
         return {}
-    others = _by_key(theirs, _as_in_r)
     return {
         names[0]: others[key][0]
         for key, names in _by_key(ours, _as_in_r).items()

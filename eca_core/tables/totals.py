@@ -55,6 +55,7 @@ class _Arithmetic:
         # A spreadsheet adds up its cells before it rounds them, but whole numbers are exact.
         units = _last_digit(self.filled[:FEW_ROWS]).min(axis=0)
         self.rounding = np.where(units < 1, units, 0.0)
+        self._tolerances: dict[int, Floats] = {}
 
     def subtotals(self) -> Indices:
         """The rows that are the sum of all rows since the last such row."""
@@ -117,7 +118,7 @@ class _Arithmetic:
     def _resembles(self, rows: Indices, statistic: Floats, slack: Floats) -> bool:
         """A quick screen. In a sparse table, many rows are the mean rounded to 0 or 1."""
         cells = self.cells[rows]
-        agrees = np.abs(cells - statistic) <= _tolerance(cells, slack)
+        agrees = np.abs(cells - statistic) <= [self._tolerance(row) + slack for row in rows]
         agrees &= (agrees & (cells != 0) & (cells != 1)).any(axis=1, keepdims=True)
         return bool(
             (agrees.sum(axis=1) >= AGREEING * self.is_filled[rows].sum(axis=1).clip(1)).any()
@@ -130,7 +131,7 @@ class _Arithmetic:
         is_near = np.abs(cells - statistic) <= 0.5 + slack + 1e-6 * np.abs(cells)
         if is_near.sum() < (needed := max(AGREEING * self.is_filled[row].sum(), 1)):
             return np.inf
-        tolerance = _tolerance(cells, slack)
+        tolerance = self._tolerance(row) + slack
         agrees = np.abs(cells - statistic) <= tolerance
         if agrees.sum() < needed or (np.abs(samples - cells) <= tolerance).all(axis=1).any():
             return np.inf
@@ -140,6 +141,13 @@ class _Arithmetic:
         # The centre of a designed experiment is its mean, and levels repeat in any table.
         is_telling = agrees & (chance < 0.2) & (np.abs(cells - (low + high) / 2) > tolerance)
         return float(len(self.cells) * chance[is_telling].prod() / FALSE_ALARMS)
+
+    def _tolerance(self, row: int) -> Floats:
+        """How far rounding may have moved each of a row's cells."""
+        if row not in self._tolerances:
+            cells = self.cells[row]
+            self._tolerances[row] = _last_digit(cells) / 2 + 1e-6 * np.abs(cells)
+        return self._tolerances[row]
 
 
 def _statistics(samples: Floats) -> Iterator[Floats]:
@@ -151,10 +159,6 @@ def _statistics(samples: Floats) -> Iterator[Floats]:
         deviation = np.sqrt(np.nansum((samples - mean) ** 2, axis=0) / freedom)
         yield from (deviation, deviation**2, deviation / np.sqrt(counts))
         yield from (deviation / mean, 100 * deviation / mean)
-
-
-def _tolerance(cells: Floats, slack: Floats) -> Floats:
-    return _last_digit(cells) / 2 + slack + 1e-6 * np.abs(cells)
 
 
 def _last_digit(cells: Floats) -> Floats:

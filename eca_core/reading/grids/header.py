@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 
 from eca_core.reading.grids.rows import FileRow, typical_rows
+from eca_core.tables.cells import is_number
 from eca_core.tables.names import name_key
 
 # A name may stand in the export details and in the header. Text in more rows than that is data.
@@ -61,10 +62,11 @@ def _count_names(rows: list[FileRow], names: Collection[str]) -> list[int]:
         return [0] * len(rows)
     keys = set(map(name_key, names))
     plain = {name.casefold() for name in names}
-    held = []
+    held, seeks_numbers = [], any(map(is_number, keys))
     for row in rows:
         # Keys are slow to make, so in a wide row the later cells may differ in case alone.
         alike = plain.intersection(map(str.casefold, map(str.strip, row.cells)))
-        held.append(keys.intersection(map(name_key, {*row.first_cells, *alike})))
+        cells = row.first_cells if seeks_numbers else filterfalse(is_number, row.first_cells)
+        held.append(keys.intersection(map(name_key, {*cells, *alike})))
     mentions = Counter(name for found in held for name in found)
     return [sum(mentions[name] <= _MOST_MENTIONS for name in found) for found in held]

@@ -123,9 +123,12 @@ def _detect(sample: str, possible: tuple[str, ...]) -> str:
 
 def _marks_beside(names: Collection[str], lines: list[str]) -> list[str]:
     """The separators, other than spaces, that stand next to one of the names in some line."""
-    some = "|".join(re.escape(name.strip()) for name in islice(names, _SOUGHT_NAMES))
-    cell = re.compile(rf'(^|[,;\t|])[ "]*(?:{some})[ "]*(?=($|[,;\t|]))', re.IGNORECASE)
-    marks = {mark for line in lines if some for pair in cell.findall(line) for mark in pair}
+    sought = [name.strip().lower() for name in islice(names, _SOUGHT_NAMES)]
+    some = "|".join(map(re.escape, sought))
+    cell = re.compile(rf'(^|[,;\t|])[ "]*(?:{some})[ "]*(?=($|[,;\t|]))')
+    # The search is slow, and few lines hold a name.
+    holding = (line for line in map(str.lower, lines) if any(name in line for name in sought))
+    marks = {mark for line in holding if some for pair in cell.findall(line) for mark in pair}
     return [mark for mark in _SEPARATORS if mark in marks]
 
 

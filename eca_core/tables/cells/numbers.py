@@ -14,6 +14,7 @@ from eca_core.tables.origin import Origin
 _OTHER_MARK = {".": ",", ",": "."}
 _OTHER_GROUPING = r"'’\p{Zs}"
 _FEWEST_OF_EACH = 3
+_CELLS_TRIED = 1_000
 
 
 class Numbers(NamedTuple):
@@ -44,7 +45,12 @@ def read_numbers(cells: Cells, notation: Notation, usual: Origin) -> Numbers:
     written = ~is_missing & ~cells.is_stored_number
     has_comma = cells.contain(",") & written
     decimal = notation.decimal or _OTHER_MARK.get(notation.thousands or "")
-    if decimal is None:
+    plain = None
+    if not (decimal or notation.thousands or has_comma.any()) and usual.get("thousands") != ".":
+        plain = _cast_if_plain(cells, written)
+    if plain is not None:
+        decimal, is_number = ".", written.copy()
+    elif decimal is None:
         decimal, is_number = _find_decimal(cells, written, has_comma, notation, usual)
     else:
         is_number = cells.match(_pattern(decimal, notation.thousands), written)
@@ -57,7 +63,9 @@ def read_numbers(cells: Cells, notation: Notation, usual: Origin) -> Numbers:
         thousands = _OTHER_MARK[decimal] if (is_grouped & is_number).any() else None
 
     values = np.full(cells.shape, np.nan)
-    values[is_number] = _cast(cells.where(is_number), decimal, thousands)
+    values[is_number] = (
+        _cast(cells.where(is_number), decimal, thousands) if plain is None else plain
+    )
     if (stored := cells.is_stored_number & ~is_missing).any():
         values[stored] = _cast(cells.where(stored), ".", None)
     if decimal == "." and not (notation.decimal or thousands):
@@ -90,6 +98,16 @@ def _pattern(decimal: str, thousands: str | None = None) -> str:
     whole = rf"(\d+|[1-9]\d{{0,2}}([{grouping}]\d{{3}})+)"
     digits = rf"({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+−]?\d+)?"
     return rf"^[-+−]?({digits}|(?i:inf|infinity|nan))$"
+
+
+def _cast_if_plain(cells: Cells, written: np.ndarray) -> Floats | None:
+    """Most files hold only numbers that Arrow can read, which saves matching each to a pattern."""
+    text = cells.where(written)
+    try:
+        pc.cast(text[:_CELLS_TRIED], pa.float64())  # A cast goes on to the end after it has failed.
+        return pc.cast(text, pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        return None
 
 
 def _find_decimal(
