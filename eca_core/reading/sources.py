@@ -13,6 +13,7 @@ from eca_core.interfaces import Measurements
 from eca_core.reading.axes import onto_model_axis
 from eca_core.reading.choice import choose_reader
 from eca_core.reading.folders.files import read_folder
+from eca_core.reading.folders.names import find_keys
 from eca_core.reading.general import read_file
 from eca_core.reading.layout import Expected, Layout
 from eca_core.reading.measured import as_reading, names_of
@@ -58,7 +59,11 @@ def _read_lone_file(file: TextFile) -> Reading:
         return _read_general(file)
     if isinstance(chosen.reader, TextReader):  # Its file leaves out what the user ignores.
         expected = replace(expected, ignore=())
-    return as_reading(path, chosen.read(path), chosen, layout, expected)
+    reading = as_reading(path, chosen.read(path), chosen, layout, expected)
+    if expected.samples and reading.table.index.tolist() == [path.name]:  # As in a folder.
+        (key,) = find_keys([path.name], path.absolute().parent.name, expected.samples)
+        return reading._replace(keys=[key or path.name])
+    return reading
 
 
 def _insists_on_general(usual: Origin) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 from scipy.ndimage import binary_fill_holes
 
 FORMATS = "PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "PPM"
@@ -15,6 +15,7 @@ _LUMINANCE = np.array([0.2125, 0.7154, 0.0721], dtype=np.float32)
 # A border is a plain background if nine tenths of it are this near to one colour.
 _PLAIN = 0.1
 _FAINTEST = 0.02
+_WHITE_IS_ZERO = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +92,9 @@ def _bands(image: Image.Image) -> tuple[tuple[Image.Image, ...], int]:
         values, white = np.asarray(image, dtype=np.float32), 1 if image.mode == "F" else 65535
         if not 0 <= values.min() <= values.max() <= white:
             raise ValueError(f"its values are not from 0 to {white}. Save it with 8 or 16 bits.")
-        return (Image.fromarray(values),), white
+        # Pillow turns such a TIFF over only if it has 8 bits or fewer.
+        is_negative = image.getexif().get(ExifTags.Base.PhotometricInterpretation) == _WHITE_IS_ZERO
+        return (Image.fromarray(white - values if is_negative else values),), white
     if image.has_transparency_data:
         return image.convert("RGBA").convert("RGBa").split(), 255
     return image.convert("RGB").split(), 255

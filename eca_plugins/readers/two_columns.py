@@ -54,6 +54,12 @@ class TwoColumnReader(Reader):
             raise _damaged(text.count("\n", 0, stop) + 2)
         above = text[: first.start()].splitlines()
         axis, values = _columns(text[first.start() : stop], first[0], len(above))
+        if (
+            len(axis) > 3
+            and axis[0] == len(axis) - 1
+            and abs(axis[1] - axis[0]) > 2 * abs(axis[2] - axis[1])
+        ):
+            axis, values = axis[1:], values[1:]  # A first line such as "401 2" counts the points.
         above = list(filter(str.strip, above))
         headings = "\n".join([line for line in above if "unit" in line.lower()] + above[-1:])
         in_percent = "%" in headings or None

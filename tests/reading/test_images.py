@@ -10,6 +10,7 @@ from PIL import Image, ImageFile
 
 from eca_core import load, read_table
 from eca_plugins.readers.networks import load_network
+from eca_plugins.readers.pictures import open_picture
 from tests.cli.commands import QUICK, fit, predict, refusal, succeed
 from tests.reading import scans
 
@@ -170,3 +171,10 @@ def test_prediction_asks_the_hub_for_the_revision_of_the_fit(save_network, monke
     fit("images --descriptors lab/tiny")
     assert len(predict("images")) == 8
     assert asked == [("lab/tiny", None), ("lab/tiny", "abc123")]
+
+
+def test_a_tiff_of_16_bits_in_which_zero_is_white(tmp_path):
+    values = np.random.default_rng(0).integers(2**16, size=(8, 8), dtype=np.uint16)
+    Image.fromarray(65535 - values).save(tmp_path / "a.tif", tiffinfo={262: 0})
+    grey = open_picture(tmp_path / "a.tif", 8, 100).grey
+    np.testing.assert_allclose(grey, values / 65535, atol=1e-5)

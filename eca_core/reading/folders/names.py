@@ -15,6 +15,7 @@ _CLUTTER = re.compile(
 )
 # An extension. OPUS numbers its scans by theirs, and keeps that number in what it exports.
 _EXTENSION = re.compile(r"(\.\d+(?=\.dpt$))?\.[^./]+(\.(gz|bz2|xz|zip))?$", re.IGNORECASE)
+_NO_SCANS = {"background", "bg", "bkg", "blank", "dark", "white"}
 _SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
 
 
@@ -50,6 +51,19 @@ def find_keys(names: Sequence[str], folder: str, listed: Collection[str]) -> lis
     whole = {key for key, rest in matches.values() if not rest}
     matches = {
         name: (key, rest) for name, (key, rest) in matches.items() if not rest or key not in whole
+    }
+    # A folder whose files have IDs of their own is a batch, though a sample is called as it is.
+    batches = {
+        part
+        for name, (key, rest) in matches.items()
+        for part in _loosely(name).split("/")[:-1]
+        if not rest.startswith("/") and part != _loosely(key)
+    }
+    matches = {
+        name: (key, rest)
+        for name, (key, rest) in matches.items()
+        if not (rest.startswith("/") and _loosely(key) in batches)
+        and _NO_SCANS.isdisjoint(_words(rest))
     }
     # Words after the ID must be a habit of the folder: one "A1_blank" is no scan of A1.
     habits = Counter(words for _, words in {(key, _words(rest)) for key, rest in matches.values()})
@@ -114,7 +128,7 @@ def _top_folder(name: str) -> str:
 def _loosely(name: str) -> str:
     """A name without what spreadsheets and file systems change: case, slashes and leading zeros."""
     name = name.casefold().replace("\\", "/").removeprefix("./")
-    return name.lstrip("0") or name if name.isdigit() else name
+    return re.sub(r"(?<![\d.])0+(?=\d)", "", name)
 
 
 def _spellings(listed: Collection[str], names: Sequence[str]) -> dict[str, str]:

@@ -123,7 +123,9 @@ class Stack:
             needed = self._covered_by_all(batches, scale)
         else:
             scale, features = SpectralScale.of_model(expected), set(expected.features)
-            scale = replace(scale, unit=scale.unit or unit, quantity=scale.quantity or quantity)
+            # Where the model's own spectra show what is right, the new files have no vote.
+            quantity = scale.quantity or (None if expected.typical else quantity)
+            scale = replace(scale, unit=scale.unit or unit, quantity=quantity)
             needed = np.array([name in features for name in scale.names or ()])
         files, rows, changed = [], [], defaultdict[str, list[str]](list)
         for batch in (batch for batch in batches if batch.files[0] not in self.failed):
@@ -145,7 +147,7 @@ class Stack:
             return None
         values = rows[0] if len(rows) == 1 else np.concatenate(rows)
         if not expected.typical and not all(batch.first.quantity for batch in batches):
-            odd = upside_down(values, np.median(values[:: len(values) // 30 + 1], axis=0))
+            odd = upside_down(values, _typical(values))
             self.failed |= dict.fromkeys(compress(files, odd), MIRRORED.format("the others"))
         for change, affected in changed.items():
             warn_of_data(f"These spectra were {change}: {name_some(affected)}.")
@@ -184,6 +186,14 @@ def _common_axis(batches: list[AlikeFiles], unit: str | None) -> np.ndarray:
     alike = [batch for batch in batches if batch.first.unit in (unit, None)]
     most = [batch.first.axis for batch in alike if len(batch.files) == len(alike[0].files)]
     return sorted((np.asarray(axis, float) for axis in most), key=np.ptp)[len(most) // 2]
+
+
+def _typical(values: np.ndarray) -> np.ndarray:
+    """The median of the spectra that go the way of most. That of two opposed halves is neither."""
+    some = values[:: len(values) // 30 + 1]
+    centred = some - some.mean(axis=1, keepdims=True)
+    agree = ~(centred @ centred.T < 0)
+    return np.asarray(np.median(some[agree[agree.sum(axis=1).argmax()]], axis=0))
 
 
 def _kind(batch: AlikeFiles) -> str:
