@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from eca_core.reading.sources import Paths, read_source
 from eca_core.tables import ColumnStep, MatchColumns, name_some
 from eca_core.tables.cells import as_position
 from eca_core.tables.labels import find_label
+from eca_core.tables.messages import collecting_data_warnings
 from eca_core.tables.origin import Origin, origin_of, with_origin
 
 
@@ -39,17 +41,13 @@ def read_for_model(
     usual = columns.origin_
     layout = replace(layout, missing=(*layout.missing, *usual.get("missing", ())))
     expected = _with_structure(_expected(model, roles), model)
-    covariates = [name for name in usual.get("covariates", ()) if name in (expected.features or ())]
-    if labels is None:
-        reading = _read_alone(source, layout, expected, covariates)
-    else:
-        both = replace(roles, covariates=(*roles.covariates, *covariates))
-        of_sheet = Expected(both.listed, expected.is_text, usual=usual.get("sheet", Origin()))
-        sheet = SampleSheet.read(labels, labels_layout, layout, of_sheet, roles.id_column)
-        if features := expected.features:
-            listed = set(covariates).intersection(sheet.cells.columns)
-            expected = replace(expected, features=[name for name in features if name not in listed])
-        reading, _ = sheet.join(sheet.read_table(source, layout, expected), both.joined)
+    files = layout, labels, labels_layout
+    reading = _read_joined(source, expected, roles, *files)
+    if (helpers := _signal_of(columns)) and reading.table.filter(helpers).isna().any(axis=None):
+        # The signal's other columns help to fill the gaps, as far as the file has them.
+        with suppress(ValueError), collecting_data_warnings():
+            wider = replace(expected, others=[*expected.others, *helpers])
+            reading = _read_joined(source, wider, roles, *files)
     table = reading.table
     origin = origin_of(table) | Origin(for_model=True)
     if isinstance(columns, MatchColumns):
@@ -120,6 +118,35 @@ def _mean_spectrum(model: Any) -> dict[float, float]:
     drawn = profile.block[np.linspace(0, len(profile.block) - 1, len(mean)).round().astype(int)]
     points = (as_position(model.columns_.names_[column]) for column in drawn)
     return {at: value for at, value in zip(points, mean, strict=True) if at is not None}
+
+
+def _signal_of(columns: Any) -> list[str]:
+    """The columns of a signal whose gaps the model fills, unless it reads them all anyway."""
+    signal = (
+        [columns.names_[at] for at in columns.signal.columns] if hasattr(columns, "signal") else []
+    )
+    return [] if {*signal} <= {*columns.needed_names()} else signal
+
+
+def _read_joined(
+    source: Paths,
+    expected: Expected,
+    roles: Roles,
+    layout: Layout,
+    labels: Path | None,
+    labels_layout: Layout,
+) -> Reading:
+    usual = expected.usual
+    covariates = [name for name in usual.get("covariates", ()) if name in (expected.features or ())]
+    if labels is None:
+        return _read_alone(source, layout, expected, covariates)
+    both = replace(roles, covariates=(*roles.covariates, *covariates))
+    of_sheet = Expected(both.listed, expected.is_text, usual=usual.get("sheet", Origin()))
+    sheet = SampleSheet.read(labels, labels_layout, layout, of_sheet, roles.id_column)
+    if features := expected.features:
+        listed = set(covariates).intersection(sheet.cells.columns)
+        expected = replace(expected, features=[name for name in features if name not in listed])
+    return sheet.join(sheet.read_table(source, layout, expected), both.joined)[0]
 
 
 def _read_alone(

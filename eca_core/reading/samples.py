@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from eca_core.reading.layout import Expected, Layout, find_column
@@ -15,9 +16,20 @@ from eca_core.tables import name_some, warn_of_data
 from eca_core.tables.batches import is_batch_name, warn_of_batch_columns
 from eca_core.tables.cells.parsing import UnclearColumn, parse_labels
 from eca_core.tables.diagnostics import warn_of_similar_values
+from eca_core.tables.headings import names_subjects
 from eca_core.tables.names import name_key
-from eca_core.tables.origin import Origin, has_ids_of_its_own, origin_of, with_origin
+from eca_core.tables.origin import (
+    Origin,
+    groups_of,
+    has_ids_of_its_own,
+    origin_of,
+    with_groups,
+    with_origin,
+)
 from eca_core.tables.spellings import unify_spellings
+
+# Fewer could not fill the folds.
+_FEWEST_SUBJECTS = 8
 
 
 @dataclass(frozen=True)
@@ -100,7 +112,7 @@ def read_samples(
         table = table.drop(columns=ignored)
     table = assign_roles(table, roles, layout, labels or path)
     if roles.target is not None and roles.group is None:
-        _warn_of_repeated_ids(table.get(roles.id_column, row_names(table)))
+        _group_subjects(table, table.get(roles.id_column, row_names(table)), unused)
     if unused is not None and roles.target is not None:
         unused = unused.loc[:, [is_batch_name(name) for name in unused]]
         warn_of_batch_columns(unused, table[roles.target], table.get(roles.group))
@@ -164,7 +176,15 @@ def _offering_flags() -> Iterator[None]:
         ) from error
 
 
-def _warn_of_repeated_ids(ids: pd.Series | None) -> None:
+def _group_subjects(table: pd.DataFrame, ids: pd.Series | None, sheet: pd.DataFrame | None) -> None:
+    """Rows that share an ID, or a subject in the sample sheet, become one group."""
+    columns = [] if sheet is None else [sheet[name] for name in sheet if names_subjects(str(name))]
+    specimens = groups_of(table)
+    for subjects in sorted([*columns, *([] if ids is None else [ids])], key=pd.Series.nunique):
+        if _FEWEST_SUBJECTS <= subjects.nunique() < subjects.count():
+            alone = table.index.map("row {}".format) if specimens is None else specimens
+            with_groups(table, np.where(subjects.isna(), alone, subjects))
+            return
     if ids is not None and len(repeated := ids[ids.duplicated() & ids.notna()].unique()):
         warn_of_data(
             f"Each of these IDs names several samples: {name_some(repeated.tolist())}. Replicates "

@@ -15,6 +15,7 @@ from eca_core.reading.layout import Layout, ReaderRequest, as_character, as_enco
 from eca_core.reading.new_rows import read_for_model
 from eca_core.reading.result import ROW_NAMES
 from eca_core.reading.samples import Roles, read_samples
+from eca_core.tables.origin import groups_of, with_groups
 
 TASKS = ("classification", "regression")
 
@@ -150,7 +151,9 @@ def read_table(
         print(reading.describe(), file=sys.stderr)
     table = reading.table
     if id is not None and id in table:
-        return table.set_index(id, drop=model is None or id not in model.columns_.needed_names())
+        groups = groups_of(table)
+        table = table.set_index(id, drop=model is None or id not in model.columns_.needed_names())
+        return table if groups is None else with_groups(table, groups)
     return table if table.index.name == ROW_NAMES else table.reset_index(drop=True)
 
 

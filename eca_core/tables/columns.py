@@ -17,7 +17,7 @@ from eca_core.tables.cells.values import (
     is_one_value,
 )
 from eca_core.tables.extraction import Column, are_numeric, as_floats, read_columns
-from eca_core.tables.ids import find_codes, find_ids
+from eca_core.tables.ids import find_codes, find_ids, refuse_measurements
 from eca_core.tables.matching import ColumnStep
 from eca_core.tables.messages import name_row, name_some, warn_of_data
 from eca_core.tables.raw import Table, column_dtypes, take_columns
@@ -137,7 +137,8 @@ class TypeColumns(ColumnStep):
         names, ids = self.names_, self.ids
         if ids is None:
             others = list(read_columns(table, np.flatnonzero(~are_numeric(table))))
-            ids = [names[at] for at in find_ids(table, names, others, groups)]
+            ids = {names[at] for at in find_ids(table, names, others, groups)}.difference(self.keep)
+            refuse_measurements(table, [c for c in others if names[c.position] in ids], names)
         if not (ids := set(ids).difference(self.keep)):
             return table
         self.ids_ = {name: at for at, name in enumerate(names) if name in ids}

@@ -27,7 +27,7 @@ from eca_core.tables.raw import Table, column_dtypes, take_columns
 from eca_core.tables.spellings import is_declared_categorical
 from eca_core.tables.typed import TypedTable, as_typed
 
-_FEWEST_ROWS = 10
+_FEWEST_ROWS, _FEWEST_COUNTED = 10, 20
 
 
 def warn_of_suspect_data(
@@ -73,7 +73,10 @@ def warn_of_suspect_data(
         return []
     if len(matrix) < _FEWEST_ROWS:
         return []
-    if leaks := [types.names_[at] for at in find_leaks(matrix, types.categorical_, y, amounts)]:
+    leaking = find_leaks(matrix, types.categorical_, y, amounts)
+    if types.named_ and not amounts and first_step is None:
+        _refuse_counters(typed, leaking)
+    if leaks := [types.names_[at] for at in leaking]:
         warn_of_data(
             f"These columns give the {'target' if amounts else 'label'} away: {name_some(leaks)}. "
             "Unless they are known before it is, drop them (--ignore), or make a subject's column "
@@ -84,6 +87,20 @@ def warn_of_suspect_data(
         warn_of_identical_rows(matrix, codes)
         warn_of_groups_that_are_batches(groups, codes, y)
     return leaks
+
+
+def _refuse_counters(typed: TypedTable, leaking: list[int]) -> None:
+    """A series such as 0, 10, 20 may count the rows of a sorted file, or be what was varied."""
+    rows, width = typed.matrix.shape
+    for at in leaking if rows >= _FEWEST_COUNTED and width > 1 else ():
+        name, steps = typed.columns.names_[at], np.diff(typed.matrix[:, at])
+        is_series = at in typed.columns.times_ or np.allclose(steps, steps[0])
+        if is_series and abs(np.sign(steps).sum()) == len(steps) and name not in typed.keep:
+            raise ValueError(
+                f"Column {name!r} counts along the rows, which are sorted by class, so it gives "
+                "the label away. Drop it (--ignore) or, if it was varied on purpose, name it in "
+                "always_use (--always-use)."
+            )
 
 
 def _warn_of_ids(ids: Collection[str], left_out: bool) -> None:

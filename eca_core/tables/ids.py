@@ -4,49 +4,25 @@ The target has no say: in a file that is sorted by it, a counter is its best pre
 """
 
 import math
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
 from eca_core.numerics import Floats, Indices
+from eca_core.tables import headings
 from eca_core.tables.cells.values import (
     are_categories,
+    are_formatted,
     are_times,
     as_category,
     as_number,
     is_one_value,
 )
 from eca_core.tables.extraction import Column, as_floats
+from eca_core.tables.headings import words_of
 from eca_core.tables.raw import Table, column_dtypes, take_columns, take_rows
 from eca_core.tables.spellings import is_declared_categorical
-
-_SUBJECT = (
-    "patient|subject|subj|participant|person|individual|volunteer|respondent|donor|customer|client"
-    "|user|student|employee|animal|mouse|rat|sample|specimen"
-)
-_TAG = "id|ids|identifier|uid|uuid|guid|mrn|ssn|accession|barcode"
-_NUMBER = "no|nr|num|number"
-# These match a name as `_words` gives it.
-_ID = re.compile(
-    rf"({_TAG})( ({_NUMBER}|id))?|(.* )?({_SUBJECT}|pat|pt|case|record|row) ?({_TAG}|no|nr)"
-    r"|usubjid|unnamed 0( \d+)?"
-)
-_SUBJECTS = re.compile(
-    rf"({_SUBJECT})( ?({_NUMBER}|name|code))?|((first|last|full|given|family|sur) ?)?name|e ?mail"
-)
-_CODE = re.compile(rf"(.+ ({_TAG})( ({_NUMBER}))?)|id [^\d]+")
-_COUNTER = re.compile(rf"|{_NUMBER}|index|idx|key|level 0|(row|case|record|serial)( ({_NUMBER}))?")
-_QUANTITY = re.compile(
-    r"\b(age|yr|(year|month|week|day|hour|minute|second|cycle|dose|score|level)s?"
-    r"|time\w*|date|duration|dosage|conc|concentration|dilution|amount|temp|temperature|pressure"
-    r"|weight|mass|height|length|width|depth|distance|altitude|elevation|size|area|volume|speed"
-    r"|angle|frequency|wavelength|voltage|load|price|cost|income|salary|percent|pct"
-    r"|[kmunµμ]?g|[kcmn]m|[mu]l|ppm|k?hz|min|sec|ms)\b"
-)
-# A unit or a symbol, in a name as it is written. "X" is what R calls its row numbers.
-_UNIT = re.compile(r"^[tTx]$|\w\s*[(\[][^\d]+[)\]]\s*$|[%°]")
 
 # In a wide table, the names are read of only so many numeric columns at each end.
 _OUTER_COLUMNS = 100
@@ -75,39 +51,58 @@ def find_ids(
             continue
         if not (declared or are_categories(values)):
             numbers[at] = column.spread([as_number(value) for value in values])
-        elif _is_text_id(table, column, _words(names[at]), groups, declared):
+        elif _is_text_id(table, column, words_of(names[at]), groups, declared):
             ids.append(at)
+
+    # A subject's ID may have a point, as 12.1 has for the first sample of the twelfth.
+    outer = _outer(np.arange(len(names))).tolist()
+    ids += [at for at in outer if headings.SUBJECT_ID.fullmatch(words_of(names[at]))]
 
     counters = []
     log_rate = math.log(_FALSE_ALARM_RATE / table.shape[1])
     for at, cells in numbers.items():
-        name, present = _words(names[at]), cells[~np.isnan(cells)]
+        name, present = words_of(names[at]), cells[~np.isnan(cells)]
         if not (len(present) and np.isfinite(present).all() and _are_whole(present)):
             continue
-        if _is_named_as_id(name, present):
+        if _is_named_as_id(name, present) and names[at] not in headings.ALSO_MEASURED:
             ids.append(at)
-        elif not (_QUANTITY.search(name) or _UNIT.search(names[at])) and (
+        elif not (headings.QUANTITY.search(name) or headings.UNIT.search(names[at])) and (
             _counts_rows(present, log_rate)
             or _counts_subjects(cells, groups)
             or _repeats_index(table, cells)
         ):
             counters.append(at)
     # If nothing else is left, what counts up is what was varied.
-    if len(counters) > _MOST_COUNTERS or len(ids) + len(counters) == table.shape[1]:
+    if len(counters) > _MOST_COUNTERS or len({*ids, *counters}) == table.shape[1]:
         counters = []
-    return sorted(ids + counters)
+    return sorted({*ids, *counters})
 
 
 def find_codes(table: Table, names: Sequence[str], numeric: np.ndarray) -> list[int]:
     """The positions of whole numbers that are named as codes, such as "site_id"."""
-    named = [at for at in _outer(np.flatnonzero(numeric)) if _CODE.fullmatch(_words(names[at]))]
+    named = [
+        at for at in _outer(np.flatnonzero(numeric)) if headings.CODE.fullmatch(words_of(names[at]))
+    ]
     cells = as_floats(take_columns(table, np.array(named, dtype=np.intp)))
     return [int(at) for at in np.compress(_are_whole(cells) & ~np.isinf(cells).any(axis=0), named)]
 
 
-def _words(name: str) -> str:
-    """The words of a name, so that "PatientID" and "patient_id" are alike."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).casefold()
+def refuse_measurements(table: Table, ids: Iterable[Column], names: Sequence[str]) -> None:
+    """Text such as "31.5%" seldom repeats, as IDs do, but leaving it out would lose a feature."""
+    for column in ids:
+        name = words_of(names[column.position])
+        if any(
+            pattern.fullmatch(name)
+            for pattern in (headings.ID, headings.SUBJECTS, headings.CODE, headings.COUNTER)
+        ):
+            continue
+        dtype = column_dtypes(table)[column.position]
+        if are_formatted(column.values) and not is_declared_categorical(dtype):
+            raise ValueError(
+                f"Column {names[column.position]!r} holds text such as {column.values[0]!r}, "
+                "which is no plain number or date. Convert it, as read_table does for decimal "
+                "commas and dates or, if it is an ID, drop it."
+            )
 
 
 def _outer(positions: Indices) -> Indices:
@@ -130,13 +125,13 @@ def _whole_columns(table: Table, others: Sequence[int]) -> Iterator[tuple[int, F
 
 
 def _is_named_as_id(name: str, cells: np.ndarray) -> bool:
-    if _ID.fullmatch(name):
+    if headings.ID.fullmatch(name):
         return True
-    if _SUBJECTS.fullmatch(name):
+    if headings.SUBJECTS.fullmatch(name):
         return len(pd.unique(cells)) >= _FEW
-    if _CODE.fullmatch(name):
+    if headings.CODE.fullmatch(name):
         return _seldom_repeat(cells, _FEW)
-    return bool(_COUNTER.fullmatch(name)) and _are_distinct(cells)
+    return bool(headings.COUNTER.fullmatch(name)) and _are_distinct(cells)
 
 
 def _is_text_id(
@@ -149,6 +144,10 @@ def _is_text_id(
     present = codes[codes >= 0]
     return (
         _is_named_as_id(name, present)
+        or (
+            bool(headings.PEOPLE.fullmatch(name))
+            and all(headings.FULL_NAME.fullmatch(str(v)) for v in column.values)
+        )
         or _are_distinct(present)
         or _seldom_repeat(present, _MANY, 1 if declared else _ROWS_OF_A_SUBJECT)
         or (groups is not None and _match(codes, groups))

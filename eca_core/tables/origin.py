@@ -10,8 +10,6 @@ from typing import Any, TypedDict
 import numpy as np
 import pandas as pd
 
-from eca_core.tables.names import repeated_names
-
 # The name of the general reader, which takes any table that no plugin knows.
 GENERAL = "table"
 
@@ -51,7 +49,8 @@ def origin_of(table: Any) -> Origin:
         return {}
     origin: Origin = table.attrs.get(_KEY, {}).copy()
     if not table.columns.is_unique:
-        origin["repeated"] = [*origin.get("repeated", ()), *repeated_names(table.columns)]
+        repeated = table.columns[table.columns.duplicated()].unique()
+        origin["repeated"] = [*origin.get("repeated", ()), *map(str, repeated)]
     return origin
 
 

@@ -68,6 +68,10 @@ def test_a_sheet_in_the_folder_gives_just_its_target():
         {"x/a.png": "C:\\data\\x\\a.png", "x/b.png": "root/x/b.png", "x/c.png": "c.png"},
         {"s1_1.csv": "s1", "s1_2.csv": "s1", "s10_1.csv": "s10", "s11_1.csv": None},
         {"s1.counts.txt": "s1", "s2.counts.txt": "s2", "s3.counts.txt": "s3", "s3_blank.txt": None},
+        {"s1_a.csv": "s1", "s1_blank.csv": None, "s2_a.csv": "s2", "s2_blank.csv": None},
+        {"1/1.csv": "1", "1/3.csv": "3", "1/odd.csv": None, "2/4.csv": "4", "2/2_a.csv": "2"},
+        {"1/3.csv": "3", "1/odd.csv": None, "5/1_a.csv": "1"},
+        {"S01.csv": "S1", "S10.csv": "S10"},
         {"plot_1.csv": "plot_1", "plot_1_2.csv": None},
         {"007.spc": "7", "A.SPC": "a", "7.5.csv": None, "8.5.csv": "8.5"},
         {"p1/top.png": "p1", "p1/side.png": "p1", "p2/top.png": "p2", "p2_old/top.png": None},
@@ -184,6 +188,37 @@ def test_bare_transmittance_is_told_by_the_mean_of_the_training_spectra(max_feat
             read_table(f"new/{name}.csv", model=model)
     with pytest.warns(DataWarning, match="mirrors the training spectra"):
         assert read_table("new", model=model).index.tolist() == ["right.csv"]
+
+
+def test_two_opposed_halves_are_refused():
+    for number in range(8):
+        values = band(height=1 + number / 20)
+        scans.text(f"scans/{number}.csv", values=100 * 10**-values if number % 2 else values)
+    with pytest.raises(ValueError, match=r"4 of the files.*mirrors the others"):
+        read_table("scans")
+
+
+def test_a_lone_scan_finds_its_row_in_the_sheet():
+    scans.write("sheet.csv", "sample,C\nsoil_1,a\nsoil_2,b\n")
+    with pytest.warns(DataWarning, match="'soil_1'"):
+        table = read_table(scans.jcamp("soil_2.0"), labels="sheet.csv", target="C")
+    assert table["C"].to_dict() == {"soil_2.0": "b"}
+
+
+def test_a_first_line_that_counts_the_points_is_no_point():
+    path = scans.text("a.dpt", header=f"{len(AXIS)},2\n")
+    np.testing.assert_allclose(read_table(path).iloc[0], band())
+
+
+@pytest.mark.filterwarnings("ignore::eca_core.tables.DataWarning")
+def test_a_gap_is_filled_from_the_points_that_the_model_does_not_read():
+    table = wide(AXIS, 0)
+    model = small_model(table, ["low", "high"] * 6, max_features=2)
+    gapped = table.assign(**dict.fromkeys(model.selected_features_, np.nan))
+    gapped.to_csv("new.csv", index=False)
+    answers = model.predict_proba(read_table("new.csv", model=model))
+    np.testing.assert_allclose(answers, model.predict_proba(gapped))
+    assert answers.argmax(axis=1).tolist() == [1, 0] * 6
 
 
 def test_new_spectra_are_brought_to_the_model_one_by_one(model):

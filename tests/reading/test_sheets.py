@@ -12,6 +12,7 @@ from eca_core import load, read_table
 from eca_core.cli.options.saved import ModelAndTable
 from eca_core.reading import Layout
 from eca_core.tables import DataWarning
+from eca_core.tables.origin import groups_of
 from tests.cli.commands import fit, predict, refusal
 
 RNG = np.random.default_rng(3)
@@ -74,14 +75,19 @@ def test_the_sheet_and_the_table_may_share_a_workbook():
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", ["wide.csv", "long.csv"])
-def test_replicates_under_one_id_get_a_warning_unless_there_are_groups(name):
+def test_replicates_under_one_id_are_one_group(name):
     twice = pd.concat([GENES, GENES[:2] + 1])
     (twice.T if name == "wide.csv" else twice).to_csv(name, index_label="sample")
     keywords = {"labels": "sheet.csv", "target": "sick", "id": "sample"}
     keywords |= {"samples_in_columns": name == "wide.csv"}
-    with pytest.warns(DataWarning, match="names several samples: 'S0', 'S1'. Replicates"):
-        read_table(name, **keywords)
+    assert groups_of(read_table(name, **keywords)).tolist() == twice.index.tolist()
     assert len(read_table(name, **keywords, group="sample")) == 26
+
+
+def test_ids_that_repeat_and_are_too_few_for_groups_get_a_warning():
+    Path("few.csv").write_text("who,x,y\na,1.5,p\nb,2.5,q\na,0.5,p\n")
+    with pytest.warns(DataWarning, match="names several samples: 'a'. Replicates"):
+        read_table("few.csv", id="who", target="y")
 
 
 def test_an_unknown_covariate_is_refused_and_one_in_both_files_is_named():
@@ -119,3 +125,16 @@ def test_a_labelled_table_for_a_model_gets_the_models_labels():
     assert rows.y.equals(table["sick"])
     assert rows.groups.astype(int).equals(SHEET["kit"])
     assert rows.extra["sex"].tolist() == SHEET["sex"].tolist()
+
+
+def test_a_subject_that_repeats_is_one_group():
+    rows = np.arange(40)
+    table = pd.DataFrame({"tube": rows + 100, "patient": rows % 10, "x": rows / 7, "y": rows % 2})
+    table.to_csv("both.csv", index=False)
+    table[["tube", "x"]].to_csv("tubes.csv", index=False)
+    table.drop(columns="x").to_csv("patients.csv", index=False)
+    for read in (
+        read_table("both.csv", id="patient", target="y"),
+        read_table("tubes.csv", id="tube", labels="patients.csv", target="y"),
+    ):
+        assert groups_of(read).tolist() == list(map(str, rows % 10))

@@ -45,6 +45,10 @@ NAMED = {
     "MRN": RNG.integers(10**6, 10**7, 120),
     "PatientID": SHUFFLED // 20,
     "subject": [f"S{row}" for row in SHUFFLED // 15],
+    "sample_id": ROWS // 3 + ROWS % 3 / 10,
+    "Tube (no.)": ROWS + 1,
+    "Name of patient": [f"Ann {'BCDEFG'[row % 6]}ay" for row in ROWS],
+    "owner": [f"Ann {'BCD'[row % 3]}ay" for row in ROWS],
     "tube_id": RNG.integers(10**6, size=120),
 }
 MEASUREMENTS = {
@@ -58,6 +62,8 @@ MEASUREMENTS = {
     "platelets": RNG.permutation(400_000)[:120],
     "ID1": RNG.poisson(300, 120),
     "NO": RNG.integers(150, size=120),
+    "Index": np.arange(120) * 7919 % 10_007,
+    "operator": ["A", "B"] * 60,
     "sample": RNG.choice(["blood", "urine"], 120),
     "site_id": RNG.integers(4, size=120),
     "taken": np.datetime64("2024-01-01") + ROWS,
@@ -87,6 +93,21 @@ def test_measurements_stay():
     assert TypeColumns().fit(ROWS[:, None] + 1).ids_ == {}
     assert TypeColumns().fit(TABLE.assign(d=TABLE.a * TABLE.b).rank().assign(e=0.5)).ids_ == {}
     assert TypeColumns().fit(RNG.poisson(50, (12, 20_000))).ids_ == {}
+
+
+@pytest.mark.parametrize("form", ["{}.5%", "{},25", "{}.1 kg", "13/03/19{}", "1{}/80"])
+def test_measurements_as_text_are_refused_and_not_left_out(form):
+    table = TABLE[:80].assign(z=[form.format(row + 10) for row in range(80)])
+    with pytest.raises(ValueError, match="'z' holds text such as"):
+        TypeColumns().fit(table)
+    assert list(TypeColumns().fit(table.rename(columns={"z": "sample_no"})).ids_) == ["sample_no"]
+
+
+@pytest.mark.parametrize("series", [10 * ROWS, np.datetime64("2024-01-01") + ROWS])
+def test_a_series_that_gives_sorted_labels_away_needs_the_users_word(series):
+    with pytest.raises(ValueError, match=r"'z' counts along the rows.*always_use"):
+        fit(TABLE.assign(z=series))
+    assert "z" in fit(TABLE.assign(z=series), always_use=["z"]).selected_features_
 
 
 def test_a_copy_of_the_index_or_of_the_groups_is_an_id():

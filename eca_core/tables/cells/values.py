@@ -17,6 +17,11 @@ import pandas as pd
 
 from eca_core.tables.limits import MAX_CATEGORIES
 
+# A decimal comma, money, a share, a unit, a date in figures or a blood pressure.
+_FORMATTED = re.compile(
+    r"[-+−]?\d+,\d+|[$€£¥] ?[\d.,]+|[-+−]?[\d.,]+ ?([%‰$€£¥]|°[CF]?)|[-+−]?\d+[.,]\d+ [a-zµ/]+"
+    r"|\d{1,2}[./]\d{1,2}[./]\d{4}|([89]|[12]\d)\d/([4-9]|1[0-3])\d"
+)
 _STARTS_AS_NUMBER = re.compile(r"\W*\d")
 _NUMBER = re.compile(r"[-+−]?([.,]?\d[\d.,'’\s]*(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
 # Digits with the marks of numbers, money and shares: a quantity, however it is spelled.
@@ -110,6 +115,12 @@ def are_quantities(distinct: list[str]) -> bool:
     words = len(distinct) - len(quantities)
     are_codes = len(quantities) < _FEWEST_QUANTITIES and all(map(str.isdigit, quantities))
     return not words or (len(quantities) >= 2 * words and not are_codes)
+
+
+def are_formatted(values: Collection[Any]) -> bool:
+    """Whether most cells are measurements that only their spelling keeps from being read."""
+    formatted = sum(isinstance(v, str) and bool(_FORMATTED.fullmatch(v.strip())) for v in values)
+    return formatted > 0.8 * len(values)
 
 
 def stray_words(values: Collection[Any]) -> list[Any]:
