@@ -49,3 +49,16 @@ def test_what_has_two_meanings_is_refused(rows, labels):
 def test_otherwise_rows_are_paired_by_position(rows, labels):
     y = pd.Series([1, 2, 3], list(labels))
     assert aligned(pd.DataFrame({"x": 0}, list(rows)), y=y)[0] is y
+
+
+@pytest.mark.parametrize("rows", [[11, 12, 13], ["11 ", "12 ", "13 "]])
+def test_ids_are_the_same_as_numbers_and_as_text(rows):
+    y = pd.Series([3, 1, 2], ["13", "11", "12"])
+    assert aligned(pd.DataFrame({"x": 0}, rows), y=y)[0].tolist() == [1, 2, 3]
+
+
+def test_ids_in_a_column_and_in_another_order_are_refused():
+    table = X.reset_index(names="who")
+    assert aligned(table, y=Y)[0] is Y
+    with pytest.raises(ValueError, match=r"X.set_index\('who'\)"):
+        aligned(table, y=SHUFFLED)
