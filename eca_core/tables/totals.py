@@ -17,14 +17,16 @@ AGREEING = 0.75
 FALSE_ALARMS = 1e-4
 # In a longer table, a block must hold a sum or a mean, which are quick to rule out.
 FEW_ROWS = 200
+# A mean is sought of at most so many rows above it.
+LONGEST_PART = 2_000
 # Larger cells could not be squared and added up.
 LARGEST = 1e100
 
 
 def find_totals(matrix: Floats) -> Indices:
-    """The positions of the rows that are subtotals, or a statistic of all samples.
+    """The positions of the rows that are sums or means of a part, or a statistic of all samples.
 
-    The statistics are the sum, mean, median, deviation, variance, standard error, coefficient of
+    The statistics are the sum, mean, quartiles, deviation, variance, standard error, coefficient of
     variation, minimum, maximum and count. NaN is a missing cell.
     """
     if len(matrix) <= FEWEST_SUMMED:
@@ -38,6 +40,8 @@ def find_totals(matrix: Floats) -> Indices:
     with np.errstate(all="ignore"):
         table = _Arithmetic(cells)
         subtotals = table.subtotals()
+        if len(subtotals) < 2 and len(means := table.partial_means()) > 1:
+            subtotals = means
         if len(subtotals) < 2:
             # A lone one may be the grand total, with other statistics beside it.
             return np.union1d(subtotals, table.summaries())
@@ -76,6 +80,29 @@ class _Arithmetic:
                 found.append(row)
         # In a series of dilutions, the third row is the sum of the first two.
         return np.array(found[1:] if found[-1] > FEWEST_SUMMED else [], np.intp)
+
+    def partial_means(self) -> Indices:
+        """The rows that are the mean of all rows since the last such row."""
+        found = [-1]
+        while True:
+            start = found[-1] + 1
+            filled, counted = (
+                a[start : start + LONGEST_PART] for a in (self.filled, self.is_filled)
+            )
+            means = (np.cumsum(filled, axis=0) - filled) / (np.cumsum(counted, axis=0) - counted)
+            is_close = np.abs(filled - means) <= np.maximum(self.rounding, 0.005) + 1e-6 * np.abs(
+                means
+            )
+            for row in np.flatnonzero(is_close.mean(axis=1) >= AGREEING).tolist():
+                samples = self.cells[start : start + row]
+                if (
+                    row >= FEWEST_SUMMED
+                    and self._chance(start + row, means[row], samples, 0 * means[row]) < 1
+                ):
+                    found.append(start + row)
+                    break
+            else:
+                return np.array(found[1:], np.intp)
 
     def summaries(self) -> Indices:
         """The largest block of rows of which each is a statistic of the rows outside it."""
@@ -154,7 +181,9 @@ def _statistics(samples: Floats) -> Iterator[Floats]:
     ordered, counts = np.sort(samples, axis=0), np.isfinite(samples).sum(axis=0)
     columns, mean = np.arange(samples.shape[1]), np.nansum(samples, axis=0) / counts
     yield from (mean, counts, ordered[0], ordered[counts - 1, columns])
-    yield (ordered[(counts - 1) // 2, columns] + ordered[counts // 2, columns]) / 2
+    for place in np.outer([0.25, 0.5, 0.75], counts - 1):
+        below, above = (ordered[at(place).astype(int), columns] for at in (np.floor, np.ceil))
+        yield below + place % 1 * (above - below)
     for freedom in (counts - 1, counts):
         deviation = np.sqrt(np.nansum((samples - mean) ** 2, axis=0) / freedom)
         yield from (deviation, deviation**2, deviation / np.sqrt(counts))

@@ -36,6 +36,17 @@ def test_subtotals_and_the_grand_total():
     assert find_totals(table).tolist() == [5, 15, 26, 27]
 
 
+def test_the_mean_below_each_part():
+    parts = np.split(samples().round(1).to_numpy(), [5, 14])
+    table = np.vstack([np.vstack([part, part.mean(axis=0).round(2)]) for part in parts])
+    assert find_totals(table).tolist() == [5, 15, 26]
+
+
+def test_a_description_by_pandas():
+    table = samples(50)
+    assert find_totals(np.vstack([table, table.describe()])).tolist() == list(range(50, 58))
+
+
 def test_a_total_of_counts_with_gaps_and_a_column_that_is_not_summed():
     counts = np.random.default_rng(0).poisson(40, (4, 300)).astype(float)
     counts[1, ::7] = np.nan
