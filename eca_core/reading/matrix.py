@@ -14,9 +14,7 @@ from eca_core.reading.annotations import NO_NAMES, find_naming_column
 from eca_core.reading.general import describe_spelling, parse_cutout
 from eca_core.reading.grids.grid import CellGrid
 from eca_core.reading.layout import Expected
-from eca_core.reading.selection import (
-    select_from_columns,
-)
+from eca_core.reading.selection import select_from_columns
 from eca_core.reading.totals import without_totals
 from eca_core.tables import as_category
 from eca_core.tables.cells.numbers import find_words
@@ -139,17 +137,8 @@ class Matrix:
 
         described = self.column(named_by)[:metadata_rows]
         words, kept = partial(find_words, body, layout), np.flatnonzero(is_kept)
-        chosen = select_from_columns(
-            self.path,
-            ids,
-            body.column,
-            words,
-            expected,
-            naming,
-            is_candidate,
-            kept,
-            [*self.header, *described],
-        )
+        told = naming, is_candidate, kept, [*self.header, *described]
+        chosen = select_from_columns(self.path, ids, body.column, words, expected, *told)
         chosen = without_totals(self.path, body, chosen, layout)
         table, origin = parse_cutout(body, chosen, layout, expected)
         origin |= Origin(

@@ -1,7 +1,6 @@
 """A table for a fitted model, which is read in the way that its training table was."""
 
 from collections import Counter
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -41,13 +40,17 @@ def read_for_model(
     usual = columns.origin_
     layout = replace(layout, missing=(*layout.missing, *usual.get("missing", ())))
     expected = _with_structure(_expected(model, roles), model)
-    files = layout, labels, labels_layout
-    reading = _read_joined(source, expected, roles, *files)
+    covariates = [name for name in usual.get("covariates", ()) if name in (expected.features or ())]
+    both, sheet = replace(roles, covariates=(*roles.covariates, *covariates)), None
+    if labels is not None:
+        listed = Expected(both.listed, expected.is_text, usual=usual.get("sheet", Origin()))
+        sheet = SampleSheet.read(labels, labels_layout, layout, listed, roles.id_column)
+    reading = _read_joined(source, layout, expected, sheet, both)
     if (helpers := _signal_of(columns)) and reading.table.filter(helpers).isna().any(axis=None):
         # The signal's other columns help to fill the gaps, as far as the file has them.
         with suppress(ValueError), collecting_data_warnings():
             wider = replace(expected, others=[*expected.others, *helpers])
-            reading = _read_joined(source, wider, roles, *files)
+            reading = _read_joined(source, layout, wider, sheet, both)
     table = reading.table
     origin = origin_of(table) | Origin(for_model=True)
     if isinstance(columns, MatchColumns):
@@ -122,42 +125,24 @@ def _mean_spectrum(model: Any) -> dict[float, float]:
 
 def _signal_of(columns: Any) -> list[str]:
     """The columns of a signal whose gaps the model fills, unless it reads them all anyway."""
-    signal = (
-        [columns.names_[at] for at in columns.signal.columns] if hasattr(columns, "signal") else []
-    )
+    positions = columns.signal.columns if hasattr(columns, "signal") else ()
+    signal = [columns.names_[at] for at in positions]
     return [] if {*signal} <= {*columns.needed_names()} else signal
 
 
 def _read_joined(
-    source: Paths,
-    expected: Expected,
-    roles: Roles,
-    layout: Layout,
-    labels: Path | None,
-    labels_layout: Layout,
+    source: Paths, layout: Layout, expected: Expected, sheet: SampleSheet | None, roles: Roles
 ) -> Reading:
-    usual = expected.usual
-    covariates = [name for name in usual.get("covariates", ()) if name in (expected.features or ())]
-    if labels is None:
-        return _read_alone(source, layout, expected, covariates)
-    both = replace(roles, covariates=(*roles.covariates, *covariates))
-    of_sheet = Expected(both.listed, expected.is_text, usual=usual.get("sheet", Origin()))
-    sheet = SampleSheet.read(labels, labels_layout, layout, of_sheet, roles.id_column)
-    if features := expected.features:
-        listed = set(covariates).intersection(sheet.cells.columns)
-        expected = replace(expected, features=[name for name in features if name not in listed])
-    return sheet.join(sheet.read_table(source, layout, expected), both.joined)[0]
-
-
-def _read_alone(
-    source: Paths, layout: Layout, expected: Expected, covariates: Sequence[str]
-) -> Reading:
-    """Without a sample sheet, the table itself must have the features that came from one."""
-    if not covariates:
-        return read_source(source, layout, expected)
-    features = [name for name in expected.features or () if name not in covariates]
-    others = [*expected.others, *covariates]
-    reading = read_source(source, layout, replace(expected, features=features, others=others))
+    """The features that came from a sample sheet at fit may now be in either file."""
+    remembered = expected.usual.get("covariates", ())
+    if covariates := [name for name in expected.features or () if name in remembered]:
+        features = [name for name in expected.features or () if name not in covariates]
+        others = [name for name in covariates if sheet is None or name not in sheet.cells]
+        expected = replace(expected, features=features, others=[*expected.others, *others])
+    if sheet is None:
+        reading = read_source(source, layout, expected)
+    else:
+        reading, _ = sheet.join(sheet.read_table(source, layout, expected), roles.joined)
     if lacking := [name for name in covariates if name not in reading.table]:
         raise ValueError(
             f"The model reads columns of a sample sheet, which {reading.path} lacks: "

@@ -112,7 +112,9 @@ def read_samples(
         table = table.drop(columns=ignored)
     table = assign_roles(table, roles, layout, labels or path)
     if roles.target is not None and roles.group is None:
-        _group_subjects(table, table.get(roles.id_column, row_names(table)), unused)
+        # A class that is one group could never be learned in the fold that tests it.
+        fewest = max(_FEWEST_SUBJECTS, 0 if roles.amounts else 2 * table[roles.target].nunique())
+        _group_subjects(table, table.get(roles.id_column, row_names(table)), unused, fewest)
     if unused is not None and roles.target is not None:
         unused = unused.loc[:, [is_batch_name(name) for name in unused]]
         warn_of_batch_columns(unused, table[roles.target], table.get(roles.group))
@@ -161,9 +163,9 @@ def _read_with_sheet(
     if covariates:
         origin = Origin(covariates=covariates, sheet=origin_of(sheet.cells))
         with_origin(reading.table, origin_of(reading.table) | origin)
-    return reading, rows.drop(
-        columns=[*roles.listed, *reading.table.columns.tolist()], errors="ignore"
-    )
+    return reading, rows.loc[
+        :, ~rows.columns.isin([*roles.listed, *reading.table.columns.tolist()])
+    ]
 
 
 @contextmanager
@@ -176,12 +178,14 @@ def _offering_flags() -> Iterator[None]:
         ) from error
 
 
-def _group_subjects(table: pd.DataFrame, ids: pd.Series | None, sheet: pd.DataFrame | None) -> None:
-    """Rows that share an ID, or a subject in the sample sheet, become one group."""
+def _group_subjects(
+    table: pd.DataFrame, ids: pd.Series | None, sheet: pd.DataFrame | None, fewest: int
+) -> None:
+    """Rows that share an ID or a sheet's subject become a group, if there are `fewest` groups."""
     columns = [] if sheet is None else [sheet[name] for name in sheet if names_subjects(str(name))]
     specimens = groups_of(table)
     for subjects in sorted([*columns, *([] if ids is None else [ids])], key=pd.Series.nunique):
-        if _FEWEST_SUBJECTS <= subjects.nunique() < subjects.count():
+        if fewest <= subjects.nunique() < subjects.count():
             alone = table.index.map("row {}".format) if specimens is None else specimens
             with_groups(table, np.where(subjects.isna(), alone, subjects))
             return
