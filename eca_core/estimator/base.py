@@ -32,7 +32,7 @@ from eca_core.search.finish import Result
 from eca_core.search.run import run_search
 from eca_core.search.settings import Options, Request
 from eca_core.storage import write_model
-from eca_core.tables import aligned, as_table, warn_of_suspect_data
+from eca_core.tables import TypedTable, aligned, as_table, warn_of_suspect_data
 from eca_core.tables.origin import groups_of
 from eca_core.targets import Target
 from eca_core.targets.naming import target_name
@@ -103,9 +103,10 @@ class SearchEstimator(BaseEstimator, ABC):
         choices = {kind: getattr(self, f"{kind}s") for kind in kinds}
         portfolio = portfolio_from(choices, target, options.preset)
         first_step = check_first_step(self.first_step)
-        request = Request(table, target, portfolio, choices, first_step, self.scoring, self.cv)
+        typed = TypedTable(table, options.always_use, target.groups)
+        request = Request(typed, target, portfolio, choices, first_step, self.scoring, self.cv)
         leaks = warn_of_suspect_data(
-            table,
+            typed,
             target.y,
             groups,
             amounts=target.task == "regression",

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from eca_core.tables import TypeColumns, name_some
-from eca_core.tables.cells import as_number
-from eca_core.tables.origin import missing_numbers
+from eca_core.tables.cells import as_number, missing_numbers
 
 
 def typed(columns: TypeColumns, X: Any) -> Any:

@@ -9,7 +9,7 @@ from eca_core.numerics import Floats
 from eca_core.review.findings import Finding
 from eca_core.review.tails import isolated
 from eca_core.review.views import principal_scores
-from eca_core.tables.codes import are_codes
+from eca_core.tables.cells.missing import are_codes
 
 # The factor over the next row and the chance: for an amount, and for an error of prediction that
 # another place of the decimal point would remove.

@@ -15,7 +15,7 @@ from eca_core.review import replicates, views
 from eca_core.review.amounts import wrong_amounts
 from eca_core.review.findings import Finding, Review
 from eca_core.review.measurements import distant_rows, failed_scans, strong_signals
-from eca_core.tables import Table, TypeColumns
+from eca_core.tables import Table, TypeColumns, TypedTable, as_typed
 from eca_core.tables.extraction import read_columns
 from eca_core.tables.totals import find_totals
 from eca_core.targets import Amounts, Target
@@ -45,16 +45,15 @@ class Reviewer:
     subjects: Indices | None = None
 
     @classmethod
-    def of(cls, table: Table, target: Target, always_use: Sequence[str] = ()) -> Self:
+    def of(cls, table: Table | TypedTable, target: Target, always_use: Sequence[str] = ()) -> Self:
         """For a table as the user gave it."""
-        types = TypeColumns(keep=always_use)
-        try:
-            matrix = types.fit_transform(table)
-        except (TypeError, ValueError):
+        typed = as_typed(table, always_use)
+        if not typed.is_readable:
             # Only the user's first step can read these cells, so the target alone is reviewed.
-            return cls(np.zeros((len(table), 1)), [""], Structure("table", range(1)), target)
+            return cls(np.zeros((len(target.y), 1)), [""], Structure("table", range(1)), target)
+        types, matrix = typed.columns, typed.matrix
         structure = find_structure(matrix, types.names_, types.categorical_)
-        return cls(matrix, types.names_, structure, target, subjects_in(table, types))
+        return cls(matrix, types.names_, structure, target, subjects_in(typed.table, types))
 
     def review(self, keep_rows: bool = False) -> Review:
         """Find the gross errors and, unless the target has groups, the replicates among the rest.

@@ -86,11 +86,11 @@ def _set_problem(request: Request, options: Options, journal: Journal) -> Proble
         refined=preset.fine_fitness,
         cache_bytes=preset.cache_bytes,
     )
-    problem = pose(request.table, target=request.target)
+    problem = pose(request.typed, target=request.target)
     if options.run_dir is not None:
         journal.check(known := fingerprints(request, options, seed))
     review = journal.review(len(request.table))
-    review = review or problem.reviewer(request.table).review(options.keep_rows)
+    review = review or problem.reviewer(request.typed).review(options.keep_rows)
     table, target = review.apply(request.table, request.target)
     if table is not request.table:
         problem = pose(table, target=target)

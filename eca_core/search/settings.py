@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from eca_core.evolution import StrategySettings
 from eca_core.search.configuration import Configuration, Portfolio
-from eca_core.tables import Table
+from eca_core.tables import Table, TypedTable
 from eca_core.targets import Target
 
 
@@ -187,10 +187,14 @@ class Options:
 class Request:
     """What the user asks to have learned. `choices` are the portfolio's arguments, by kind."""
 
-    table: Table
+    typed: TypedTable
     target: Target
     portfolio: Portfolio
     choices: Mapping[Any, Any]
     first_step: Any
     scoring: Any
     cv: Any
+
+    @property
+    def table(self) -> Table:
+        return self.typed.table

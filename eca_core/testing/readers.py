@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.base import clone
 
 from eca_core.interfaces import Measurements, Reader
-from eca_core.reading.text import first_bytes
+from eca_core.reading.choice import first_bytes
 from eca_core.testing.properties import CheckFailedError
 
 _TABLE = b"sample,height,weight,class\nS1,1.71,64,a\nS2,1.86,91,b\nS3,1.62,58,a\n"

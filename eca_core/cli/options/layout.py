@@ -5,14 +5,8 @@ from typing import Any
 import click
 
 from eca_core.cli.options.common import bundle
-from eca_core.reading.layout import (
-    DATE_ORDERS,
-    DECIMAL_MARKS,
-    Layout,
-    Request,
-    as_character,
-    as_encoding,
-)
+from eca_core.reading.layout import Layout, ReaderRequest, as_character, as_encoding
+from eca_core.tables.cells.text import DATE_ORDERS, DECIMAL_MARKS
 
 # The help and the settings of the flags that the table and the sample sheet both have.
 _FILE_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -33,7 +27,7 @@ _FILE_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
 
 _reader_options = bundle(
     "reader",
-    Request,
+    ReaderRequest,
     click.option(
         "--reader",
         "reader_name",

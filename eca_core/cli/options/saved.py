@@ -15,8 +15,7 @@ from eca_core.cli.options.datasets import files_of, load_dataset, table_argument
 from eca_core.cli.options.layout import labels_layout_options, layout_options
 from eca_core.cli.options.source import complete
 from eca_core.estimator import load
-from eca_core.reading import Layout, Roles, read_for_model
-from eca_core.reading.files import row_names
+from eca_core.reading import Layout, Roles, read_for_model, row_names
 from eca_core.reading.layout import find_column
 from eca_core.reading.new_rows import assign_model_roles
 from eca_core.reading.sources import Paths

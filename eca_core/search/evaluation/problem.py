@@ -18,7 +18,7 @@ from eca_core.numerics import Floats, Indices
 from eca_core.numerics.sharing import Cache, frozen
 from eca_core.review import Review, Reviewer, subjects_in
 from eca_core.search.configuration import Portfolio
-from eca_core.tables import MatchColumns, Table, TypeColumns
+from eca_core.tables import MatchColumns, Table, TypedTable, as_typed
 from eca_core.tables.origin import stated_structure
 from eca_core.targets import Fold, FoldPlan, Target
 from eca_core.targets.folds import stratified_folds
@@ -84,7 +84,7 @@ class Problem:
     @classmethod
     def of(
         cls,
-        table: Table,
+        table: Table | TypedTable,
         first_step: Any,
         target: Target,
         seed: int,
@@ -94,14 +94,14 @@ class Problem:
         **rest: Any,
     ) -> Self:
         """Type the columns of a table, find their structure, and seed the user's first step."""
+        given = as_typed(table, always_use, target.groups)
+        given, table = given if ids is None else replace(given, ids=ids), given.table
         raw = table if target.scorer else None
         if first_step is not None:
             matched, step = MatchColumns(), seeded(first_step, seed)
             rows, plain = matched.fit_transform(table), Structure("table", ())
             return cls(matched, rows, raw, step, target, seed, plain, **rest)
-        columns = TypeColumns(ids=ids, keep=tuple(always_use))
-        matrix = columns.fit_transform(table, groups=target.groups)
-        columns.settle()
+        columns, matrix = given.columns.settle(), given.matrix
         forced = _positions(always_use, list(columns.names_))
         # Fitted steps may keep these rows, so they must not be the user's own array.
         matrix = matrix if matrix.flags.owndata and matrix is not table else matrix.copy()
@@ -156,11 +156,11 @@ class Problem:
         series = series_of_most(self.columns.names_, numeric) if self.forced else None
         return set() if series is None else set(self.forced).intersection(series.columns.tolist())
 
-    def reviewer(self, table: Table) -> Reviewer:
+    def reviewer(self, typed: TypedTable) -> Reviewer:
         """For the table from which the problem was made."""
         if self.first_step is not None:
-            return Reviewer.of(table, self.target)
-        subjects = subjects_in(table, self.columns)
+            return Reviewer.of(typed, self.target)
+        subjects = subjects_in(typed.table, self.columns)
         return Reviewer(self.rows, self.columns.names_, self.structure, self.target, subjects)
 
     @cached_property
