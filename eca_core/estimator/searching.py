@@ -10,7 +10,7 @@ from eca_core.search.budget.clock import Clock
 from eca_core.search.finish import SearchResult
 from eca_core.search.run import run_search
 from eca_core.search.settings import Options, SearchRequest
-from eca_core.tables import aligned, as_table
+from eca_core.tables import TypedTable, aligned, as_table
 from eca_core.tables.origin import groups_of
 
 
@@ -25,10 +25,11 @@ def search_for(
     choices = {kind: getattr(estimator, f"{kind}s") for kind in kinds}
     portfolio = portfolio_from(choices, target, options.preset)
     first_step = check_first_step(estimator.first_step)
+    typed = TypedTable(table, options.always_use, target.groups)
     request = SearchRequest(
-        table, target, portfolio, choices, first_step, estimator.scoring, estimator.cv
+        typed, target, portfolio, choices, first_step, estimator.scoring, estimator.cv
     )
-    leaks = target.warn_of_suspect_data(table, groups, options.always_use, first_step)
+    leaks = target.warn_of_suspect_data(typed, groups, options.always_use, first_step)
     results = run_search(request, options, clock)
     warn_of_set_aside(results[-1].problem.review, table)
     for result in results:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,10 @@ from eca_core.tables.digits import numbered, same_points
 _WIDEST_GAP = 4.5
 _SHORTEST_AXIS = 10
 _DARKEST = 1e-6
+MIRRORED = (
+    "it mirrors {}, as transmittance does absorbance. Export all alike, or give each text file a "
+    "first line that names its quantity, such as 'cm-1,%T'."
+)
 
 _Conversion = Callable[[Floats], Floats]
 _UNITS: dict[tuple[str, str], _Conversion] = {
@@ -30,15 +34,8 @@ _LOGARITHMS = {"transmittance": "absorbance", "reflectance": "log(1/R)"}
 _RATIOS = {*_LOGARITHMS, *_LOGARITHMS.values(), "Kubelka-Munk"}
 
 
-class Placed(NamedTuple):
-    """Rows on a scale, and what was done to them, in words such as "interpolated"."""
-
-    values: Floats
-    changes: list[str]
-
-
 @dataclass(frozen=True, eq=False)
-class Scale:
+class SpectralScale:
     """The axis, unit and quantity that spectra are to have. What is None is not known."""
 
     axis: Floats
@@ -62,8 +59,11 @@ class Scale:
         slack = _steps(self.axis) / 100
         return (self.axis >= axis.min() - slack) & (self.axis <= axis.max() + slack)
 
-    def place(self, found: Measurements, needed: np.ndarray) -> Placed:
-        """The values at the `needed` points. A ValueError says why a spectrum has none."""
+    def place(self, found: Measurements, needed: np.ndarray) -> tuple[Floats, list[str]]:
+        """The values at the `needed` points, and what was done to them, such as "interpolated".
+
+        A ValueError says why a spectrum has none.
+        """
         axis, values = self._axis_of(found), self._values_of(found)
         changes = [
             f"converted from {given} to {wanted}"
@@ -71,11 +71,24 @@ class Scale:
             if given and wanted and given != wanted
         ]
         if np.array_equal(axis, self.axis):
-            return Placed(values if needed.all() else values[:, needed], changes)
+            return values if needed.all() else values[:, needed], changes
         if (nearest := same_points(self.axis, axis, needed)) is not None:
-            return Placed(values[:, nearest], changes)
+            return values[:, nearest], changes
         values = _interpolate(axis, values, self.axis[needed], _steps(self.axis)[needed])
-        return Placed(values, [*changes, "interpolated from another axis"])
+        return values, [*changes, "interpolated from another axis"]
+
+    def mirrors(self, found: Measurements, expected: Expected) -> np.ndarray:
+        """Which rows are `upside_down` to a model's, unless both quantities are known."""
+        axis, (points, mean) = (
+            self._axis_of(found),
+            np.reshape([*expected.typical.items()], (-1, 2)).T,
+        )
+        inside = (points >= axis.min()) & (points <= axis.max())
+        if (found.quantity and expected.usual.get("quantity")) or inside.sum() < _SHORTEST_AXIS:
+            return np.zeros(len(found.table), dtype=bool)
+        order = np.argsort(axis)
+        near = order[np.searchsorted(axis[order], points[inside])]
+        return upside_down(self._values_of(found)[:, near], mean[inside])
 
     def _axis_of(self, found: Measurements) -> Floats:
         axis = np.asarray(found.axis, dtype=float)
@@ -110,7 +123,7 @@ def onto_model_axis(found: Measurements, expected: Expected) -> Measurements:
 
     A plain table whose numbered columns are no signal on another axis is returned as it is.
     """
-    scale, features = Scale.of_model(expected), set(expected.features or ())
+    scale, features = SpectralScale.of_model(expected), set(expected.features or ())
     axis, names = np.asarray(found.axis, dtype=float), scale.names or ()
     needed = np.array([name in features for name in names], dtype=bool)
     is_same = same_points(scale.axis, axis, needed) is not None
@@ -118,6 +131,8 @@ def onto_model_axis(found: Measurements, expected: Expected) -> Measurements:
     if len(names) < 2 or not (is_same or is_signal):
         return found
     values, changes = scale.place(found, needed)
+    if is_signal and scale.mirrors(found, expected).any():
+        raise ValueError(MIRRORED.format("the training spectra"))
     notes = [*found.notes]
     if changes:
         warn_of_data(f"To suit the model, the spectra were {' and '.join(changes)}.")
@@ -131,12 +146,11 @@ def onto_model_axis(found: Measurements, expected: Expected) -> Measurements:
     )
 
 
-def upside_down(values: Floats) -> np.ndarray:
+def upside_down(values: Floats, typical: Floats) -> np.ndarray:
     """Which rows are transmittances among absorbances, or the reverse, by their shapes alone.
 
-    Such a row mirrors the typical spectrum, and matches it once it is converted.
+    Such a row mirrors the `typical` spectrum, and matches it once it is converted.
     """
-    typical = np.median(values[:: len(values) // 30 + 1], axis=0)
     found = np.zeros(len(values), dtype=bool)
     with np.errstate(all="ignore"):
         shape, points = (typical - typical.mean()) / typical.std(), len(typical)

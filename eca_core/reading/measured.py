@@ -8,19 +8,20 @@ import pandas as pd
 
 from eca_core.interfaces import Measurements
 from eca_core.reading.axes import onto_model_axis
-from eca_core.reading.cells import Cells, as_text_array
-from eca_core.reading.choice import Chosen
-from eca_core.reading.files import Reading
+from eca_core.reading.choice import ChosenReader
 from eca_core.reading.layout import Expected, Layout
-from eca_core.reading.selection import ROW_NAMES, select_columns
-from eca_core.reading.values import read_values
+from eca_core.reading.result import ROW_NAMES, Reading
+from eca_core.reading.selection import with_expected_columns
 from eca_core.tables import check_size, distinct_names, name_some, warn_of_data
-from eca_core.tables.names import match_names
-from eca_core.tables.origin import Origin, missing_numbers, origin_of, with_groups, with_origin
+from eca_core.tables.cells import without_marked
+from eca_core.tables.cells.parsing import parse_columns
+from eca_core.tables.cells.text import Cells
+from eca_core.tables.names import match_names, repeated_names
+from eca_core.tables.origin import Origin, origin_of, with_groups, with_origin
 
 
 def as_reading(
-    path: Path, found: Measurements, chosen: Chosen, layout: Layout, expected: Expected
+    path: Path, found: Measurements, chosen: ChosenReader, layout: Layout, expected: Expected
 ) -> Reading:
     """The features, and those columns of the metadata that are expected by name."""
     if found.table.empty:
@@ -29,17 +30,16 @@ def as_reading(
     origin = origin_of(found.table)
     if found.axis is not None and expected.features is not None:
         found = onto_model_axis(found, expected)
-    table = found.table.set_axis(_ids(found, path)).set_axis(names_of(found), axis="columns")
+    names = names_of(found)
+    table = found.table.set_axis(_ids(found, path)).set_axis(names, axis="columns")
     metadata = _named_metadata(found, table.index, layout, expected)
     if len(metadata.columns):
         table = pd.concat([table.drop(columns=metadata.columns, errors="ignore"), metadata], axis=1)
 
     unused = [] if found.metadata is None else list(map(str, found.metadata.columns))
     ignorable = [*unused, *(name for names in found.left_out.values() for name in names)]
-    selected = select_columns(table.columns.tolist(), replace(expected, has_axis=False), ignorable)
-    table = table.iloc[:, selected.positions].set_axis(selected.names, axis="columns")
-    if layout.missing:
-        table = table.mask(table.isin([*layout.missing, *missing_numbers(layout.missing)]))
+    table = with_expected_columns(table, expected, ignorable)
+    table = without_marked(table, layout.missing)
 
     origin |= Origin(
         reader=chosen.name,
@@ -49,7 +49,7 @@ def as_reading(
         unit=found.unit,
         quantity=found.quantity,
         missing=list(layout.missing),
-        repeated=[*origin.get("repeated", ()), *selected.repeated],
+        repeated=[*origin.get("repeated", ()), *repeated_names(names)],
         metadata=metadata.columns.tolist(),
     )
     if found.groups is not None:
@@ -73,7 +73,7 @@ def names_of(found: Measurements) -> list[str]:
     """The names of the features, which an axis gives if there is one."""
     if found.axis is None:
         return list(map(str, found.table.columns))
-    return [f"{position:.10g}" for position in found.axis]
+    return [f"{position:.10g}" for position in np.asarray(found.axis).tolist()]
 
 
 def _named_metadata(
@@ -90,9 +90,11 @@ def _named_metadata(
     named = named.set_axis(rows).set_axis(list(matches), axis="columns")
     if text := [str(name) for name, dtype in named.dtypes.items() if dtype.kind == "O"]:
         written = named[text].astype(object).map(lambda cell: "" if pd.isna(cell) else str(cell))
-        cells = Cells(as_text_array(written.to_numpy().tolist()), np.zeros(written.shape, bool))
+        cells = Cells.of(written.to_numpy().tolist())
         in_rows = replace(layout, samples_in_columns=False)
-        named[text] = read_values(cells, text, rows, in_rows, expected)[0]
+        named[text] = parse_columns(
+            cells, text, rows, in_rows, expected.usual, expected.is_text, expected.names
+        )[0]
     return named
 
 

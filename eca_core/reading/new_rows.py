@@ -1,21 +1,25 @@
 """A table for a fitted model, which is read in the way that its training table was."""
 
 from collections import Counter
-from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from sklearn.base import is_classifier
 
-from eca_core.reading.files import Reading
+from eca_core.reading.grids.rows import shape_of
 from eca_core.reading.layout import Expected, Layout, find_column
-from eca_core.reading.rows import as_position, shape_of
-from eca_core.reading.samples import Roles, assign_roles, sheet_spellings
+from eca_core.reading.result import Reading
+from eca_core.reading.samples import Roles, assign_roles
 from eca_core.reading.sheets import SampleSheet
-from eca_core.reading.sources import Paths, path_of, read_source
+from eca_core.reading.sources import Paths, read_source
 from eca_core.tables import ColumnStep, MatchColumns, name_some
+from eca_core.tables.cells import as_position
 from eca_core.tables.labels import find_label
+from eca_core.tables.messages import collecting_data_warnings
 from eca_core.tables.origin import Origin, origin_of, with_origin
 
 
@@ -33,34 +37,27 @@ def read_for_model(
     and the `covariates` as text. Those may come from the sample sheet `labels`.
     """
     columns: ColumnStep = model.columns_
-    usual, roles = columns.origin_, replace(roles, amounts=not hasattr(model, "classes_"))
+    usual = columns.origin_
     layout = replace(layout, missing=(*layout.missing, *usual.get("missing", ())))
-    path, expected = path_of(source), _with_structure(_expected(columns, roles), model)
+    expected = _with_structure(_expected(model, roles), model)
     covariates = [name for name in usual.get("covariates", ()) if name in (expected.features or ())]
-    if labels is None:
-        reading = _read_alone(source, layout, expected, covariates)
-    else:
-        names = list(dict.fromkeys([*roles.named, *roles.covariates, *covariates]))
-        sheet = SampleSheet.read(
-            labels,
-            replace(labels_layout, missing=layout.missing),
-            names,
-            expected.is_text,
-            roles.id_column,
-            usual.get("sheet", Origin()) | sheet_spellings(layout),
-        )
-        if features := expected.features:
-            listed = set(covariates).intersection(sheet.cells.columns)
-            expected = replace(expected, features=[name for name in features if name not in listed])
-        reading = read_source(source, *sheet.advise(path, layout, expected))
-        reading = sheet.join(reading, roles.joined(names))
+    both, sheet = replace(roles, covariates=(*roles.covariates, *covariates)), None
+    if labels is not None:
+        listed = Expected(both.listed, expected.is_text, usual=usual.get("sheet", Origin()))
+        sheet = SampleSheet.read(labels, labels_layout, layout, listed, roles.id_column)
+    reading = _read_joined(source, layout, expected, sheet, both)
+    if (helpers := _signal_of(columns)) and reading.table.filter(helpers).isna().any(axis=None):
+        # The signal's other columns help to fill the gaps, as far as the file has them.
+        with suppress(ValueError), collecting_data_warnings():
+            wider = replace(expected, others=[*expected.others, *helpers])
+            reading = _read_joined(source, layout, wider, sheet, both)
     table = reading.table
     origin = origin_of(table) | Origin(for_model=True)
     if isinstance(columns, MatchColumns):
         # Our encoder takes an unseen "NA" for missing; the user's first step would not.
         words = table.filter(columns.text_)
         table[words.columns] = words.mask(words.isin(layout.missing_marks))
-    table = assign_model_roles(table, model, roles, layout, labels or path)
+    table = assign_model_roles(table, model, roles, layout, labels or reading.path)
     return reading._replace(table=with_origin(table, origin))
 
 
@@ -70,7 +67,7 @@ def assign_model_roles(
     """As `assign_roles`, but a label that the model knows is spelled and typed as it knows it."""
     for name in roles.covariates:
         find_column(name, table.columns, "this command", owner)
-    if roles.target is None or not hasattr(model, "classes_"):
+    if roles.target is None or not is_classifier(model):
         return assign_roles(table, replace(roles, amounts=True), layout, owner)
     written = table.iloc[:, find_column(roles.target, table.columns, "--target", owner)]
     table = assign_roles(
@@ -86,10 +83,10 @@ def assign_model_roles(
     return table
 
 
-def _expected(columns: ColumnStep, roles: Roles) -> Expected:
-    others = [*roles.named, *roles.covariates]
+def _expected(model: Any, roles: Roles) -> Expected:
+    columns, others = model.columns_, roles.listed
     ignore = [name for name in roles.ignore if name not in others]
-    text = {name for name in others if not (roles.amounts and name == roles.target)}
+    text = {name for name in others if name != roles.target or is_classifier(model)}
     shared = Expected(ignore=ignore, usual=columns.origin_, target=roles.target, for_model=True)
     if not columns.named_:
         return replace(shared, names=others, is_text=text.__contains__)
@@ -112,18 +109,40 @@ def _with_structure(expected: Expected, model: Any) -> Expected:
         return replace(expected, counts=dict.fromkeys(counts))
     # Whole numbers without an order may be the IDs of genes.
     has_fractions = any((as_position(name) or 0) % 1 for name in expected.features or ())
-    return replace(expected, has_axis=structure == "ordered" or has_fractions)
+    has_axis = structure == "ordered" or has_fractions
+    return replace(expected, has_axis=has_axis, typical=_mean_spectrum(model))
 
 
-def _read_alone(
-    source: Paths, layout: Layout, expected: Expected, covariates: Sequence[str]
+def _mean_spectrum(model: Any) -> dict[float, float]:
+    """By position on the axis. It is empty unless the model's profile has curves."""
+    if (profile := getattr(model, "profile_", None)) is None or not profile.curves.size:
+        return {}
+    mean = profile.curves.mean(axis=0).tolist()
+    drawn = profile.block[np.linspace(0, len(profile.block) - 1, len(mean)).round().astype(int)]
+    points = (as_position(model.columns_.names_[column]) for column in drawn)
+    return {at: value for at, value in zip(points, mean, strict=True) if at is not None}
+
+
+def _signal_of(columns: Any) -> list[str]:
+    """The columns of a signal whose gaps the model fills, unless it reads them all anyway."""
+    positions = columns.signal.columns if hasattr(columns, "signal") else ()
+    signal = [columns.names_[at] for at in positions]
+    return [] if {*signal} <= {*columns.needed_names()} else signal
+
+
+def _read_joined(
+    source: Paths, layout: Layout, expected: Expected, sheet: SampleSheet | None, roles: Roles
 ) -> Reading:
-    """Without a sample sheet, the table itself must have the features that came from one."""
-    if not covariates:
-        return read_source(source, layout, expected)
-    features = [name for name in expected.features or () if name not in covariates]
-    others = [*expected.others, *covariates]
-    reading = read_source(source, layout, replace(expected, features=features, others=others))
+    """The features that came from a sample sheet at fit may now be in either file."""
+    remembered = expected.usual.get("covariates", ())
+    if covariates := [name for name in expected.features or () if name in remembered]:
+        features = [name for name in expected.features or () if name not in covariates]
+        others = [name for name in covariates if sheet is None or name not in sheet.cells]
+        expected = replace(expected, features=features, others=[*expected.others, *others])
+    if sheet is None:
+        reading = read_source(source, layout, expected)
+    else:
+        reading, _ = sheet.join(sheet.read_table(source, layout, expected), roles.joined)
     if lacking := [name for name in covariates if name not in reading.table]:
         raise ValueError(
             f"The model reads columns of a sample sheet, which {reading.path} lacks: "

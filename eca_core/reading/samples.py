@@ -1,25 +1,35 @@
 """A table whose columns have roles, joined to its sample sheet."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 import pandas as pd
 
-from eca_core.reading.cells import Cells, as_text_array
-from eca_core.reading.files import Reading, row_names
 from eca_core.reading.layout import Expected, Layout, find_column
-from eca_core.reading.numbers import read_numbers
+from eca_core.reading.result import Reading, row_names
 from eca_core.reading.sheets import SampleSheet
 from eca_core.reading.sources import Paths, path_of, read_source
-from eca_core.reading.values import UnclearColumn
 from eca_core.tables import name_some, warn_of_data
 from eca_core.tables.batches import is_batch_name, warn_of_batch_columns
+from eca_core.tables.cells.parsing import UnclearColumn, parse_labels
 from eca_core.tables.diagnostics import warn_of_similar_values
+from eca_core.tables.headings import names_subjects
 from eca_core.tables.names import name_key
-from eca_core.tables.origin import Origin, has_ids_of_its_own, origin_of, with_origin
+from eca_core.tables.origin import (
+    Origin,
+    groups_of,
+    has_ids_of_its_own,
+    origin_of,
+    with_groups,
+    with_origin,
+)
 from eca_core.tables.spellings import unify_spellings
+
+# Fewer could not fill the folds.
+_FEWEST_SUBJECTS = 8
 
 
 @dataclass(frozen=True)
@@ -47,9 +57,15 @@ class Roles:
         """The target, the group and the ID, as far as they are given."""
         return [name for name in (self.target, self.group, self.id_column) if name is not None]
 
-    def joined(self, names: list[str]) -> list[str]:
-        """Those of a sample sheet's `names` that the table gets: the ID only as the group."""
-        return [name for name in names if name != self.id_column or name == self.group]
+    @property
+    def listed(self) -> list[str]:
+        """The columns that a sample sheet may give."""
+        return list(dict.fromkeys([*self.named, *self.covariates]))
+
+    @property
+    def joined(self) -> list[str]:
+        """Those of them that the table gets: the ID only as the group."""
+        return [name for name in self.listed if name != self.id_column or name == self.group]
 
     def is_text(self, name: str) -> bool:
         if self.amounts and name == self.target:
@@ -75,13 +91,16 @@ def read_samples(
         target=roles.target,
     )
     if labels is None:
-        reading, unused = _read_table(source, layout, expected), None
+        with _offering_flags():
+            reading, unused = read_source(source, layout, expected), None
         if roles.id_column is not None and not has_ids_of_its_own(reading.table):
             find_column(roles.id_column, reading.table.columns, "--id", path)
     else:
-        reading, unused = _read_with_sheet(source, layout, expected, labels, labels_layout, roles)
+        listed = Expected(roles.listed, roles.is_text)
+        sheet = SampleSheet.read(labels, labels_layout, layout, listed, roles.id_column)
+        reading, unused = _read_with_sheet(source, layout, expected, sheet, roles)
     table, origin = reading.table, origin_of(reading.table) | Origin(id_column=roles.id_column)
-    offered = [*reading.metadata, *table.columns]
+    offered = [*reading.metadata, *table.columns.tolist()]
     for name in roles.covariates:
         find_column(name, offered, "--covariate or --always-use", path)
     if roles.target is not None and reading.metadata:
@@ -93,17 +112,13 @@ def read_samples(
         table = table.drop(columns=ignored)
     table = assign_roles(table, roles, layout, labels or path)
     if roles.target is not None and roles.group is None:
-        _warn_of_repeated_ids(table.get(roles.id_column, row_names(table)))
+        # A class that is one group could never be learned in the fold that tests it.
+        fewest = max(_FEWEST_SUBJECTS, 0 if roles.amounts else 2 * table[roles.target].nunique())
+        _group_subjects(table, table.get(roles.id_column, row_names(table)), unused, fewest)
     if unused is not None and roles.target is not None:
         unused = unused.loc[:, [is_batch_name(name) for name in unused]]
         warn_of_batch_columns(unused, table[roles.target], table.get(roles.group))
     return reading._replace(table=with_origin(table, origin))
-
-
-def sheet_spellings(layout: Layout) -> Origin:
-    """The flags for the table's numbers and dates settle what a sample sheet leaves open."""
-    given = {name: getattr(layout, name) for name in ("decimal", "thousands", "date_order")}
-    return cast(Origin, {name: value for name, value in given.items() if value})
 
 
 def assign_roles(table: pd.DataFrame, roles: Roles, layout: Layout, owner: object) -> pd.DataFrame:
@@ -123,54 +138,57 @@ def assign_roles(table: pd.DataFrame, roles: Roles, layout: Layout, owner: objec
         if roles.target in roles.categorical:
             table[roles.target] = labels.map(str, na_action="ignore").astype("category")
         elif labels.dtype.kind == "O":
-            table[roles.target] = _type_labels(labels, layout, origin_of(table))
+            table[roles.target] = parse_labels(labels, layout, origin_of(table))
     return table
 
 
-def _read_table(source: Paths, layout: Layout, expected: Expected) -> Reading:
+def _read_with_sheet(
+    source: Paths, layout: Layout, expected: Expected, sheet: SampleSheet, roles: Roles
+) -> tuple[Reading, pd.DataFrame]:
+    """The joined table, and the columns of the sheet that were not joined."""
+    if roles.target is not None:
+        find_column(roles.target, sheet.cells.columns, "--target", sheet.path)
+    with _offering_flags():
+        reading = sheet.read_table(source, layout, expected)
+    covariates = [name for name in roles.listed if name in sheet.cells and name not in roles.named]
+    if replaced := [name for name in covariates if name in reading.table]:
+        warn_of_data(
+            f"Both files have these columns, and {sheet.path}'s are used: {name_some(replaced)}."
+        )
+    for name in set(roles.covariates) - {*sheet.cells.columns}:
+        columns, both = [*sheet.cells, *reading.table], f"{reading.path}, with {sheet.path},"
+        find_column(name, columns, "--covariate or --always-use", both)
+
+    reading, rows = sheet.join(reading, roles.joined)
+    if covariates:
+        origin = Origin(covariates=covariates, sheet=origin_of(sheet.cells))
+        with_origin(reading.table, origin_of(reading.table) | origin)
+    return reading, rows.loc[
+        :, ~rows.columns.isin([*roles.listed, *reading.table.columns.tolist()])
+    ]
+
+
+@contextmanager
+def _offering_flags() -> Iterator[None]:
     try:
-        return read_source(source, layout, expected)
+        yield
     except UnclearColumn as error:
         raise ValueError(
             f"{error} If these are not quantities, see --categorical and --ignore."
         ) from error
 
 
-def _read_with_sheet(
-    source: Paths,
-    layout: Layout,
-    expected: Expected,
-    labels: Path,
-    labels_layout: Layout,
-    roles: Roles,
-) -> tuple[Reading, pd.DataFrame]:
-    """The joined table, and the columns of the sheet that were not joined."""
-    path, names = path_of(source), list(dict.fromkeys([*roles.named, *roles.covariates]))
-    labels_layout = replace(labels_layout, missing=layout.missing)
-    usual = sheet_spellings(layout)
-    sheet = SampleSheet.read(labels, labels_layout, names, roles.is_text, roles.id_column, usual)
-    if roles.target is not None:
-        find_column(roles.target, sheet.cells.columns, "--target", labels)
-    reading = _read_table(source, *sheet.advise(path, layout, expected))
-    covariates = [name for name in names if name in sheet.cells and name not in roles.named]
-    if replaced := [name for name in covariates if name in reading.table]:
-        warn_of_data(
-            f"Both files have these columns, and {labels}'s are used: {name_some(replaced)}."
-        )
-    for name in set(roles.covariates) - {*sheet.cells.columns}:
-        columns = [*sheet.cells.columns, *reading.table.columns]
-        find_column(name, columns, "--covariate or --always-use", f"{path}, with {labels},")
-
-    joined = sheet.join(reading, roles.joined(names))
-    table = joined.table
-    if covariates:
-        origin = Origin(covariates=covariates, sheet=origin_of(sheet.cells))
-        table = with_origin(table, origin_of(table) | origin)
-    unused = sheet.cells.columns.difference([*names, *table.columns], sort=False)
-    return joined._replace(table=table), sheet.rows_of(reading)[unused]
-
-
-def _warn_of_repeated_ids(ids: pd.Series | None) -> None:
+def _group_subjects(
+    table: pd.DataFrame, ids: pd.Series | None, sheet: pd.DataFrame | None, fewest: int
+) -> None:
+    """Rows that share an ID or a sheet's subject become a group, if there are `fewest` groups."""
+    columns = [] if sheet is None else [sheet[name] for name in sheet if names_subjects(str(name))]
+    specimens = groups_of(table)
+    for subjects in sorted([*columns, *([] if ids is None else [ids])], key=pd.Series.nunique):
+        if fewest <= subjects.nunique() < subjects.count():
+            alone = table.index.map("row {}".format) if specimens is None else specimens
+            with_groups(table, np.where(subjects.isna(), alone, subjects))
+            return
     if ids is not None and len(repeated := ids[ids.duplicated() & ids.notna()].unique()):
         warn_of_data(
             f"Each of these IDs names several samples: {name_some(repeated.tolist())}. Replicates "
@@ -186,15 +204,3 @@ def _unify_spellings(column: pd.Series, declared: bool) -> pd.Series:
     unified = pd.Series(cells, column.index, column.dtype, column.name)
     warn_of_similar_values({column.name: map(str, unified.dropna().unique())})
     return unified
-
-
-def _type_labels(labels: pd.Series, layout: Layout, origin: Origin) -> pd.Series:
-    """Whole numbers if they are written back in the same way, amounts if any has a fraction."""
-    text = labels.map(str, na_action="ignore").astype(object).fillna("")
-    if text.str.fullmatch(r"0|-?[1-9][0-9]{0,17}").all():
-        return text.astype(np.int64)
-    cells = Cells(as_text_array([text.tolist()]), np.zeros((len(text), 1), dtype=bool))
-    numbers = read_numbers(cells, layout, origin)
-    if not numbers.is_other.any() and (numbers.values % 1 > 0).any():
-        return pd.Series(numbers.values[:, 0], labels.index)
-    return labels.astype(object).map(str, na_action="ignore")

@@ -11,10 +11,11 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from eca_core.interfaces import Reader
-from eca_core.reading.layout import Layout, Request, as_character, as_encoding
+from eca_core.reading.layout import Layout, ReaderRequest, as_character, as_encoding
 from eca_core.reading.new_rows import read_for_model
+from eca_core.reading.result import ROW_NAMES
 from eca_core.reading.samples import Roles, read_samples
-from eca_core.reading.selection import ROW_NAMES
+from eca_core.tables.origin import groups_of, with_groups
 
 TASKS = ("classification", "regression")
 
@@ -124,7 +125,7 @@ def read_table(
         thousands=thousands and as_character(thousands),
         date_order=date_order,
         missing=_as_texts(missing),
-        reader=Request(reader, _as_texts(descriptors), n_jobs, verbose),
+        reader=ReaderRequest(reader, _as_texts(descriptors), n_jobs, verbose),
     )
     source = Path(path) if isinstance(path, str | os.PathLike) else list(map(Path, path))
     if not source:
@@ -150,7 +151,9 @@ def read_table(
         print(reading.describe(), file=sys.stderr)
     table = reading.table
     if id is not None and id in table:
-        return table.set_index(id, drop=model is None or id not in model.columns_.needed_names())
+        groups = groups_of(table)
+        table = table.set_index(id, drop=model is None or id not in model.columns_.needed_names())
+        return table if groups is None else with_groups(table, groups)
     return table if table.index.name == ROW_NAMES else table.reset_index(drop=True)
 
 
@@ -158,7 +161,13 @@ def _layout(
     flags: str, separator: str | None, encoding: str, header_row: int | None, sheet: str | None
 ) -> Layout:
     separator = separator and as_character(separator)
-    return Layout(separator, as_encoding(encoding), header_row, sheet, flags=flags)
+    return Layout(
+        separator=separator,
+        encoding=as_encoding(encoding),
+        header_row=header_row,
+        sheet=sheet,
+        flags=flags,
+    )
 
 
 def _as_texts(given: Any) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from eca_core.tables.batches import (
     warn_of_batch_columns,
     warn_of_groups_that_are_batches,
 )
-from eca_core.tables.cells import find_non_number, stray_words
+from eca_core.tables.cells.values import find_non_number, stray_words
 from eca_core.tables.columns import TypeColumns
 from eca_core.tables.copies import warn_of_identical_rows
 from eca_core.tables.extraction import read_columns
@@ -25,12 +25,13 @@ from eca_core.tables.matching import warn_of_repeated_names
 from eca_core.tables.messages import name_some, warn_of_data
 from eca_core.tables.raw import Table, column_dtypes, take_columns
 from eca_core.tables.spellings import is_declared_categorical
+from eca_core.tables.typed import TypedTable, as_typed
 
-_FEWEST_ROWS = 10
+_FEWEST_ROWS, _FEWEST_COUNTED = 10, 20
 
 
 def warn_of_suspect_data(
-    table: Table,
+    table: Table | TypedTable,
     y: np.ndarray,
     groups: Any = None,
     *,
@@ -42,7 +43,7 @@ def warn_of_suspect_data(
 
     Parameters
     ----------
-    table : DataFrame or ndarray
+    table : DataFrame, ndarray or TypedTable
     y : ndarray
         The checked labels or, with `amounts`, the continuous target.
     groups : array-like, optional
@@ -55,16 +56,15 @@ def warn_of_suspect_data(
     list of str
         The names of the columns that give the target away.
     """
-    types, codes = TypeColumns(keep=always_use), check_groups(groups, len(table))
-    try:
-        matrix = types.fit_transform(table, groups=codes)
-    except (TypeError, ValueError):
+    typed = as_typed(table, always_use, check_groups(groups, len(y)))
+    if not typed.is_readable:
         return []  # The search refuses these cells, unless the user's first step can read them.
+    types, matrix, codes = typed.columns, typed.matrix, typed.groups
     if repeated := types.origin_.get("repeated"):
         warn_of_repeated_names(repeated, types.names_)
     if types.ids_:
         _warn_of_ids(types.ids_, first_step is None)
-    _warn_of_doubtful_cells(table, types)
+    _warn_of_doubtful_cells(typed.table, types)
     if _is_constant(matrix):
         warn_of_data(
             "Every column is constant or empty, so no model can do better than a guess. Check "
@@ -73,17 +73,34 @@ def warn_of_suspect_data(
         return []
     if len(matrix) < _FEWEST_ROWS:
         return []
-    if leaks := [types.names_[at] for at in find_leaks(matrix, types.categorical_, y, amounts)]:
+    leaking = find_leaks(matrix, types.categorical_, y, amounts)
+    if types.named_ and not amounts and first_step is None:
+        _refuse_counters(typed, leaking)
+    if leaks := [types.names_[at] for at in leaking]:
         warn_of_data(
             f"These columns give the {'target' if amounts else 'label'} away: {name_some(leaks)}. "
             "Unless they are known before it is, drop them (--ignore), or make a subject's column "
             "the groups."
         )
-    warn_of_batch_columns(_batches(table, types.given_names()), y, codes)
+    warn_of_batch_columns(_batches(typed.table, types.given_names()), y, codes)
     if codes is not None:
         warn_of_identical_rows(matrix, codes)
         warn_of_groups_that_are_batches(groups, codes, y)
     return leaks
+
+
+def _refuse_counters(typed: TypedTable, leaking: list[int]) -> None:
+    """A series such as 0, 10, 20 may count the rows of a sorted file, or be what was varied."""
+    rows, width = typed.matrix.shape
+    for at in leaking if rows >= _FEWEST_COUNTED and width > 1 else ():
+        name, steps = typed.columns.names_[at], np.diff(typed.matrix[:, at])
+        is_series = at in typed.columns.times_ or np.allclose(steps, steps[0])
+        if is_series and abs(np.sign(steps).sum()) == len(steps) and name not in typed.keep:
+            raise ValueError(
+                f"Column {name!r} counts along the rows, which are sorted by class, so it gives "
+                "the label away. Drop it (--ignore) or, if it was varied on purpose, name it in "
+                "always_use (--always-use)."
+            )
 
 
 def _warn_of_ids(ids: Collection[str], left_out: bool) -> None:

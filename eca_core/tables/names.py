@@ -1,11 +1,11 @@
 """When two names mean the same column."""
 
-import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 
+from eca_core.tables.cells import as_position, is_number
 from eca_core.tables.messages import name_some
 
 
@@ -15,14 +15,9 @@ def name_key(name: str) -> str:
     A leading "#" is dropped too, since some programs write their header as a comment.
     """
     key = " ".join(unicodedata.normalize("NFC", name).casefold().lstrip("# ").split())
-    if not key[-1:].isdigit() or "_" in key:
-        return key
-    try:
-        number = float(key.replace(",", "."))
-    except ValueError:
-        return key
+    number = as_position(key) if is_number(key) and key[-1].isdigit() else None
     # A workbook keeps 15 digits, and longer whole numbers are codes.
-    return f"{number:.15g}" if math.fabs(number) < 1e15 else key
+    return key if number is None or abs(number) >= 1e15 else f"{number:.15g}"
 
 
 def match_names(wanted: Sequence[str], found: Sequence[str]) -> dict[str, int]:
@@ -95,9 +90,10 @@ def _as_in_r(name: str) -> str:
 
 def _changed_by_r(ours: list[str], theirs: list[str]) -> dict[str, str]:
     """The pairs of names of which R turns one, and no other name, into the second."""
-    if not ours or not theirs:
+    # R adds one character at most, and most names are ruled out quicker than they are changed.
+    lengths = {len(name) + more for name in ours for more in (-1, 0, 1)}
+    if not (others := _by_key((name for name in theirs if len(name) in lengths), _as_in_r)):
         return {}
-    others = _by_key(theirs, _as_in_r)
     return {
         names[0]: others[key][0]
         for key, names in _by_key(ours, _as_in_r).items()

@@ -10,31 +10,12 @@ from typing import Any, TypedDict
 import numpy as np
 import pandas as pd
 
-from eca_core.tables.names import repeated_names
-
 # The name of the general reader, which takes any table that no plugin knows.
 GENERAL = "table"
 
 _KEY = "eca"
 # Groups are kept apart from the origin, since they name rows, and a model must not.
 _GROUPS_KEY = "eca_groups"
-
-_SPREADSHEET_ERRORS = (
-    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"),
-    *("#NV", "#WERT!", "#BEZUG!", "#ZAHL!", "#VALEUR!", "#NOMBRE!", "#N/D", "#¡DIV/0!", "#¡VALOR!"),
-)
-MISSING_MARKS = (
-    "NA",
-    "N/A",
-    "n/a",
-    "NaN",
-    "nan",
-    "NULL",
-    "null",
-    "<NA>",
-    "?",
-    *_SPREADSHEET_ERRORS,
-)
 
 
 class Origin(TypedDict, total=False):
@@ -68,7 +49,8 @@ def origin_of(table: Any) -> Origin:
         return {}
     origin: Origin = table.attrs.get(_KEY, {}).copy()
     if not table.columns.is_unique:
-        origin["repeated"] = [*origin.get("repeated", ()), *repeated_names(table.columns)]
+        repeated = table.columns[table.columns.duplicated()].unique()
+        origin["repeated"] = [*origin.get("repeated", ()), *map(str, repeated)]
     return origin
 
 
@@ -118,9 +100,3 @@ def with_groups(table: pd.DataFrame, groups: Iterable[object]) -> pd.DataFrame:
     """The same table, which now tells `groups_of` the specimen of each row by its ID."""
     table.attrs[_GROUPS_KEY] = dict(zip(table.index, map(str, groups), strict=True))
     return table
-
-
-def missing_numbers(marks: Iterable[str]) -> list[float]:
-    """The marks that are numbers, which a file may spell in another way: -999 as -999.0."""
-    spellings = pd.Series([mark.replace(",", ".") for mark in marks], dtype=object)
-    return pd.to_numeric(spellings, errors="coerce").dropna().tolist()

@@ -17,12 +17,14 @@ AGREEING = 0.75
 FALSE_ALARMS = 1e-4
 # In a longer table, a block must hold a sum or a mean, which are quick to rule out.
 FEW_ROWS = 200
+# A mean is sought of at most so many rows above it.
+LONGEST_PART = 2_000
 # Larger cells could not be squared and added up.
 LARGEST = 1e100
 
 
 def find_totals(matrix: Floats, only_sums: bool = False) -> Indices:
-    """The positions of the rows that are subtotals, or a statistic of all samples.
+    """The positions of the rows that are sums or means of a part, or a statistic of all samples.
 
     The statistics are the sum, mean, quartiles, deviation, variance, standard error, coefficient of
     variation, minimum, maximum and count. NaN is a missing cell. With `only_sums`, which is
@@ -39,6 +41,8 @@ def find_totals(matrix: Floats, only_sums: bool = False) -> Indices:
     with np.errstate(all="ignore"):
         table = _Arithmetic(cells)
         subtotals = table.subtotals()
+        if len(subtotals) < 2 and len(means := table.partial_means()) > 1:
+            subtotals = means
         if len(subtotals) < 2:
             # A lone one may be the grand total, with other statistics beside it.
             return np.union1d(subtotals, table.summaries(only_sums))
@@ -56,6 +60,7 @@ class _Arithmetic:
         # A spreadsheet adds up its cells before it rounds them, but whole numbers are exact.
         units = _last_digit(self.filled[:FEW_ROWS]).min(axis=0)
         self.rounding = np.where(units < 1, units, 0.0)
+        self._tolerances: dict[int, Floats] = {}
 
     def subtotals(self) -> Indices:
         """The rows that are the sum of all rows since the last such row."""
@@ -76,6 +81,29 @@ class _Arithmetic:
                 found.append(row)
         # In a series of dilutions, the third row is the sum of the first two.
         return np.array(found[1:] if found[-1] > FEWEST_SUMMED else [], np.intp)
+
+    def partial_means(self) -> Indices:
+        """The rows that are the mean of all rows since the last such row."""
+        found = [-1]
+        while True:
+            start = found[-1] + 1
+            filled, counted = (
+                a[start : start + LONGEST_PART] for a in (self.filled, self.is_filled)
+            )
+            means = (np.cumsum(filled, axis=0) - filled) / (np.cumsum(counted, axis=0) - counted)
+            is_close = np.abs(filled - means) <= np.maximum(self.rounding, 0.005) + 1e-6 * np.abs(
+                means
+            )
+            for row in np.flatnonzero(is_close.mean(axis=1) >= AGREEING).tolist():
+                samples = self.cells[start : start + row]
+                if (
+                    row >= FEWEST_SUMMED
+                    and self._chance(start + row, means[row], samples, 0 * means[row]) < 1
+                ):
+                    found.append(start + row)
+                    break
+            else:
+                return np.array(found[1:], np.intp)
 
     def summaries(self, only_sums: bool) -> Indices:
         """The largest block of rows of which each is a statistic of the rows outside it."""
@@ -118,7 +146,7 @@ class _Arithmetic:
     def _resembles(self, rows: Indices, statistic: Floats, slack: Floats) -> bool:
         """A quick screen. In a sparse table, many rows are the mean rounded to 0 or 1."""
         cells = self.cells[rows]
-        agrees = np.abs(cells - statistic) <= _tolerance(cells, slack)
+        agrees = np.abs(cells - statistic) <= [self._tolerance(row) + slack for row in rows]
         agrees &= (agrees & (cells != 0) & (cells != 1)).any(axis=1, keepdims=True)
         return bool(
             (agrees.sum(axis=1) >= AGREEING * self.is_filled[rows].sum(axis=1).clip(1)).any()
@@ -131,7 +159,7 @@ class _Arithmetic:
         is_near = np.abs(cells - statistic) <= 0.5 + slack + 1e-6 * np.abs(cells)
         if is_near.sum() < (needed := max(AGREEING * self.is_filled[row].sum(), 1)):
             return np.inf
-        tolerance = _tolerance(cells, slack)
+        tolerance = self._tolerance(row) + slack
         agrees = np.abs(cells - statistic) <= tolerance
         if agrees.sum() < needed or (np.abs(samples - cells) <= tolerance).all(axis=1).any():
             return np.inf
@@ -142,6 +170,13 @@ class _Arithmetic:
         is_telling = agrees & (chance < 0.2) & (np.abs(cells - (low + high) / 2) > tolerance)
         return float(len(self.cells) * chance[is_telling].prod() / FALSE_ALARMS)
 
+    def _tolerance(self, row: int) -> Floats:
+        """How far rounding may have moved each of a row's cells."""
+        if row not in self._tolerances:
+            cells = self.cells[row]
+            self._tolerances[row] = _last_digit(cells) / 2 + 1e-6 * np.abs(cells)
+        return self._tolerances[row]
+
 
 def _statistics(samples: Floats) -> Iterator[Floats]:
     ordered, counts = np.sort(samples, axis=0), np.isfinite(samples).sum(axis=0)
@@ -149,15 +184,11 @@ def _statistics(samples: Floats) -> Iterator[Floats]:
     yield from (mean, counts, ordered[0], ordered[counts - 1, columns])
     for place in np.outer([0.25, 0.5, 0.75], counts - 1):
         below, above = (ordered[at(place).astype(int), columns] for at in (np.floor, np.ceil))
-        yield below + (above - below) * (place % 1)
+        yield below + place % 1 * (above - below)
     for freedom in (counts - 1, counts):
         deviation = np.sqrt(np.nansum((samples - mean) ** 2, axis=0) / freedom)
         yield from (deviation, deviation**2, deviation / np.sqrt(counts))
         yield from (deviation / mean, 100 * deviation / mean)
-
-
-def _tolerance(cells: Floats, slack: Floats) -> Floats:
-    return _last_digit(cells) / 2 + slack + 1e-6 * np.abs(cells)
 
 
 def _last_digit(cells: Floats) -> Floats:

@@ -14,7 +14,7 @@ from scipy.special import betaincinv
 from eca_core.global_state import ignoring_warnings
 from eca_core.numerics import Floats, Indices
 from eca_core.registry import Kind
-from eca_core.tables import Table, take_rows, warn_of_suspect_data
+from eca_core.tables import Table, TypedTable, take_rows, warn_of_suspect_data
 from eca_core.targets.folds import DEFAULT_FOLDS, Fold, FoldPlan, given_folds, stratified_folds
 from eca_core.targets.output import Blend, Output
 from eca_core.targets.scorers import ROW_MEANS, Recorded, name_of, range_of
@@ -129,7 +129,7 @@ class Target(ABC):
         return pd.Series(dtype=int)
 
     def warn_of_suspect_data(
-        self, table: Table, groups: Any, always_use: Collection[str], first_step: Any
+        self, table: Table | TypedTable, groups: Any, always_use: Collection[str], first_step: Any
     ) -> list[str]:
         """Warn of what would make a score mislead, and name the columns that give `y` away."""
         return warn_of_suspect_data(

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.base import clone
 
 from eca_core.interfaces import Measurements, Reader
-from eca_core.reading.text import first_bytes
+from eca_core.reading.choice import first_bytes
 from eca_core.testing.checks import Check
 from eca_core.testing.properties import CheckFailedError
 

@@ -16,7 +16,7 @@ from eca_core.estimator.guess import Guess
 from eca_core.model.ranking import RANKINGS
 from eca_core.model.span import Span
 from eca_core.search.ensemble.correction import correct_bias
-from eca_core.search.ensemble.rules import RULES
+from eca_core.search.ensemble.rules import exponential_weights
 from eca_core.search.presets import PRESETS
 
 MOST_CAUSES = 20
@@ -62,7 +62,7 @@ def model_context(estimator: SearchEstimator) -> dict[str, Any]:
         "leading_features_differ": weights.head(MOST_FEATURES).nunique() > 1,
         "corrected": model.corrected_score,
         "correction": documented("bootstrap bias correction", correct_bias),
-        "weighting": documented("exponential weights", RULES[PRESETS[info["preset"]].ensembling]),
+        "weighting": documented("exponential weights", exponential_weights),
         "findings": model.findings.assign(
             id=estimator.row_ids_.to_flat_index()[model.findings["row"]]
         ),
