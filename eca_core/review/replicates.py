@@ -24,7 +24,7 @@ EXACT_ROWS, TREE_AXES = 5_000, 6
 # have clumps too, so a lesser jump counts only if it is the rule. Each line has the jump, how
 # many times rarer it must be among evenly spread points, and the share of rows that must have it.
 EVIDENCE = (1.5, 20, 0.7), (3, 100, 0.2), (10, 10_000, 0.02)
-EVIDENCE_OF_MAPS = 10, 10_000, 0.3
+EVIDENCE_OF_MAPS = 10.0, 10_000, 0.3
 # Or the jump is small, but comes after the same number of neighbours, above one, in so many rows.
 REGULAR = 1.2, 0.5
 # A share below this must be reached in every view of the rows.
@@ -66,12 +66,12 @@ def near_copies(views: Sequence[Floats]) -> Indices | None:
         shares = [own.are_clear(ratio, rarity).mean() for own in jumps]
         # A few rows may agree by nature in one view, as samples that one species dominates do.
         if max(shares) >= needed and min(shares) >= (needed if needed < FEW else 0):
-            return _linked(views[np.argmax(shares)], most, ratio, rarity)
+            return _linked(views[shares.index(max(shares))], most, ratio, rarity)
     ratio, needed = REGULAR
     shares = [
         np.bincount(own.nearer, own.ratio > ratio, 3)[2:].max() / len(probes) for own in jumps
     ]
-    return _linked(views[np.argmax(shares)], most, ratio, 1) if max(shares) >= needed else None
+    return _linked(views[shares.index(max(shares))], most, ratio, 1) if max(shares) >= needed else None
 
 
 def equal_amounts(views: Sequence[Floats], labels: Indices) -> Indices | None:
