@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.utils.metadata_routing import get_routing_for_object
 
 from eca_core.numerics import Indices
 from eca_core.tables import Table, name_row, take_rows, warn_of_data
@@ -69,10 +70,11 @@ class Review:
 
 
 def for_specimens(cv: Any, specimens: int) -> Any:
-    """A `cv` that was chosen for single rows, for groups of which the user knew nothing."""
+    """The user's `cv`, for so many groups of which they knew nothing."""
     if isinstance(cv, Integral | None):
         return None if cv is None else min(int(cv), specimens)
-    return WholeGroups(cv)
+    takes_groups = get_routing_for_object(cv).consumes("split", ["groups"])
+    return cv if takes_groups else WholeGroups(cv)
 
 
 @dataclass(frozen=True)

@@ -71,7 +71,8 @@ def near_copies(views: Sequence[Floats]) -> Indices | None:
     shares = [
         np.bincount(own.nearer, own.ratio > ratio, 3)[2:].max() / len(probes) for own in jumps
     ]
-    return _linked(views[shares.index(max(shares))], most, ratio, 1) if max(shares) >= needed else None
+    best = max(shares)
+    return _linked(views[shares.index(best)], most, ratio, 1) if best >= needed else None
 
 
 def equal_amounts(views: Sequence[Floats], labels: Indices) -> Indices | None:

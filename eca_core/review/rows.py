@@ -7,18 +7,17 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from eca_core.global_state import ignoring_warnings, limiting_threads
 from eca_core.model.structure import Structure, find_structure
 from eca_core.numerics import Floats, Indices
-from eca_core.review import replicates, views
+from eca_core.review import views
 from eca_core.review.amounts import wrong_amounts
 from eca_core.review.findings import Finding, Review
 from eca_core.review.measurements import distant_rows, failed_scans, strong_signals
-from eca_core.tables import Table, TypeColumns, TypedTable, as_typed
+from eca_core.review.specimens import found_specimens, joined_groups, subjects_in
+from eca_core.tables import Table, TypedTable, as_typed
 from eca_core.tables.cells.missing import are_codes
-from eca_core.tables.extraction import read_columns
 from eca_core.tables.totals import find_totals
 from eca_core.targets import Target
 
@@ -26,11 +25,6 @@ from eca_core.targets import Target
 FEWEST_ROWS = 16
 # So many columns are checked for gross errors, and so many place the rows among each other.
 CHECKED_COLUMNS, COORDINATES = 4_000, 128
-# In one view of a signal, only so many principal axes count. In another view of any rows, so many
-# leading axes are shrunk to one length.
-SIGNAL_AXES, WHITENED_AXES = 6, 10
-# With fewer specimens in a class on average, they are rather its tight clusters.
-SPECIMENS_PER_CLASS = 3
 # So many classes are checked for rows that sum them up.
 MOST_CLASSES = 10
 
@@ -78,42 +72,16 @@ class Reviewer:
 
         If the target has groups, it is None unless near copies join some of those.
         """
-        groups = None if self.target.groups is None else self.target.groups[rows]
-        before = len(rows) if groups is None else len(np.unique(groups))
-        # A group for each row declares the rows independent.
-        if len(rows) < FEWEST_ROWS or (groups is not None and before == len(rows)):
+        if len(rows) < FEWEST_ROWS:
             return None
-        labels = np.unique(self.target.y[rows], return_inverse=True)[1]
+        target, subjects = self.target, None if self.subjects is None else self.subjects[rows]
         with _quietly():
-            seen = list(self._views(rows))
-            in_runs = replicates.runs(seen, labels, rows) if seen and groups is None else None
-            copies = replicates.near_copies(seen) if seen and in_runs is None else in_runs
-            if copies is None and seen and groups is None and self.target.is_continuous:
-                copies = replicates.equal_amounts(seen, labels)
-        copies = self._unless_classes(copies, labels)
-        known = (
-            groups
-            if groups is not None or self.subjects is None
-            else self._unless_classes(self.subjects[rows], labels)
-        )
-        found = [codes for codes in (copies, known) if codes is not None]
-        # IDs of something else, such as operators, would join nearly all specimens.
-        for codes in (replicates.joined(*found), found[0]) if found else ():
-            fewest = replicates.FEWEST_MAPS if groups is None else before / 2
-            is_allowed = groups is None or codes is not copies
-            if is_allowed and fewest <= len(np.unique(codes)) < before:
-                return np.unique(codes, return_inverse=True)[1]
-        return None
-
-    def _unless_classes(self, codes: Indices | None, labels: Indices) -> Indices | None:
-        """The codes of specimens, unless those are rather the tight clusters of the classes."""
-        if codes is None or self.target.is_continuous:
-            return codes
-        per_class = np.bincount(np.unique([labels, codes], axis=1)[0])
-        if per_class.mean() < SPECIMENS_PER_CLASS:
-            return None
-        # A class that is one specimen could never be learned in the fold that tests it.
-        return np.where(per_class[labels] == 1, -1 - np.arange(len(codes)), codes)
+            if not (seen := list(views.of_specimens(self._coordinates[rows], self.structure.kind))):
+                return None
+            if target.groups is not None:
+                return joined_groups(seen, target.groups[rows])
+            labels = np.unique(target.y[rows], return_inverse=True)[1]
+            return found_specimens(seen, rows, labels, subjects, not target.is_continuous)
 
     def totals(self) -> Indices:
         """The rows that sum up the others, or the others of their class."""
@@ -121,16 +89,10 @@ class Reviewer:
         if self.target.is_continuous:
             return find_totals(np.column_stack([cells, self.target.y]))
         totals = find_totals(cells)
-        codes = self.target.strata
-        classes = (
-            np.setdiff1d(np.flatnonzero(codes == k), totals)
-            for k in np.unique(codes)[:MOST_CLASSES]
-        )
-        return np.sort(
-            np.concatenate(
-                [totals, *(own[find_totals(cells[own], only_sums=True)] for own in classes)]
-            )
-        )
+        for code in range(min(self.target.outputs, MOST_CLASSES)):
+            rows = np.setdiff1d(np.flatnonzero(self.target.strata == code), totals)
+            totals = np.union1d(totals, rows[find_totals(cells[rows], only_sums=True)])
+        return totals
 
     def _findings(self) -> Iterator[Finding]:
         y, is_amount, totals = self.target.y, self.target.is_continuous, self.totals()
@@ -144,22 +106,22 @@ class Reviewer:
         if len(rows) < FEWEST_ROWS:
             return
 
-        columns = self._columns
-        block, is_signal = self.matrix[:, columns], self.structure.kind == "ordered"
+        columns, kind = self._columns, self.structure.kind
+        block, is_signal = self.matrix[:, columns], kind == "ordered"
         failed = _at(rows, failed_scans(block[rows], is_signal))
         failed = failed if is_amount else self._unless_a_class(failed)
         yield from failed
         if len(rows := np.setdiff1d(rows, [finding.row for finding in failed])) < FEWEST_ROWS:
             return
 
-        cells, names = self._tamed(block[rows]), [self.names[column] for column in columns]
+        cells, names = views.tamed(block[rows], kind), [self.names[column] for column in columns]
         distant = _at(rows, distant_rows(cells, names))
         distant += _at(rows, strong_signals(cells)) if is_signal else []
         distant = self._unless_extreme(distant) if is_amount else self._unless_a_class(distant)
         yield from distant
         if is_amount:
             rows = np.setdiff1d(rows, [finding.row for finding in distant if finding.is_gross])
-            points = views.standardized(self._tamed(self._coordinates[rows]))
+            points = views.standardized(views.tamed(self._coordinates[rows], kind))
             yield from _at(rows, wrong_amounts(y[rows], points))
 
     def _unless_a_class(self, findings: list[Finding]) -> list[Finding]:
@@ -185,53 +147,6 @@ class Reviewer:
         if self.structure.kind == "ordered":
             return views.binned(self.matrix[:, np.asarray(self.structure.columns)], COORDINATES)
         return self.matrix[:, views.every(self.matrix.shape[1], 2 * COORDINATES)]
-
-    def _tamed(self, cells: Floats) -> Floats:
-        """Counts have tails of any length, so they are compared by their logarithms."""
-        if self.structure.kind != "counts" or not (cells > 0).any():
-            return cells
-        return np.arcsinh(cells / np.quantile(cells[cells > 0], 0.1))
-
-    def _views(self, rows: Indices) -> Iterator[Floats]:
-        """The rows as they are, and without what may differ between measurements of a specimen."""
-        coordinates, kind = self._coordinates[rows], self.structure.kind
-        if not (points := views.standardized(coordinates)).size:
-            return
-        yield points
-        # The number of a replicate, or its day, differs between copies as much as it can.
-        if 0.5 < (is_measured := views.are_measured(points)).mean() < 1:
-            yield points[:, is_measured]
-        if kind == "ordered":
-            # The noise of a scan lies beyond its leading axes, and the first dwarfs the others.
-            scores, squares = views.principal_scores(points)
-            yield scores[:, :SIGNAL_AXES] / squares[:SIGNAL_AXES] ** 0.25
-        # The scatter of a scan, or the depth of a sample.
-        if (
-            kind in ("ordered", "counts")
-            and (shapes := views.shapes(self._tamed(coordinates))).size
-        ):
-            yield (points := shapes)
-        if min(points.shape) > 2 * WHITENED_AXES:
-            # A few strong directions make all rows look close that agree in them.
-            scores, squares = views.principal_scores(points)
-            yield scores / np.sqrt(np.maximum(squares / squares[: WHITENED_AXES + 1][-1], 1))
-
-
-def subjects_in(table: Table, types: TypeColumns) -> Indices | None:
-    """A code for each row, by the one of the table's IDs that repeats most; None if none does."""
-    ids = [
-        np.where(column.codes < 0, -1 - np.arange(len(table)), column.codes)
-        for column in read_columns(table, types.ids_.values())
-    ]
-    if isinstance(table, pd.DataFrame):
-        levels = map(table.index.get_level_values, range(table.index.nlevels))
-        # Nameless numbers repeat whenever tables were put together.
-        ids += [pd.factorize(own)[0] for own in levels if own.name or own.dtype.kind == "O"]
-    counts = {len(np.unique(codes)): codes for codes in ids}
-    repeating = [
-        count for count in counts if replicates.FEWEST_SPECIMENS <= count < 0.9 * len(table)
-    ]
-    return counts[min(repeating)] if repeating else None
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """The rows as points with few coordinates, in units that a few wild cells do not change."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from eca_core.numerics import Floats
@@ -9,6 +11,37 @@ SAMPLED_ROWS = 1_000
 # Unlike the quartiles, this quantile also grows with a long tail, which then counts for less.
 SCALE_QUANTILE = 0.9
 FEWEST_VALUES = 8
+# In one view of a signal, only so many principal axes count. In another view of any rows, so many
+# leading axes are shrunk to one length.
+SIGNAL_AXES, WHITENED_AXES = 6, 10
+
+
+def of_specimens(coordinates: Floats, kind: str) -> Iterator[Floats]:
+    """The rows as they are, and without what may differ between measurements of a specimen."""
+    if not (points := standardized(coordinates)).size:
+        return
+    yield points
+    # The number of a replicate, or its day, differs between copies as much as it can.
+    if 0.5 < (is_measured := are_measured(points)).mean() < 1:
+        yield points[:, is_measured]
+    if kind == "ordered":
+        # The noise of a scan lies beyond its leading axes, and the first dwarfs the others.
+        scores, squares = principal_scores(points)
+        yield scores[:, :SIGNAL_AXES] / squares[:SIGNAL_AXES] ** 0.25
+    # The scatter of a scan, or the depth of a sample.
+    if kind in ("ordered", "counts") and (unscaled := shapes(tamed(coordinates, kind))).size:
+        yield (points := unscaled)
+    if min(points.shape) > 2 * WHITENED_AXES:
+        # A few strong directions make all rows look close that agree in them.
+        scores, squares = principal_scores(points)
+        yield scores / np.sqrt(np.maximum(squares / squares[: WHITENED_AXES + 1][-1], 1))
+
+
+def tamed(cells: Floats, kind: str) -> Floats:
+    """Counts have tails of any length, so they are compared by their logarithms."""
+    if kind != "counts" or not (cells > 0).any():
+        return cells
+    return np.arcsinh(cells / np.quantile(cells[cells > 0], 0.1))
 
 
 def every(size: int, most: int) -> slice:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_digits, load_iris, load_wine, make_blobs
 from sklearn.metrics import adjusted_rand_score
-from sklearn.model_selection import KFold, LeaveOneOut
+from sklearn.model_selection import GroupKFold, KFold, LeaveOneOut
 
 from eca_core import ECAClassifier, nested_estimate, run_study
 from eca_core.review import Reviewer, replicates
@@ -86,9 +86,12 @@ def test_a_group_for_each_row_declares_them_independent():
     assert ECAClassifier(**NEAREST).fit(X, y, groups=np.arange(160)).best_score_ > 0.8
 
 
-def test_groups_that_share_copies_are_joined():
+@pytest.mark.parametrize("cv", [None, GroupKFold(4)])
+def test_groups_that_share_copies_are_joined(cv):
     X, y, specimen = repeated([4] * 40, shuffle=False)
-    model = ECAClassifier(**NEAREST).fit(X, y, groups=np.arange(160) // 2)
+    search, groups = ECAClassifier(cv=cv, **NEAREST), np.arange(160) // 2
+    assert nested_estimate(search, X, y, groups, cv=cv, verbose=False).run_info["groups"] == 40
+    model = search.fit(X, y, groups)
     assert not any(set(specimen[train]) & set(specimen[test]) for train, test in model.folds_)
 
 
