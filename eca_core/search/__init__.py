@@ -1,5 +1,5 @@
 """The search: its presets, its loop, and the sub-packages that the loop is built from."""
 
-from eca_core.search.settings import Switches
+from eca_core.model.switches import Switches
 
 __all__ = ["Switches"]

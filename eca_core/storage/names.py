@@ -19,7 +19,7 @@ from eca_core.storage.versioning import Migration, current_name, migrations_of
 Name = dict[str, str]
 
 # The packages of eca_core whose estimators and frozen dataclasses a file may hold.
-CORE_LAYERS = ("evolution", "numerics", "interfaces", "tables", "registry", "model", "search")
+CORE_LAYERS = ("evolution", "numerics", "interfaces", "tables", "registry", "model")
 
 # The parts of scikit-learn that hold models, splitters and scorers. Those that read files, open
 # connections or start processes (datasets, callback, utils and the like) are left out.
