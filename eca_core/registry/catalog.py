@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple
 from sklearn.base import clone
 
 from eca_core.arguments import in_one_line, suggest
-from eca_core.registry.declared import ALL_BASES, check_base, check_space
+from eca_core.registry.declared import BASES, check_base, check_space
 from eca_core.registry.discovery import BUNDLED, Package, installed_packages
 from eca_core.registry.hook import PLUGIN_KINDS, Declaration, Kind, check_kind
 
@@ -189,7 +189,7 @@ def identify(cls: type) -> PluginInfo | None:
     """The installed plugin whose class is `cls`, if there is one."""
     likely = (
         offer.load()
-        for kind, base in ALL_BASES.items()
+        for kind, base in BASES.items()
         if issubclass(cls, base)
         for offer in offers(kind)
         if offer.declaration.target.endswith(f":{cls.__name__}")

@@ -15,13 +15,13 @@ from eca_core.interfaces import (
 )
 from eca_core.registry.hook import Kind
 
-BASES: dict[Kind, type[Plugin]] = {
+BASES: dict[Kind, type[Plugin | Reader]] = {
     "preprocessor": Preprocessor,
     "transform": FeatureTransform,
     "classifier": Classifier,
     "regressor": Regressor,
+    "reader": Reader,
 }
-ALL_BASES: dict[Kind, type[Plugin | Reader]] = {**BASES, "reader": Reader}
 TASKS = ("classification", "regression")
 
 
@@ -61,7 +61,7 @@ def check_space(estimator: Any) -> None:
 
 def check_base(kind: Kind, cls: Any) -> None:
     """Refuse a class that is no plugin of this kind."""
-    base = ALL_BASES[kind]
+    base = BASES[kind]
     if not (isinstance(cls, type) and issubclass(cls, base)):
         raise TypeError(f"A {kind} must derive from {base.__name__}, and {cls!r} does not.")
     if not isinstance(cls.family, str):

@@ -12,12 +12,11 @@ from sklearn import config_context
 
 from eca_core.arguments import in_one_line
 from eca_core.global_state import ignoring_warnings
-from eca_core.interfaces import Reader
 from eca_core.registry import Kind, resolve_portfolio
 from eca_core.registry.declared import BASES, tasks_of
 from eca_core.testing.cases import cases_for
-from eca_core.testing.checks import CHECKS, DECLARATIONS, Check
-from eca_core.testing.properties import CheckFailedError, check_declarations
+from eca_core.testing.checks import CHECKS, check_declarations, declarations
+from eca_core.testing.expecting import Check, CheckFailedError
 from eca_core.testing.readers import reader_errors
 from eca_core.testing.runs import CaseRun
 
@@ -97,18 +96,18 @@ def find_failures(
     list of Failure
         At most one for each check; empty if the plugin keeps the contract.
     """
-    if issubclass(_class_of(plugin), Reader):
+    kind, cls = _kind_of(plugin), _class_of(plugin)
+    if kind == "reader":
         with ignoring_warnings():
             errors = list(reader_errors(plugin, map(Path, files)))
-        return list({e[0].name: _failure(*e, _class_of(plugin)) for e in errors}.values())
-    kind, cls = _kind_of(plugin), _class_of(plugin)
+        return list({e[0].name: _failure(*e, cls) for e in errors}.values())
     try:
         check_declarations(cls() if plugin is cls else plugin)
         # A plugin that never sees the target needs only one kind of it.
         tasks = tasks_of(plugin) if getattr(plugin, "supervised", False) else tasks_of(plugin)[:1]
         members = {task: resolve_portfolio(kind, [plugin], task=task)[0] for task in tasks}
     except (Exception, SystemExit) as error:
-        return [_failure(DECLARATIONS, error, "the defaults", cls)]
+        return [_failure(declarations, error, "the defaults", cls)]
 
     failures: dict[str, Failure] = {}
     with config_context(transform_output="default"), ignoring_warnings(), np.errstate(all="ignore"):
