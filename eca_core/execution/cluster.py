@@ -42,7 +42,7 @@ class ClusterPool(RemotePool):
         super().__init__(context)
         self._client: Any = client
         self._name = f"eca-{uuid.uuid4().hex}"
-        self._slots = sum(self._client.nthreads().values())
+        self.slots = sum(self._client.nthreads().values())
         self._waiting: deque[Job] = deque()
         self._running: set[Future[Reply | RuntimeError]] = set()
         self._hosted, self._closing = asyncio.Event(), asyncio.Event()
@@ -50,10 +50,6 @@ class ClusterPool(RemotePool):
         self._loop = tornado_loop.asyncio_loop
         host = _Host(self._context, memory_limit)
         self._hosting = asyncio.run_coroutine_threadsafe(self._keep_hosts(host), self._loop)
-
-    @property
-    def slots(self) -> int:
-        return self._slots
 
     def cancel(self) -> None:
         super().cancel()
@@ -85,7 +81,7 @@ class ClusterPool(RemotePool):
             return
         # Jobs beyond the slots stay here: Dask would queue them behind one that may hang.
         self._running = {future for future in self._running if not future.done()}
-        while self._waiting and len(self._running) < self._slots:
+        while self._waiting and len(self._running) < self.slots:
             job = self._waiting.popleft()
             future = asyncio.run_coroutine_threadsafe(self._run(job), self._loop)
             future.add_done_callback(partial(self._forward, job))
@@ -118,7 +114,7 @@ class ClusterPool(RemotePool):
                 await client.register_plugin(host, name=self._name)
             self._hosted.set()
             while not self._closing.is_set():
-                self._slots = sum((await client.nthreads()).values())
+                self.slots = sum((await client.nthreads()).values())
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._closing.wait(), COUNT_INTERVAL)
         finally:

@@ -18,10 +18,7 @@ class LocalPool(RemotePool):
             memory_limit = automatic_limit(total_memory(), workers, len(self._context))
         forks = start_forks(workers, memory_limit, self._packages) if fork else []
         self._supervisor = Supervisor(self._context, workers, memory_limit, forks)
-
-    @property
-    def slots(self) -> int:
-        return self._supervisor.size
+        self.slots = workers
 
     def close(self) -> None:
         super().close()

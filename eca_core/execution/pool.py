@@ -39,10 +39,8 @@ class Outcome:
 class Pool(ABC):
     """Runs tasks that share one context. One thread drives it; `with` closes it."""
 
-    @property
-    @abstractmethod
-    def slots(self) -> int:
-        """How many tasks can run at once. On a cluster this changes, and may be 0."""
+    # How many tasks can run at once. On a cluster this changes, and may be 0.
+    slots: int
 
     @abstractmethod
     def submit(

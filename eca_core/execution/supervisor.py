@@ -20,7 +20,6 @@ class Supervisor:
     def __init__(
         self, context: bytes, size: int, memory_limit: int | None, started: Sequence[Worker] = ()
     ) -> None:
-        self.size = size
         self._context = context
         self._memory_limit = memory_limit
         self._jobs: SimpleQueue[Job | None] = SimpleQueue()
