@@ -61,11 +61,10 @@ class Migration:
 
 def current_name(name: str, migrations: Iterable[Migration]) -> str | None:
     """What a stored name is called after these migrations; None if its class is gone."""
-    for migration in migrations:
-        if migration.covers([name]):
-            if migration.replace is not None:
-                return None
-            name = migration.becomes or name
+    for migration in migrations_of(name, (), migrations):
+        if migration.replace is not None:
+            return None
+        name = migration.becomes or name
     return name
 
 

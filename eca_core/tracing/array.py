@@ -20,8 +20,8 @@ _VIEWS = {"expand_dims", "reshape", "swapaxes", "transpose"}
 
 
 def rule(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Register a function as the rule for NumPy's of that name, less any trailing underscore."""
-    RULES[function.__name__.rstrip("_")] = function
+    """Register a function as the rule for NumPy's of that name."""
+    RULES[function.__name__] = function
     return function
 
 

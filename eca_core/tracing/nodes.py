@@ -57,9 +57,9 @@ class Body(NamedTuple):
     outputs: Sequence[Port]
 
 
-def constant(value: Any, dtype: Any = None) -> Node:
+def constant(value: Any) -> Node:
     """A node for a copy of an array, which later writes to that array do not change."""
-    return Node(CONSTANT, value=np.array(value, dtype, order="C"))
+    return Node(CONSTANT, value=np.array(value, order="C"))
 
 
 def _bytes_of(value: Any) -> bytes:

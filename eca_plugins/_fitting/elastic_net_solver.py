@@ -15,7 +15,7 @@ from scipy.linalg import LinAlgError
 from scipy.special import expit
 
 from eca_core.numerics import Floats, Indices
-from eca_plugins._fitting.solvers import solve_shifted
+from eca_plugins._fitting.solvers import soft_threshold, solve_shifted
 
 MAX_STEPS = 500
 # Each solution starts from that of a penalty at most this many times as large.
@@ -92,22 +92,17 @@ def _least_squares(
     residuals = start.residuals
     pulls = columns @ residuals
     for _ in range(MAX_STEPS):
-        signs = np.sign(_excess(pulls, l1))
+        signs = np.sign(soft_threshold(pulls, l1))
         trial = _with_signs(columns, target, weights, l1, l2, signs)
         trial_pulls = columns @ trial.residuals
         step, change = trial.residuals - residuals, trial_pulls - pulls
         curvature = float(step @ (step / weights))
         is_still = curvature <= 1e-24 * (residuals @ (residuals / weights))
-        if is_still or (np.sign(_excess(trial_pulls, l1)) == signs).all():
+        if is_still or (np.sign(soft_threshold(trial_pulls, l1)) == signs).all():
             return trial
         length = _line_minimum(pulls, change, signs, l1, l2 * curvature)
         residuals, pulls = residuals + length * step, pulls + length * change
     raise LinAlgError("The elastic net did not converge. Use a larger alpha or a lower l1_ratio.")
-
-
-def _excess(pulls: Floats, l1: float) -> Floats:
-    """The soft-thresholded pulls, which are the slopes times the L2 penalty."""
-    return pulls - np.minimum(np.maximum(pulls, -l1), l1)
 
 
 def _with_signs(

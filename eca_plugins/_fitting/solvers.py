@@ -1,4 +1,4 @@
-"""Ridge regression for one penalty or for many, and the softmax loss."""
+"""Ridge regression for one penalty or for many, soft thresholding, and the softmax loss."""
 
 import numpy as np
 from scipy.linalg import LinAlgError, lapack
@@ -126,6 +126,10 @@ def _checked(solution: Floats, failed: int) -> Floats:
     if failed:
         raise LinAlgError("The system is singular to rounding error. Use a larger penalty.")
     return solution
+
+
+def soft_threshold(values: Floats, threshold: float) -> Floats:
+    return values - np.minimum(np.maximum(values, -threshold), threshold)
 
 
 def cross_entropy(logits: Floats, targets: Floats, weights: Floats) -> tuple[float, Floats]:

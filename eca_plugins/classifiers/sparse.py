@@ -10,6 +10,7 @@ from eca_core.interfaces import Classifier, Cost, Projection, Shape
 from eca_core.numerics import Floats, Indices, shared
 from eca_plugins._fitting.elastic_net import BaseElasticNet
 from eca_plugins._fitting.geometry import center_and_radius
+from eca_plugins._fitting.solvers import soft_threshold
 from eca_plugins.classifiers._classes import (
     CLASS_WEIGHT,
     ClassWeight,
@@ -102,7 +103,7 @@ class NearestShrunkenCentroids(Classifier):
 
     def _fit(self, X: Floats, y: Indices) -> None:
         statistics, errors, deviations = _t_statistics(X, y)
-        centroids = errors * _shrunk(statistics, self.threshold * np.abs(statistics).max())
+        centroids = errors * soft_threshold(statistics, self.threshold * np.abs(statistics).max())
         self.projection_ = Projection(center_and_radius(X)[0], (centroids / deviations).T)
         self.offsets_ = log_priors(self.class_weight, self.classes_, y)
         self.offsets_ -= 0.5 * np.vecdot(centroids, centroids)
@@ -120,15 +121,11 @@ class NearestShrunkenCentroids(Classifier):
         new = ((X_new - center_and_radius(X)[0]) / deviations).take(order, axis=1)
         scores = np.empty((len(statistics), len(shares), len(new)))
         for index, unused in enumerate(np.searchsorted(peaks[order], thresholds)):
-            centroids = errors * _shrunk(statistics[:, unused:], thresholds[index])
+            centroids = errors * soft_threshold(statistics[:, unused:], thresholds[index])
             scores[:, index] = centroids @ new[:, unused:].T
             scores[:, index] -= 0.5 * np.vecdot(centroids, centroids)[:, None]
         priors = log_priors(self.class_weight, self.classes_, y)
         return softened(scores.transpose(1, 2, 0) + priors)
-
-
-def _shrunk(statistics: Floats, threshold: float) -> Floats:
-    return statistics - np.minimum(np.maximum(statistics, -threshold), threshold)
 
 
 @shared

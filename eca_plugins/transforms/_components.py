@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from eca_core.numerics import Floats
+from eca_core.interfaces import Projection
+from eca_core.numerics import Floats, principal_axes
 
 BATCH = 8
 
@@ -17,3 +18,10 @@ def first(columns: Floats, count: int) -> Floats:
     chosen = np.zeros((*columns.shape[:-1], count))
     chosen[..., : columns.shape[-1]] = columns[..., :count]
     return chosen
+
+
+def principal_projection(X: Floats, least: int) -> Projection:
+    """The map to all principal axes, at a mean variance of 1, padded with zeros to `least`."""
+    mean, variances, axes = principal_axes(X)
+    axes = np.pad(axes, ((0, 0), (0, max(0, least - len(variances)))))
+    return Projection(mean, axes / np.sqrt(variances.sum() / axes.shape[1] or 1.0))

@@ -3,7 +3,6 @@
 from abc import abstractmethod
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 
 from eca_core import Cost, FeatureTransform, Integer, Real, Shape, argument
 from eca_core.interfaces import GaussianKernel, KernelExpansion, PolynomialKernel, Projection
@@ -18,6 +17,7 @@ from eca_core.numerics import (
 )
 from eca_plugins._fitting.least_squares import target_columns
 from eca_plugins._fitting.pls import pls_factors
+from eca_plugins._fitting.solvers import solve_shifted
 from eca_plugins.transforms._components import batch_of, first
 from eca_plugins.transforms._costs import pairs_seconds, product_seconds, scatter_seconds
 
@@ -214,9 +214,9 @@ def _linear_discriminants(X: Floats, y: Indices, shrinkage: float) -> tuple[Floa
     rank = max(1, min(X.shape[1], len(X) - contrasts.shape[1]))
     ridge = max(shrinkage * (total - np.sum(between**2)) / rank, NEGLIGIBLE * total)
     if X.shape[1] > len(X):
-        regressions = centered.T @ _solve_ridge(kept * scatter, ridge, contrasts)
+        regressions = centered.T @ solve_shifted(kept * scatter, ridge or 1.0, contrasts)
     else:
-        regressions = _solve_ridge(kept * scatter, ridge, between)
+        regressions = solve_shifted(kept * scatter, ridge or 1.0, between)
     return mean, regressions @ _combinations(between.T @ regressions, len(X), kept)
 
 
@@ -229,7 +229,7 @@ def _kernel_discriminants(
     between = centered @ contrasts
     total = np.trace(gram) or 1.0
     ridge = max(regularization * np.trace(centered) / len(X), LEAST_KERNEL_RIDGE * total)
-    regressions = _solve_ridge(centered, ridge, contrasts)
+    regressions = solve_shifted(centered, ridge, contrasts)
     regressions -= regressions.mean(axis=0)
     # In the null space of the kernel, a small ridge magnifies rounding error into a discriminant.
     noise = KERNEL_ROUNDING * total / ridge
@@ -242,14 +242,6 @@ def _contrasts(y: Indices) -> Floats:
     indicators = target_columns(y)
     sizes = indicators.sum(axis=0)
     return (indicators - sizes / len(y)) / np.sqrt(sizes)
-
-
-def _solve_ridge(scatter: Floats, ridge: float, targets: Floats) -> Floats:
-    """Solve ``(scatter + ridge * I) @ x = targets``, overwriting `scatter`."""
-    scatter.flat[:: len(scatter) + 1] += ridge or 1.0
-    # The transpose is the same matrix in the order that LAPACK takes without a copy.
-    factor = cho_factor(scatter.T, lower=True, overwrite_a=True, check_finite=False)
-    return cho_solve(factor, targets, check_finite=False)
 
 
 def _combinations(explained: Floats, rows: int, kept: float = 1.0, noise: float = 0.0) -> Floats:

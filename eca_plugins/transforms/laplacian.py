@@ -29,7 +29,20 @@ class _HeatGraph(FeatureTransform):
     gamma: float = argument(1.0, GAMMA, above=0)
 
 
-class LaplacianEigenmaps(_HeatGraph):
+class _Walk(FeatureTransform):
+    family = "spectral"
+    out_of_sample = "Nyström"
+
+    def max_components(self, shape: Shape) -> int:
+        return shape.rows - 1
+
+    def cost(self, shape: Shape) -> Cost:
+        solving = eigen_seconds(shape.rows, batch_of(self.n_components))
+        seconds = 4e-4 + 3 * pairs_seconds(shape) + solving
+        return Cost(seconds, 8 * shape.rows * (5 * shape.rows + 2 * shape.features))
+
+
+class LaplacianEigenmaps(_HeatGraph, _Walk):
     """Laplacian eigenmaps: the smoothest functions on the neighbour graph.
 
     Parameters
@@ -59,15 +72,6 @@ class LaplacianEigenmaps(_HeatGraph):
     representation. Neural Computation 15(6).
     """
 
-    family = "spectral"
-    out_of_sample = "Nyström"
-
-    def max_components(self, shape: Shape) -> int:
-        return shape.rows - 1
-
-    def cost(self, shape: Shape) -> Cost:
-        return _walk_cost(shape, self.n_components)
-
     def _fit(self, X: Floats, y: Indices | None) -> Floats:
         k = self.n_neighbors_ = usable_neighbors(self.n_neighbors, len(X))
         width, count = GaussianKernel.scaled_to(X, self.gamma).width, self.n_components_
@@ -78,7 +82,7 @@ class LaplacianEigenmaps(_HeatGraph):
         return vectors
 
 
-class DiffusionMaps(FeatureTransform):
+class DiffusionMaps(_Walk):
     """Diffusion maps: coordinates whose distances compare random walks from two rows.
 
     The kernel is divided by the density at both ends, so that the embedding follows the shape of
@@ -103,17 +107,8 @@ class DiffusionMaps(FeatureTransform):
     Coifman and Lafon (2006). Diffusion maps. Applied and Computational Harmonic Analysis 21(1).
     """
 
-    family = "spectral"
-    out_of_sample = "Nyström"
-
     steps: int = argument(1, Integer(1, 5), least=1)
     gamma: float = argument(1.0, GAMMA, above=0)
-
-    def max_components(self, shape: Shape) -> int:
-        return shape.rows - 1
-
-    def cost(self, shape: Shape) -> Cost:
-        return _walk_cost(shape, self.n_components)
 
     def _fit(self, X: Floats, y: Indices | None) -> Floats:
         kernel, count = GaussianKernel.scaled_to(X, self.gamma), self.n_components_
@@ -175,11 +170,6 @@ class LPP(_HeatGraph):
         roughness = spread - scores.T @ (weights @ scores)
         _, axes = smallest_eigenpairs(roughness, self.n_components_, spread / degrees.sum())
         self.extension_ = Projection(mean, first(basis @ axes, self.n_components_))
-
-
-def _walk_cost(shape: Shape, count: int) -> Cost:
-    seconds = 4e-4 + 3 * pairs_seconds(shape) + eigen_seconds(shape.rows, batch_of(count))
-    return Cost(seconds, 8 * shape.rows * (5 * shape.rows + 2 * shape.features))
 
 
 def _heat_weights(X: Floats, k: int, width: float) -> csr_array:

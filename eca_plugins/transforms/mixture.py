@@ -9,8 +9,8 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from eca_core import Cost, FeatureTransform, Integer, Shape, argument
-from eca_core.interfaces import Analyzers, MixtureModel, Projection
-from eca_core.numerics import Floats, Indices, principal_axes, reconstruction_weights
+from eca_core.interfaces import Analyzers, MixtureModel
+from eca_core.numerics import Floats, Indices, reconstruction_weights
 from eca_plugins.transforms._alignment import weights_seconds
 from eca_plugins.transforms._analyzers import (
     fit_analyzers,
@@ -18,6 +18,7 @@ from eca_plugins.transforms._analyzers import (
     maximize,
     responsibilities,
 )
+from eca_plugins.transforms._components import principal_projection
 from eca_plugins.transforms._coordination import align
 from eca_plugins.transforms._costs import axes_seconds, product_seconds
 
@@ -60,7 +61,7 @@ class _AlignedMixture(FeatureTransform):
 
     def _fit(self, X: Floats, y: Indices | None) -> Floats | None:
         _, _, self.n_analyzers_, dimension = self._sizes(Shape(*X.shape))
-        projection = _principal_projection(X, dimension)
+        projection = principal_projection(X, dimension)
         analyzers = self._analyzers(projection(X), dimension)
         self.extension_ = align(X, projection, analyzers, partial(self._misfit, X))
         return None
@@ -287,10 +288,3 @@ def _coordinate(
     shares, bound = responsibilities(log_joint - divergences)
     within = shares / shares.sum(axis=1, keepdims=True)
     return shares, places, np.tensordot(within, covariances, 1), bound
-
-
-def _principal_projection(X: Floats, least: int) -> Projection:
-    """The map to all principal axes, at a mean variance of 1, padded with zeros to `least`."""
-    mean, variances, axes = principal_axes(X)
-    axes = np.pad(axes, ((0, 0), (0, max(0, least - len(variances)))))
-    return Projection(mean, axes / np.sqrt(variances.sum() / axes.shape[1] or 1.0))

@@ -4,20 +4,14 @@ import math
 from abc import abstractmethod
 from functools import partial
 from itertools import pairwise
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import entr
 
 from eca_core import Cost, FeatureTransform, Integer, Real, Shape, argument
-from eca_core.interfaces import Projection
-from eca_core.numerics import (
-    Floats,
-    Indices,
-    conditional_affinities,
-    principal_axes,
-    squared_distances,
-)
+from eca_core.numerics import Floats, Indices, conditional_affinities, squared_distances
+from eca_plugins.transforms._components import principal_projection
 from eca_plugins.transforms._costs import axes_seconds
 
 EPOCHS = 40
@@ -60,28 +54,20 @@ class _NeuralTransform(FeatureTransform):
 
     def _fit(self, X: Floats, y: Indices | None) -> None:
         # Both losses ignore rotations, so nothing is lost, and wide data needs no wide layer.
-        mean, variances, axes = principal_axes(X)
-        scaled = axes / np.sqrt(variances.mean()) if len(variances) else np.zeros((len(mean), 1))
-        projection = Projection(mean, scaled)
-        widths = self._widths(scaled.shape[1], self.n_components_)
+        projection = principal_projection(X, 1)
+        widths = self._widths(projection.axes.shape[1], self.n_components_)
         count, self.n_epochs_ = self._schedule(len(X))
         rng = np.random.default_rng(self.random_state)
         batches = np.array_split(rng.permutation(projection(X)), count)
-        self._train(projection, batches, widths, rng)
+        self.extension_ = self._train(batches, widths, rng).after(projection)
 
     @abstractmethod
     def _widths(self, inputs: int, dimension: int) -> list[int]:
         """The width of each layer that is trained, from the input on."""
 
     @abstractmethod
-    def _train(
-        self,
-        projection: Projection,
-        batches: list[Floats],
-        widths: list[int],
-        rng: np.random.Generator,
-    ) -> None:
-        """Set `extension_` and `loss_curve_`."""
+    def _train(self, batches: list[Floats], widths: list[int], rng: np.random.Generator) -> Any:
+        """The trained `Perceptron` that embeds the rows. This also sets `loss_curve_`."""
 
 
 class Autoencoder(_NeuralTransform):
@@ -132,30 +118,19 @@ class Autoencoder(_NeuralTransform):
         half = [inputs, dimension + 64, dimension + 32]
         return [*half, dimension, *reversed(half)]
 
-    def _train(
-        self,
-        projection: Projection,
-        batches: list[Floats],
-        widths: list[int],
-        rng: np.random.Generator,
-    ) -> None:
-        from eca_plugins.transforms._networks import (
-            Perceptron,
-            minimize,
-            reconstruction_error,
-            tensor,
-        )
+    def _train(self, batches: list[Floats], widths: list[int], rng: np.random.Generator) -> Any:
+        from eca_plugins.transforms import _networks as nets
 
         middle = len(widths) // 2
-        encoder = Perceptron(widths[: middle + 1], rng, self.device)
-        decoder = Perceptron(widths[middle:], rng, self.device)
+        encoder = nets.Perceptron(widths[: middle + 1], rng, self.device)
+        decoder = nets.Perceptron(widths[middle:], rng, self.device)
         losses = [
-            partial(reconstruction_error, encoder, decoder, tensor(batch, self.device))
+            partial(nets.reconstruction_error, encoder, decoder, nets.tensor(batch, self.device))
             for batch in batches
         ]
         parameters = encoder.parameters + decoder.parameters
-        self.loss_curve_ = minimize(losses, parameters, self.n_epochs_, self.weight_decay)
-        self.extension_ = encoder.after(projection)
+        self.loss_curve_ = nets.minimize(losses, parameters, self.n_epochs_, self.weight_decay)
+        return encoder
 
 
 class ParametricTSNE(_NeuralTransform):
@@ -215,30 +190,19 @@ class ParametricTSNE(_NeuralTransform):
     def _pairs(self, size: float) -> float:
         return size**2
 
-    def _train(
-        self,
-        projection: Projection,
-        batches: list[Floats],
-        widths: list[int],
-        rng: np.random.Generator,
-    ) -> None:
-        from eca_plugins.transforms._networks import (
-            Perceptron,
-            minimize,
-            student_cross_entropy,
-            tensor,
-        )
+    def _train(self, batches: list[Floats], widths: list[int], rng: np.random.Generator) -> Any:
+        from eca_plugins.transforms import _networks as nets
 
-        network = Perceptron(widths, rng, self.device)
+        network = nets.Perceptron(widths, rng, self.device)
         freedom = max(1, self.n_components_ - 1)
         self.perplexity_ = min(self.perplexity, max(1.0, (len(batches[-1]) - 1) / 3))
         losses, entropies = [], []
         for batch in batches:
             conditional = conditional_affinities(squared_distances(batch), self.perplexity_)
             joint = (conditional + conditional.T) / (2 * len(batch))
-            rows, affinities = tensor(batch, self.device), tensor(joint, self.device)
-            losses.append(partial(student_cross_entropy, network, rows, affinities, freedom))
+            rows, affinities = nets.tensor(batch, self.device), nets.tensor(joint, self.device)
+            losses.append(partial(nets.student_cross_entropy, network, rows, affinities, freedom))
             entropies.append(entr(joint).sum())
-        cross_entropies = minimize(losses, network.parameters, self.n_epochs_)
+        cross_entropies = nets.minimize(losses, network.parameters, self.n_epochs_)
         self.loss_curve_ = [value - float(np.mean(entropies)) for value in cross_entropies]
-        self.extension_ = network.after(projection)
+        return network
