@@ -16,8 +16,9 @@ from eca_core.evolution import StrategySettings
 from eca_core.model.structure import check_structure
 from eca_core.pipeline import Portfolio
 from eca_core.registry import Kind, resolve_portfolio
+from eca_core.search import Switches
 from eca_core.search.presets import PRESETS
-from eca_core.search.settings import Options, Preset, Switches
+from eca_core.search.settings import Options, Preset
 from eca_core.targets import Target
 
 Arguments = Mapping[str, Any]

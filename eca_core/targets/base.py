@@ -50,8 +50,6 @@ class Target(ABC):
         position among them.
     positive : label or None
         Of two classes, the one that scores such as recall are about, if that is known.
-    coded : ndarray
-        The labels as numbers, as rankings of features take them.
     scoring : str
         The name of the score.
     scorer : callable or None
@@ -88,7 +86,6 @@ class Target(ABC):
     scorer: Callable[..., float] | None
     strata: Indices
     outputs: int
-    coded: np.ndarray
     classes: Any = None
     class_codes: Indices | None = None
 

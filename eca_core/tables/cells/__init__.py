@@ -4,11 +4,10 @@
 `parsing`, since only the whole shows its decimal mark and the order of day and month.
 """
 
-from eca_core.tables.cells.missing import MISSING_MARKS, missing_numbers, without_marked
+from eca_core.tables.cells.missing import missing_numbers, without_marked
 from eca_core.tables.cells.values import as_category, as_number, as_position, is_number
 
 __all__ = [
-    "MISSING_MARKS",
     "as_category",
     "as_number",
     "as_position",

@@ -24,7 +24,6 @@ class Numbers(NamedTuple):
     ----------
     values : ndarray
         NaN where a cell is missing or no number.
-    is_missing : ndarray of bool
     is_other : ndarray of bool
         The cells that are neither missing nor, beyond doubt, a number.
     decimal : str
@@ -33,7 +32,6 @@ class Numbers(NamedTuple):
     """
 
     values: Floats
-    is_missing: np.ndarray
     is_other: np.ndarray
     decimal: str
     thousands: str | None
@@ -72,7 +70,7 @@ def read_numbers(cells: Cells, notation: Notation, usual: Origin) -> Numbers:
         is_number &= ~_may_be_thousands(cells, values, is_number, notation.samples_in_columns)
     if notation.missing:
         values[np.isin(values, missing_numbers(notation.missing))] = np.nan
-    return Numbers(values, is_missing, written & ~is_number, decimal, thousands)
+    return Numbers(values, written & ~is_number, decimal, thousands)
 
 
 def find_words(cells: Cells, notation: Notation) -> np.ndarray:

@@ -48,7 +48,6 @@ class Amounts(Target):
         super().__init__(y, groups, scoring)
         self.scorer = None if scoring == RMSE else scorer_for(scoring)
         self.strata = by_rank(y, _strata_for(len(y)))
-        self.coded = np.asarray(y, float)
         self._deviation = float(y.std()) or 1.0
 
     @staticmethod

@@ -72,7 +72,7 @@ class Classes(Target):
         super().__init__(y, groups, scoring)
         self.classes, self.strata, sizes = np.unique(y, return_inverse=True, return_counts=True)
         self.outputs = len(self.classes)
-        self.coded = self.class_codes = self.strata
+        self.class_codes = self.strata
         self.positive = positive_of(self.classes, positive)
         self._balanced = scoring == "balanced_accuracy"
         if self._named and scoring in ONE_SIDED:
