@@ -2,7 +2,7 @@
 
 import copy
 import os
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from operator import attrgetter
 from typing import Any, ClassVar, Literal, Self
 
@@ -120,7 +120,9 @@ class SearchEstimator(BaseEstimator):
         options = options_from(arguments)
         clock = Clock(options.time_budget)
         (result,) = search_for(self, X, y, groups, options, clock)
-        return self.adopt(record_of(result, arguments, y, clock.elapsed), X)
+        record = record_of(result, arguments, y, clock.elapsed)
+        # Summing up the training rows takes time too.
+        return self.adopt(replace(record, run=replace(record.run, seconds=clock.elapsed)), X)
 
     def adopt(self, record: FittedModel, X: Any = None) -> Self:
         """Become the model that `record` describes. The training table `X` gives the rows' IDs."""

@@ -1,7 +1,6 @@
 """Turns what a search found into the record of a fitted model."""
 
 import copy
-import time
 from functools import singledispatch
 from typing import Any
 
@@ -25,7 +24,6 @@ from eca_core.targets.naming import target_name
 
 def record_of(result: SearchResult, arguments: Arguments, y: Any, seconds: float) -> FittedModel:
     """The model that a search for the labels `y` found in `seconds`, with these `arguments`."""
-    started = time.monotonic()
     problem, winner, portfolio = result.problem, result.winner, result.problem.portfolio
     members, kept, features = result.selection.members, problem.review.kept, features_of(result)
     # Each pipeline came from a worker with its own first step, and panels share their pipelines.
@@ -75,7 +73,7 @@ def record_of(result: SearchResult, arguments: Arguments, y: Any, seconds: float
         **summaries,
         classes=problem.target.classes,
         positive_label=problem.target.positive,
-        run=run_info_of(result, y, seconds + time.monotonic() - started),
+        run=run_info_of(result, y, seconds),
     )
     return with_own_facts(problem.target, record, result, arguments)
 
