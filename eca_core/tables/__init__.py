@@ -3,7 +3,6 @@
 from eca_core.tables.alignment import aligned
 from eca_core.tables.cells.values import as_category
 from eca_core.tables.columns import TypeColumns
-from eca_core.tables.copies import row_identities
 from eca_core.tables.diagnostics import warn_of_suspect_data
 from eca_core.tables.encoding import Encoding
 from eca_core.tables.labels import check_amounts, check_groups, check_labels
@@ -33,7 +32,6 @@ __all__ = [
     "distinct_names",
     "name_row",
     "name_some",
-    "row_identities",
     "take_rows",
     "warn_of_data",
     "warn_of_suspect_data",

@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from eca_core.numerics import Floats, Indices
-from eca_core.tables.cells.missing import MISSING_MARKS, missing_numbers, negative_codes
+from eca_core.tables import headings
+from eca_core.tables.cells.missing import MISSING_MARKS, code_limits, missing_numbers, without_codes
 from eca_core.tables.cells.values import (
     are_categories,
     are_times,
@@ -22,6 +23,9 @@ from eca_core.tables.matching import ColumnStep
 from eca_core.tables.messages import name_row, name_some, warn_of_data
 from eca_core.tables.raw import Table, column_dtypes, take_columns
 from eca_core.tables.spellings import find_spellings, is_declared_categorical, usual_spellings
+
+# A category is rare in so few rows, or in a column of remarks in so few, and below this share.
+_RARE_ROWS, _RARE_REMARKS, _RARE_SHARE = 2, 9, 0.1
 
 
 class TypeColumns(ColumnStep):
@@ -50,6 +54,8 @@ class TypeColumns(ColumnStep):
     categories_ : tuple of tuple of str
         For each of those, its categories in their usual spellings, sorted. A code is a position
         among them. Those of a column that the finished model does not read are forgotten.
+    rare_ : tuple of (int, int)
+        The column and the code of each rare category, which may hold a name and is forgotten too.
     text_ : tuple of str
         The names of those that held text, which a file's reader should leave as text.
     times_ : tuple of int
@@ -58,6 +64,8 @@ class TypeColumns(ColumnStep):
         The positions of the columns in which every cell was missing.
     worded_ : tuple of int
         The positions of the columns of numbers that held a few words, which count as missing.
+    code_limits_ : ndarray of shape (2, columns) or None
+        From these outwards, a number that is all nines counts as missing in each column.
     """
 
     def __init__(
@@ -71,13 +79,13 @@ class TypeColumns(ColumnStep):
         self.keep = keep
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Note the columns of `X`, their types and their categories; `y` is ignored."""
-        self.fit_transform(X)
+        """Note the columns of `X`, their types and their categories."""
+        self.fit_transform(X, y)
         return self
 
     def fit_transform(self, X: Any, y: Any = None, groups: Indices | None = None) -> Floats:
         """The same as ``fit(X).transform(X)``. A column that names the `groups` is an ID."""
-        table = self._leave_out_ids(self._note(X), groups)
+        table = self._leave_out_ids(self._note(X), groups, y)
         numeric, given = are_numeric(table), self.categorical
         chosen = set(find_codes(table, self.names_, numeric) if given is None else given)
         others = list(read_columns(table, sorted({*np.flatnonzero(~numeric).tolist(), *chosen})))
@@ -95,14 +103,21 @@ class TypeColumns(ColumnStep):
             and any(as_number(value) is None for value in column.values)
         )
         self.categorical_ = tuple(column.position for column in columns)
-        self.categories_ = tuple(_categories(own, own.position in declared) for own in columns)
+        counted = {own.position: _categories(own, own.position in declared) for own in columns}
+        self.categories_ = tuple(map(tuple, counted.values()))
+        self.rare_ = tuple(
+            (at, code)
+            for at, counts in counted.items()
+            if at not in declared
+            for code in _rare(counts, self.names_[at], len(table))
+        )
         self.text_ = tuple(self.names_[column.position] for column in columns if column.has_text())
         self.empty_: tuple[int, ...] = ()
+        self.code_limits_: Floats | None = None
         matrix = self._matrix(table, np.arange(table.shape[1]))
-        if codes := negative_codes(matrix):
-            marks = [*self.origin_.get("missing", ()), *(f"{code:.12g}" for code in codes)]
-            self.origin_["missing"] = marks
-            matrix = self._matrix(table, np.arange(table.shape[1]))
+        self.code_limits_ = code_limits(matrix)
+        self.code_limits_[:, [*self.categorical_, *self.times_]] = [[-np.inf], [np.inf]]
+        matrix = without_codes(matrix, self.code_limits_)
         missing = np.isnan(matrix)
         self.empty_ = tuple(np.flatnonzero(missing.all(axis=0)).tolist())
         self._note_missing(missing)
@@ -115,9 +130,11 @@ class TypeColumns(ColumnStep):
     def require(self, features: Iterable[str]) -> None:
         """As in `ColumnStep`. The model's file will hold no cell of any other column."""
         super().require(features)
-        needed = set(self.needed_names())
+        needed, rare = set(self.needed_names()), set(self.rare_)
         self.categories_ = tuple(
-            known if self.names_[at] in needed else ()
+            tuple(f"(rare {code})" if (at, code) in rare else own for code, own in enumerate(known))
+            if self.names_[at] in needed
+            else ()
             for at, known in zip(self.categorical_, self.categories_, strict=True)
         )
 
@@ -133,12 +150,12 @@ class TypeColumns(ColumnStep):
         whole[:, positions] = matrix
         return whole
 
-    def _leave_out_ids(self, table: Table, groups: Indices | None) -> Table:
+    def _leave_out_ids(self, table: Table, groups: Indices | None, y: Any) -> Table:
         names, ids = self.names_, self.ids
         if ids is None:
-            others = list(read_columns(table, np.flatnonzero(~are_numeric(table))))
-            ids = {names[at] for at in find_ids(table, names, others, groups)}.difference(self.keep)
-            refuse_measurements(table, [c for c in others if names[c.position] in ids], names)
+            found = [at for at in find_ids(table, names, groups, y) if names[at] not in self.keep]
+            refuse_measurements(table, read_columns(table, found), names)
+            ids = [names[at] for at in found]
         if not (ids := set(ids).difference(self.keep)):
             return table
         self.ids_ = {name: at for at, name in enumerate(names) if name in ids}
@@ -173,7 +190,8 @@ class TypeColumns(ColumnStep):
                 f"Column {self.names_[positions[at]]!r} holds an infinity in "
                 f"{name_row(table, row)}. Replace it with a number, or mark it as missing."
             )
-        return matrix
+        limits = self.code_limits_
+        return matrix if limits is None else without_codes(matrix, limits[:, positions])
 
     def _read(self, table: Table, column: Column, categories: Sequence[str] | None) -> Floats:
         def cell(index: int) -> str:
@@ -209,7 +227,7 @@ class TypeColumns(ColumnStep):
         if unseen and self.needed_ is not None:
             warn_of_data(
                 f"Column {self.names_[column.position]!r} has categories that were not seen at "
-                f"fit, and that count as missing: {name_some(sorted(unseen))}."
+                f"fit, or hardly, and that count as missing: {name_some(sorted(unseen))}."
             )
         return column.spread([codes[known[text]] if text in known else None for text in found])
 
@@ -217,9 +235,24 @@ class TypeColumns(ColumnStep):
         return {*MISSING_MARKS, *self.origin_.get("missing", ())}
 
 
-def _categories(column: Column, declared: bool) -> tuple[str, ...]:
+def _categories(column: Column, declared: bool) -> dict[str, int]:
+    """The number of rows of each, in sorted order."""
     counts = Counter[str]()
     rows = np.bincount(column.codes[column.codes >= 0]).tolist()
     for value, count in zip(column.values, rows, strict=True):
         counts[as_category(value)] += count
-    return tuple(sorted(set(usual_spellings(counts, declared).values())))
+    merged = Counter[str]()
+    for text, usual in usual_spellings(counts, declared).items():
+        merged[usual] += counts[text]
+    return dict(sorted(merged.items()))
+
+
+def _rare(counts: dict[str, int], name: str, rows: int) -> list[int]:
+    """The codes of the words that are too rare to teach much. Among hundreds of kinds, they do."""
+    words = headings.words_of(name)
+    are_remarks = bool(headings.REMARKS.search(words))
+    most = min(_RARE_REMARKS if are_remarks else _RARE_ROWS, _RARE_SHARE * rows)
+    rare = {text for text, count in counts.items() if count <= most and any(map(str.isalpha, text))}
+    if not are_remarks and sum(counts[text] for text in rare) > _RARE_SHARE * rows:
+        rare = {text for text in rare if " " in text and not headings.KIND.search(words)}
+    return [code for code, text in enumerate(counts) if text in rare]

@@ -1,4 +1,4 @@
-"""Warnings about a training table: IDs, leaks, batches, copies of rows and misread columns."""
+"""Warnings about a training table: IDs, leaks, batches and misread columns."""
 
 import re
 import unicodedata
@@ -17,12 +17,11 @@ from eca_core.tables.batches import (
 )
 from eca_core.tables.cells.values import find_non_number, stray_words
 from eca_core.tables.columns import TypeColumns
-from eca_core.tables.copies import warn_of_identical_rows
 from eca_core.tables.extraction import read_columns
 from eca_core.tables.labels import check_groups
 from eca_core.tables.leaks import find_leaks
-from eca_core.tables.matching import warn_of_repeated_names
 from eca_core.tables.messages import name_some, warn_of_data
+from eca_core.tables.names import shared_names
 from eca_core.tables.raw import Table, column_dtypes, take_columns
 from eca_core.tables.spellings import is_declared_categorical
 from eca_core.tables.typed import TypedTable, as_typed
@@ -56,14 +55,23 @@ def warn_of_suspect_data(
     list of str
         The names of the columns that give the target away.
     """
-    typed = as_typed(table, always_use, check_groups(groups, len(y)))
+    typed = as_typed(table, always_use, check_groups(groups, len(y)), y)
+    if first_step is not None and typed.numeric_ids:
+        warn_of_data(
+            "These columns look like IDs, so first_step gets zeros in their place: "
+            f"{name_some(typed.numeric_ids)}. If it needs one, give that as text."
+        )
     if not typed.is_readable:
         return []  # The search refuses these cells, unless the user's first step can read them.
     types, matrix, codes = typed.columns, typed.matrix, typed.groups
-    if repeated := types.origin_.get("repeated"):
-        warn_of_repeated_names(repeated, types.names_)
-    if types.ids_:
-        _warn_of_ids(types.ids_, first_step is None)
+    if shared := shared_names(types.origin_.get("repeated", ()), types.names_):
+        warn_of_data(
+            f"Several features share each of these names: {name_some(sorted(shared))}. So a new "
+            "table must have its features in the same order. To avoid that, give each its own "
+            "name or, with samples in columns, choose other names with --feature-names."
+        )
+    if ids := [name for name in types.ids_ if first_step is None or name not in typed.numeric_ids]:
+        _warn_of_ids(ids, first_step is None)
     _warn_of_doubtful_cells(typed.table, types)
     if _is_constant(matrix):
         warn_of_data(
@@ -74,7 +82,7 @@ def warn_of_suspect_data(
     if len(matrix) < _FEWEST_ROWS:
         return []
     leaking = find_leaks(matrix, types.categorical_, y, amounts)
-    if types.named_ and not amounts and first_step is None:
+    if not amounts and first_step is None:
         _refuse_counters(typed, leaking)
     if leaks := [types.names_[at] for at in leaking]:
         warn_of_data(
@@ -84,21 +92,21 @@ def warn_of_suspect_data(
         )
     warn_of_batch_columns(_batches(typed.table, types.given_names()), y, codes)
     if codes is not None:
-        warn_of_identical_rows(matrix, codes)
         warn_of_groups_that_are_batches(groups, codes, y)
     return leaks
 
 
 def _refuse_counters(typed: TypedTable, leaking: list[int]) -> None:
-    """A series such as 0, 10, 20 may count the rows of a sorted file, or be what was varied."""
+    """A series such as 0, 10, 20 or 3, 8, 21 may count the rows of a sorted file, or be real."""
     rows, width = typed.matrix.shape
     for at in leaking if rows >= _FEWEST_COUNTED and width > 1 else ():
         name, steps = typed.columns.names_[at], np.diff(typed.matrix[:, at])
-        is_series = at in typed.columns.times_ or np.allclose(steps, steps[0])
+        is_even = at in typed.columns.times_ or np.allclose(steps, steps[0])
+        is_series = typed.columns.named_ if is_even else not (steps % 1).any()
         if is_series and abs(np.sign(steps).sum()) == len(steps) and name not in typed.keep:
             raise ValueError(
                 f"Column {name!r} counts along the rows, which are sorted by class, so it gives "
-                "the label away. Drop it (--ignore) or, if it was varied on purpose, name it in "
+                "the label away. Drop it (--ignore) or, if it was measured or varied, name it in "
                 "always_use (--always-use)."
             )
 

@@ -36,6 +36,12 @@ QUANTITY = re.compile(
     r"|angle|frequency|wavelength|voltage|load|price|cost|income|salary|percent|pct"
     r"|[kmunµμ]?g|[kcmn]m|[mu]l|ppm|k?hz|min|sec|ms)\b"
 )
+# Text under these names is of kinds, however seldom each occurs, or is written freely.
+KIND = re.compile(
+    r"\b(variety|cultivar|species|genus|strain|breed|genotype|type|category|brand|product|model"
+    r"|occupation|diagnosis|town|city|county|country|region|district|zip|postcode)\b"
+)
+REMARKS = re.compile(r"\b(note|remark|comment|memo|bemerkung|kommentar|notiz)(s|e|en)?\b")
 # A unit or a symbol, in a name as it is written. "X" is what R calls its row numbers.
 UNIT = re.compile(r"^[tTx]$|\w\s*[(\[](?!(?i:no|nr|num|number|id|#)\W*$)[^\d]+[)\]]\s*$|[%°]")
 

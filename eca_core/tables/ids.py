@@ -1,10 +1,11 @@
 """Finds the columns that name or count the rows, and so say nothing about a new one.
 
-The target has no say: in a file that is sorted by it, a counter is its best predictor.
+That a column predicts the target never saves it: in a sorted file, a counter does that best.
 """
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ from eca_core.tables.cells.values import (
     as_number,
     is_one_value,
 )
-from eca_core.tables.extraction import Column, as_floats
+from eca_core.tables.extraction import Column, are_numeric, as_floats, read_columns
 from eca_core.tables.headings import words_of
 from eca_core.tables.raw import Table, column_dtypes, take_columns, take_rows
 from eca_core.tables.spellings import is_declared_categorical
@@ -31,17 +32,18 @@ _FALSE_ALARM_RATE = 1e-4
 # More columns than this that only behave like counters are ranks, or sorted measurements.
 _MOST_COUNTERS = 3
 _FEW, _SEVERAL, _MANY = 5, 10, 20
-# Values that a row shares with no more rows than this name subjects, and not kinds of them.
+# Values that a row shares with no more rows than this may name subjects.
 _ROWS_OF_A_SUBJECT = 4
 _NEARLY_ALL = 0.9
-# How far a counter with gaps may stray from a line: always, and as a Kolmogorov-Smirnov statistic.
-_UNEVEN, _UNEVEN_BY_CHANCE = 0.1, 1.3
+# Within subjects, the target changes at most this share as often as among any rows.
+_CHANGES_OF_SUBJECTS = 0.25
 
 
 def find_ids(
-    table: Table, names: Sequence[str], others: Sequence[Column], groups: Indices | None = None
+    table: Table, names: Sequence[str], groups: Indices | None = None, y: Any = None
 ) -> list[int]:
-    """The positions of the IDs, in a table whose columns are plain numbers except for `others`."""
+    """The positions of the IDs. Only `y` can show that text which seldom repeats is none."""
+    others = list(read_columns(table, np.flatnonzero(~are_numeric(table))))
     dtypes = column_dtypes(table) if others else []
     ids, numbers = [], dict(_whole_columns(table, [column.position for column in others]))
     for column in others:
@@ -51,7 +53,7 @@ def find_ids(
             continue
         if not (declared or are_categories(values)):
             numbers[at] = column.spread([as_number(value) for value in values])
-        elif _is_text_id(table, column, words_of(names[at]), groups, declared):
+        elif _is_text_id(table, column, words_of(names[at]), groups, y, declared):
             ids.append(at)
 
     # A subject's ID may have a point, as 12.1 has for the first sample of the twelfth.
@@ -135,7 +137,7 @@ def _is_named_as_id(name: str, cells: np.ndarray) -> bool:
 
 
 def _is_text_id(
-    table: Table, column: Column, name: str, groups: Indices | None, declared: bool
+    table: Table, column: Column, name: str, groups: Indices | None, y: Any, declared: bool
 ) -> bool:
     codes = column.codes
     if not all(isinstance(value, str) for value in column.values):
@@ -144,15 +146,32 @@ def _is_text_id(
     present = codes[codes >= 0]
     return (
         _is_named_as_id(name, present)
-        or (
-            bool(headings.PEOPLE.fullmatch(name))
-            and all(headings.FULL_NAME.fullmatch(str(v)) for v in column.values)
-        )
+        or (bool(headings.PEOPLE.fullmatch(name)) and _are_full_names(column))
         or _are_distinct(present)
-        or _seldom_repeat(present, _MANY, 1 if declared else _ROWS_OF_A_SUBJECT)
+        or _seldom_repeat(present, _MANY, 1)
+        or (
+            not (declared or headings.KIND.search(name))
+            and _seldom_repeat(present, _MANY)
+            and (y is None or _are_full_names(column) or _are_subjects(codes, np.asarray(y)))
+        )
         or (groups is not None and _match(codes, groups))
         or _repeats_index(table, np.array([*column.values, None], dtype=object)[column.codes])
     )
+
+
+def _are_full_names(column: Column) -> bool:
+    return all(headings.FULL_NAME.fullmatch(str(value)) for value in column.values)
+
+
+def _are_subjects(codes: Indices, y: np.ndarray) -> bool:
+    """Whether the rows of a value stand together or share their target, as a subject's do."""
+    codes, targets = codes[codes >= 0], pd.factorize(y.ravel()[codes >= 0])[0]
+    repeats = len(codes) - len(pd.unique(codes))
+    changes = len(np.unique([codes, targets], axis=1).T) - len(pd.unique(codes))
+    shares = np.bincount(targets + 1) / len(targets)
+    changes_by_chance = repeats * (1 - shares @ shares)
+    in_runs = np.sum(codes[1:] == codes[:-1]) >= _NEARLY_ALL * repeats
+    return bool(in_runs or changes <= _CHANGES_OF_SUBJECTS * changes_by_chance)
 
 
 def _are_distinct(cells: np.ndarray) -> bool:
@@ -190,8 +209,8 @@ def _counts_rows(cells: Floats, log_rate: float) -> bool:
     rows, steps = len(cells), np.diff(cells)
     if rows < _SEVERAL:
         return False
-    if (steps > 0).all():
-        return -math.lgamma(rows + 1) < log_rate and _rises_as_a_counter(cells)
+    if (steps > 0).all() or (steps < 0).all():
+        return -math.lgamma(rows + 1) < log_rate and _rises_as_a_counter(np.sort(cells))
     if np.mean(steps == 1) >= _NEARLY_ALL:  # It may start again, or end in a total.
         return len(pd.unique(cells)) >= max(_SEVERAL, rows / _ROWS_OF_A_SUBJECT)
     span = np.ptp(cells) + 1
@@ -202,13 +221,10 @@ def _counts_rows(cells: Floats, log_rate: float) -> bool:
 
 
 def _rises_as_a_counter(cells: Floats) -> bool:
-    """Unlike a designed series such as 0, 5, 10, or sorted measurements, which crowd somewhere."""
-    span = cells[-1] - cells[0]
-    if cells[0] > span or np.median(np.diff(cells)) == 1:
-        return True
-    unevenness = np.abs((cells - cells[0]) / span - np.linspace(0, 1, len(cells))).max()
-    is_even = unevenness <= max(_UNEVEN, _UNEVEN_BY_CHANCE / math.sqrt(len(cells)))
-    return bool(is_even) and math.gcd(*map(int, cells[:_MANY])) == 1
+    """Unlike sorted measurements, whose steps vary, or a designed series such as 0, 5, 10."""
+    steps = np.diff(cells)
+    is_designed = cells[0] % steps[0] == 0 and cells[0] <= np.ptp(cells)
+    return bool(np.median(steps) == 1 or (np.ptp(steps) == 0 and not is_designed))
 
 
 def _counts_subjects(cells: Floats, groups: Indices | None) -> bool:

@@ -1,6 +1,6 @@
 """Remembers a table's columns at `fit`, and finds them again in other tables."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -14,8 +14,8 @@ from eca_core.tables.cells import without_marked
 from eca_core.tables.digits import match_digits
 from eca_core.tables.extraction import are_numeric, read_columns
 from eca_core.tables.messages import name_some, warn_of_data
-from eca_core.tables.names import match_names, require_features
-from eca_core.tables.origin import Origin, origin_of
+from eca_core.tables.names import match_names, require_features, require_order
+from eca_core.tables.origin import origin_of
 from eca_core.tables.raw import Table, as_table, column_names, take_columns
 
 # An empty row or column is reported if the training rows make it less likely than this.
@@ -112,7 +112,7 @@ class ColumnStep(TransformerMixin, BaseEstimator):
             given = self.given_positions()[positions] if has_ids else positions
             return take_columns(table, given), positions
         if self.needed_ is not None:
-            self._warn_of_origin(origin_of(table))
+            self._check_origin(table)
         if (found := column_names(table)) == self.names_:
             return take_columns(table, positions), positions
         matches, needed = match_names(self.names_, found), self.needed_names()
@@ -139,7 +139,8 @@ class ColumnStep(TransformerMixin, BaseEstimator):
             unnamed = "The model was fitted without" if is_named else "The table has no"
             warn_of_data(f"{unnamed} column names, so the columns are matched by position.")
 
-    def _warn_of_origin(self, origin: Origin) -> None:
+    def _check_origin(self, table: pd.DataFrame) -> None:
+        origin = origin_of(table)
         for fact in "unit", "quantity":
             if (new := origin.get(fact)) and (old := self.origin_.get(fact)) and new != old:
                 raise ValueError(
@@ -147,8 +148,8 @@ class ColumnStep(TransformerMixin, BaseEstimator):
                     "read_table(path, model=model)."
                 )
         repeated = [*self.origin_.get("repeated", ()), *origin.get("repeated", ())]
-        if repeated:
-            warn_of_repeated_names(repeated, self.needed_names())
+        if repeated and not origin.get("for_model"):  # Its reader has checked the whole file.
+            require_order(repeated, self.needed_names(), self.names_, column_names(table))
         is_unadvised = origin.get("decimal") == "." and not origin.get("for_model")
         if is_unadvised and self.origin_.get("thousands") == ".":
             warn_of_data(
@@ -186,6 +187,11 @@ class MatchColumns(ColumnStep):
     and the spelling of a number do not count. If either table is an array, columns are matched by
     position.
 
+    Parameters
+    ----------
+    blanked : collection of str, default=()
+        The names of columns that become zeros. They stay, since the step may expect them.
+
     Attributes
     ----------
     names_, ids_, leaks_, origin_, needed_, missing_shares_
@@ -193,6 +199,9 @@ class MatchColumns(ColumnStep):
     text_ : tuple of str
         The names of the columns that held text, which a file's reader should leave as text.
     """
+
+    def __init__(self, blanked: Collection[str] = ()) -> None:
+        self.blanked = blanked
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Note the columns of `X`; `y` is ignored."""
@@ -218,20 +227,14 @@ class MatchColumns(ColumnStep):
         table = self._as_frame(table) if self.named_ else np.array(table)
         if self.needed_ is not None:
             self._warn_of_missing(np.asarray(pd.isna(table)), table, positions)
+        for at in np.flatnonzero(np.isin(self.names_, list(self.blanked))).tolist():
+            if isinstance(table, pd.DataFrame):
+                table.isetitem(at, 0)
+            else:
+                table[:, at] = 0
         return table
 
     def _as_frame(self, table: Table) -> pd.DataFrame:
         frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table).infer_objects()
         frame = without_marked(frame, self.origin_.get("missing", ()))
         return frame.set_axis(pd.Index(self.labels_), axis="columns")
-
-
-def warn_of_repeated_names(repeated: Iterable[str], names: Iterable[str]) -> None:
-    """Warn if any of `names` is one of the `repeated`, or was numbered after one."""
-    stems = {stem for name in names for stem in (name, name.rpartition(".")[0] or name)}
-    if affected := sorted(stems.intersection(repeated)):
-        warn_of_data(
-            f"Several features share each of these names: {name_some(affected)}. They are matched "
-            "by position, so a table in another order gets wrong answers. Give each its own name "
-            "or, with samples in columns, choose other names with --feature-names."
-        )

@@ -61,6 +61,29 @@ def require_features(
         )
 
 
+def require_order(
+    repeated: Iterable[str], needed: Iterable[str], fitted: Sequence[str], found: Sequence[str]
+) -> None:
+    """Only their places tell features of one name apart, so the table must be as it was at fit."""
+    if not (shared := shared_names(repeated, needed)):
+        return
+    matches = match_names(fitted, found)
+    places = [matches[name] for name in fitted if name in matches]
+    before, now = (sum(bool(_stems(name) & shared) for name in own) for own in (fitted, found))
+    if places != sorted(places) or before != now:
+        raise ValueError(
+            f"Several features share each of these names: {name_some(sorted(shared))}. Only their "
+            "places tell them apart, but the table's features are not as they were at fit. Give "
+            "them all in that order, or fit with a name of its own for each."
+        )
+
+
+def shared_names(repeated: Iterable[str], names: Iterable[str]) -> set[str]:
+    """Those of the `repeated` that are among `names`, or after which one of those was numbered."""
+    repeated = set(repeated)
+    return {stem for name in names for stem in _stems(name) & repeated} if repeated else set()
+
+
 def repeated_names(labels: Iterable[object]) -> list[str]:
     """The names that occur more than once."""
     return [name for name, count in Counter(map(str, labels)).items() if count > 1]
@@ -80,6 +103,11 @@ def distinct_names(labels: Iterable[object]) -> list[str]:
                 taken.add(names[position])
             repeats[name] += 1
     return names
+
+
+def _stems(name: str) -> set[str]:
+    stem, _, number = name.rpartition(".")
+    return {name, stem} if stem and number.isdigit() else {name}
 
 
 def _as_in_r(name: str) -> str:

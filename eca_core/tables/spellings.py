@@ -13,6 +13,8 @@ from eca_core.tables.cells.values import as_category, as_number
 _IDLE_SPACE = re.compile(r"(?<!\d) | (?!\d)")  # "1 12" is not "11 2".
 _GENOTYPE = re.compile(r"(([a-z])[/|]?\2[,;]?)+")
 _LONGEST_SYMBOL = 2
+_SHORT_WORDS = {"no", "ok", "ja", "si"}
+_ELEMENTS_AND_COMPOUNDS = [{"Co", "CO"}, {"Cs", "CS"}, {"Hf", "HF"}]
 
 
 def is_declared_categorical(dtype: Any) -> bool:
@@ -91,4 +93,5 @@ def _case_tells(family: list[str], column: Collection[str]) -> bool:
         has_hybrid = any(not (text.isupper() or text.islower()) for text in spellings)
         return has_hybrid or all(map(_GENOTYPE.fullmatch, column))
     is_odd = bool(spellings - {key, key.upper(), key.title()})
-    return len(key) <= _LONGEST_SYMBOL and (is_odd or len(column) == 1)
+    is_symbol = len(key) <= _LONGEST_SYMBOL and key not in _SHORT_WORDS
+    return is_symbol and (is_odd or len(column) == 1 or spellings in _ELEMENTS_AND_COMPOUNDS)

@@ -3,22 +3,26 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from eca_core.numerics import Floats, Indices
 from eca_core.tables.columns import TypeColumns
-from eca_core.tables.raw import Table
+from eca_core.tables.extraction import are_numeric
+from eca_core.tables.ids import find_ids
+from eca_core.tables.raw import Table, column_names
 
 
 @dataclass(eq=False)
 class TypedTable:
     """A `table`, whose `columns` and `matrix` are found when they are first asked for.
 
-    `keep` and `ids` are as in `TypeColumns`, and `groups` has a code for each row.
+    `keep` and `ids` are as in `TypeColumns`, `groups` has a code for each row, and `y` its target.
     """
 
     table: Table
     keep: Collection[str] = ()
     groups: Indices | None = None
+    y: Any = None
     ids: Collection[str] | None = None
 
     @property
@@ -38,13 +42,23 @@ class TypedTable:
             return False
 
     @cached_property
+    def numeric_ids(self) -> tuple[str, ...]:
+        """The IDs that a first step must not see. If there is nothing else, it looks them up."""
+        names, numeric = column_names(self.table), are_numeric(self.table)
+        ids = tuple(names[at] for at in find_ids(self.table, names, self.groups) if numeric[at])
+        return ids if len(ids) < len(names) else ()
+
+    @cached_property
     def _typed(self) -> tuple[TypeColumns, Floats]:
         columns = TypeColumns(ids=self.ids, keep=tuple(self.keep))
-        return columns, columns.fit_transform(self.table, groups=self.groups)
+        return columns, columns.fit_transform(self.table, self.y, self.groups)
 
 
 def as_typed(
-    table: Table | TypedTable, keep: Collection[str] = (), groups: Indices | None = None
+    table: Table | TypedTable,
+    keep: Collection[str] = (),
+    groups: Indices | None = None,
+    y: Any = None,
 ) -> TypedTable:
     """The table itself if it is typed already, so that a caller of several checks types it once."""
-    return table if isinstance(table, TypedTable) else TypedTable(table, keep, groups)
+    return table if isinstance(table, TypedTable) else TypedTable(table, keep, groups, y)

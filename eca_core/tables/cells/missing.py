@@ -1,12 +1,15 @@
 """What stands for a missing value: marks such as "NA", and codes such as -9999."""
 
 from collections.abc import Collection, Iterable
+from functools import reduce
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from eca_core.numerics import Floats
 from eca_core.tables.cells.values import as_either_number
+from eca_core.tracing import is_traced
 
 _SPREADSHEET_ERRORS = (
     *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"),
@@ -17,6 +20,9 @@ MISSING_MARKS = (
     *_SPREADSHEET_ERRORS,
 )
 NINES = [float("9" * digits + end) for digits in range(2, 10) for end in ("", ".9", ".99")]
+_FEWEST_VALUES = 3
+# A positive code that does not repeat must lie this many times further out.
+_TIMES_FURTHER = 10
 
 
 def missing_numbers(marks: Iterable[str]) -> list[float]:
@@ -33,26 +39,50 @@ def without_marked(table: pd.DataFrame, marks: Collection[str]) -> pd.DataFrame:
 def are_codes(values: Floats) -> np.ndarray:
     """For each value, whether it is all nines, and lies well outside the range of the others."""
     is_nines = np.isin(np.abs(values), NINES)
-    if (others := values[~is_nines & ~np.isnan(values)]).size < 3:
+    if (others := values[~is_nines & ~np.isnan(values)]).size < _FEWEST_VALUES:
         return np.zeros(len(values), bool)
-    low, high = others.min(), others.max()
-    is_below = (values < low - (high - low)) | ((values < 0) & (low >= 0))
-    return is_nines & (is_below | (values > 2 * high + (high - low)))
+    below, above = _well_outside(others.min(), others.max())
+    return is_nines & ((values < below) | (values > above))
 
 
-def negative_codes(matrix: Floats) -> list[float]:
-    """The negative numbers that are a code in every column that holds them.
+def code_limits(matrix: Floats) -> Floats:
+    """For each column, the highest negative and the lowest positive number that is a code there.
 
-    A positive one, such as 999, is too often a real value of some other column.
+    A count may well be 99 where most are 0. So a positive code must repeat in some column, or lie
+    much further out in a column that does not start at 0.
     """
-    lowest = np.fmin.reduce(matrix, axis=0)
-    suspects = np.unique(lowest[np.isin(-lowest, NINES)]).tolist()
-    return [
-        code
-        for code in suspects
-        if all(
-            are_codes(column)[column == code].all()
-            for column in matrix.T[lowest <= code]
-            if code in column
-        )
-    ]
+    low, high = np.fmin.reduce(matrix, axis=0), np.fmax.reduce(matrix, axis=0)
+    repeated = np.inf
+    for at in np.flatnonzero(np.isin(-low, NINES) | np.isin(high, NINES)):
+        column = matrix[:, at]
+        others = column[~np.isin(np.abs(column), NINES) & ~np.isnan(column)]
+        if len(others) >= _FEWEST_VALUES:
+            low[at], high[at] = others.min(), others.max()
+            codes, counts = np.unique(column[are_codes(column)], return_counts=True)
+            repeated = codes[(codes > 0) & (counts >= _FEWEST_VALUES)].min(initial=repeated)
+    below, above = _well_outside(low, high)
+    # Where -99 is a real value of other columns, its sign alone does not make it a code.
+    cells = matrix[(matrix <= -NINES[0]) & (matrix >= below)]
+    real = cells[np.isin(-cells, NINES)].min(initial=0)
+    below = np.minimum(below, np.maximum(real, low - (high - low)))
+    surely = np.where(low == 0, np.inf, _TIMES_FURTHER * np.maximum(above, -below))
+    above = np.maximum(above, np.minimum(surely, np.nextafter(repeated, 0)))
+    nines = np.array([*NINES, np.inf])
+    first = nines[np.searchsorted(NINES, [-below, above], side="right")]
+    return first * [[-1], [1]]
+
+
+def without_codes(matrix: Any, limits: Floats) -> Any:
+    """A matrix, which may be traced, with NaN for its codes: itself, if it has none."""
+    is_code = (matrix <= limits[0]) | (matrix >= limits[1])
+    if is_traced(matrix):
+        sizes = np.abs(matrix)
+        is_nines = reduce(np.logical_or, (sizes == nines for nines in NINES))
+        return np.where(is_code & is_nines, np.nan, matrix)
+    is_code[is_code] = np.isin(np.abs(matrix[is_code]), NINES)
+    return np.where(is_code, np.nan, matrix) if is_code.any() else matrix
+
+
+def _well_outside(low: Any, high: Any) -> tuple[Any, Any]:
+    """Where the values start that are far below and far above a range."""
+    return np.where(low >= 0, 0, low - (high - low)), 2 * high + (high - low)
