@@ -142,7 +142,7 @@ def _read_joined(
     if sheet is None:
         reading = read_source(source, layout, expected)
     else:
-        reading, _ = sheet.join(sheet.read_table(source, layout, expected), roles.joined)
+        reading, _ = sheet.read_joined(source, layout, expected, roles.joined)
     if lacking := [name for name in covariates if name not in reading.table]:
         raise ValueError(
             f"The model reads columns of a sample sheet, which {reading.path} lacks: "

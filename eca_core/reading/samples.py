@@ -1,6 +1,6 @@
 """A table whose columns have roles, joined to its sample sheet."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -99,6 +99,10 @@ def read_samples(
         listed = Expected(roles.listed, roles.is_text)
         sheet = SampleSheet.read(labels, labels_layout, layout, listed, roles.id_column)
         reading, unused = _read_with_sheet(source, layout, expected, sheet, roles)
+        if roles.target is not None:
+            marks = () if roles.target in roles.categorical else layout.missing_marks
+            if not (known := _have_target(reading.table[roles.target], marks, labels)).all():
+                reading, unused = reading._replace(table=reading.table[known]), unused[known]
     table, origin = reading.table, origin_of(reading.table) | Origin(id_column=roles.id_column)
     offered = [*reading.metadata, *table.columns.tolist()]
     for name in roles.covariates:
@@ -148,24 +152,31 @@ def _read_with_sheet(
     """The joined table, and the columns of the sheet that were not joined."""
     if roles.target is not None:
         find_column(roles.target, sheet.cells.columns, "--target", sheet.path)
-    with _offering_flags():
-        reading = sheet.read_table(source, layout, expected)
     covariates = [name for name in roles.listed if name in sheet.cells and name not in roles.named]
-    if replaced := [name for name in covariates if name in reading.table]:
-        warn_of_data(
-            f"Both files have these columns, and {sheet.path}'s are used: {name_some(replaced)}."
-        )
+    with _offering_flags():
+        reading, rows = sheet.read_joined(source, layout, expected, roles.joined, covariates)
     for name in set(roles.covariates) - {*sheet.cells.columns}:
         columns, both = [*sheet.cells, *reading.table], f"{reading.path}, with {sheet.path},"
         find_column(name, columns, "--covariate or --always-use", both)
-
-    reading, rows = sheet.join(reading, roles.joined)
     if covariates:
         origin = Origin(covariates=covariates, sheet=origin_of(sheet.cells))
         with_origin(reading.table, origin_of(reading.table) | origin)
     return reading, rows.loc[
         :, ~rows.columns.isin([*roles.listed, *reading.table.columns.tolist()])
     ]
+
+
+def _have_target(target: pd.Series, marks: Collection[str], sheet: Path) -> np.ndarray:
+    """A sample without a reference value is as one that the sheet does not list."""
+    known = (target.notna() & ~target.isin(marks)).to_numpy()
+    if not known.any():
+        raise ValueError(f"Column {target.name!r} of {sheet} is empty for all the samples.")
+    if not known.all():
+        warn_of_data(
+            f"These samples have no {target.name!r} in {sheet}, and are left out: "
+            f"{name_some(target.index[~known].unique(), 20)}."
+        )
+    return known
 
 
 @contextmanager

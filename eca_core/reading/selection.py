@@ -19,7 +19,13 @@ from eca_core.reading.layout import Expected, find_column
 from eca_core.reading.result import ROW_NAMES
 from eca_core.tables import as_category, distinct_names, name_some, warn_of_data
 from eca_core.tables.cells import as_position
-from eca_core.tables.names import match_ids, match_names, repeated_names, require_features
+from eca_core.tables.names import (
+    match_ids,
+    match_names,
+    repeated_names,
+    require_features,
+    require_order,
+)
 from eca_core.tables.origin import Origin
 
 # A table of counts that lacks more of the training file's features has other names for them.
@@ -93,6 +99,8 @@ def with_expected_columns(
 ) -> pd.DataFrame:
     """`select_columns` for a table that is parsed, and on the model's axis if it has one."""
     labels, expected = table.columns.tolist(), replace(expected, has_axis=False)
+    if table.columns.is_unique:  # Repeated names were checked when they were numbered.
+        expected = replace(expected, usual=expected.usual | Origin(repeated=[]))
     positions, names = select_columns(labels, expected, also_ignorable)
     return table if names == labels else table.iloc[:, positions].set_axis(names, axis="columns")
 
@@ -145,6 +153,11 @@ def select_columns(
     chosen: Sequence[int] = range(len(names))
     if expected.features is not None:
         chosen = sorted(_needed(names, matches, expected.features, expected))
+        repeated = [*expected.usual.get("repeated", ()), *repeated_names(labels)]
+        if repeated:
+            others = {*expected.others}.difference(expected.features)
+            fitted, found = ([n for n in own if n not in others] for own in (expected.names, names))
+            require_order(repeated, expected.features, fitted, found)
     for name, position in matches.items():
         names[position] = name
     return kept[chosen], [names[position] for position in chosen]

@@ -1,6 +1,7 @@
 """A sample sheet, and how its rows are joined to a table's by ID."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self, cast
@@ -8,23 +9,26 @@ from typing import Self, cast
 import numpy as np
 import pandas as pd
 
+from eca_core.reading.annotations import are_row_numbers
 from eca_core.reading.general import read_file
 from eca_core.reading.layout import Expected, Layout, find_column
 from eca_core.reading.result import ROW_NAMES, Reading, naming_file, row_names
 from eca_core.reading.sources import Paths, path_of, read_source
 from eca_core.tables import as_category, name_row, name_some, warn_of_data
+from eca_core.tables.cells import is_number
 from eca_core.tables.names import match_ids
 from eca_core.tables.origin import Origin
 
 
 @dataclass(frozen=True)
 class SampleSheet:
-    """The cells of a sample sheet, with the samples' IDs as the index."""
+    """The cells of a sample sheet, with the samples' IDs as the index, and its `unused` columns."""
 
     cells: pd.DataFrame
     path: Path
     worksheet: str | None
     id_column: str | None
+    unused: Collection[str] = ()
 
     @classmethod
     def read(
@@ -54,20 +58,47 @@ class SampleSheet:
         if listed.has_duplicates:
             repeated = name_some(listed[listed.duplicated()].unique())
             raise ValueError(f"{path} lists these IDs more than once: {repeated}. Keep one row.")
-        return cls(cells.set_axis(listed), path, worksheet, id_column)
+        unused = [name for name in cells.columns if name not in names]
+        return cls(cells.set_axis(listed), path, worksheet, id_column, unused)
 
-    def read_table(self, source: Paths, layout: Layout, expected: Expected) -> Reading:
-        """The table that the sheet describes. Its IDs show where the samples are."""
+    def read_joined(
+        self,
+        source: Paths,
+        layout: Layout,
+        expected: Expected,
+        columns: Collection[str],
+        features: Collection[str] = (),
+    ) -> tuple[Reading, pd.DataFrame]:
+        """The samples that both files have, with the sheet's `columns`, and its row for each.
+
+        Those columns take the place of any of the table's that have the same names, with a warning
+        if they are `features`.
+        """
+        if (named := self._by_names()) is not None:
+            with suppress(ValueError):
+                return named._join(named._read_table(source, layout, expected), columns, features)
+        return self._join(self._read_table(source, layout, expected), columns, features)
+
+    def _by_names(self) -> Self | None:
+        """If the IDs only number the rows, the sheet with its first column of names as the IDs."""
+        if self.id_column is not None or not are_row_numbers(self.cells.index.tolist()):
+            return None
+        for name in self.unused:
+            cells = self.cells[name]
+            if cells.is_unique and cells.notna().all() and not any(map(is_number, map(str, cells))):
+                return replace(self, cells=self.cells.set_axis(_as_ids(cells, self.path)))
+        return None
+
+    def _read_table(self, source: Paths, layout: Layout, expected: Expected) -> Reading:
+        """The sheet's IDs show where the samples are."""
         taken = self.worksheet if path_of(source).samefile(self.path) else None
         samples = dict.fromkeys(self.cells.index)
         expected = replace(expected, samples=samples, not_data=[self.path])
         return read_source(source, replace(layout, taken_sheet=taken), expected)
 
-    def join(self, reading: Reading, columns: Collection[str]) -> tuple[Reading, pd.DataFrame]:
-        """The samples that both files have, with the sheet's `columns`, and its row for each.
-
-        Those columns take the place of any of the table's that have the same names.
-        """
+    def _join(
+        self, reading: Reading, columns: Collection[str], features: Collection[str]
+    ) -> tuple[Reading, pd.DataFrame]:
         table, notes = reading.table, reading.notes
         ids = _ids(table, self.id_column, reading.path)
         written = ids.tolist() if reading.keys is None else reading.keys
@@ -79,6 +110,10 @@ class SampleSheet:
         known = self._match(keys, reading.path)
         rows = self.cells.loc[keys[known]].set_axis(ids[known])
         joined = rows.loc[:, rows.columns.isin(columns)]
+        if replaced := [name for name in joined if name in table and name in features]:
+            warn_of_data(
+                f"Both files have these columns, and {self.path}'s are used: {name_some(replaced)}."
+            )
         table = (table if known.all() else table[known]).set_axis(rows.index)
         table = pd.concat([table.drop(columns=joined.columns, errors="ignore"), joined], axis=1)
         table.attrs = reading.table.attrs

@@ -16,8 +16,7 @@ from eca_core.reading.new_rows import read_for_model
 from eca_core.reading.result import ROW_NAMES
 from eca_core.reading.samples import Roles, read_samples
 from eca_core.tables.origin import groups_of, with_groups
-
-TASKS = ("classification", "regression")
+from eca_core.targets import TARGETS
 
 
 def read_table(
@@ -130,15 +129,15 @@ def read_table(
     source = Path(path) if isinstance(path, str | os.PathLike) else list(map(Path, path))
     if not source:
         raise ValueError("The list of files is empty.")
-    if task not in TASKS:
-        raise ValueError(f"task must be {TASKS[0]!r} or {TASKS[1]!r}, not {task!r}.")
+    if task not in TARGETS:
+        raise ValueError(f"task must be {' or '.join(map(repr, TARGETS))}, not {task!r}.")
     of_sheet = _layout(
         "--labels-", labels_separator, labels_encoding, labels_header_row, labels_sheet
     )
     files = layout, None if labels is None else Path(labels), of_sheet
     if model is None:
         named = target, group, id, _as_texts(ignore), _as_texts(categorical)
-        roles = Roles(*named, amounts=task == "regression", covariates=_as_texts(covariates))
+        roles = Roles(*named, TARGETS[task].is_continuous, _as_texts(covariates))
         reading = read_samples(source, roles, *files)
     elif categorical or covariates:
         raise ValueError("The model knows its categorical columns and covariates; leave those out.")

@@ -16,6 +16,8 @@ _LUMINANCE = np.array([0.2125, 0.7154, 0.0721], dtype=np.float32)
 _PLAIN = 0.1
 _FAINTEST = 0.02
 _WHITE_IS_ZERO = 0
+# Floats run to 1 or to 255. An image whose brightest is between 1 and this may be either.
+_DARKEST_OF_255 = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +91,9 @@ def _open(stream: BinaryIO) -> Image.Image:
 def _bands(image: Image.Image) -> tuple[tuple[Image.Image, ...], int]:
     """Grey, or the three colours and any alpha, and the value that stands for white."""
     if image.mode.startswith(("I", "F")):
-        values, white = np.asarray(image, dtype=np.float32), 1 if image.mode == "F" else 65535
+        values, white = np.asarray(image, dtype=np.float32), 65535
+        if image.mode == "F":
+            white = 255 if values.max() > _DARKEST_OF_255 else 1
         if not 0 <= values.min() <= values.max() <= white:
             raise ValueError(f"its values are not from 0 to {white}. Save it with 8 or 16 bits.")
         # Pillow turns such a TIFF over only if it has 8 bits or fewer.

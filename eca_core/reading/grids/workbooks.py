@@ -13,7 +13,7 @@ import pandas as pd
 from eca_core.reading.grids.header import find_header
 from eca_core.reading.grids.rows import FileRow, FileRows, take_top, without_blanks
 from eca_core.reading.layout import Layout
-from eca_core.tables import check_size, name_some, warn_of_data
+from eca_core.tables import check_size, name_some
 from eca_core.tables.cells.text import UNSAVED_FORMULA
 from eca_core.tables.names import match_names
 
@@ -30,7 +30,7 @@ def open_workbook(
     with _refusing_damage():
         book = pd.ExcelFile(path)
     with book:
-        title = _choose_sheet(path, book, layout, names)
+        title = _choose_sheet(book, layout, names)
         cells = _read_cells(book, title, _PREVIEWED_ROWS if preview else None)
         check_size(*cells.shape)
         if not preview and book.engine == "openpyxl":  # type: ignore[attr-defined]
@@ -39,7 +39,7 @@ def open_workbook(
     yield FileRows(_as_rows(cells, layout), f"sheet {title!r}", None, stored_numbers, title)
 
 
-def _choose_sheet(path: Path, book: pd.ExcelFile, layout: Layout, names: Collection[str]) -> str:
+def _choose_sheet(book: pd.ExcelFile, layout: Layout, names: Collection[str]) -> str:
     titles = [str(title) for title in book.sheet_names]
     if layout.sheet is not None:
         if not (named := match_names([layout.sheet], titles)):
@@ -52,9 +52,9 @@ def _choose_sheet(path: Path, book: pd.ExcelFile, layout: Layout, names: Collect
     ranks = [_rank(take_top(rows), names) for rows in previews]
     best = [title for title, rank in zip(titles, ranks, strict=True) if rank == max(ranks)]
     if len(best) > 1:
-        warn_of_data(
-            f"Of the sheets of {path} that may hold the table, the first is read: "
-            f"{name_some(best)}. To choose, pass {layout.flags}sheet."
+        raise ValueError(
+            f"each of its sheets {name_some(best)} may hold the table. Choose one with "
+            f"{layout.flags}sheet."
         )
     return best[0]
 
