@@ -25,7 +25,7 @@ def search_for(
     choices = {kind: getattr(estimator, f"{kind}s") for kind in kinds}
     portfolio = portfolio_from(choices, target, options.preset)
     first_step = check_first_step(estimator.first_step)
-    typed = TypedTable(table, options.always_use, target.groups)
+    typed = TypedTable(table, options.always_use, target.groups, target.y)
     request = SearchRequest(
         typed, target, portfolio, choices, first_step, estimator.scoring, estimator.cv
     )

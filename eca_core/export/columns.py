@@ -7,6 +7,7 @@ import numpy as np
 
 from eca_core.tables import TypeColumns, name_some
 from eca_core.tables.cells import as_number, missing_numbers
+from eca_core.tables.cells.missing import without_codes
 
 
 def typed(columns: TypeColumns, X: Any) -> Any:
@@ -19,6 +20,8 @@ def typed(columns: TypeColumns, X: Any) -> Any:
     quantities = ~np.isin(np.arange(X.shape[1]), [*columns.categorical_, *columns.times_])
     for mark in missing_numbers(columns.origin_.get("missing", ())):
         X = np.where(quantities & (mark == X), np.nan, X)
+    if columns.code_limits_ is not None:
+        X = without_codes(X, columns.code_limits_)
     if not (numeric := _numeric_categories(columns)):
         return X
     matches = [X[:, [at]] == values for at, values in numeric.items()]

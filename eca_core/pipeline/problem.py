@@ -93,11 +93,11 @@ class Problem:
         **rest: Any,
     ) -> Self:
         """Type the columns of a table, find their structure, and seed the user's first step."""
-        given = as_typed(table, always_use, target.groups)
+        given = as_typed(table, always_use, target.groups, target.y)
         given, table = given if ids is None else replace(given, ids=ids), given.table
         raw = table if target.scorer else None
         if first_step is not None:
-            matched, step = MatchColumns(), seeded(first_step, seed)
+            matched, step = MatchColumns(given.numeric_ids), seeded(first_step, seed)
             rows, plain = matched.fit_transform(table), Structure("table", ())
             return cls(matched, rows, raw, step, target, seed, plain, **rest)
         columns, matrix = given.columns.settle(), given.matrix

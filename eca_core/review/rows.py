@@ -51,7 +51,7 @@ class Reviewer:
     @classmethod
     def of(cls, table: Table | TypedTable, target: Target, always_use: Sequence[str] = ()) -> Self:
         """For a table as the user gave it."""
-        typed = as_typed(table, always_use)
+        typed = as_typed(table, always_use, y=target.y)
         if not typed.is_readable:
             # Only the user's first step can read these cells, so the target alone is reviewed.
             return cls(np.zeros((len(target.y), 1)), [""], Structure("table", range(1)), target)

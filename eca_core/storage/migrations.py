@@ -153,4 +153,6 @@ MIGRATIONS: list[Migration] = [
     Migration("model", add={"covariation_": None}),
     Migration("model", add={"sketch_": None, "intervals_": _intervals_of_one_width}),
     Migration("model", add={"record_": _record}, remove=(*_ATTRIBUTES, "_ids")),
+    Migration("eca_core.TypeColumns", add={"rare_": (), "code_limits_": None}),
+    Migration("eca_core.MatchColumns", add={"blanked": ()}),
 ]

@@ -51,12 +51,13 @@ def test_another_encoding_is_not_guessed(name, encoding):
     assert_is_the_study(read(f"{name} {ROLES} --encoding {encoding}"))
 
 
-def test_of_several_sheets_with_the_table_the_first_is_read_with_a_warning():
+def test_of_several_sheets_with_the_table_one_must_be_chosen():
     with pd.ExcelWriter("book.xlsx") as book:
         TABLE.to_excel(book, sheet_name="train", index=False)
         TABLE[:10].to_excel(book, sheet_name="test", index=False)
-    with pytest.warns(UserWarning, match="the first is read: 'train', 'test'.*--sheet"):
-        assert_is_the_study(read(f"book.xlsx {ROLES}"))
+    message = refusal(f"fit book.xlsx {ROLES} {QUICK}")
+    assert "'train', 'test' may hold the table. Choose one with --sheet" in message
+    assert_is_the_study(read(f"book.xlsx {ROLES} --sheet train"))
     assert len(read(f"book.xlsx {ROLES} --sheet Test").X) == 10
     assert "only 'train', 'test'" in refusal(f"fit book.xlsx {ROLES} --sheet other {QUICK}")
 

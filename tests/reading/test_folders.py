@@ -72,7 +72,7 @@ def test_a_sheet_in_the_folder_gives_just_its_target():
         {"1/1.csv": "1", "1/3.csv": "3", "1/odd.csv": None, "2/4.csv": "4", "2/2_a.csv": "2"},
         {"1/3.csv": "3", "1/odd.csv": None, "5/1_a.csv": "1"},
         {"S01.csv": "S1", "S10.csv": "S10"},
-        {"plot_1.csv": "plot_1", "plot_1_2.csv": None},
+        {"plot_1.csv": "plot_1", "plot_1_2.csv": "plot_1_2", "plot_1_3.csv": None},
         {"007.spc": "7", "A.SPC": "a", "7.5.csv": None, "8.5.csv": "8.5"},
         {"p1/top.png": "p1", "p1/side.png": "p1", "p2/top.png": "p2", "p2_old/top.png": None},
     ],

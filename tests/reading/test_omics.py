@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 
 from eca_core import read_table
 from eca_core.tables import DataWarning
-from tests.cli.commands import fit, predict, succeed
+from tests.cli.commands import fit, predict, refusal, succeed
 from tests.reading.files import write
 
 SAMPLES = [f"GSM{number}" for number in range(11, 23)]
@@ -117,12 +117,13 @@ def test_the_target_may_be_a_row_of_the_file():
     assert_is_the_experiment(read_table("genes.tsv", samples_in_columns=True, target="condition"))
 
 
-def test_features_that_share_a_name_get_a_warning_at_fit_and_at_predict():
+def test_features_that_share_a_name_must_keep_their_order():
     twins = COUNTS.rename({"G0": "MYC", "G3": "MYC"})
     twins.to_csv("genes.csv")
     assert "share each of these names: 'MYC'" in fit(f"genes.csv {WIDE}").stderr
     twins[::-1].to_csv("sorted.csv")
-    assert "'MYC'. They are matched by position" in succeed("predict model.eca sorted.csv").stderr
+    assert "'MYC'. Only their places" in refusal("predict model.eca sorted.csv")
+    assert "MYC" not in succeed("predict model.eca genes.csv").stderr
 
 
 def test_row_numbers_are_no_names_and_a_flag_says_which_column_has_them():

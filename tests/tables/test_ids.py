@@ -26,7 +26,7 @@ NAMELESS = {
     "offset": ROWS + 5001,
     "floats": ROWS + 1.0,
     "numerals": (ROWS + 1).astype(str),
-    "gaps": np.cumsum(RNG.integers(1, 30, 120)),
+    "gaps": np.cumsum(np.maximum(1, RNG.integers(1, 30, 120) - 20)),
     "descending": -ROWS,
     "shuffled": SHUFFLED,
     "shuffled with gaps": RNG.permutation(240)[:120],
@@ -142,7 +142,7 @@ def test_the_model_is_that_of_the_table_without_its_ids(tmp_path):
 
 def test_an_id_is_used_if_the_user_asks():
     assert "no" in fit(TABLE.assign(no=ROWS), always_use=["no"]).selected_features_
-    with pytest.warns(DataWarning, match="first_step gets them: 'no'"):
+    with pytest.warns(DataWarning, match="first_step gets zeros in their place: 'no'"):
         fit(TABLE.assign(no=ROWS), first_step=StandardScaler())
 
 

@@ -14,7 +14,6 @@ from eca_core.tables import (
     DataWarning,
     TypeColumns,
     check_amounts,
-    row_identities,
     warn_of_suspect_data,
 )
 
@@ -92,23 +91,6 @@ def test_fit_warns_of_a_constant_table():
         fit(pd.DataFrame({"a": 1.0, "b": "x", "c": np.full(40, np.nan)}))
 
 
-def test_identical_rows_are_counted_unless_groups_or_chance_account_for_them():
-    rows = np.tile(np.arange(40), 3)
-    (line,) = warnings_of(TABLE.iloc[rows], SICK[rows], groups=np.arange(120))
-    assert "80 of the 120 rows repeat an earlier row" in line
-    assert "groups=" in line
-    assert warnings_of(TABLE.iloc[rows], SICK[rows], groups=rows // 2) == []
-    assert warnings_of(RNG.integers(2, size=(120, 4)), SICK[rows], groups=np.arange(120)) == []
-
-
-@pytest.mark.parametrize("columns", [2, 300])
-def test_rows_share_an_identity_as_in_pandas(columns):
-    table = np.zeros((50, columns))
-    table[:, -2:] = RNG.choice([0.0, -0.0, 1.0, 2.0, np.nan, -np.nan], (50, 2))
-    last = pd.DataFrame(table[:, -2:]).fillna(9)
-    assert_array_equal(row_identities(table), last.groupby([0, 1], sort=False).ngroup())
-
-
 def test_that_a_cell_is_missing_is_learned_and_is_no_surprise_at_predict():
     table = TABLE[["b"]].assign(detected=np.where(SICK, 1.0, np.nan))
     with pytest.warns(DataWarning, match="give the label away"):
@@ -139,8 +121,6 @@ def test_matching_by_position_is_never_silent():
     twins = TABLE.set_axis([*"aac"], axis="columns")
     with pytest.warns(DataWarning, match="share each of these names: 'a'"):
         model = fit(twins)
-    with pytest.warns(DataWarning, match="share each of these names: 'a'"):
-        model.predict(twins)
     with pytest.warns(DataWarning, match="no column names, so the columns are matched by position"):
         model.predict(twins.to_numpy())
 

@@ -10,7 +10,7 @@ from scipy.special import bdtrc
 from eca_core.analysis.evaluation.result import Evaluation
 from eca_core.analysis.results.intervals import check_confidence
 from eca_core.analysis.results.kinds import record_in
-from eca_core.analysis.results.rows import copies_matter, describe_rows, one_for_each_row
+from eca_core.analysis.results.rows import describe_rows, one_for_each_row
 from eca_core.estimator import SearchEstimator
 from eca_core.estimator.arguments import workers_for
 from eca_core.global_state import keeping_warning_filters, limiting_threads
@@ -22,7 +22,6 @@ from eca_core.tables import (
     Table,
     aligned,
     as_table,
-    row_identities,
     warn_of_data,
 )
 from eca_core.tables.messages import collecting_data_warnings
@@ -91,7 +90,7 @@ def evaluate(
     if groups is None and (found := _specimens(record, table, rows)) is not None:
         rows["group"] = found
     familiarity = _familiarity(record, table, rows)
-    warnings = familiarity["cautions"] + _warnings_of_copies(table, rows) + warnings
+    warnings = familiarity["cautions"] + warnings
     for text in warnings:
         warn_of_data(text)
     info = {key: getattr(record.run, key) for key in OF_THE_MODEL}
@@ -137,15 +136,3 @@ def _familiarity(model: FittedModel, table: Table, rows: pd.DataFrame) -> dict[s
             "the units, the instrument and the population."
         )
     return {"seen_rows": seen, "novel_rows": novel, "cautions": cautions}
-
-
-def _warnings_of_copies(table: Table, rows: pd.DataFrame) -> list[str]:
-    placed = rows.filter(["group"]).assign(identity=row_identities(table))
-    copies = len(placed.drop_duplicates()) if "group" in placed else len(placed)
-    copies -= placed["identity"].nunique()
-    if not copies_matter(table, copies):
-        return []
-    return [
-        f"{copies:,} of the {len(table):,} rows repeat another row, which makes the intervals too "
-        "narrow. Drop the copies, or give them the same value in groups (--group)."
-    ]

@@ -5,12 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eca_core.tables import Table, name_row, row_identities
+from eca_core.tables import Table, name_row
 from eca_core.tables.spellings import unify_spellings
-
-# Copies are harmless below this share of the rows, or unless chance gives this many times fewer.
-HARMLESS_SHARE, TIMES_CHANCE = 0.02, 10
-SCREENED_COLUMNS = 64
 
 
 def describe_rows(table: Table, groups: Any, batches: Any) -> pd.DataFrame:
@@ -44,15 +40,3 @@ def _plain(values: np.ndarray) -> np.ndarray:
     """Numbers stay numbers. Anything else becomes text, which can be sorted and stored."""
     typed = pd.Series(values, dtype=object).infer_objects().to_numpy()
     return typed if typed.dtype.kind in "biuf" else np.array([str(own) for own in values], object)
-
-
-def copies_matter(table: Table, count: int) -> bool:
-    """Whether so many copies could move a score. Few columns of few values repeat by chance."""
-    if count <= max(2, HARMLESS_SHARE * len(table)):
-        return False
-    screened = pd.DataFrame(table).iloc[:, :: -(-table.shape[1] // SCREENED_COLUMNS)]
-    rng = np.random.default_rng(0)
-    shuffled = pd.DataFrame(
-        {at: rng.permutation(column.to_numpy()) for at, (_, column) in enumerate(screened.items())}
-    )
-    return count > TIMES_CHANCE * (len(table) - len(np.unique(row_identities(shuffled))))

@@ -93,7 +93,7 @@ class Experiment:
         if self.estimator.first_step is not None:
             return Structure("table", ())
         types = TypeColumns(keep=self.options.always_use)
-        matrix = types.fit_transform(self.rows.X)
+        matrix = types.fit_transform(self.rows.X, self.rows.y)
         given = types.categorical_, self.options.structure
         stated = stated_structure(types.origin_, types.names_, matrix, *given)
         return find_structure(matrix, types.names_, *stated)

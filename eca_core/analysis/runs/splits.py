@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eca_core.analysis.results.rows import copies_matter
 from eca_core.analysis.runs.experiment import RARE_CLASSES, Experiment
 from eca_core.review import in_words
-from eca_core.tables import name_some, row_identities
+from eca_core.tables import name_some
 from eca_core.tables.batches import warn_of_batch_columns
 from eca_core.tables.messages import collecting_data_warnings
 from eca_core.targets import Fold
@@ -32,18 +31,8 @@ def check_splits(
             "No test row is left out, so the score includes these, which may be wrong: "
             f"{in_words(findings, experiment.rows.X)}."
         )
-    identities = row_identities(experiment.rows.X)
-    copied = [test[np.isin(identities[test], identities[train])] for train, test in splits]
-    if copies_matter(experiment.rows.X, count := len(np.unique(np.concatenate(copied)))):
-        experiment.copied_rows = count
-        experiment.warn(
-            f"{count:,} of the {len(identities):,} rows are tested by a model that trains on an "
-            "identical row. If such rows are copies of one sample, the score is too optimistic: "
-            "drop the copies, or give them the same value in groups (--group)."
-        )
     for text in _suspicions(experiment, groups, batches):
-        if not (experiment.copied_rows and text.startswith("Identical rows")):
-            experiment.warn(text)
+        experiment.warn(text)
 
 
 def _suspicions(experiment: Experiment, groups: Any, batches: Any) -> list[str]:

@@ -21,7 +21,7 @@ from eca_core.model.structure import Structure
 from eca_core.numerics import Floats
 from eca_core.registry import get_plugin
 from eca_core.search.journal.runs import Record
-from eca_core.tables import Encoding, TypeColumns
+from eca_core.tables import Encoding, MatchColumns, TypeColumns, TypedTable
 from eca_core.targets import Fold, FoldPlan, Target
 
 
@@ -160,7 +160,11 @@ def _heads(experiment: Experiment, baseline: GridBaseline) -> list[Pipeline]:
     # The few rows of a fold may not show that a column holds categories.
     types = TypeColumns(ids=())
     if first_step is None:
-        types = TypeColumns(keep=experiment.options.always_use).fit(experiment.rows.X).settle()
+        types = TypeColumns(keep=experiment.options.always_use)
+        types.fit(experiment.rows.X, experiment.rows.y).settle()
+    else:
+        matched = MatchColumns(TypedTable(experiment.rows.X).numeric_ids)
+        first_step = Pipeline([("columns", matched), ("step", first_step)])
     choices = product(baseline.pretreatments.get(structure.kind, [[]]), baseline.preprocessors)
     representations = (_Representation(types, structure, *choice) for choice in choices)
     return [
