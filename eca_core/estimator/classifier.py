@@ -3,14 +3,19 @@
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
+import pandas as pd
+
 from eca_core.estimator.arguments import Arguments
 from eca_core.estimator.base import SearchEstimator, view
+from eca_core.estimator.operating import Operating
 from eca_core.estimator.records import with_own_facts
 from eca_core.model.fitted import FittedModel, Rates
 from eca_core.numerics import Floats
 from eca_core.search.finish import SearchResult
 from eca_core.tables.scoring import ScoresLabels
 from eca_core.targets import Classes, OperatingPoint
+
+BEFORE_THRESHOLD = "The scorer looks inside the pipelines, so it cannot apply the threshold."
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -119,6 +124,7 @@ class ECAClassifier(ScoresLabels, SearchEstimator):
         The training and validation rows of each fold.
     out_of_fold_ : DataFrame
         The winner's prediction for each validation row of each fold, with the row and its label.
+        With a `threshold_`, it is the whole model's answer at that "threshold".
     embedding_ : DataFrame or None
         What the winner's classifier sees in the first fold, on two principal axes "x" and "y",
         with "label" and "held_out". None if no time was left for it.
@@ -182,14 +188,22 @@ class ECAClassifier(ScoresLabels, SearchEstimator):
 def _with_threshold(
     target: Classes, record: FittedModel, result: SearchResult, arguments: Arguments
 ) -> FittedModel:
-    point = OperatingPoint.of(arguments["sensitivity"], arguments["specificity"], target.outputs)
-    if point is None:
+    if (operating := Operating.of(result, arguments)) is None:
         return record
-    _, rows, predictions = result.selection.correction
-    output, rates = target.operating_at(point, result.selection.blend, predictions, rows)
+    output, rates, correction = operating
+    # The threshold is for the ensemble's probabilities, so the winner's cannot stand in for them.
+    answers = pd.Series(
+        output.labels(correction.predictions), result.problem.review.kept[correction.rows]
+    )
+    answers = answers[~answers.index.duplicated()]
+    rows = record.out_of_fold[record.out_of_fold["row"].isin(answers.index)]
+    caveat = BEFORE_THRESHOLD if target.needs_model else record.run.caveat
     return replace(
         record,
         threshold=output.threshold,
+        corrected_score=correction.score,
+        corrected_interval=correction.interval(result.problem),
+        out_of_fold=rows.assign(prediction=rows["row"].map(answers), threshold=output.threshold),
         recipe=record.recipe | {"positive_label": output.positive, "threshold": output.threshold},
-        run=replace(record.run, operating_point=Rates(**rates)),
+        run=replace(record.run, operating_point=Rates(**rates), caveat=caveat),
     )

@@ -9,11 +9,15 @@ from eca_core.global_state import ignoring_warnings
 from eca_core.model.fitted import FittedModel
 from eca_core.targets.scorers import name_of
 
+# In standard errors.
+CLEARLY = 1.96
+
 
 class Guess(NamedTuple):
     """The `score` of a constant guess on a model's folds, and whether the model is clearly better.
 
     It is, if all of its corrected score's interval is better or, lacking one, its best pipeline is.
+    A threshold gives up some of the score on purpose, so it is enough if its rates beat chance.
     """
 
     score: float
@@ -37,4 +41,15 @@ class Guess(NamedTuple):
                 return None
             score = target.constant_score(*parts, table=table)
         least = min(model.corrected_interval or [model.best_score])
-        return None if math.isnan(score) else cls(score, bool(least > score))
+        return None if math.isnan(score) else cls(score, bool(least > score or _tells(model, y)))
+
+
+def _tells(model: FittedModel, y: np.ndarray) -> bool:
+    """Whether the model's sensitivity and specificity clearly add up to more than a guess's 1."""
+    if (point := model.run.operating_point) is None:
+        return False
+    share, units = np.mean(y == model.positive_label), min(model.run.groups or len(y), len(y))
+    counts = units * np.array([share, 1 - share])
+    # Agresti and Caffo (2000): one more hit and one more miss keep a rate of 1 uncertain.
+    rates = (counts * [point.sensitivity, point.specificity] + 1) / (counts + 2)
+    return bool(rates.sum() - 1 > CLEARLY * np.sqrt(np.sum(rates * (1 - rates) / (counts + 2))))

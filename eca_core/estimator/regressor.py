@@ -14,6 +14,7 @@ from eca_core.numerics import Floats
 from eca_core.search.finish import SearchResult
 from eca_core.tables.scoring import ScoresAmounts
 from eca_core.targets import Amounts
+from eca_core.targets.amounts.output import bounded
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -61,7 +62,8 @@ class ECARegressor(ScoresAmounts, SearchEstimator):
 
         Of new rows that are like the training rows, about the share `confidence` lies within its
         bounds, for low and for high predictions alike: the width follows the usual error at that
-        amount. If no training amount was negative, no bound is. Each group counts once.
+        amount. If no training amount was negative, no bound is unless the prediction is. Each group
+        counts once.
 
         Returns
         -------
@@ -81,10 +83,11 @@ def _with_errors(
     target: Amounts, record: FittedModel, result: SearchResult, arguments: Arguments
 ) -> FittedModel:
     _, rows, predictions = result.selection.correction
-    measured, predicted = target.y[rows], target.labels(predictions)
+    measured, predicted = target.y[rows], bounded(target.labels(predictions), target.sign)
     groups = rows if target.groups is None else target.groups[rows]
     residuals = pd.DataFrame(
         {"row": result.problem.review.kept[rows], "group": groups, "residual": measured - predicted}
     )
     intervals = Intervals.learn(measured, predicted, groups)
-    return replace(record, residuals=residuals, intervals=intervals)
+    recipe = record.recipe | {"sign": target.sign}
+    return replace(record, recipe=recipe, residuals=residuals, intervals=intervals)

@@ -1,11 +1,15 @@
 """Runs the search that an estimator's arguments describe."""
 
 import warnings
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from eca_core.estimator.arguments import check_first_step, portfolio_from
+from eca_core.model.structure import signal_of
 from eca_core.registry import Kind
 from eca_core.review import warn_of_set_aside
+from eca_core.review.samples import Samples
 from eca_core.search.budget.clock import Clock
 from eca_core.search.finish import SearchResult
 from eca_core.search.run import run_search
@@ -20,17 +24,32 @@ def search_for(
     """Check the data and search. There is one result, or one for each size of panel."""
     table = as_table(X)
     y, groups = aligned(table, y=y, groups=groups_of(X) if groups is None else groups)
-    target = estimator.target_for(y, groups, len(table))
+    samples = Samples(table)
+    try:
+        target = estimator.target_for(y, groups, len(table))
+    except ValueError:
+        # The fault may lie in a row of totals, which needs no label and no group.
+        if (
+            options.keep_rows
+            or not (samples := samples.find(table, y, estimator.target_type)).totals
+        ):
+            raise
+        y, groups = samples.take(y, groups)
+        target = estimator.target_for(y, groups, len(samples.table))
     kinds: tuple[Kind, ...] = ("preprocessor", "transform", target.learner)
     choices = {kind: getattr(estimator, f"{kind}s") for kind in kinds}
     portfolio = portfolio_from(choices, target, options.preset)
     first_step = check_first_step(estimator.first_step)
-    typed = TypedTable(table, options.always_use, target.groups)
+    typed = TypedTable(samples.table, options.always_use, target.groups)
     request = SearchRequest(
-        typed, target, portfolio, choices, first_step, estimator.scoring, estimator.cv
+        typed, target, portfolio, choices, first_step, estimator.scoring, samples.cv(estimator.cv)
     )
-    leaks = target.warn_of_suspect_data(typed, groups, options.always_use, first_step)
+    signal = partial(signal_of, typed, options.structure)
+    leaks = target.warn_of_suspect_data(typed, groups, options.always_use, first_step, signal)
     results = run_search(request, options, clock)
+    if samples.totals:
+        problem = replace(results[0].problem, review=samples.around(results[0].problem.review))
+        results = [replace(result, problem=problem) for result in results]
     warn_of_set_aside(results[-1].problem.review, table)
     for result in results:
         result.problem.columns.leaks_ = leaks

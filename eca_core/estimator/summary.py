@@ -168,7 +168,9 @@ def _corrected(model: FittedModel) -> list[str]:
     name, sign = shown(info.scoring, 1.0)
     low, high = (_score(model, bound) for bound in model.corrected_interval[:: int(sign)])
     meaning = "This is the score to expect on new rows."
-    if info.operating_point:
+    if "threshold" in model.out_of_fold:
+        meaning = "This is the score to expect on new rows, at the threshold."
+    elif info.operating_point:  # An early file's score is as it was stored.
         meaning = "This is for the most probable label; predict uses the threshold instead."
     return [
         f"Corrected {name}: {_score(model, model.corrected_score)} (95% interval {low} to "
@@ -178,6 +180,7 @@ def _corrected(model: FittedModel) -> list[str]:
 
 def _scores(model: FittedModel) -> str:
     name, _ = shown(model.run.scoring, model.best_score)
+    name += " without the threshold" * (model.threshold is not None)
     return (
         f"The best pipeline's cross-validated {name}, {_score(model, model.best_score)}, is "
         "optimistic, because the same folds chose it. For a score to publish, use nested_estimate "

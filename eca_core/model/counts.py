@@ -18,6 +18,8 @@ FEWEST_COUNTS = 2
 MOST_COVARIATES = 20
 # In standard errors: a difference below the first counts as none, and above the second as clear.
 LEVEL, CLEAR = 2.5, 4
+# Two halves of the columns must agree so well on a depth, and its logarithm must vary so much.
+AGREEING_HALVES, LEAST_DEPTH_SPREAD = 0.7, 0.1
 HOW_TO_MEASURE = (
     "Counts are read relative to one another, two or more at a time, so the depth of sequencing "
     "does not matter. Measure all of a model's features in one run; it needs no other column, and "
@@ -100,6 +102,20 @@ def are_whole(counts: Floats) -> bool:
     """Whether most values are whole numbers, as read counts are and concentrations are not."""
     positive = counts[counts > 0]
     return bool(2 * np.count_nonzero(positive == np.rint(positive)) > len(positive))
+
+
+def shared_depths(counts: Floats) -> Floats | None:
+    """The logarithm of each row's depth, if the columns clearly rise and fall together by one."""
+    counts = np.nan_to_num(counts)
+    # Each column has one say, and the root keeps a few large cells from deciding.
+    roots = np.sqrt(counts[:, counts.any(axis=0)])
+    if min(roots.shape) < 2 * FEWEST_COUNTS:
+        return None
+    roots /= roots.mean(axis=0)
+    halves = 2 * np.log(np.maximum([roots[:, at::2].mean(axis=1) for at in (0, 1)], 0.01))
+    (first, shared), (_, second) = np.cov(halves)
+    is_clear = shared > max(AGREEING_HALVES * math.sqrt(first * second), LEAST_DEPTH_SPREAD**2)
+    return halves.mean(axis=0) if is_clear else None
 
 
 def without_covariates(matrix: Floats, columns: Indices) -> Indices:

@@ -24,9 +24,10 @@ class Ensemble(NamedTuple):
     def of(cls, target: type[Target], pipelines: Sequence[Pipeline], recipe: Mapping) -> Self:
         """The ensemble of a recipe's members, once they are fitted."""
         weights, exponents = ([m[key] for m in recipe["members"]] for key in ("weight", "exponent"))
-        return cls(
-            target, pipelines, Blend(weights, exponents, recipe["floor"], recipe["exponent"])
+        blend = Blend(
+            weights, exponents, recipe["floor"], recipe["exponent"], recipe.get("sign", 0)
         )
+        return cls(target, pipelines, blend)
 
     def predict(self, X: Any) -> Floats:
         """The blended predictions for the rows of a table."""

@@ -161,6 +161,8 @@ class FillSignal(TypeColumns):
         matrix, read = super().transform(X), self._read_columns()
         if len(read) < len(self.signal.columns) and np.isnan(matrix[:, read]).any():
             matrix[:, self.signal.columns] = self._whole_signal(X)
+        if self.needed_ is not None:
+            self._warn_of_wide_gaps(np.isnan(matrix), X)
         return self.fill(matrix)
 
     def fill(self, matrix: Floats) -> Floats:
@@ -183,10 +185,18 @@ class FillSignal(TypeColumns):
         return np.where(known > LEAST_KNOWN * read, self.filling_(rows), rows)
 
     def _warn_of_missing(self, missing: np.ndarray, table: Table, positions: Indices) -> None:
-        """A few gaps in a signal are no cause for doubt."""
-        in_signal = np.isin(positions, self.signal.columns)
-        has_few = (missing & in_signal).sum(axis=1, keepdims=True) < FEW_GAPS * in_signal.sum()
-        super()._warn_of_missing(missing & ~(has_few & in_signal), table, positions)
+        """That waits for `transform` to see the rest of the signal."""
+
+    def _warn_of_wide_gaps(self, missing: np.ndarray, X: Any) -> None:
+        """A few gaps in what the table has of the signal are no cause for doubt."""
+        signal = np.asarray(self.signal.columns)
+        given = np.union1d(signal[~missing[:, signal].all(axis=0)], self._read_columns())
+        has_few = missing[:, given].sum(axis=1) < FEW_GAPS * len(given)
+        missing[np.ix_(has_few, signal)] = False
+        if missing[:, self.needed_].any():
+            with collecting_data_warnings():
+                table, positions = self._match(X)
+            super()._warn_of_missing(missing[:, positions], table, positions)
 
     def _read_columns(self) -> Indices:
         columns = np.asarray(self.signal.columns)

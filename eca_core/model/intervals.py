@@ -34,7 +34,8 @@ class Intervals:
     middles : ndarray
         The middle predictions of overlapping fifths of those rows; none if the rows are too few.
     least, most : float
-        Zero on the side that no training amount lay on, and otherwise infinite.
+        Zero on the side that no training amount lay on, and otherwise infinite. They bound
+        the interval of any prediction that lies within them.
 
     References
     ----------
@@ -57,7 +58,7 @@ class Intervals:
         most = 0.0 if measured.max() <= 0 else math.inf
         order = np.argsort(predicted, kind="stable")
         measured, predicted, groups = measured[order], predicted[order], groups[order]
-        errors = np.abs(measured - predicted.clip(least, most))
+        errors = np.abs(measured - predicted)
         knots, sizes = _usual_errors(predicted, errors, groups)
         fifths = _fifths(predicted) if len(np.unique(groups)) >= 5 * ROWS_PER_KNOT else []
         scores = errors / np.interp(predicted, knots, sizes)
@@ -65,9 +66,10 @@ class Intervals:
 
     def __call__(self, predicted: Floats, confidence: float) -> Floats:
         """A lower and an upper bound for each prediction."""
-        centres = predicted.clip(self.least, self.most)
         radii = self._factors_at(predicted, confidence) * self._sizes_at(predicted)
-        return np.column_stack([centres - radii, centres + radii]).clip(self.least, self.most)
+        bounds = np.column_stack([predicted - radii, predicted + radii])
+        is_within = (self.least <= predicted) & (predicted <= self.most)
+        return np.where(is_within[:, None], bounds.clip(self.least, self.most), bounds)
 
     def _factors_at(self, amounts: Floats, confidence: float) -> Floats | float:
         """The conformal factor, raised where it would leave a fifth of the rows short.

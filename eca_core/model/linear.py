@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit
 from sklearn import config_context
 from sklearn.pipeline import Pipeline
 
@@ -15,6 +16,7 @@ from eca_core.model.filling import FillSignal
 from eca_core.model.fitted import FittedModel
 from eca_core.model.steps import features_read
 from eca_core.numerics import Floats, Indices
+from eca_core.targets import Blend
 
 # The bundled classifiers damp extreme log-odds s to `SOFTENING * arcsinh(s / SOFTENING)`.
 SOFTENING = 4.0
@@ -46,14 +48,17 @@ class LinearModel(NamedTuple):
         A regression has the column "coefficient". Two classes have one column, the log-odds of the
         positive label. More classes have one each, of which the probabilities are the softmax.
     intercept : Series
-        One for each of those columns.
+        One for each of those columns. It holds any threshold, so that a sum from 0 is positive.
     caveat : str or None
         How the model's own output differs from the table's, or None if it does not.
+    is_approximate : bool
+        Whether the table may give another label than the model.
     """
 
     coefficients: pd.DataFrame
     intercept: pd.Series
     caveat: str | None
+    is_approximate: bool
 
 
 def linear_model(model: FittedModel, most_features: int = MOST_FEATURES) -> LinearModel:
@@ -85,9 +90,9 @@ def linear_model(model: FittedModel, most_features: int = MOST_FEATURES) -> Line
                 )
             scores.append(found)
         tables = [terms.measure(own, p) for own, p in zip(scores, model.pipelines, strict=True)]
-    blend = model.ensemble.blend
+    blend, is_damped = model.ensemble.blend, False
     if classes is None:
-        table, outputs, caveat = np.average(tables, 0, blend.weights), ["coefficient"], None
+        table, outputs = np.average(tables, 0, blend.weights), ["coefficient"]
     else:
         weights = np.multiply(blend.weights, blend.exponents) * blend.exponent
         table, outputs = np.tensordot(weights, tables, 1), list(classes)
@@ -98,21 +103,41 @@ def linear_model(model: FittedModel, most_features: int = MOST_FEATURES) -> Line
         else:
             table -= table.mean(axis=1, keepdims=True)
         is_damped = blend.floor > 0 or any(own.func is _undamped for own in scores)
-        caveat = _caveat(len(scores)) if is_damped else None
-    coefficients = pd.DataFrame(table[1:], terms.index(), outputs)
-    return LinearModel(coefficients, pd.Series(table[0], outputs, name="intercept"), caveat)
-
-
-def _caveat(members: int) -> str:
-    if members == 1:
-        return (
-            "The model damps extreme log-odds, so its probabilities are more cautious than those "
-            "of the coefficients. The most probable label is the same."
-        )
-    return (
-        "The model damps each member's extreme log-odds before it adds them, so the coefficients "
-        "only approximate it. With ensemble_size=1, they give the same most probable label."
+        if model.threshold is not None:
+            table[0] -= _log_odds_at(model.threshold, blend, scores)
+    return LinearModel(
+        pd.DataFrame(table[1:], terms.index(), outputs),
+        pd.Series(table[0], outputs, name="intercept"),
+        _caveat(model, is_damped),
+        is_damped and len(scores) > 1,
     )
+
+
+def _log_odds_at(probability: float, blend: Blend, members: "list[partial[Floats]]") -> float:
+    """The table's sum where the model gives this probability. A lone member's damping is undone."""
+    if len(members) > 1:
+        return float(logit(probability))
+    own = expit(logit(probability) / blend.exponent) * (1 + blend.floor) - blend.floor / 2
+    log_odds = logit(np.clip(own, 0, 1)) / blend.exponents[0]
+    if members[0].func is _undamped:
+        log_odds = SOFTENING * np.sinh(log_odds / SOFTENING)
+    return float(log_odds * blend.exponents[0] * blend.exponent)
+
+
+def _caveat(model: FittedModel, is_damped: bool) -> str | None:
+    sign, is_lone = model.ensemble.blend.sign, len(model.pipelines) == 1
+    sentences = {
+        f"Where the sum is {'below' if sign > 0 else 'above'} 0, the model predicts 0.": sign,
+        "The intercept holds the threshold: a sum of 0 or more gives the positive label.": (
+            model.threshold is not None
+        ),
+        "The model damps extreme log-odds, so its probabilities are more cautious than those of "
+        "the coefficients. The label is the same.": is_damped and is_lone,
+        "The model damps each member's extreme log-odds before it adds them, so the coefficients "
+        "only approximate it. With ensemble_size=1, they give its labels.": is_damped
+        and not is_lone,
+    }
+    return " ".join(filter(sentences.get, sentences)) or None
 
 
 class _Terms:

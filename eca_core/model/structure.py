@@ -13,6 +13,8 @@ from eca_core.model import evidence
 from eca_core.model.evidence import SHORTEST_SIGNAL, Sample
 from eca_core.model.headers import Series, series_of_most
 from eca_core.numerics import Floats, Indices
+from eca_core.tables import TypedTable
+from eca_core.tables.origin import stated_structure
 
 # A signal may interleave this many channels, such as x, y and z.
 CHANNELS = (2, 3, 4)
@@ -111,6 +113,19 @@ def find_structure(
                 f"{len(finder.numeric)}. Use the structure 'auto' or 'table'."
             )
         return getattr(finder, f"as_{kind}")()
+
+
+def structure_of(typed: TypedTable, kind: str) -> Structure:
+    """`find_structure`, with what the table's file states."""
+    types, matrix = typed.columns, typed.matrix
+    stated = stated_structure(types.origin_, types.names_, matrix, types.categorical_, kind)
+    return find_structure(matrix, types.names_, *stated)
+
+
+def signal_of(typed: TypedTable, kind: str) -> Sequence[int]:
+    """The columns of the table's ordered signal, if it has one."""
+    structure = structure_of(typed, kind)
+    return structure.columns if structure.kind == "ordered" else ()
 
 
 class _Finder:

@@ -20,6 +20,7 @@ from eca_core.search.budget.refits import Refits, call
 from eca_core.search.budget.schedule import Schedule, TimedSchedule
 from eca_core.search.evaluation.discarding import RULES, DiscardingRule
 from eca_core.search.finish import SearchResult, finish
+from eca_core.search.journal.early import is_taken_as_given
 from eca_core.search.journal.file import Journal
 from eca_core.search.journal.fingerprints import digest_of, fingerprints
 from eca_core.search.loop import Search
@@ -80,7 +81,6 @@ def _set_problem(request: SearchRequest, options: Options, journal: Journal) -> 
         seed=seed,
         structure=options.structure,
         always_use=options.always_use,
-        ids=journal.ids,
         portfolio=request.portfolio,
         own_folds=isinstance(request.cv, Integral | None),
         holistic=options.switches.holistic_cv,
@@ -91,9 +91,15 @@ def _set_problem(request: SearchRequest, options: Options, journal: Journal) -> 
         journal.check(known := fingerprints(request, options, seed))
     review = journal.review(len(request.table))
     review = review or problem.reviewer(request.typed).review(options.keep_rows)
+    if journal.folds and journal.ids is None:
+        early = replace(problem, folds=journal.folds, review=review)
+        if not is_taken_as_given(request.table, early, options):
+            journal.start_anew()
     table, target = review.apply(request.table, request.target)
     if table is not request.table:
         problem = pose(table, target=target)
+    if journal.ids not in (None, list(problem.columns.ids_)):
+        journal.start_anew()
     cv = review.cv_within(request.cv, request.table, request.target)
     folds = _draw_folds(cv, table, target, options, seed)
     problem = replace(problem, target=target, folds=journal.folds or folds, review=review)

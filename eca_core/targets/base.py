@@ -126,7 +126,12 @@ class Target(ABC):
         return pd.Series(dtype=int)
 
     def warn_of_suspect_data(
-        self, table: Table | TypedTable, groups: Any, always_use: Collection[str], first_step: Any
+        self,
+        table: Table | TypedTable,
+        groups: Any,
+        always_use: Collection[str],
+        first_step: Any,
+        signal: Callable[[], Collection[int]] = tuple,
     ) -> list[str]:
         """Warn of what would make a score mislead, and name the columns that give `y` away."""
         return warn_of_suspect_data(
@@ -136,6 +141,7 @@ class Target(ABC):
             amounts=self.is_continuous,
             always_use=always_use,
             first_step=first_step,
+            signal=signal,
         )
 
     def draw_folds(self, cv: Any, table: Any, plan: FoldPlan, seed: int) -> list[Fold]:

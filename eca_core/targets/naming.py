@@ -28,6 +28,13 @@ def amount(value: float, plus: str = "") -> str:
     return f"{value:{plus}z{'.0f' if is_whole else '#.3g'}}"
 
 
+def resolved(value: float, difference: float, least: int = 6) -> str:
+    """The `least` significant digits, or as many as show a `difference` from it to three."""
+    ratio = abs(value / difference) if difference else 1.0
+    digits = 3 + math.ceil(math.log10(ratio)) if 1 < ratio < math.inf else 0
+    return f"{value:z.{min(max(digits, least), 16)}g}"
+
+
 def natural_sort(labels: Iterable[Any]) -> list[Any]:
     """Sorted, with "class 2" before "class 10"."""
 

@@ -20,13 +20,14 @@ class Blend(NamedTuple):
     """How members' predictions are combined. The defaults leave a single member's unchanged.
 
     `exponents` calibrate each member, `floor` is added to its probabilities, and `exponent`
-    calibrates their weighted mean.
+    calibrates their weighted mean. With a `sign` of 1 or -1, a mean of the other sign becomes 0.
     """
 
     weights: Sequence[float] = (1.0,)
     exponents: Sequence[float] = (1.0,)
     floor: float = 0.0
     exponent: float = 1.0
+    sign: int = 0
 
 
 class Explained(NamedTuple):

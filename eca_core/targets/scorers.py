@@ -1,6 +1,7 @@
 """From the `scoring` argument to a scikit-learn scorer, and how one sees stored predictions."""
 
 import math
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -106,5 +107,7 @@ def shown(scoring: str, score: float) -> tuple[str, float]:
     scikit-learn negates errors, so that more is always better. This undoes that, and so may turn
     the ends of an interval round.
     """
+    if negated := re.match(r"make_scorer\((.*?), greater_is_better=False", scoring):
+        scoring = f"neg_{negated[1]}"
     name = SHORT_NAMES.get(scoring, scoring.removeprefix("neg_"))
     return name, 0.0 - score if scoring.startswith("neg_") else score

@@ -26,7 +26,7 @@ from eca_core.analysis.estimate.permutations import DESCRIPTIONS, Scheme, choose
 from eca_core.analysis.estimate.result import NestedEstimate
 from eca_core.analysis.results import kinds
 from eca_core.analysis.results.intervals import check_confidence
-from eca_core.analysis.results.rows import describe_rows
+from eca_core.analysis.results.rows import describe_rows, with_specimens
 from eca_core.analysis.runs.engine import Run
 from eca_core.analysis.runs.experiment import Experiment, LabelledRows, runs_table
 from eca_core.analysis.runs.held_out import HeldOut
@@ -100,14 +100,17 @@ def nested_estimate(
     check_count("permutations", permutations, 0)
     y, groups, batches = aligned(X, y=y, groups=groups, batches=batches)
     experiment = Experiment(estimator, X, y, groups)
+    samples = experiment.samples
+    groups, batches = samples.take(groups, batches)
     described = describe_rows(
-        experiment.rows.X, experiment.rows.groups if groups is None else groups, batches
+        samples, experiment.typed.groups if groups is None else groups, batches
     )
-    is_rule = cv is None or isinstance(cv, Integral) or hasattr(cv, "split")
-    cv = cv if is_rule else list(cv)
+    described = with_specimens(described, experiment.review.specimens)
+    is_reusable = isinstance(cv, Integral | None) or hasattr(cv, "split")
+    cv = samples.cv(cv if is_reusable else list(cv))
     given = outer_folds(experiment, experiment.rows, cv)
     check_splits(experiment, given, "outer fold", groups, batches)
-    experiment.begin("estimate", {"outer folds": digest_of(given)})
+    experiment.begin("estimate", given, {"outer folds": digest_of(given)})
 
     scheme = (
         choose_scheme(experiment.target.design, experiment.rows.groups) if permutations else "rows"
@@ -204,7 +207,7 @@ def _estimate(
     held_out = HeldOut.pooled(parts)
     out_of_fold = pd.DataFrame(
         {
-            "row": held_out.rows,
+            "row": series.experiment.samples.positions[held_out.rows],
             "fold": np.repeat(runs["fold"].to_numpy(), runs["test_rows"]),
             "label": target.y[held_out.rows],
             "prediction": held_out.labels(target),

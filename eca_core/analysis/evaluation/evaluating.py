@@ -10,21 +10,15 @@ from scipy.special import bdtrc
 from eca_core.analysis.evaluation.result import Evaluation
 from eca_core.analysis.results.intervals import check_confidence
 from eca_core.analysis.results.kinds import record_in
-from eca_core.analysis.results.rows import copies_matter, describe_rows, one_for_each_row
+from eca_core.analysis.results.rows import describe_rows, one_for_each_row, with_specimens
 from eca_core.estimator import SearchEstimator
 from eca_core.estimator.arguments import workers_for
 from eca_core.global_state import keeping_warning_filters, limiting_threads
 from eca_core.model.features import typed_features
 from eca_core.model.fitted import FittedModel
-from eca_core.numerics import Indices
 from eca_core.review import Reviewer
-from eca_core.tables import (
-    Table,
-    aligned,
-    as_table,
-    row_identities,
-    warn_of_data,
-)
+from eca_core.review.samples import Samples, target_like
+from eca_core.tables import Table, aligned, as_table, warn_of_data
 from eca_core.tables.messages import collecting_data_warnings
 from eca_core.tables.origin import groups_of
 from eca_core.targets.naming import target_name
@@ -45,7 +39,8 @@ def evaluate(
 ) -> Evaluation:
     """Measure a fitted model on labelled rows that had no part in its search or its fit.
 
-    Every row is scored. If some are training rows, or most are unlike those, the result says so.
+    Every row is scored, but for any totals. If some are training rows or look like gross errors, or
+    if most are unlike the training rows, the result says so.
 
     Parameters
     ----------
@@ -56,7 +51,7 @@ def evaluate(
     groups : array-like, optional
         The specimen or subject of each row. The intervals then allow for rows that are alike
         within a group. If each group has one label, there are also metrics for whole specimens.
-        By default, replicates are found from the rows.
+        Replicates are also found from the rows, and groups that share any count as one.
     batches : array-like, optional
         The batch, site or other subgroup of each row, for metrics within each.
     confidence : float, default=0.95
@@ -80,7 +75,9 @@ def evaluate(
     table = as_table(X)
     groups = groups_of(X) if groups is None else groups
     y, groups, batches = aligned(table, y=y, groups=groups, batches=batches)
-    rows, output = describe_rows(table, groups, batches), record.output
+    samples = Samples.find(table, y, record.target_type)
+    table, (y, groups, batches) = samples.table, samples.take(y, groups, batches)
+    rows, output = describe_rows(samples, groups, batches), record.output
     labels = one_for_each_row(y, len(table), "y", "label")
     with keeping_warning_filters(), limiting_threads(workers_for(model.n_jobs)):
         predictions = record.ensemble.predict(table)
@@ -88,10 +85,11 @@ def evaluate(
     rows = rows.join(answers)
     if output.threshold is not None:
         rows["threshold"] = output.threshold
-    if groups is None and (found := _specimens(record, table, rows)) is not None:
-        rows["group"] = found
-    familiarity = _familiarity(record, table, rows)
-    warnings = familiarity["cautions"] + _warnings_of_copies(table, rows) + warnings
+    codes = pd.factorize(rows["group"])[0] if "group" in rows else None
+    target = target_like(rows["label"], record.target_type, codes)
+    review = Reviewer.of(table, target).review(keep_rows=True)
+    rows, familiarity = with_specimens(rows, review.specimens), _familiarity(record, table, rows)
+    warnings = familiarity["cautions"] + samples.remarks(review) + warnings
     for text in warnings:
         warn_of_data(text)
     info = {key: getattr(record.run, key) for key in OF_THE_MODEL}
@@ -108,12 +106,6 @@ def evaluate(
     return Evaluation(
         run_info=info, predictions=rows, probabilities=probabilities, confidence=confidence
     )
-
-
-def _specimens(model: FittedModel, table: Table, rows: pd.DataFrame) -> Indices | None:
-    # Known and unknown labels may be of types that cannot be sorted together.
-    target = model.target_type(pd.factorize(rows["label"])[0])
-    return Reviewer.of(table, target).specimens(rows["row"].to_numpy())
 
 
 def _familiarity(model: FittedModel, table: Table, rows: pd.DataFrame) -> dict[str, Any]:
@@ -137,15 +129,3 @@ def _familiarity(model: FittedModel, table: Table, rows: pd.DataFrame) -> dict[s
             "the units, the instrument and the population."
         )
     return {"seen_rows": seen, "novel_rows": novel, "cautions": cautions}
-
-
-def _warnings_of_copies(table: Table, rows: pd.DataFrame) -> list[str]:
-    placed = rows.filter(["group"]).assign(identity=row_identities(table))
-    copies = len(placed.drop_duplicates()) if "group" in placed else len(placed)
-    copies -= placed["identity"].nunique()
-    if not copies_matter(table, copies):
-        return []
-    return [
-        f"{copies:,} of the {len(table):,} rows repeat another row, which makes the intervals too "
-        "narrow. Drop the copies, or give them the same value in groups (--group)."
-    ]

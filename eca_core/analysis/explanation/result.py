@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from eca_core.analysis.results.stored import SavedResult
+from eca_core.targets.naming import resolved
 
 # A row is called unlike the training rows at this p-value or below.
 NOVELTY_LEVEL = 0.01
@@ -118,9 +119,11 @@ class Explanation(SavedResult):
         """The most important groups and their directions or, for one row, its contributions."""
         rows, top = len(self.predictions), self.groups.index[:SUMMARISED_GROUPS]
         if rows == 1:
+            ends = self.predictions.iloc[0], self.base_values.iloc[0]
+            own, base = (resolved(end, ends[0] - ends[1], 4) for end in ends)
             head = (
-                f"The row has {self.predictions.iloc[0]:.4g} as the {self.quantity_of(0)}, and the "
-                f"mean training row has {self.base_values.iloc[0]:.4g}. The difference is due to:"
+                f"The row has {own} as the {self.quantity_of(0)}, and the "
+                f"mean training row has {base}. The difference is due to:"
             )
             figures = [f"{value:+.3g}" for value in self.group_contributions.iloc[0][top]]
             notes = [

@@ -22,6 +22,8 @@ from eca_core.estimator import (
     run_info_of,
     search_for,
 )
+from eca_core.estimator.arguments import Arguments
+from eca_core.estimator.operating import Operating
 from eca_core.global_state import keeping_warning_filters
 from eca_core.model.counts import shares_of
 from eca_core.model.features import split_at_features, typed_features
@@ -81,7 +83,7 @@ def find_panels(
     if found[0].selection.correction.score is None:
         raise ValueError("These folds cannot be resampled to compare the sizes. Use cv=5.")
     results = {(r.options.max_features or 0) + len(options.always_use): r for r in found}
-    table, seconds = _table(results), clock.elapsed
+    table, seconds = _table(results, estimator.get_params(deep=False)), clock.elapsed
     stand_ins, best = _stand_ins(found[0]), found[table["score"].argmax()]
     caveat = next(filter(None, (result.selection.caveat for result in found)), None)
     return Panels(
@@ -121,8 +123,8 @@ def _with_sizes(options: Options, sizes: Iterable[int] | None) -> Options:
     return replace(options, preset=preset, panel_sizes=tuple(free), max_features=free[-1])
 
 
-def _table(results: dict[int, SearchResult]) -> pd.DataFrame:
-    corrections = [result.selection.correction for result in results.values()]
+def _table(results: dict[int, SearchResult], arguments: Arguments) -> pd.DataFrame:
+    corrections = [(Operating.of(r, arguments) or r.selection).correction for r in results.values()]
     intervals = [c.interval(r.problem) for c, r in zip(corrections, results.values(), strict=True)]
     table = pd.DataFrame(intervals, pd.Index(results, name="size"), ["low", "high"])
     table.insert(0, "score", [correction.score for correction in corrections])

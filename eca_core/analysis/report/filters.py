@@ -10,7 +10,7 @@ from jinja2.runtime import Context
 from eca_core.analysis.plots.style import time_unit
 from eca_core.analysis.plots.text import percent, shorten
 from eca_core.pipeline import params_in_words
-from eca_core.targets.naming import amount
+from eca_core.targets.naming import amount, resolved
 
 STOP_REASONS = {
     "converged": "the best fitness had stopped rising",
@@ -72,6 +72,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "params": params_in_words,
     "percent": percent,
     "pipeline": lambda words: words.replace(" > ", " › ").replace("(", " ("),
+    "resolved": lambda value, difference: _with_minus(resolved(value, difference)),
     "score": score,
     "shorten": shorten,
     "stop_reason": lambda reason: STOP_REASONS.get(reason, reason),

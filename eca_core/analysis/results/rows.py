@@ -1,27 +1,35 @@
 """What the user says of held-out rows: their labels, IDs, groups and batches."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from eca_core.tables import Table, name_row, row_identities
+from eca_core.review.samples import Samples
+from eca_core.tables import name_row
 from eca_core.tables.spellings import unify_spellings
 
-# Copies are harmless below this share of the rows, or unless chance gives this many times fewer.
-HARMLESS_SHARE, TIMES_CHANCE = 0.02, 10
-SCREENED_COLUMNS = 64
 
-
-def describe_rows(table: Table, groups: Any, batches: Any) -> pd.DataFrame:
-    """For each row its position, its ID if the table has an index, and any group and batch."""
-    columns = {"row": np.arange(len(table))}
+def describe_rows(samples: Samples, groups: Any, batches: Any) -> pd.DataFrame:
+    """For each sample its position in the user's table, any ID, and any group and batch."""
+    table, columns = samples.table, {"row": samples.positions}
     if isinstance(table, pd.DataFrame):
         columns["id"] = _plain(table.index.to_flat_index().to_numpy(object))
     for name, argument, given in (("group", "groups", groups), ("batch", "batches", batches)):
         if given is not None:
             columns[name] = unify_spellings(one_for_each_row(given, len(table), argument, name))
     return pd.DataFrame(columns)
+
+
+def with_specimens(rows: pd.DataFrame, specimens: Sequence[int] | None) -> pd.DataFrame:
+    """With any specimens as the groups. Given groups that those join take the first one's name."""
+    if specimens is None:
+        return rows
+    codes = np.asarray(specimens)
+    return rows.assign(
+        group=rows["group"].groupby(codes).transform("first") if "group" in rows else codes
+    )
 
 
 def one_for_each_row(given: Any, rows: int, argument: str, noun: str) -> np.ndarray:
@@ -44,15 +52,3 @@ def _plain(values: np.ndarray) -> np.ndarray:
     """Numbers stay numbers. Anything else becomes text, which can be sorted and stored."""
     typed = pd.Series(values, dtype=object).infer_objects().to_numpy()
     return typed if typed.dtype.kind in "biuf" else np.array([str(own) for own in values], object)
-
-
-def copies_matter(table: Table, count: int) -> bool:
-    """Whether so many copies could move a score. Few columns of few values repeat by chance."""
-    if count <= max(2, HARMLESS_SHARE * len(table)):
-        return False
-    screened = pd.DataFrame(table).iloc[:, :: -(-table.shape[1] // SCREENED_COLUMNS)]
-    rng = np.random.default_rng(0)
-    shuffled = pd.DataFrame(
-        {at: rng.permutation(column.to_numpy()) for at, (_, column) in enumerate(screened.items())}
-    )
-    return count > TIMES_CHANCE * (len(table) - len(np.unique(row_identities(shuffled))))

@@ -1,8 +1,8 @@
 """Many searches on parts of one table, each scored on rows that it never saw."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from numbers import Integral
 from pathlib import Path
@@ -19,19 +19,21 @@ from eca_core.estimator import SearchEstimator
 from eca_core.estimator.arguments import options_from
 from eca_core.global_state import ignoring_warnings
 from eca_core.model.fitted import FittedModel
-from eca_core.model.structure import Structure, find_structure
+from eca_core.model.structure import Structure, structure_of
 from eca_core.numerics import Indices
-from eca_core.pipeline import as_plain
-from eca_core.review import Review, Reviewer, for_specimens
+from eca_core.pipeline import Portfolio, Problem, as_plain
+from eca_core.review import Reviewer, for_specimens
+from eca_core.review.samples import Samples, is_rule
 from eca_core.search import Switches
+from eca_core.search.journal.early import is_taken_as_given, warn_of_new_start
 from eca_core.search.journal.fingerprints import digest_of
-from eca_core.search.journal.runs import Record
+from eca_core.search.journal.runs import Record, RunFolder
 from eca_core.search.presets import PRESETS
 from eca_core.storage.packages import library_versions
-from eca_core.tables import Table, TypeColumns, as_table, take_rows, warn_of_data
+from eca_core.tables import Table, TypedTable, as_table, take_rows, warn_of_data
 from eca_core.tables.labels import as_declared
 from eca_core.tables.messages import collecting_data_warnings
-from eca_core.tables.origin import groups_of, stated_structure
+from eca_core.tables.origin import groups_of
 from eca_core.tables.raw import column_names
 from eca_core.targets import Fold, Target
 from eca_core.targets.naming import target_name
@@ -43,6 +45,9 @@ FAILURES = ("error", "timeout", "crash")
 RUNTIME_SETTINGS = ("client", "memory_limit", "n_jobs", "run_dir", "verbose")
 
 RARE_CLASSES = "Some classes have fewer"
+
+# The subfolder for the runs of an early folder that had to be done again.
+AGAIN = "again"
 
 
 @dataclass(frozen=True)
@@ -73,30 +78,26 @@ class Experiment:
         table = as_table(X)
         groups = groups_of(X) if groups is None else groups
         self.runs = Runs(self.options.run_dir, self.options.seed)
-        target = estimator.target_for(y, groups, len(table))
-        self._given_groups, self.review = target.groups, Review(len(table))
-        # A folder from before rows were reviewed goes on with the splits that it began with.
-        if self.runs.folder.would_check("keep_rows"):
-            # Each search sets aside its own gross errors, but every row is tested.
-            self.review = Reviewer.of(table, target, self.options.always_use).review(keep_rows=True)
+        keeps_all, kind = self.options.keep_rows, estimator.target_type
+        self.samples = Samples(table) if keeps_all else Samples.find(table, y, kind)
+        table = self.samples.table
+        target = estimator.target_for(*self.samples.take(y, groups), len(table))
+        self.typed = TypedTable(table, self.options.always_use, target.groups)
+        # Each search sets aside its own gross errors, but every sample is tested.
+        self.review = Reviewer.of(self.typed, target).review(keep_rows=True)
         self.target: Target = self.review.apply(table, target)[1]
         self.rows = LabelledRows(table, self.target.y, self.target.groups)
         # A name only if the user gave one, since nothing follows from the name of a callable.
         self.scoring = estimator.scoring or self.target.scoring
         self._target_name = target_name(y)
         self.warnings: list[str] = []
-        self.copied_rows = 0
 
     @cached_property
     def structure(self) -> Structure:
         """That of the whole table. Each search finds its own, from its training rows."""
         if self.estimator.first_step is not None:
             return Structure("table", ())
-        types = TypeColumns(keep=self.options.always_use)
-        matrix = types.fit_transform(self.rows.X)
-        given = types.categorical_, self.options.structure
-        stated = stated_structure(types.origin_, types.names_, matrix, *given)
-        return find_structure(matrix, types.names_, *stated)
+        return structure_of(self.typed, self.options.structure)
 
     def splitter(self, cv: Any) -> Any:
         """The user's `cv`, made to keep together any replicates that were found."""
@@ -117,16 +118,19 @@ class Experiment:
         self.warnings.append(message)
         warn_of_data(message)
 
-    def begin(self, kind: str, more: Mapping[str, str]) -> None:
+    def begin(self, kind: str, splits: Sequence[Fold], more: Mapping[str, str]) -> None:
         """Claim the `run_dir`, if any, for this kind of experiment with `more` fingerprints."""
         if self.options.run_dir is None:
             return
+        if not self.runs.folder.would_check("keep_rows") and not self._is_taken_as_given(splits):
+            warn_of_new_start(self.options.run_dir, f"It is kept in the subfolder {AGAIN!r}.")
+            self.runs.folder = RunFolder(self.options.run_dir / AGAIN)
         settings = self.estimator.get_params(deep=False) | {"random_state": self.options.seed}
         fingerprints = {
             "purpose": kind,
             "data (X)": digest_of([np.asarray(self.rows.X), column_names(self.rows.X)]),
             "labels (y)": digest_of(self.rows.y),
-            "groups": digest_of(self._given_groups),
+            "groups": digest_of(self.typed.groups),
         } | {name: digest_of(settings[name]) for name in settings if name not in RUNTIME_SETTINGS}
         self.runs.begin(fingerprints | dict(more))
 
@@ -209,10 +213,21 @@ class Experiment:
             "positive_label": self.target.positive,
             "groups": None if groups is None else int(groups.max()) + 1,
             "groups_found": self.review.specimens is not None,
-            "copied_rows": self.copied_rows,
             "warnings": self.warnings,
             "versions": library_versions(),
         }
+
+    def _is_taken_as_given(self, splits: Sequence[Fold]) -> bool:
+        options, seed = self.options, self.runs.seed(0)
+        problem = Problem.of(
+            *(self.typed, self.estimator.first_step, self.target, seed),
+            *(options.structure, options.always_use),
+            portfolio=Portfolio(self.target.learner),
+            folds=splits,
+        )
+        problem = replace(problem, review=problem.reviewer(self.typed).review(options.keep_rows))
+        is_whole = not self.samples.totals and not self.review.changes_rows
+        return is_whole and is_taken_as_given(self.rows.X, problem, options)
 
     def _in_words(self, record: Record) -> str:
         score = shown(self.target.scoring, record["test_score"])[1]
@@ -255,9 +270,7 @@ def _seconds(model: FittedModel) -> float:
 
 def _check_estimator(estimator: Any) -> None:
     check_estimator(estimator, "the search to repeat, such as ECAClassifier(time_budget=30)")
-    cv = estimator.cv
-    is_rule = cv is None or isinstance(cv, Integral) or hasattr(cv, "get_n_splits")
-    if not is_rule or hasattr(cv, "test_fold"):
+    if not is_rule(estimator.cv):
         raise ValueError(
             "The estimator's cv names fixed rows, but each search gets only part of the table. "
             "Give it a number of folds, or a splitter."

@@ -1,15 +1,15 @@
 """Checks of the splits that an experiment's searches are tested on."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from eca_core.analysis.results.rows import copies_matter
 from eca_core.analysis.runs.experiment import RARE_CLASSES, Experiment
-from eca_core.review import in_words
-from eca_core.tables import name_some, row_identities
+from eca_core.model.structure import signal_of
+from eca_core.tables import name_some
 from eca_core.tables.batches import warn_of_batch_columns
 from eca_core.tables.messages import collecting_data_warnings
 from eca_core.targets import Fold
@@ -23,27 +23,13 @@ def check_splits(
 ) -> None:
     """Try the scorer, and warn of whatever would make the score mislead.
 
-    `groups` and `batches` are as the user gave them, with their names.
+    `groups` and `batches` are those of the samples, with the names that the user gave them.
     """
     experiment.target.check_scorer(splits, noun, experiment.rows.X)
     _warn_of_rare_classes(experiment)
-    if findings := experiment.review.findings:
-        experiment.warn(
-            "No test row is left out, so the score includes these, which may be wrong: "
-            f"{in_words(findings, experiment.rows.X)}."
-        )
-    identities = row_identities(experiment.rows.X)
-    copied = [test[np.isin(identities[test], identities[train])] for train, test in splits]
-    if copies_matter(experiment.rows.X, count := len(np.unique(np.concatenate(copied)))):
-        experiment.copied_rows = count
-        experiment.warn(
-            f"{count:,} of the {len(identities):,} rows are tested by a model that trains on an "
-            "identical row. If such rows are copies of one sample, the score is too optimistic: "
-            "drop the copies, or give them the same value in groups (--group)."
-        )
-    for text in _suspicions(experiment, groups, batches):
-        if not (experiment.copied_rows and text.startswith("Identical rows")):
-            experiment.warn(text)
+    remarks = experiment.samples.remarks(experiment.review)
+    for text in remarks + _suspicions(experiment, groups, batches):
+        experiment.warn(text)
 
 
 def _suspicions(experiment: Experiment, groups: Any, batches: Any) -> list[str]:
@@ -51,7 +37,10 @@ def _suspicions(experiment: Experiment, groups: Any, batches: Any) -> list[str]:
     rows = experiment.rows
     with collecting_data_warnings() as found:
         always_use, first_step = experiment.options.always_use, experiment.estimator.first_step
-        experiment.target.warn_of_suspect_data(rows.X, groups, always_use, first_step)
+        signal = partial(signal_of, experiment.typed, experiment.options.structure)
+        experiment.target.warn_of_suspect_data(
+            experiment.typed, groups, always_use, first_step, signal
+        )
         if batches is not None:
             column = pd.Series(np.ravel(batches), name=getattr(batches, "name", None) or "batches")
             if rows.groups is None or pd.Series(rows.groups).groupby(column).nunique().max() > 1:

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -14,6 +14,7 @@ from sklearn.pipeline import Pipeline
 from eca_core.analysis.results.kinds import chain_text
 from eca_core.analysis.runs.experiment import RARE_CLASSES, Experiment, LabelledRows, cpu_seconds
 from eca_core.analysis.study.variants import Chain, GridBaseline
+from eca_core.estimator.operating import point_of
 from eca_core.global_state import ignoring_warnings, limiting_threads
 from eca_core.model.filling import FillSignal
 from eca_core.model.pretreatment import Arrange, Pretreat
@@ -22,7 +23,7 @@ from eca_core.numerics import Floats
 from eca_core.registry import get_plugin
 from eca_core.search.journal.runs import Record
 from eca_core.tables import Encoding, TypeColumns
-from eca_core.targets import Fold, FoldPlan, Target
+from eca_core.targets import Classes, Fold, FoldPlan, Target
 
 
 class _Representation(TransformerMixin, BaseEstimator):
@@ -134,10 +135,11 @@ def run_baseline(experiment: Experiment, baseline: GridBaseline, split: Fold, se
     model = Pipeline([*head.steps, (target.learner, grid.build(setting))])
     with limiting_threads(1), ignoring_warnings():
         model.fit(train.X, train.y)
+    threshold = _threshold(experiment, model, train, folds, target)
     seconds, cpu, chosen = time.monotonic() - start, cpu_seconds() - cpu, model["representation"]
     return {
         "cv_score": float(scores[best]),
-        "test_score": experiment.test(model, experiment.rows, split[1])[1],
+        "test_score": experiment.test(model, experiment.rows, split[1], threshold)[1],
         "seconds": seconds,
         # joblib keeps its workers alive, so their time is not counted yet.
         "cpu_seconds": cpu if workers == 1 else None,
@@ -154,13 +156,27 @@ def run_baseline(experiment: Experiment, baseline: GridBaseline, split: Fold, se
     }
 
 
+def _threshold(
+    experiment: Experiment, model: Pipeline, rows: LabelledRows, folds: list[Fold], target: Target
+) -> float | None:
+    """That which reaches the search's sensitivity or specificity out of fold, if it has one."""
+    if (point := point_of(experiment.estimator.get_params(deep=False), target)) is None:
+        return None
+    with limiting_threads(1), ignoring_warnings():
+        predictions = [
+            target.predict(clone(model).fit(train.X, train.y), held.X)
+            for train, held in (map(rows.take, fold) for fold in folds)
+        ]
+    validated = np.concatenate([held for _, held in folds])
+    output, _ = cast(Classes, target).operating_at(point, np.vstack(predictions), validated)
+    return output.threshold
+
+
 def _heads(experiment: Experiment, baseline: GridBaseline) -> list[Pipeline]:
     """Each choice of the steps before the learner."""
     first_step, structure = experiment.estimator.first_step, experiment.structure
     # The few rows of a fold may not show that a column holds categories.
-    types = TypeColumns(ids=())
-    if first_step is None:
-        types = TypeColumns(keep=experiment.options.always_use).fit(experiment.rows.X).settle()
+    types = experiment.typed.columns.settle() if first_step is None else TypeColumns(ids=())
     choices = product(baseline.pretreatments.get(structure.kind, [[]]), baseline.preprocessors)
     representations = (_Representation(types, structure, *choice) for choice in choices)
     return [

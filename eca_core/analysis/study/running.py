@@ -17,6 +17,7 @@ from eca_core.analysis.study.result import Study
 from eca_core.analysis.study.variants import BY_LEARNER, WIDE, GridBaseline, Variant, check_variants
 from eca_core.arguments import check_count
 from eca_core.estimator import SearchEstimator
+from eca_core.estimator.operating import point_of
 from eca_core.search.journal.runs import Record
 from eca_core.tables import aligned
 from eca_core.targets import Fold
@@ -72,11 +73,16 @@ def run_study(
         for name in names
     }
     splits = distinct_halves(experiment, max(counts.values()))
-    check_splits(experiment, list(splits.values()), "test set", groups)
-    experiment.begin("study", {})
+    check_splits(experiment, list(splits.values()), "test set", *experiment.samples.take(groups))
+    experiment.begin("study", list(splits.values()), {})
+    # Baselines had no threshold at first, so their records from then must not be taken for these.
+    has_rate = point_of(estimator.get_params(deep=False), experiment.target) is not None
+    marks = {
+        name: "-at-rate" * (has_rate and isinstance(known[name], GridBaseline)) for name in names
+    }
     # Repeat by repeat, so that an unfinished study already compares every variant.
     runs = {
-        f"{name}-{repeat}": partial(_run, experiment, name, known[name], repeat, split)
+        f"{name}{marks[name]}-{repeat}": partial(_run, experiment, name, known[name], repeat, split)
         for position, (repeat, split) in enumerate(splits.items())
         for name, count in counts.items()
         if position < count

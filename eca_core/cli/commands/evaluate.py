@@ -73,7 +73,6 @@ def evaluate(
     write_result(result, out, RESULT_WRITERS, _metrics)
     if predictions:
         table = result.predictions.drop(columns=["row", "id", "threshold"], errors="ignore")
-        write_table(
-            table.join(result.probabilities.add_prefix("probability_")), predictions, rows.ids
-        )
+        ids = None if rows.ids is None else rows.ids.iloc[result.predictions["row"]]
+        write_table(table.join(result.probabilities.add_prefix("probability_")), predictions, ids)
     click.echo(result.summary())

@@ -48,6 +48,12 @@ def _coefficients(model: FittedModel) -> pd.DataFrame:
         linear = linear_model(model)
     except NotLinearError as error:
         raise ValueError(f"{error} To export it as ONNX, end the name in .onnx.") from error
+    if linear.is_approximate:
+        raise ValueError(
+            f"No table of coefficients gives the labels of this ensemble of {len(model.pipelines)} "
+            "classifiers. Fit with --ensemble-size 1 or, to export it as ONNX, end the name in "
+            ".onnx."
+        )
     if linear.caveat:
         warnings.warn(linear.caveat, stacklevel=1)
     intercept = pd.DataFrame([linear.intercept], pd.MultiIndex.from_tuples([("(intercept)", "")]))

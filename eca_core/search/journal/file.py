@@ -1,6 +1,7 @@
 """A run folder's journal: a header, and then one line of JSON for each finished candidate."""
 
 import json
+import shutil
 import warnings
 import zlib
 from collections.abc import Iterator, Mapping
@@ -15,6 +16,7 @@ from filelock import FileLock, Timeout
 from eca_core.pipeline import Problem
 from eca_core.pipeline.stages import Obsolete
 from eca_core.review import Finding, Review
+from eca_core.search.journal.early import warn_of_new_start
 from eca_core.search.journal.entries import entry_of, pack_rows, trial_of, unpack_rows
 from eca_core.search.journal.fingerprints import check_unchanged
 from eca_core.search.journal.replay import Replay
@@ -22,7 +24,7 @@ from eca_core.search.trials import Trial
 from eca_core.targets.folds import Fold
 
 FORMAT, VERSION = "eca-journal", 3
-FILE_NAME = "journal.jsonl"
+FILE_NAME, OUTDATED = "journal.jsonl", "outdated.jsonl"
 
 
 class Journal:
@@ -30,8 +32,10 @@ class Journal:
 
     Attributes
     ----------
-    seed, folds, ids : int, list of folds and list of column names, or None in a new folder
+    seed, folds : int and list of folds, or None in a new folder
         What the run began with. It goes on with them, whatever this call would have drawn.
+    ids : list of str or None
+        The columns that it left out. An early journal, which says nothing of the table, has None.
     replay : Replay
         The trials of earlier calls.
     """
@@ -78,8 +82,16 @@ class Journal:
         )
 
     def review(self, rows: int) -> Review | None:
-        """The review that the run began with, for a table of so many rows; None in a new folder."""
-        return None if self.folds is None else Review(rows, self._findings, self._specimens)
+        """The review that the run began with, for a table of so many rows; None if it had none."""
+        return None if self.ids is None else Review(rows, self._findings, self._specimens)
+
+    def start_anew(self) -> None:
+        """Put the trials aside, since their scores do not hold for today's view of the table."""
+        assert self._file is not None
+        shutil.copyfile(self._path, self._path.with_name(OUTDATED))
+        self._file.truncate(0)
+        self.folds = self.ids = None
+        warn_of_new_start(self._path.parent, f"The earlier journal is kept as {OUTDATED}.")
 
     def begin(self, problem: Problem, fingerprints: Mapping[str, str]) -> None:
         """Write the header, or `check` it and read on."""
@@ -124,10 +136,9 @@ class Journal:
         with self._reading(1):
             self.seed, self._fingerprints = int(header["seed"]), dict(header["fingerprints"])
             self.folds = [(unpack_rows(a), unpack_rows(b)) for a, b in header["folds"]]
-            # Before the third version, a search took the rows as they were given.
             self._findings = [Finding(*finding) for finding in header.get("findings", ())]
             self._specimens = header.get("specimens")
-            self.ids = list(header.get("ids", ()))
+            self.ids = header.get("ids")
 
     def _read_trials(self, problem: Problem) -> list[Trial]:
         length, trials, missing = 0, [], []

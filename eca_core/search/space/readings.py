@@ -6,8 +6,8 @@ import numpy as np
 
 from eca_core.global_state import ignoring_warnings, limiting_threads
 from eca_core.model import evidence
-from eca_core.model.counts import are_whole
-from eca_core.model.features import stratified_sample
+from eca_core.model.counts import are_whole, shared_depths
+from eca_core.model.features import evenly, stratified_sample
 from eca_core.model.headers import names_an_axis, series_of_most
 from eca_core.model.ranking import label_basis
 from eca_core.model.steps import coded_labels
@@ -25,6 +25,8 @@ PENALTIES = 0.01, 0.1, 1.0, 10.0
 # The shapes must be better by this many standard errors.
 CLEARLY = 1.5
 FEWEST_COMPARED = 10
+# If the target explains this share of the rows' overall levels, those are no depths.
+TELLING_LEVEL = 0.25
 
 
 def with_settled_reading(problem: Problem, options: Options) -> Problem:
@@ -36,9 +38,19 @@ def with_settled_reading(problem: Problem, options: Options) -> Problem:
             problem = _with_order_decided(problem)
     if problem.structure.kind != "counts":
         return problem
-    # Concentrations and intensities may be high in earnest, so the search decides about those.
-    sample = evidence.Sample.of(problem.rows).values[np.asarray(problem.structure.columns)]
-    return problem.relative() if options.structure == "counts" or are_whole(sample) else problem
+    columns = np.asarray(problem.structure.columns)
+    if options.structure == "counts" or are_whole(evidence.Sample.of(problem.rows).values[columns]):
+        return problem.relative()
+    # Estimated counts are fractions, as concentrations are, which may be high in earnest.
+    rows = stratified_sample(problem.target.strata, SAMPLED_ROWS[1])
+    if (depths := shared_depths(problem.rows[np.ix_(rows, evenly(columns, MOST_COLUMNS))])) is None:
+        return problem
+    design = np.column_stack([problem.target.design[rows], np.ones(len(rows))])
+    fit, _, rank, _ = np.linalg.lstsq(design, depths)
+    if np.var(design @ fit) / np.var(depths) - (rank - 1) / len(rows) < TELLING_LEVEL:
+        return problem.relative()
+    verdict = 'their total follows the target, so it counts; structure="counts" would ignore it'
+    return replace(problem, verdict=verdict)
 
 
 def _with_order_decided(problem: Problem) -> Problem:

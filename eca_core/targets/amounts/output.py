@@ -23,6 +23,11 @@ def by_rank(amounts: Floats, count: int) -> Indices:
     return np.argsort(np.argsort(amounts, kind="stable")) * count // len(amounts)
 
 
+def bounded(amounts: Any, sign: int) -> Any:
+    """The amounts, which may be traced, with 0 for those against the `sign`, if that is 1 or -1."""
+    return np.where(amounts * float(sign) < 0, 0.0, amounts) if sign else amounts
+
+
 class AmountOutput(Output):
     """One column, with the amount."""
 
@@ -37,7 +42,9 @@ class AmountOutput(Output):
 
     def exported(self, blend: Blend, members: Sequence[Any]) -> tuple[dict, dict[str, Any]]:
         weights = np.asarray(blend.weights)
-        return {"amount": np.column_stack(members) @ (weights / weights.sum())}, {}
+        return {
+            "amount": bounded(np.column_stack(members) @ (weights / weights.sum()), blend.sign)
+        }, {}
 
     def explained(self, label: Any, scale: str) -> Explained:
         if label is not None or scale != SCALES[0]:

@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
 
 from eca_core.numerics import Floats, Indices
 from eca_core.tables import check_amounts
-from eca_core.targets.amounts.output import PARTS, RMSE, AmountOutput, by_rank
+from eca_core.targets.amounts.output import PARTS, RMSE, AmountOutput, bounded, by_rank
 from eca_core.targets.base import Target
 from eca_core.targets.folds import DEFAULT_FOLDS
+from eca_core.targets.naming import resolved
 from eca_core.targets.output import Blend
 from eca_core.targets.scorers import RecordedRegressor, scorer_for
 
@@ -19,6 +21,8 @@ from eca_core.targets.scorers import RecordedRegressor, scorer_for
 MOST_STRATA, STRATUM_ROWS = 10, 10
 # A mean squared error below this share of the variance is as good as none.
 LEAST_ERROR = 1e-16
+# Zero is a limit if so many rows would lie beyond it, were the amounts normal, and yet none does.
+ROWS_MISSED = 2
 
 
 class Amounts(Target):
@@ -57,7 +61,18 @@ class Amounts(Target):
     @staticmethod
     def in_words(y: pd.Series) -> str:
         amounts = check_amounts(y, len(y))
-        return f"a target from {amounts.min():g} to {amounts.max():g}"
+        low, high = (resolved(end, np.ptp(amounts)) for end in (amounts.min(), amounts.max()))
+        return f"a target from {low} to {high}"
+
+    @property
+    def sign(self) -> int:
+        """1 or -1 if the amounts show that none can have the other sign, and otherwise 0.
+
+        They show it by stopping at zero. Summer temperatures are all positive too, but far from it.
+        """
+        sign = int(self.y.min() >= 0) - int(self.y.max() <= 0)
+        missed = len(self.y) * ndtr(-abs(self.y.mean()) / self._deviation)
+        return sign if missed >= ROWS_MISSED or not self.y.all() else 0
 
     @property
     def design(self) -> Floats:
@@ -106,7 +121,8 @@ class Amounts(Target):
 
     @staticmethod
     def blend(blend: Blend, members: Iterable[tuple[Any, Any]]) -> Floats:
-        return np.average([model.predict(X) for model, X in members], 0, blend.weights)[:, None]
+        mean = np.average([model.predict(X) for model, X in members], 0, blend.weights)
+        return bounded(mean, blend.sign)[:, None]
 
     def _residuals(self, predictions: Floats, rows: Indices) -> Floats:
         """In units of the target's standard deviation."""

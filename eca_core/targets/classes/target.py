@@ -163,10 +163,10 @@ class Classes(Target):
         return pd.Series(np.bincount(codes), self.classes)
 
     def operating_at(
-        self, point: OperatingPoint, blend: Blend, predictions: Floats, rows: Indices
+        self, point: OperatingPoint, held_out: Floats, rows: Indices
     ) -> tuple[Output, dict[str, float]]:
-        """The output that reaches `point` on an ensemble's held-out `means`, and its two rates."""
-        held_out, is_positive = sharpen(predictions, blend.exponent), self.y[rows] == self.positive
+        """The output that reaches `point` on these rows' predictions, and its two rates."""
+        is_positive = self.y[rows] == self.positive
         probabilities = held_out[:, self.classes.tolist().index(self.positive)]
         units = rows if self.groups is None else self.groups[rows]
         output = replace(self.output, threshold=point.threshold(probabilities, is_positive, units))
@@ -179,8 +179,11 @@ class Classes(Target):
     def score_at(self, threshold: Any, predictions: Floats, rows: Indices, table: Any) -> float:
         if threshold is None or self._given_scoring in ("neg_brier_score", "neg_log_loss"):
             return self.score(predictions, rows, table)
+        output = replace(self.output, threshold=threshold)
+        if self.scorer is None:
+            return self.score(output.labels(predictions)[:, None] == self.classes, rows)
         X, y, scorer = take_rows(table, rows), self.y[rows], scorer_for(self._given_scoring)
-        model = RecordedClassifier(X, predictions, replace(self.output, threshold=threshold))
+        model = RecordedClassifier(X, predictions, output)
         with ignoring_warnings():
             if not self._named:
                 with suppress(ValueError):
