@@ -39,5 +39,5 @@ class Operating(NamedTuple):
 
 def point_of(arguments: Arguments, target: Target) -> OperatingPoint | None:
     """The rate that an estimator's arguments ask for, if any."""
-    rates = (arguments.get(name) for name in ("sensitivity", "specificity"))
-    return OperatingPoint.of(*rates, target.outputs)
+    sensitivity, specificity = arguments.get("sensitivity"), arguments.get("specificity")
+    return OperatingPoint.of(sensitivity, specificity, target.outputs)

@@ -20,12 +20,12 @@ from eca_core.search.budget.refits import Refits, call
 from eca_core.search.budget.schedule import Schedule, TimedSchedule
 from eca_core.search.evaluation.discarding import RULES, DiscardingRule
 from eca_core.search.finish import SearchResult, finish
-from eca_core.search.journal.early import is_taken_as_given
 from eca_core.search.journal.file import Journal
 from eca_core.search.journal.fingerprints import digest_of, fingerprints
 from eca_core.search.loop import Search
 from eca_core.search.progress import Progress
 from eca_core.search.settings import Options, SearchRequest
+from eca_core.search.space.early import is_taken_as_given
 from eca_core.search.space.genotype import Genotype
 from eca_core.search.space.prior import inspect_features
 from eca_core.search.space.proposals import Proposer

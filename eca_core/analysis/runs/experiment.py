@@ -25,10 +25,11 @@ from eca_core.pipeline import Portfolio, Problem, as_plain
 from eca_core.review import Reviewer, for_specimens
 from eca_core.review.samples import Samples, is_rule
 from eca_core.search import Switches
-from eca_core.search.journal.early import is_taken_as_given, warn_of_new_start
+from eca_core.search.journal.file import warn_of_new_start
 from eca_core.search.journal.fingerprints import digest_of
 from eca_core.search.journal.runs import Record, RunFolder
 from eca_core.search.presets import PRESETS
+from eca_core.search.space.early import is_taken_as_given
 from eca_core.storage.packages import library_versions
 from eca_core.tables import Table, TypedTable, as_table, take_rows, warn_of_data
 from eca_core.tables.labels import as_declared
@@ -80,8 +81,8 @@ class Experiment:
         self.runs = Runs(self.options.run_dir, self.options.seed)
         keeps_all, kind = self.options.keep_rows, estimator.target_type
         self.samples = Samples(table) if keeps_all else Samples.find(table, y, kind)
-        table = self.samples.table
-        target = estimator.target_for(*self.samples.take(y, groups), len(table))
+        table, (y, groups) = self.samples.table, self.samples.take(y, groups)
+        target = estimator.target_for(y, groups, len(table))
         self.typed = TypedTable(table, self.options.always_use, target.groups)
         # Each search sets aside its own gross errors, but every sample is tested.
         self.review = Reviewer.of(self.typed, target).review(keep_rows=True)

@@ -16,7 +16,6 @@ from filelock import FileLock, Timeout
 from eca_core.pipeline import Problem
 from eca_core.pipeline.stages import Obsolete
 from eca_core.review import Finding, Review
-from eca_core.search.journal.early import warn_of_new_start
 from eca_core.search.journal.entries import entry_of, pack_rows, trial_of, unpack_rows
 from eca_core.search.journal.fingerprints import check_unchanged
 from eca_core.search.journal.replay import Replay
@@ -25,6 +24,14 @@ from eca_core.targets.folds import Fold
 
 FORMAT, VERSION = "eca-journal", 3
 FILE_NAME, OUTDATED = "journal.jsonl", "outdated.jsonl"
+
+
+def warn_of_new_start(folder: Path, kept: str) -> None:
+    warnings.warn(
+        f"The scores in {folder} are from a release that treated this table otherwise, so the "
+        f"work is done again, with the same seed. {kept}",
+        stacklevel=2,
+    )
 
 
 class Journal:

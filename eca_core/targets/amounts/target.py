@@ -61,8 +61,8 @@ class Amounts(Target):
     @staticmethod
     def in_words(y: pd.Series) -> str:
         amounts = check_amounts(y, len(y))
-        low, high = (resolved(end, np.ptp(amounts)) for end in (amounts.min(), amounts.max()))
-        return f"a target from {low} to {high}"
+        low, high = float(amounts.min()), float(amounts.max())
+        return f"a target from {resolved(low, high - low)} to {resolved(high, high - low)}"
 
     @property
     def sign(self) -> int:

@@ -3,9 +3,6 @@
 Up to the journal's second version, a search took every row, column and cell as it was given.
 """
 
-import warnings
-from pathlib import Path
-
 from eca_core.pipeline import Problem
 from eca_core.search.settings import Options
 from eca_core.search.space.readings import with_settled_reading
@@ -35,11 +32,3 @@ def is_taken_as_given(table: Table, problem: Problem, options: Options) -> bool:
     settled = with_settled_reading(problem, options)
     is_changed = settled.unfilled is not None or settled.uncounted is not None
     return not is_changed and settled.structure == problem.structure
-
-
-def warn_of_new_start(folder: Path, kept: str) -> None:
-    warnings.warn(
-        f"The scores in {folder} are from a release that treated this table otherwise, so the "
-        f"work is done again, with the same seed. {kept}",
-        stacklevel=2,
-    )
