@@ -13,6 +13,7 @@ from eca_core.model.steps import features_read
 from eca_core.numerics import Floats
 from eca_core.pipeline import Portfolio, Problem, refit_member
 from eca_core.review import Reviewer, warn_of_set_aside
+from eca_core.review.samples import Samples
 from eca_core.tables import aligned, as_table
 from eca_core.tables.scoring import ScoresAmounts, ScoresLabels
 from eca_core.targets import Amounts, Classes, Target
@@ -24,6 +25,7 @@ IMPLIED = {
     "always_use": (),
     "keep_rows": True,
     "ids": (),
+    "sign": 0,
 }
 
 
@@ -48,6 +50,10 @@ class _Recipe(BaseEstimator):
         recipe: dict[str, Any] = {**IMPLIED, **self.recipe}
         table = as_table(X)
         (y,) = aligned(table, y=y)
+        samples = (
+            Samples(table) if recipe["keep_rows"] else Samples.find(table, y, self.target_type)
+        )
+        table, (y,) = samples.table, samples.take(y)
         target = self.target_type(self.target_type.checked(y, len(table)))
         decision = recipe.get("positive_label"), recipe.get("threshold")
         output = target.output_type(target.classes, *decision)
@@ -59,7 +65,7 @@ class _Recipe(BaseEstimator):
             )
         if not recipe["keep_rows"]:
             review = Reviewer.of(table, target, recipe["always_use"]).review()
-            warn_of_set_aside(review, table)
+            warn_of_set_aside(samples.around(review), samples.given)
             table, target = review.apply(table, target)
         settings = (recipe[name] for name in ("seed", "structure", "always_use", "ids"))
         portfolio = Portfolio(target.learner)
@@ -67,6 +73,9 @@ class _Recipe(BaseEstimator):
         problem = problem.relative() if recipe["relative_counts"] else problem
         self.estimators_ = [refit_member(problem, m, self.steps) for m in recipe["members"]]
         problem.columns.require({name for own in self.estimators_ for name in features_read(own)})
+        # These amounts may lie on both sides of zero, though those of the search did not.
+        sign = recipe["sign"] if recipe["sign"] and min(recipe["sign"] * target.y) >= 0 else 0
+        self._ensemble = Ensemble.of(self.target_type, self.estimators_, recipe | {"sign": sign})
         self.output_ = output
         return self
 
@@ -77,7 +86,7 @@ class _Recipe(BaseEstimator):
 
     def _predictions(self, X: Any) -> Floats:
         check_is_fitted(self)
-        return Ensemble.of(self.target_type, self.estimators_, self.recipe).predict(X)
+        return self._ensemble.predict(X)
 
 
 class RecipeClassifier(ScoresLabels, _Recipe):

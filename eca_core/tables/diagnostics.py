@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,7 @@ def warn_of_suspect_data(
     amounts: bool = False,
     always_use: Collection[str] = (),
     first_step: Any = None,
+    signal: Callable[[], Collection[int]] = tuple,
 ) -> list[str]:
     """Give a `DataWarning` for each thing in a training table that would make a score mislead.
 
@@ -50,6 +51,8 @@ def warn_of_suspect_data(
         As the user gave them, since their name may show that they are batches.
     always_use, first_step
         As the search has them, since they decide whether IDs are left out.
+    signal : callable, optional
+        Finds the columns of an ordered signal. Those are measurements, however well they predict.
 
     Returns
     -------
@@ -74,6 +77,7 @@ def warn_of_suspect_data(
     if len(matrix) < _FEWEST_ROWS:
         return []
     leaking = find_leaks(matrix, types.categorical_, y, amounts)
+    leaking = leaking and sorted(set(leaking).difference(signal()))
     if types.named_ and not amounts and first_step is None:
         _refuse_counters(typed, leaking)
     if leaks := [types.names_[at] for at in leaking]:

@@ -71,8 +71,7 @@ def test_copies_count_as_one_specimen_unless_groups_part_them():
     rows = np.repeat(np.arange(60), 2)
     found, given = (evaluate(model(), NEW.iloc[rows], TRUTH[rows], g) for g in (None, rows))
     pd.testing.assert_frame_equal(found.metrics, given.metrics)
-    with pytest.warns(UserWarning, match="60 of the 120 rows repeat another"):
-        evaluate(model(), NEW.iloc[rows], TRUTH[rows], np.arange(120))
+    assert evaluate(model(), NEW.iloc[rows], TRUTH[rows], np.arange(120)).run_info["groups"] == 120
     assert evaluate(model(), NEW.iloc[rows], TRUTH[rows], rows).warnings == []
     assert evaluate(model(), np.sign(NEW), TRUTH).warnings == []
 

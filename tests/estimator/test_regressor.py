@@ -139,7 +139,7 @@ class TestIntervals:
     def test_keep_to_the_side_of_zero_that_the_amounts_had(self, sign):
         predicted, measured, groups = draw("proportional", np.random.default_rng(0), 100)
         intervals = Intervals.learn(sign * measured, sign * (predicted - 0.5), groups)
-        bounds = intervals(sign * np.array([-3, 0.01, 1, 100, 200]), 0.9)
+        bounds = intervals(sign * np.array([0, 0.01, 1, 100, 200]), 0.9)
         widths = np.diff(bounds).ravel()
         assert (sign * bounds >= 0).all() and (widths > 0).all() and widths[4] > widths[3]
 

@@ -1,6 +1,7 @@
 """What an ensemble is worth on rows that had no part in choosing it."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,9 @@ from eca_core.pipeline import Problem
 from eca_core.search.ensemble.resamples import Resamples
 
 CONFIDENCE = 0.95
+
+# Stands in for `Target.score`.
+Score = Callable[[Floats, Indices, Any], float]
 
 
 class Correction(NamedTuple):
@@ -38,7 +42,9 @@ class Correction(NamedTuple):
         return problem.target.widened(score, bounds, self.rows, CONFIDENCE, problem.table)
 
 
-def correct_bias(problem: Problem, resamples: Resamples, weights: Floats) -> Correction:
+def correct_bias(
+    problem: Problem, resamples: Resamples, weights: Floats, score: Score | None = None
+) -> Correction:
     """Score each sample's ensemble, whose `weights` were chosen on it, on the rows it left out.
 
     References
@@ -60,7 +66,7 @@ def correct_bias(problem: Problem, resamples: Resamples, weights: Floats) -> Cor
     else:
         scores = np.array(
             [
-                _score(problem, np.where(out[:, None], blend, bagged), out, judged)
+                _score(problem, np.where(out[:, None], blend, bagged), out, judged, score)
                 for blend, out in zip(blends[1:], left_out, strict=True)
             ]
         )
@@ -68,11 +74,15 @@ def correct_bias(problem: Problem, resamples: Resamples, weights: Floats) -> Cor
 
 
 def _score(
-    problem: Problem, predictions: Floats, left_out: np.ndarray, judged: np.ndarray
+    problem: Problem,
+    predictions: Floats,
+    left_out: np.ndarray,
+    judged: np.ndarray,
+    score: Score | None,
 ) -> float:
     """A pooled score needs every class. One that was not left out is taken from other samples."""
     target, rows = problem.target, problem.validated
     if target.pooled and not target.is_fair_sample(rows[left_out]):
         strata = target.strata[rows]
         left_out = left_out | (judged & ~np.isin(strata, strata[left_out]))
-    return target.score(predictions[left_out], rows[left_out], problem.table)
+    return (score or target.score)(predictions[left_out], rows[left_out], problem.table)

@@ -7,7 +7,7 @@ import numpy as np
 
 from eca_core.numerics import Floats
 from eca_core.pipeline import Problem
-from eca_core.search.ensemble.correction import Correction, correct_bias
+from eca_core.search.ensemble.correction import Correction, Score, correct_bias
 from eca_core.search.ensemble.resamples import Resamples
 from eca_core.search.ensemble.rules import exponential_weights
 from eca_core.search.settings import Options
@@ -89,6 +89,10 @@ class Weighing:
             _, rows, predictions = self.correction
             blend = Blend(list(members.values()), exponents)
             self.blend = self.problem.target.fit_blend(blend, predictions, rows)
+
+    def corrected(self, score: Score) -> Correction:
+        """The `correction`, by another score of the same predictions."""
+        return correct_bias(self.problem, self._resamples, self._weights, score)
 
     def _weigh(self) -> Floats:
         options, leaders = self._options, self._resamples.leaders()
