@@ -152,7 +152,7 @@ class Reviewer:
 @contextmanager
 def _quietly() -> Iterator[None]:
     """Blank rows divide by zero. With one thread, the result does not depend on `n_jobs`."""
-    with limiting_threads(1), ignoring_warnings(), np.errstate(all="ignore"):
+    with limiting_threads(1), ignoring_warnings(category=RuntimeWarning), np.errstate(all="ignore"):
         yield
 
 

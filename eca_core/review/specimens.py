@@ -7,13 +7,15 @@ import pandas as pd
 
 from eca_core.numerics import Floats, Indices
 from eca_core.review import replicates
-from eca_core.tables import Table, TypeColumns
+from eca_core.tables import Table, TypeColumns, warn_of_data
 from eca_core.tables.extraction import read_columns
 
 # With fewer specimens in a class on average, they are rather its tight clusters.
 SPECIMENS_PER_CLASS = 3
 # IDs that are distinct in this share of the rows name rows, and not subjects.
 NEARLY_ALL = 0.9
+# A larger share of the rows in one group leaves too little to draw folds from.
+LARGEST_JOINED = 0.2
 
 
 def subjects_in(table: Table, types: TypeColumns) -> Indices | None:
@@ -54,17 +56,20 @@ def found_specimens(
 def joined_groups(views: Sequence[Floats], groups: Indices) -> Indices | None:
     """The user's groups, joined where they share near copies; None if they stay as they are.
 
-    A group for each row declares the rows independent. Copies that would join most groups are
-    those of a reference sample, which every batch has.
+    A group for each row declares the rows independent.
     """
     if _count(groups) == len(groups) or (copies := replicates.near_copies(views)) is None:
         return None
-    joined = replicates.joined(copies, groups)
-    return (
-        joined
-        if max(_count(groups) / 2, replicates.FEWEST_MAPS) <= _count(joined) < _count(groups)
-        else None
+    if _count(joined := replicates.joined(copies, groups)) == _count(groups):
+        return None
+    if np.bincount(joined).max() <= LARGEST_JOINED * len(groups):
+        return joined
+    # That may be the very design, as when several instruments measure the same standards.
+    warn_of_data(
+        "Most of the groups share near copies of rows, so the score is that for specimens which "
+        "were seen in another group. For the score on new specimens, give no groups."
     )
+    return None
 
 
 def _count(codes: Indices) -> int:

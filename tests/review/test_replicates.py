@@ -95,6 +95,13 @@ def test_groups_that_share_copies_are_joined(cv):
     assert not any(set(specimen[train]) & set(specimen[test]) for train, test in model.folds_)
 
 
+def test_groups_that_all_measure_the_same_specimens_stay():
+    X, y, _ = repeated([5] * 30, shuffle=False)
+    with pytest.warns(UserWarning, match="seen in another group"):
+        model = ECAClassifier(**NEAREST).fit(X, y, groups=np.arange(150) % 5)
+    assert model.run_info_["groups"] == 5
+
+
 @pytest.mark.parametrize(
     "column", [{"replicate": np.arange(120) % 3}, {"user": np.arange(120) % 10}]
 )
