@@ -2,8 +2,8 @@
 
     python -m tests.benchmarks.blemishes OUT.jsonl TABLE.csv.gz...
 
-Every search has the same seed and number of candidates. An error of classes counts one more
-mistake than there were, so that a ratio of nearly perfect scores is defined.
+Every search has the same seed and number of candidates. The error is the RMSE of the amounts, or of
+the classes' probabilities: on a small table, a ratio of two counts of mistakes is mostly chance.
 """
 
 import json
@@ -82,10 +82,11 @@ def fit(train):
 
 
 def error_of(model, test):
-    predicted = model.predict(test.X)
     if test.regression:
-        return float(np.sqrt(np.mean((predicted - test.y) ** 2)))
-    return float(np.sum(predicted != test.y) + 1)
+        errors = model.predict(test.X) - test.y
+    else:
+        errors = model.predict_proba(test.X) - (test.y[:, None] == model.classes_)
+    return float(np.sqrt(np.mean(errors**2)))
 
 
 def main(out, *paths):
