@@ -199,6 +199,8 @@ def test_an_estimate_is_repeatable_and_comes_back_from_its_file(tmp_path, capsys
     assert loaded.summary() == again.summary()
     pd.testing.assert_frame_equal(without_times(loaded.folds), without_times(again.folds))
     pd.testing.assert_frame_equal(loaded.out_of_fold, again.out_of_fold)
+    other = nested_estimate(tiny(random_state=1), X, y, cv=2)
+    assert not np.array_equal(*(own.out_of_fold[["row", "fold"]] for own in (again, other)))
 
 
 @pytest.mark.parametrize(

@@ -153,6 +153,13 @@ class TestIntervals:
         residuals, groups = np.repeat(np.arange(20.0), repeats), np.repeat(np.arange(20), repeats)
         assert conformal_radius(residuals, groups, 0.9) == 18
 
+    def test_are_not_narrowed_by_the_many_rows_of_one_easy_group(self):
+        """Of 15 groups and a new one, 14 in 16 stay within the second largest error."""
+        groups = np.r_[np.zeros(200, int), 1:15]
+        predicted = np.random.default_rng(0).normal(size=len(groups))
+        intervals = Intervals.learn(predicted + groups, predicted, groups)
+        np.testing.assert_allclose(intervals(np.zeros(1), 14 / 16), [[-13, 13]])
+
     @pytest.mark.parametrize(
         ("confidence", "message"), [(0.999, "999 training rows"), (90, "share")]
     )

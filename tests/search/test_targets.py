@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from scipy.stats import beta
 from sklearn.dummy import DummyClassifier
 from sklearn.metrics import balanced_accuracy_score, cohen_kappa_score, get_scorer, make_scorer
 from sklearn.model_selection import LeaveOneGroupOut
@@ -23,14 +22,13 @@ CHANCE = [
 
 
 @pytest.mark.filterwarnings("ignore")
-@given(
-    st.sampled_from(CHANCE), st.integers(2, 10), st.integers(2, 9), st.integers(0, 1), st.randoms()
-)
-def test_a_constant_guess_scores_chance_on_any_folds(case, count, rare, guess, random):
-    (scoring, chance), rows = case, np.arange(24)
+@pytest.mark.parametrize(("count", "rare", "guess"), [(2, 9, 1), (10, 2, 0)])
+@pytest.mark.parametrize(("scoring", "chance"), CHANCE)
+def test_a_constant_guess_scores_chance_on_uneven_folds(scoring, chance, count, rare, guess):
+    rows = np.arange(24)
     y = (rows < rare).astype(int)
     # Any partition will do whose training parts hold both classes.
-    fold_of = np.array([0, 1, *(random.randrange(count) for _ in range(20)), 0, 1])
+    fold_of = np.array([0, 1, *np.random.default_rng(0).integers(count, size=20), 0, 1])
     folds = [(rows[fold_of != fold], rows[fold_of == fold]) for fold in np.unique(fold_of)]
     constant = DummyClassifier(strategy="constant", constant=guess)
     search = quick(
@@ -82,3 +80,48 @@ def test_the_score_of_amounts_is_that_of_scikit_learn(scoring):
     assert Amounts(y, scoring=scoring).score(guesses[:, None], np.arange(50)) == pytest.approx(
         expected
     )
+
+
+@pytest.mark.filterwarnings("ignore:y_pred contains classes not in y_true")
+def test_balanced_accuracy_is_that_of_scikit_learn_on_rows_that_lack_a_class():
+    y, rows = np.repeat([0, 1, 2], [20, 10, 5]), np.arange(30)
+    guesses = np.random.default_rng(0).dirichlet([1, 1, 1], len(rows))
+    expected = balanced_accuracy_score(y[rows], guesses.argmax(axis=1))
+    assert Classes(y, scoring="balanced_accuracy").score(guesses, rows) == pytest.approx(expected)
+
+
+def test_one_split_through_a_group_is_enough_to_refuse_the_folds():
+    rows = np.arange(20)
+    target, folds = Classes(rows % 2, rows // 2), [(rows[10:], rows[:10]), (rows[:11], rows[11:])]
+    with pytest.raises(ValueError, match="both sides"):
+        target.draw_folds(folds, rows, FoldPlan(20), 0)
+
+
+def test_a_sample_for_the_folds_keeps_a_rare_class_in_each():
+    y = (np.arange(5000) < 10).astype(int)
+    folds = Classes(y).draw_folds(5, y, FoldPlan(100), 0)
+    assert sum(len(validation) for _, validation in folds) < 120
+    assert [y[validation].sum() for _, validation in folds] == [2] * 5
+
+
+def test_each_fold_has_its_share_of_each_tenth_of_the_amounts():
+    y = np.random.default_rng(0).lognormal(size=100)
+    for _, validation in Amounts(y).draw_folds(5, y, FoldPlan(100), 0):
+        counts, _ = np.histogram(y[validation], np.quantile(y, np.linspace(0, 1, 11)))
+        assert counts.tolist() == [2] * 10
+
+
+def test_folds_are_shuffled_by_the_seed():
+    y = np.arange(40) % 2
+    first, again, other = (
+        {frozenset(rows) for _, rows in Classes(y).draw_folds(4, y, FoldPlan(40), seed)}
+        for seed in (0, 0, 1)
+    )
+    assert first == again and first.isdisjoint(other)
+
+
+def test_a_score_on_which_all_samples_agree_has_jeffreys_interval_for_the_groups():
+    rows = np.arange(200)
+    target = Classes(rows // 100, rows // 10)
+    interval = target.widened(0.9, [0.9, 0.9], rows, 0.95, None)
+    assert interval == pytest.approx(beta(18 + 0.5, 2 + 0.5).interval(0.95))

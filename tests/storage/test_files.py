@@ -230,3 +230,11 @@ def test_overwriting_keeps_the_permissions(path, mode):
         assert os.fstat(file.fileno()).st_mode & 0o777 == mode
         file.write(b"new")
     assert (path.stat().st_mode & 0o777, path.read_bytes()) == (mode, b"new")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege on Windows")
+def test_saving_to_a_link_replaces_the_file_that_it_leads_to(path):
+    write_values(path, {"score_": 0.8})
+    (link := path.with_name("latest.eca")).symlink_to(path)
+    write_values(link, {"score_": 0.9})
+    assert link.is_symlink() and read_values(path) == {"score_": 0.9}
