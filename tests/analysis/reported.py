@@ -64,6 +64,11 @@ class Page(HTMLParser):
         return [own[attribute] for _, own in self.elements if attribute in own]
 
 
+@cache
+def page_of(make):
+    return Page(make())
+
+
 def wording(result):
     """The page without its plots, which take most of the time."""
     with patch.dict(_TEMPLATES.globals, draw=lambda *_: Drawing("", 0)):

@@ -4,7 +4,6 @@ import shutil
 
 import pytest
 
-from eca_core import write_report
 from tests.analysis import reported
 
 PHONE, DESKTOP = {"width": 360, "height": 740}, {"width": 1280, "height": 800}
@@ -53,8 +52,8 @@ def browser():
     ids=["model", "forty classes", "estimate", "evaluation", "explanation", "panels", "study"],
 )
 def test_the_page_is_quiet_alone_and_legible(browser, make, tmp_path):
-    address = write_report(make(), tmp_path / "report.html").as_uri()
-    complaints, requests = [], []
+    (file := tmp_path / "report.html").write_text(reported.page_of(make).source, "utf-8")
+    address, complaints, requests = file.as_uri(), [], []
     with browser.new_context(offline=True) as context:
         context.set_default_timeout(0)
         page = context.new_page()

@@ -213,7 +213,7 @@ def test_a_models_report_shows_the_explanation_and_says_what_novelty_is():
 
 
 def test_names_stay_text_in_the_page():
-    page = Page(reported.explanation())
+    page = reported.page_of(reported.explanation)
     assert not {"script", "img", "i", "b"} & {tag for tag, _ in page.elements}
     assert reported.COLUMNS[0] in page["importances"]
     assert len(set(page.values("id"))) == len(page.values("id"))

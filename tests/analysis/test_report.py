@@ -1,7 +1,6 @@
 import re
 from collections import Counter
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import matplotlib as mpl
@@ -18,14 +17,9 @@ from eca_core.cli import main
 from eca_core.registry import describe
 from eca_core.search.ensemble.correction import correct_bias
 from tests.analysis import reported
-from tests.analysis.reported import COLUMNS, FAILURE, LABELS, Page, changed, search
+from tests.analysis.reported import COLUMNS, FAILURE, LABELS, Page, changed, page_of, search
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
-
-
-@cache
-def page_of(make):
-    return Page(make())
 
 
 def papers(kind, name):

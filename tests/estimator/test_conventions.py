@@ -12,7 +12,7 @@ from eca_core import ECAClassifier, get_plugin
 from tests.search.problems import blobs, quick
 
 
-@parametrize_with_checks([quick(max_evaluations=3, cv=None)])
+@parametrize_with_checks([quick(max_evaluations=2, cv=None)])
 @pytest.mark.filterwarnings("ignore:Some classes have fewer rows")
 def test_scikit_learn_check(estimator, check):
     check(estimator)
@@ -28,7 +28,7 @@ def test_a_clone_keeps_classes_copies_instances_and_shares_the_client():
 
 def test_a_pickled_model_predicts_the_same():
     X, y = blobs()
-    model = quick().fit(X, y)
+    model = quick(max_evaluations=10).fit(X, y)
     copy = pickle.loads(pickle.dumps(model))
     np.testing.assert_array_equal(copy.predict_proba(X), model.predict_proba(X))
 

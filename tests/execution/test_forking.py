@@ -82,7 +82,7 @@ PROLOGUE = """
 """
 
 
-def test_numba_compiles_in_a_fork_unless_its_threads_have_started(tmp_path):
+def test_numba_compiles_in_a_fork_unless_its_threads_have_started(tmp_path, monkeypatch):
     pytest.importorskip("numba")
     source = """
         import numba
@@ -97,6 +97,7 @@ def test_numba_compiles_in_a_fork_unless_its_threads_have_started(tmp_path):
     """
     # By default numba takes one thread for each core.
     source = "        import os; os.sched_getaffinity = lambda _: {0, 1}" + source
+    monkeypatch.delenv("NUMBA_NUM_THREADS")
     with script(tmp_path, PROLOGUE + source) as process:
         assert output_of(process).splitlines() == ["((2, 1), True)", "False"]
 

@@ -63,6 +63,7 @@ def test_a_larger_limit_continues_as_if_it_had_been_given_at_first(unbroken, tmp
     assert_kept(earlier, model)
 
 
+@pytest.mark.usefixtures("no_workers")
 def test_a_timed_search_continues_a_journal_and_its_clock(journal, tmp_path):
     earlier = entries(tmp_path)
     model = search(run_dir=tmp_path, time_budget=3600, max_evaluations=75).fit(X, y)

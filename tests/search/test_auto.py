@@ -48,6 +48,7 @@ def test_without_a_clock_the_first_candidate_runs_however_dear(monkeypatch):
     )
 
 
+@pytest.mark.usefixtures("no_workers")
 def test_a_large_table_is_sampled_for_the_folds_but_not_for_the_refit(monkeypatch):
     monkeypatch.setitem(PRESETS, "auto", replace(PRESETS["auto"], sampled_rows=10))
     search = quick(classifiers="naive_bayes", time_budget=100, max_evaluations=1)

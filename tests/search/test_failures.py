@@ -51,6 +51,7 @@ class FailsOnAllRows(KNeighborsClassifier):
         return super().fit(X, y)
 
 
+@pytest.mark.usefixtures("no_workers")
 def test_an_early_leader_that_was_refitted_stands_in_for_those_that_cannot_be():
     neighbors = Categorical([60, 3, 4, 5, 6, 7])
     search = quick(preprocessors="identity", transforms="identity", time_budget=100)

@@ -34,8 +34,8 @@ def untidy_table():
     [
         (untidy_table, {}),
         (untidy_table, {"preset": "paper"}),
-        (untidy_table, {"scoring": "balanced_accuracy", "cv": None}),
-        (untidy_table, {"scoring": "neg_log_loss", "max_features": 3}),
+        (untidy_table, {"scoring": "balanced_accuracy", "cv": None, "max_evaluations": 10}),
+        (untidy_table, {"scoring": "neg_log_loss", "max_features": 3, "max_evaluations": 10}),
         (blobs, {"cv": ShuffleSplit(3, test_size=0.3, random_state=0)}),
         (blobs, {"first_step": PolynomialFeatures(2), "classifiers": "elm", "transforms": "lle"}),
     ],

@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -73,14 +74,15 @@ def test_several_batches_train_as_well(learner):
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
-def test_the_seed_alone_decides_and_torch_is_left_as_it_was(learner, digits):
+def test_the_seed_alone_decides_and_torch_is_left_as_it_was(learner, digits, request):
     def embed(seed):
         return learner(n_epochs=3, random_state=seed).fit_transform(digits)
 
-    state, threads = torch.get_rng_state(), torch.get_num_threads()
-    first = embed(0)
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(2)
+    state, first = torch.get_rng_state(), embed(0)
     assert torch.equal(state, torch.get_rng_state())
-    assert torch.get_num_threads() == threads
+    assert torch.get_num_threads() == 2
     with torch.random.fork_rng(devices=[]), torch.no_grad():
         torch.rand(1)
         np.testing.assert_array_equal(embed(0), first)
