@@ -1,6 +1,7 @@
 """Turns a trace into an ONNX model."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from importlib import import_module
 from importlib.metadata import version
 from itertools import count
@@ -14,6 +15,8 @@ from eca_core.tracing.nodes import CONSTANT, INPUT, OUTPUT, Body, Node, Port, co
 OPSET, IR_VERSION = 18, 8
 # Protocol buffers end at 2 GiB, of which a little is left for the nodes.
 MOST_BYTES = 2**31 - 2**24
+
+_version = cache(version)
 
 
 def require(module: str) -> Any:
@@ -37,7 +40,7 @@ def serialize(rows: Port, outputs: Mapping[str, Port], metadata: Mapping[str, st
         ir_version=IR_VERSION,
         opset_imports=[helper.make_opsetid("", OPSET)],
         producer_name="eca-automl",
-        producer_version=version("eca-automl"),
+        producer_version=_version("eca-automl"),
     )
     helper.set_model_props(model, dict(metadata))
     return model.SerializeToString()

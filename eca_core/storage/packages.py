@@ -3,6 +3,7 @@
 import platform
 import sys
 from collections.abc import Iterable
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -17,10 +18,13 @@ ALWAYS_THERE = {
     *sys.stdlib_module_names,
 }
 
+# Each call parses the whole description of a package.
+_version = cache(version)
+
 
 def library_versions() -> dict[str, str]:
     """Python and the libraries that every model uses."""
-    return {"python": platform.python_version()} | {name: version(name) for name in PACKAGES}
+    return {"python": platform.python_version()} | {name: _version(name) for name in PACKAGES}
 
 
 def versions_for(definitions: Iterable[Any]) -> dict[str, str]:

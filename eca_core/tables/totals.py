@@ -107,10 +107,13 @@ class _Arithmetic:
 
     def summaries(self, only_sums: bool) -> Indices:
         """The largest block of rows of which each is a statistic of the rows outside it."""
-        for block in sorted(set(self._blocks()), key=lambda block: (-len(block), block)):
-            rows = np.array(block)
-            if len(self.cells) - len(rows) >= FEWEST_SUMMED and self._is_summary(rows, only_sums):
-                return rows
+        blocks = sorted(set(self._blocks()), key=lambda block: (-len(block), block))
+        for block, is_likely in zip(blocks, self._hold_a_sum_or_mean(blocks), strict=True):
+            is_at_an_end = block[0] == 0 or block[-1] == len(self.cells) - 1
+            if is_likely or (is_at_an_end and not only_sums and len(self.cells) <= FEW_ROWS):
+                rows = np.array(block)
+                if len(self.cells) - len(rows) >= FEWEST_SUMMED and self._is_summary(rows):
+                    return rows
         return np.empty(0, np.intp)
 
     def _blocks(self) -> Iterator[tuple[int, ...]]:
@@ -126,43 +129,51 @@ class _Arithmetic:
                 for end in range(row + 1, min(start + LONGEST_BLOCK, rows) + 1):
                     yield tuple(range(start, end))
 
-    def _is_summary(self, rows: Indices, only_sums: bool) -> bool:
+    def _is_summary(self, rows: Indices) -> bool:
         counts = self.counts - self.is_filled[rows].sum(axis=0)
         sums, slack = self.sums - self.filled[rows].sum(axis=0), np.sqrt(counts) * self.rounding
-        is_at_an_end = rows[0] == 0 or rows[-1] == len(self.cells) - 1
-        if only_sums or not (is_at_an_end and len(self.cells) <= FEW_ROWS):
-            is_mean = self._resembles(rows, sums / counts, slack / counts)
-            if not (is_mean or self._resembles(rows, sums, slack)):
-                return False
         samples = np.delete(self.cells, rows, axis=0)
-        statistics = [(sums, slack), *((own, slack / counts) for own in _statistics(samples))]
+        statistics = np.array([sums, *_statistics(samples)])
+        slacks = np.array([slack, *[slack / counts] * (len(statistics) - 1)])
         chances = []
         for row in rows:
-            chances.append(min(self._chance(row, own, samples, by) for own, by in statistics))
+            near = self._is_near(row, statistics, slacks)
+            pairs = zip(statistics[near], slacks[near], strict=True)
+            chances.append(
+                min((self._chance(row, own, samples, by) for own, by in pairs), default=np.inf)
+            )
             if np.isinf(chances[-1]):
                 return False
         return min(chances) < 1
 
-    def _resembles(self, rows: Indices, statistic: Floats, slack: Floats) -> bool:
+    def _hold_a_sum_or_mean(self, blocks: list[tuple[int, ...]]) -> np.ndarray:
         """A quick screen. In a sparse table, many rows are the mean rounded to 0 or 1."""
-        cells = self.cells[rows]
-        agrees = np.abs(cells - statistic) <= [self._tolerance(row) + slack for row in rows]
-        agrees &= (agrees & (cells != 0) & (cells != 1)).any(axis=1, keepdims=True)
-        return bool(
-            (agrees.sum(axis=1) >= AGREEING * self.is_filled[rows].sum(axis=1).clip(1)).any()
+        rows, lengths = np.concatenate(blocks), np.array([len(block) for block in blocks])
+        cells, starts = self.cells[rows], np.cumsum(lengths) - lengths
+        counts, sums = (
+            (whole - np.add.reduceat(parts[rows], starts, dtype=float)).repeat(lengths, axis=0)
+            for whole, parts in ((self.counts, self.is_filled), (self.sums, self.filled))
         )
+        slack, divisors = np.sqrt(counts) * self.rounding, np.array([np.ones_like(counts), counts])
+        tolerances = np.array([self._tolerance(row) for row in rows.tolist()])
+        agrees = np.abs(cells - sums / divisors) <= tolerances + slack / divisors
+        agrees &= (agrees & (cells != 0) & (cells != 1)).any(axis=2, keepdims=True)
+        is_like = agrees.sum(axis=2) >= AGREEING * self.is_filled[rows].sum(axis=1).clip(1)
+        return np.logical_or.reduceat(is_like.any(axis=0), starts)
+
+    def _is_near(self, row: int, statistics: Floats, slack: Floats) -> np.ndarray:
+        """For each statistic, whether enough of the row's cells agree with it."""
+        agrees = np.abs(self.cells[row] - statistics) <= self._tolerance(row) + slack
+        return agrees.sum(axis=-1) >= max(AGREEING * self.is_filled[row].sum(), 1)
 
     def _chance(self, row: int, statistic: Floats, samples: Floats, slack: Floats) -> float:
         """That a sample agrees as well, in units of `FALSE_ALARMS`; infinite if the row differs."""
-        cells = self.cells[row]
-        # Rounding to whole numbers is the coarsest, so this rules out most rows at little cost.
-        is_near = np.abs(cells - statistic) <= 0.5 + slack + 1e-6 * np.abs(cells)
-        if is_near.sum() < (needed := max(AGREEING * self.is_filled[row].sum(), 1)):
+        if not self._is_near(row, statistic, slack):
             return np.inf
-        tolerance = self._tolerance(row) + slack
+        cells, tolerance = self.cells[row], self._tolerance(row) + slack
+        if (np.abs(samples - cells) <= tolerance).all(axis=1).any():
+            return np.inf
         agrees = np.abs(cells - statistic) <= tolerance
-        if agrees.sum() < needed or (np.abs(samples - cells) <= tolerance).all(axis=1).any():
-            return np.inf
         low, high = np.fmin.reduce(samples), np.fmax.reduce(samples)
         ties = (np.abs(samples - cells) <= tolerance).mean(axis=0)
         chance = np.maximum(6 * tolerance / (np.fmax(high, cells) - np.fmin(low, cells)), ties)
