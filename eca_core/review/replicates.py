@@ -16,8 +16,9 @@ from eca_core.review.views import every, principal_scores
 FEWEST_SPECIMENS, MOST_REPLICATES = 8, 30
 # The same for replicates that are all but identical, as the points of a map may be.
 FEWEST_MAPS, MOST_POINTS = 5, 200
-# Whether there are replicates is decided from the neighbours of so many rows.
-PROBES = 250
+# Whether there are replicates is decided from the neighbours of so many rows: of fewer in a tall
+# table, where each has many distances.
+PROBES, FEWEST_PROBES, DISTANCES = 250, 40, 2**21
 # Above so many rows, the neighbours of all rows are looked for along a few principal axes.
 EXACT_ROWS, TREE_AXES = 5_000, 6
 # A row has near copies if the distance to its neighbours jumps after the first few. Real tables
@@ -26,7 +27,8 @@ EXACT_ROWS, TREE_AXES = 5_000, 6
 EVIDENCE = (1.5, 20, 0.7), (3, 100, 0.2), (10, 10_000, 0.02)
 EVIDENCE_OF_MAPS = 10.0, 10_000, 0.3
 # Or the jump is small, but comes after the same number of neighbours, above one, in so many rows.
-REGULAR = 1.2, 0.5
+# That tells little unless it could come after several numbers.
+REGULAR, SEVERAL = (1.2, 0.5), 6
 # A share below this must be reached in every view of the rows.
 FEW = 0.1
 # Replicates that are no near copies are still found if they stand in runs of one such length.
@@ -52,10 +54,7 @@ class _Jumps(NamedTuple):
 def near_copies(views: Sequence[Floats]) -> Indices | None:
     """A code that near copies share, by the view of the rows that shows most of them, or None."""
     rows = len(views[0])
-    probes, most = (
-        np.arange(rows)[every(rows, PROBES)],
-        min(MOST_REPLICATES, rows // FEWEST_SPECIMENS),
-    )
+    probes, most = _probes(rows), min(MOST_REPLICATES, rows // FEWEST_SPECIMENS)
     jumps = [_jumps(points, probes, most) for points in views]
     if rows <= EXACT_ROWS:
         (ratio, rarity, needed), points = EVIDENCE_OF_MAPS, min(MOST_POINTS, rows // FEWEST_MAPS)
@@ -72,14 +71,18 @@ def near_copies(views: Sequence[Floats]) -> Indices | None:
         np.bincount(own.nearer, own.ratio > ratio, 3)[2:].max() / len(probes) for own in jumps
     ]
     best = max(shares)
-    return _linked(views[shares.index(best)], most, ratio, 1) if best >= needed else None
+    return (
+        _linked(views[shares.index(best)], most, ratio, 1)
+        if best >= needed and most >= SEVERAL
+        else None
+    )
 
 
 def equal_amounts(views: Sequence[Floats], labels: Indices) -> Indices | None:
     """The labels' own codes, if few rows share each, and yet most share it with a neighbour."""
     if np.bincount(labels).max() > min(MOST_REPLICATES, len(labels) // FEWEST_SPECIMENS):
         return None
-    probes = np.arange(len(labels))[every(len(labels), PROBES)]
+    probes = _probes(len(labels))
     nearest = (nearest_neighbors(points[probes], 2, points)[0] for points in views)
     share = max(np.mean(labels[pairs[:, 0]] == labels[pairs[:, 1]]) for pairs in nearest)
     return labels if share > 0.5 else None
@@ -92,6 +95,10 @@ def joined(*codes: Indices) -> Indices:
     return _components(
         len(rows), np.tile(rows, len(codes)), np.concatenate([first[at] for first, at in firsts])
     )
+
+
+def _probes(rows: int) -> Indices:
+    return np.arange(rows)[every(rows, min(PROBES, max(FEWEST_PROBES, DISTANCES // rows)))]
 
 
 def _components(size: int, *ends: Indices) -> Indices:

@@ -27,6 +27,7 @@ from eca_core.tables.spellings import is_declared_categorical
 from eca_core.tables.typed import TypedTable, as_typed
 
 _FEWEST_ROWS, _FEWEST_COUNTED = 10, 20
+_OUTER_NAMES = 1_000
 
 
 def warn_of_suspect_data(
@@ -130,7 +131,9 @@ def _warn_of_ids(ids: Collection[str], left_out: bool) -> None:
 
 def _batches(table: Table, names: list[str]) -> pd.DataFrame:
     """The columns that are named as batches. The order of the runs is one, though it is an ID."""
-    if not (found := {name: at for at, name in enumerate(names) if is_batch_name(name)}):
+    # Reading every name of a very wide table would take longer than all other checks.
+    ends = {*range(min(len(names), _OUTER_NAMES)), *range(len(names))[-_OUTER_NAMES:]}
+    if not (found := {names[at]: at for at in sorted(ends) if is_batch_name(names[at])}):
         return pd.DataFrame()
     types = TypeColumns(ids=())
     matrix = types.fit_transform(take_columns(table, np.array(list(found.values()))))

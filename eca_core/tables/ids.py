@@ -122,8 +122,8 @@ def _whole_columns(table: Table, others: Sequence[int]) -> Iterator[tuple[int, F
     top = as_floats(take_columns(first, numeric))
     ascend = (top[1:] > top[:-1]).all(axis=0) & (len(top) == _SCREENING_ROWS)
     ascend &= ascend.sum() <= _OUTER_COLUMNS
-    for at in numeric[_are_whole(top) & (ascend | np.isin(numeric, _outer(numeric)))].tolist():
-        yield at, as_floats(take_columns(table, np.array([at])))[:, 0]
+    found = numeric[_are_whole(top) & (ascend | np.isin(numeric, _outer(numeric)))]
+    return zip(found.tolist(), as_floats(take_columns(table, found)).T, strict=True)
 
 
 def _is_named_as_id(name: str, cells: np.ndarray) -> bool:

@@ -67,6 +67,7 @@ def test_tight_classes_and_few_levels_are_no_replicates():
         *(make_blobs(120, 10, centers=k, cluster_std=0.01, random_state=0) for k in (3, 30)),
         make_blobs(120, 10, centers=30, cluster_std=0.01, shuffle=False, random_state=0),
         (rng.integers(3, size=(400, 4)), rng.integers(2, size=400)),
+        *((rng.normal(size=(28, 3)), rng.normal(size=28)) for _ in range(20)),
         (rng.normal(size=(300, 1)), rng.integers(2, size=300)),
     ]
     assert [found(X, y) for X, y in tables] == [None] * len(tables)
