@@ -189,9 +189,11 @@ class Experiment:
     ) -> tuple[HeldOut, float]:
         """A model's predictions for some of the rows, and their score."""
         target, test = self.target_of(rows), rows.take(positions)
-        held_out = HeldOut.of(positions, target.predict(model, test.X), threshold)
-        if target.needs_model and target.scorer:
-            return held_out, float(target.scorer(model, test.X, test.y))
+        # That a split leaves a category unseen is part of the estimate, and no fault of the table.
+        with collecting_data_warnings():
+            held_out = HeldOut.of(positions, target.predict(model, test.X), threshold)
+            if target.needs_model and target.scorer:
+                return held_out, float(target.scorer(model, test.X, test.y))
         return held_out, held_out.score(target, rows.X)
 
     def run_info(self) -> dict[str, Any]:
