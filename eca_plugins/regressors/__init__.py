@@ -10,6 +10,7 @@ DECLARATIONS = declare(
         "elastic_net": "linear:ElasticNetRegressor",
         "kernel_ridge": "kernel:KernelRidgeRegressor",
         "svr": "kernel:SVR",
+        "gaussian_process": "gaussian_process:GaussianProcessRegressor",
         "knn": "local:KNNRegressor",
         "local_pls": "local:LocalPLS",
         "random_forest": "trees:RandomForestRegressor",
