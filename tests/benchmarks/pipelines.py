@@ -116,6 +116,8 @@ def _regression(structure, wide):
     found = _each(
         [SMOOTH, BROAD, NARROW, LAPLACE, "kernel_ridge(kernel=laplacian, gamma=0.1)", "local_pls"]
     )
+    if structure == "table" and not wide:
+        found += _each(["gaussian_process"])
     found += _each(
         ["svr(C=30, gamma=0.2)", "elastic_net(l1_ratio=0.9)", "elastic_net(l1_ratio=0.1)"]
     )
