@@ -2,31 +2,25 @@
 
 import math
 from collections.abc import Iterator
-from itertools import combinations
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from eca_core import Categorical, argument
 from eca_core.interfaces import Cost, Preprocessor, Shape
-from eca_core.numerics import Floats, Indices
+from eca_core.numerics import Floats
 from eca_core.tracing import is_traced, row_by_row
-
-TAPS, REACH = 9, 4
-# Every kernel of nine weights in which three are 2 and the others are -1.
-KERNELS = np.array(
-    [[2 if tap in high else -1 for tap in range(TAPS)] for high in combinations(range(TAPS), 3)],
-    dtype=np.float32,
+from eca_plugins.preprocessors._convolving import (
+    KERNELS,
+    MAX_DILATIONS,
+    REACH,
+    TAPS,
+    extended,
+    learn_biases,
+    rounded,
+    unit_of,
 )
-MAX_DILATIONS = 32
-GOLDEN_RATIO = (1 + 5**0.5) / 2
 
-# Rows are rounded to whole numbers, on a scale at which the median row's largest magnitude is
-# this. Single precision is then exact for rows up to five times as large, so a value that equals
-# a bias counts the same whichever rows it is computed with.
-LEVELS = 2**18
-# Magnitudes are capped here, so that no convolution overflows in single precision.
-LARGEST = 1e36
 # Rows are taken in blocks of about this many cells, so that one convolution stays in the cache.
 BLOCK_CELLS = 2**16
 # numpy adds vectors of bytes at full speed from about this length on.
@@ -88,18 +82,10 @@ class MiniRocket(Preprocessor):
 
     def _fit(self, X: Floats) -> None:
         per_kernel = max(1, int(self.n_features) // len(KERNELS))
-        peaks = np.abs(X).max(axis=1)
-        self.unit_ = float(np.median(peaks[peaks > 0])) / LEVELS if peaks.any() else 1.0
-        rows = self._rounded(X)
-        self.dilations_, self.counts_ = _dilations(rows.shape[1], per_kernel)
-        shares = np.arange(1, per_kernel * len(KERNELS) + 1) * GOLDEN_RATIO % 1
-        parts = np.split(shares, np.cumsum(self.counts_[:-1]) * len(KERNELS))
-        rng = np.random.default_rng(self.random_state)
-        biases = [
-            _biases(rows[rng.integers(len(rows), size=len(KERNELS))], dilation, part)
-            for dilation, part in zip(self.dilations_, parts, strict=True)
-        ]
-        self.biases_ = np.vstack(biases).astype(np.float32)
+        self.unit_, rng = unit_of(X), np.random.default_rng(self.random_state)
+        self.dilations_, self.counts_, self.biases_ = learn_biases(
+            self._rounded(X), per_kernel, rng
+        )
 
     def _transform(self, X: Floats) -> Floats:
         if is_traced(X):
@@ -124,31 +110,7 @@ class MiniRocket(Preprocessor):
         return np.split(self.biases_, np.cumsum(self.counts_[:-1]))
 
     def _rounded(self, X: Floats) -> np.ndarray:
-        rows = np.rint(np.clip(X / self.unit_, -LARGEST, LARGEST)).astype(np.float32)
-        return rows if X.shape[1] >= TAPS else np.pad(rows, [(0, 0), (0, TAPS - X.shape[1])])
-
-
-def _dilations(length: int, per_kernel: int) -> tuple[Indices, Indices]:
-    """Exponentially spaced dilations that fit the length, and each one's number of biases."""
-    steps = min(per_kernel, MAX_DILATIONS)
-    spaced = np.logspace(0, np.log2((length - 1) / (TAPS - 1)), steps, base=2)
-    dilations, repeats = np.unique(spaced.astype(np.intp), return_counts=True)
-    counts = repeats * per_kernel // steps
-    counts[: per_kernel - counts.sum()] += 1
-    return dilations, counts
-
-
-def _biases(rows: np.ndarray, dilation: int, shares: Floats) -> Floats:
-    """Quantiles of each kernel's convolution with its own row, in a column for each kernel."""
-    length, reach = rows.shape[1], REACH * dilation
-    padded = np.zeros((len(rows), length + 2 * reach), dtype=np.float32)
-    padded[:, reach:-reach] = rows
-    taps = sliding_window_view(padded, length, axis=1)[:, ::dilation]
-    ordered = np.sort(np.einsum("kj,kjt->kt", KERNELS, taps), axis=1)
-    ranks = shares.reshape(len(KERNELS), -1).T * (length - 1)
-    kernels, below = np.arange(len(KERNELS)), ranks.astype(np.intp)
-    low, high = ordered[kernels, below], ordered[kernels, below + 1]
-    return low + (ranks - below) * (high - low)
+        return extended(rounded(X, self.unit_), TAPS)
 
 
 def _convolutions(series: np.ndarray, dilation: int) -> Iterator[np.ndarray]:

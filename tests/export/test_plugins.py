@@ -45,6 +45,9 @@ def test_each_plugin_takes_many_rows_one_or_none(info):
     ("name", "settings", "tolerance"),
     [
         ("minirocket", {"n_features": 1000, "random_state": 0}, 0),
+        ("multirocket", {"n_kernels": 252, "random_state": 0}, 1e-4),
+        ("hydra", {"n_groups": 4, "random_state": 0}, 1e-10),
+        ("shapelets", {"n_shapelets": 60, "random_state": 0}, 1e-10),
         ("quant", {"depth": 4}, 1e-10),
         ("arpls", {"smoothness": 1e7}, 1e-5),
         ("arpls", {"max_iterations": 2, "smoothness": 1e3}, 1e-8),
