@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eca_core import Categorical, argument
+from eca_core import Integer, argument
 from eca_core.interfaces import Cost, Preprocessor, Shape
 from eca_core.numerics import Floats
 from eca_core.tracing import is_traced, row_by_row
@@ -52,12 +52,12 @@ class Hydra(Preprocessor):
     output_structure = "table"
     exportable = True
 
-    n_groups: int = argument(16, Categorical([4, 8, 16, 32]), least=1)
+    n_groups: int = argument(16, Integer(2, 32, log=True), least=1)
     random_state: int | None = argument(None)
 
     def cost(self, shape: Shape) -> Cost:
         cells, width = shape.rows * shape.features, self.output_features(shape)
-        seconds = 2e-3 + cells * (1.3e-9 * width + 4e-8 * _dilations(shape.features))
+        seconds = 2e-3 + cells * (1.8e-9 * width + 4e-8 * _dilations(shape.features))
         return Cost(seconds, 16 * shape.rows * width + 100 * self.n_groups * shape.features + 8e6)
 
     def output_features(self, shape: Shape) -> int:
@@ -103,7 +103,7 @@ def _ranked(kernels: Floats) -> tuple[Floats, Floats]:
     return RIVALS * kernels.reshape(-1, TAPS), places[:, None]
 
 
-def _counts(met: Floats, kernels: Floats) -> tuple[Floats, Floats]:
+def _counts(met: Floats, kernels: Floats) -> tuple[np.ndarray, np.ndarray]:
     """For each kernel, its summed response where it is strongest, and how often it is weakest."""
     (rows, _, length), groups = met.shape, kernels.shape[1]
     with_ones = np.ones((rows, TAPS + 1, length))

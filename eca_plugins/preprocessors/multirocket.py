@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from eca_core import Categorical, argument
+from eca_core import Integer, argument
 from eca_core.interfaces import Cost, Preprocessor, Shape
 from eca_core.numerics import Floats, Indices
 from eca_core.tracing import is_traced, row_by_row
@@ -71,13 +71,13 @@ class MultiRocket(Preprocessor):
     output_structure = "table"
     exportable = True
 
-    n_kernels: int = argument(840, Categorical([168, 420, 840, 2520]), least=1)
+    n_kernels: int = argument(840, Integer(84, 2520, log=True), least=1)
     random_state: int | None = argument(None)
 
     def cost(self, shape: Shape) -> Cost:
         cells, width = shape.rows * shape.features, self.output_features(shape)
-        learning = width * (8e-7 + 3e-9 * shape.features) + 5e-5 * shape.features
-        seconds = learning + width * (2.2e-10 * cells + 6e-9 * shape.rows)
+        learning = width * (6e-7 + 2e-9 * shape.features) + 3e-5 * shape.features
+        seconds = learning + width * (3.3e-10 * cells + 1.5e-8 * shape.rows)
         return Cost(seconds, 40 * cells + 16 * shape.rows * width + 5000 * shape.features + 8e6)
 
     def output_features(self, shape: Shape) -> int:
@@ -171,7 +171,7 @@ def _totals(rows: np.ndarray, dilations: Indices, weights: np.ndarray) -> list[F
         count += recent
         recent[...] = area[...] = 0
     totals = count, excess, length * count - later, longest
-    return [np.hstack(total, dtype=np.float64) for total in totals]
+    return [np.hstack([*total], dtype=np.float64) for total in totals]
 
 
 def _traced_totals(rows: np.ndarray, dilations: Indices, weights: np.ndarray) -> list[Floats]:

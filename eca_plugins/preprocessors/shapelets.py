@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from eca_core import Categorical, argument
+from eca_core import Integer, argument
 from eca_core.interfaces import Cost, Preprocessor, Shape
 from eca_core.numerics import Floats
 from eca_core.tracing import is_traced, row_by_row
@@ -67,13 +67,13 @@ class Shapelets(Preprocessor):
     output_structure = "table"
     exportable = True
 
-    n_shapelets: int = argument(1000, Categorical([200, 500, 1000, 2000]), least=1)
+    n_shapelets: int = argument(1000, Integer(100, 2500, log=True), least=1)
     random_state: int | None = argument(None)
 
     def cost(self, shape: Shape) -> Cost:
         cells, outputs = shape.rows * shape.features, shape.rows * self.n_shapelets
-        learning = 4e-3 + 1e-7 * self.n_shapelets * shape.features
-        seconds = learning + cells * (5e-7 + 1.1e-9 * self.n_shapelets) + 6e-8 * outputs
+        learning = 4e-3 + 1.5e-8 * self.n_shapelets * shape.features
+        seconds = learning + cells * (1e-6 + 1.3e-9 * self.n_shapelets) + 1.2e-7 * outputs
         return Cost(
             seconds, 24 * cells + 72 * outputs + 8 * self.n_shapelets * shape.features + 8e6
         )
@@ -83,7 +83,7 @@ class Shapelets(Preprocessor):
 
     def _fit(self, X: Floats) -> None:
         rng, count = np.random.default_rng(self.random_state), int(self.n_shapelets)
-        self.unit_ = unit_of(X)
+        self.unit_, self.keeps_rows_ = unit_of(X), True
         rows = self._rounded(X)
         scale = np.geomspace(1, rows.shape[1] / LENGTH, MAX_DILATIONS).astype(np.intp)
         self.dilations_ = rng.choice(scale, count)

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from eca_core.interfaces import Shape
+from eca_core.model.steps import seeded
 from eca_core.registry import list_plugins
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -19,7 +20,8 @@ PRETREATMENTS = {
 @pytest.mark.parametrize("name", [name for name, cls in PRETREATMENTS.items() if cls.stateless])
 def test_a_stateless_one_learns_nothing_from_the_rows(name):
     first, second, new = np.random.default_rng(0).lognormal(size=(3, 4, 30))
-    outputs = [PRETREATMENTS[name]().fit(rows).transform(new) for rows in (first, second[:1])]
+    plugin = seeded(PRETREATMENTS[name](), 0)
+    outputs = [plugin.fit(rows).transform(new) for rows in (first, second[:1])]
     assert_array_equal(*outputs)
 
 
