@@ -13,6 +13,7 @@ from sklearn.pipeline import Pipeline
 
 from eca_core.global_state import ignoring_warnings
 from eca_core.interfaces import Learner
+from eca_core.model.join import Join, unfitted
 from eca_core.model.steps import feature_names
 from eca_core.numerics import Floats
 from eca_core.numerics.sharing import frozen, rows_of
@@ -156,7 +157,7 @@ class Chain:
 
     def _run(self, link: Link, before: Parts) -> Parts:
         if link.make is None:
-            return self._split(before)
+            return self._join(link, before) if link.branches else self._split(before)
         problem, steps, given = self._problem, before.steps, before[:2]
         serves = len(problem.folds) if before.labels is problem.whole[1] else 1
         with self._timing(link.name, max(serves, 1)):
@@ -174,6 +175,20 @@ class Chain:
             frozen((train, validation))
         apart, last = link.moves(step, before.apart), ((link.name, step),)
         return Parts(train, validation, before.labels, apart, last, lambda: steps)
+
+    def _join(self, link: Link, first: Parts) -> Parts:
+        """Each branch is reached on its own, so it is shared as if it were a whole chain."""
+        is_split = first.labels is not self._problem.whole[1]
+        others = [self._reach(self._with_split(own) if is_split else own) for own in link.branches]
+        common = others[0].steps[: -len(link.branches[0][1:])]
+        parts = [first, *others]
+        with self._timing(link.name):
+            branches = [own.steps[len(common) :] for own in parts]
+            step = Join(unfitted(branches))
+            train = step.adopt(branches, [own.train for own in parts])
+            validation = step.joined([own.validation for own in parts])
+        last = ((link.name, step),)
+        return Parts(*frozen((train, validation)), first.labels, first.apart, last, lambda: common)
 
     def _split(self, before: Parts) -> Parts:
         problem, steps = self._problem, before.steps

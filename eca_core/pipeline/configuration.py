@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
 
 from eca_core.pipeline.portfolio import Choice
-from eca_core.pipeline.stages import PRETREAT, SELECT, TRANSFORM, Settings, Stage
+from eca_core.pipeline.stages import JOIN, PRETREAT, SELECT, TRANSFORM, Settings, Stage
 from eca_core.pipeline.subsets import Subset
 
 
@@ -41,5 +41,5 @@ class Configuration(NamedTuple):
     def niche(self) -> tuple[str, ...]:
         """What configurations have in common if they make much the same mistakes."""
         settings = self.settings
-        choices = *settings.get(PRETREAT, ())[-1:], settings[TRANSFORM], self.learner
-        return tuple(choice.name for choice in choices)
+        features = *settings.get(PRETREAT, ())[-1:], *settings.get(JOIN, ())
+        return tuple(choice.name for choice in (*features, settings[TRANSFORM], self.learner))

@@ -85,8 +85,17 @@ class Bill:
             cost = cost._replace(seconds=share * cost.seconds)
         self.steps.append(StepCost(step, choice.member, cost))
 
-    def add_seconds(self, step: str, seconds: float) -> None:
-        self.steps.append(StepCost(step, ("", step), Cost(seconds, 0)))
+    def add_branch(self, step: str, choice: Choice) -> None:
+        """A plugin that reads the table itself, and whose output is joined to that so far."""
+        branch = Bill(self.declared, self.shape.rows)
+        branch.add_plugin(step, choice)
+        self.steps += branch.steps
+        self.shape = self.shape._replace(features=self.shape.features + branch.shape.features)
+        self._serves_all_folds = False
+
+    def add_own(self, step: str, cost: Cost) -> None:
+        """A step of the core's."""
+        self.steps.append(StepCost(step, ("", step), cost))
 
     def narrow(self, columns: int) -> None:
         self.shape = self.shape._replace(features=min(self.shape.features, columns))

@@ -21,6 +21,7 @@ class Starter:
 
     learner: str
     pretreatments: str = ""
+    branches: str = ""
     ranking: str | None = None
     size: int | None = None
     preprocessor: str = "standardize"

@@ -11,6 +11,7 @@ from eca_core.pipeline.stages.base import (
     Stage,
     Values,
 )
+from eca_core.pipeline.stages.joining import JOIN
 from eca_core.pipeline.stages.learning import TARGET_FUNCTION, LearnStage
 from eca_core.pipeline.stages.plugins import PluginStage
 from eca_core.pipeline.stages.preprocessing import PREPROCESS, PRETREAT, needs_whole_block
@@ -19,6 +20,7 @@ from eca_core.pipeline.stages.transforming import RESCALE, TRANSFORM
 from eca_core.registry import Kind
 
 __all__ = [
+    "JOIN",
     "PRETREAT",
     "RESCALE",
     "SELECT",
@@ -38,7 +40,7 @@ __all__ = [
     "stages_for",
 ]
 
-BEFORE_LEARNER = PRETREAT, SCREEN, SELECT, PREPROCESS, TRANSFORM, RESCALE, TARGET_FUNCTION
+BEFORE_LEARNER = PRETREAT, JOIN, SCREEN, SELECT, PREPROCESS, TRANSFORM, RESCALE, TARGET_FUNCTION
 
 
 def stages_for(learner: Kind) -> tuple[Stage, ...]:

@@ -55,7 +55,8 @@ class Link(NamedTuple):
     key : hashable
         Candidates share the fitted step if its name and key, and those before it, are the same.
     make : callable or None
-        From the parts so far, the unfitted step. None stands for the split into a fold.
+        From the parts so far, the unfitted step. None stands for the split into a fold or, with
+        `branches`, for a join.
     learns : bool
         If neither it nor a step before it learns from the rows, all folds share its output.
     finite_from : int or None
@@ -64,6 +65,9 @@ class Link(NamedTuple):
         From the fitted step and the columns that were apart in its input, those in its output.
     in_place : bool
         Whether it may write into its input.
+    branches : sequence of lists of Link
+        Other ways from the table, whose outputs are joined to that of the links before it. All
+        start with the same link.
     """
 
     name: str
@@ -73,6 +77,7 @@ class Link(NamedTuple):
     finite_from: int | None = 0
     moves: Callable[[Any, Apart], Apart] = lambda step, apart: apart
     in_place: bool = False
+    branches: Sequence[list["Link"]] = ()
 
 
 class Listing(NamedTuple):

@@ -83,10 +83,7 @@ class PluginStage(Stage):
         return [Link(self.name, choice, lambda _: portfolio.build(choice, problem.seed), learns)]
 
     def in_words(self, settings: Settings, portfolio: Portfolio) -> str:
-        return " > ".join(
-            f"{choice.name}({params_in_words(portfolio.params(choice))})".removesuffix("()")
-            for _, choice in self.choices(settings[self])
-        )
+        return " > ".join(self._each_in_words(settings[self], portfolio))
 
     def listing(self, settings: Settings, portfolio: Portfolio) -> Listing:
         choices = dict(self.choices(settings.get(self, ())))
@@ -110,6 +107,10 @@ class PluginStage(Stage):
         if self.name not in member:
             return None
         return into.admit(self.kind, member[self.name], member[f"{self.name}_params"])
+
+    def _each_in_words(self, setting: Any, portfolio: Portfolio) -> Iterator[str]:
+        for _, choice in self.choices(setting):
+            yield f"{choice.name}({params_in_words(portfolio.params(choice))})".removesuffix("()")
 
     def _suited(self, scope: Scope) -> list[Member]:
         """Those that suit the structure or that the user named; all, if there is no such one."""

@@ -1,11 +1,13 @@
 """The stages that hold preprocessors: on the structured block, and on the selected columns."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from sklearn.pipeline import Pipeline
 
+from eca_core.model.join import unfolded
 from eca_core.model.pretreatment import Arrange, Pretreat
 from eca_core.pipeline.portfolio import Choice, Portfolio
 from eca_core.pipeline.problem import Problem
@@ -27,8 +29,14 @@ class PreprocessStage(PluginStage):
         return plain or suited
 
 
+@dataclass(frozen=True)
 class PretreatStage(PluginStage):
-    """A short chain of pretreatments for the structured block. The setting is a tuple of them."""
+    """A short chain of pretreatments for the structured block.
+
+    The setting is a tuple of them, and a recipe lists them under `key`.
+    """
+
+    key: str
 
     @property
     def slots(self) -> tuple[str, ...]:
@@ -87,14 +95,15 @@ class PretreatStage(PluginStage):
     def to_recipe(
         self, settings: Settings, pipeline: Pipeline, portfolio: Portfolio, full: bool
     ) -> Values:
+        steps = dict(unfolded(pipeline))
         chain = (
-            self._described(choice, pipeline[slot].plugin, portfolio, full)
+            self._described(choice, steps[slot].plugin, portfolio, full)
             for slot, choice in self.choices(settings.get(self, ()))
         )
-        return {"pretreatments": [{"name": name, "params": params} for name, params in chain]}
+        return {self.key: [{"name": name, "params": params} for name, params in chain]}
 
     def from_recipe(self, member: Values, earlier: Settings, into: Refit) -> Any:
-        chain = member.get("pretreatments", ())
+        chain = member.get(self.key, ())
         return tuple(into.admit(self.kind, step["name"], step["params"]) for step in chain) or None
 
     def _suited(self, scope: Scope) -> list[Member]:
@@ -113,5 +122,5 @@ def needs_whole_block(member: Member) -> bool:
     return getattr(plugin, "pretreatment", False) and "table" not in plugin.structures
 
 
-PRETREAT = PretreatStage("pretreatment", "preprocessor")
+PRETREAT = PretreatStage("pretreatment", "preprocessor", "pretreatments")
 PREPROCESS = PreprocessStage("preprocessor", "preprocessor")

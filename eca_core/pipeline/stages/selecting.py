@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from eca_core.evolution import Variable
+from eca_core.interfaces import Cost
 from eca_core.model.counts import SelectCounts
 from eca_core.model.ranking import RANKINGS
 from eca_core.model.steps import Screen, SelectFeatures
@@ -44,7 +45,7 @@ class ScreenStage(Stage):
         # Without pretreatments, all candidates share one screening.
         if PRETREAT in settings:
             rows, columns = bill.shape.rows, bill.shape.features
-            bill.add_seconds(self.name, SCREEN_SECONDS_PER_CELL * rows * columns)
+            bill.add_own(self.name, Cost(SCREEN_SECONDS_PER_CELL * rows * columns, 0))
         bill.narrow(settings[self])
 
     def links(self, settings: Settings, problem: Problem) -> list[Link]:

@@ -11,6 +11,7 @@ from eca_core.pipeline.portfolio import Choice, Portfolio, as_plain
 from eca_core.pipeline.problem import Problem
 from eca_core.pipeline.scope import Scope, Starter
 from eca_core.pipeline.stages.base import Link, Listing, OptionStage, Settings, Values
+from eca_core.pipeline.stages.joining import JOIN
 from eca_core.pipeline.stages.plugins import PluginStage
 from eca_core.pipeline.stages.preprocessing import PRETREAT
 from eca_core.pipeline.stages.selecting import SELECT
@@ -98,7 +99,11 @@ def _width(earlier: Settings, scope: Scope) -> int:
         return subset.size
     for choice in earlier[PRETREAT]:
         shape = scope.declared.of(choice, shape)[1]
-    return min(shape.features, subset.size) if subset.ranking else shape.features
+    joined = (
+        scope.declared.of(choice, scope.declared.shape())[1] for choice in earlier[JOIN] or ()
+    )
+    width = shape.features + sum(own.features for own in joined)
+    return min(width, subset.size) if subset.ranking else width
 
 
 TRANSFORM, RESCALE = TransformStage("transform", "transform"), RescaleStage("rescale")
