@@ -40,3 +40,12 @@ def test_all_evolved_candidates_together_count_no_more_than_the_starters(starter
     others = [trial("baseline")] * (starters - 1) + [trial("random")] * (evolved - 1)
     of_starter, of_offspring = weights([trial("starter"), trial("offspring")], others)
     assert of_offspring / of_starter == pytest.approx(prior)
+
+
+def test_the_favourites_share_fades_as_it_falls_behind():
+    def share(mistakes):
+        return weights([*(trial("starter") for _ in range(9)), trial("favourite", mistakes)])[-1]
+
+    assert share(10) == pytest.approx(0.6 + 0.4 / 10)
+    assert share(10) > share(13) > 0.3 > share(16) > 0.05
+    assert share(30) == 0

@@ -9,9 +9,9 @@ from eca_core.numerics import Floats
 from eca_core.pipeline import Problem
 from eca_core.search.ensemble.correction import Correction, Score, correct_bias
 from eca_core.search.ensemble.resamples import Resamples
-from eca_core.search.ensemble.rules import exponential_weights
+from eca_core.search.ensemble.rules import exponential_weights, favouring
 from eca_core.search.settings import Options
-from eca_core.search.trials import CrossValidation, Trial, Trials
+from eca_core.search.trials import FAVOURITE, CrossValidation, Trial, Trials
 from eca_core.targets import Blend
 
 # A member with less than this share of the heaviest one's weight is not worth its refit.
@@ -101,9 +101,12 @@ class Weighing:
         allowed = {i: _compatible(self.finalists, i, options.max_features) for i in set(leaders)}
         priors = np.array([allowed[leader] for leader in leaders]) * self._priors()
         weights = exponential_weights(self._resamples, priors)
+        weights[weights < LEAST_WEIGHT * weights.max(axis=1, keepdims=True)] = 0
+        origins = [trial.origin for trial in self.finalists]
+        if FAVOURITE in origins:
+            weights = favouring(self._resamples, weights, origins.index(FAVOURITE))
         lighter = np.argsort(-weights, axis=1, kind="stable")[:, options.ensemble_size :]
         np.put_along_axis(weights, lighter, 0, axis=1)
-        weights[weights < LEAST_WEIGHT * weights.max(axis=1, keepdims=True)] = 0
         return weights / weights.sum(axis=1, keepdims=True)
 
     def _priors(self) -> Floats:

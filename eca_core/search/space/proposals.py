@@ -9,10 +9,11 @@ import numpy as np
 
 from eca_core.evolution import EvolutionStrategy, Individual
 from eca_core.pipeline import Configuration, Problem
+from eca_core.pipeline.scope import Starter
 from eca_core.search.settings import Options
 from eca_core.search.space.genotype import Genotype
 from eca_core.search.space.start import Start
-from eca_core.search.trials import EVOLVED, Trial
+from eca_core.search.trials import EVOLVED, FAVOURITE, Status, Trial
 
 # After so many offspring that cannot be used, random individuals are tried; then none is left.
 BREEDING_TRIES, RANDOM_TRIES = 30, 300
@@ -22,7 +23,7 @@ LARGEST_GENERATION = 200
 class Proposal(NamedTuple):
     """One candidate: a configuration, or several along its learner's path.
 
-    `origin` is "baseline", "starter", "named", "unproven", "random" or "offspring".
+    `origin` is "baseline", "starter", "favourite", "named", "unproven", "random" or "offspring".
     """
 
     configurations: tuple[Configuration, ...]
@@ -41,6 +42,8 @@ class Proposer:
         self._rng = np.random.default_rng(problem.seed)
         self.strategy = EvolutionStrategy(genotype.space, preset.strategy, self._rng)
         self._starters = deque(start.starters)
+        # The favourite's smaller sizes, which are tried only if it turns out to be too slow.
+        self._smaller: list[tuple[Starter, str]] = []
         self._seen: set[Configuration] = set()
         self._random_left = preset.strategy.first_population
 
@@ -71,6 +74,8 @@ class Proposer:
         expressed = self._genotype.expressed(individual.values) if sparse else ()
         niche = self._options.panel_size(trial.configuration) or trial.configuration.niche
         self.strategy.tell(individual, trial.evaluation.fitness, niche, expressed)
+        if proposal.origin == FAVOURITE and trial.evaluation.status is Status.TIMEOUT:
+            self._starters.extendleft(reversed(self._smaller))
 
     def withdraw(self, proposal: Proposal) -> None:
         self.strategy.withdraw(proposal.individual)
@@ -78,6 +83,9 @@ class Proposer:
     def _accept(self, proposal: Proposal) -> Proposal:
         self._seen.add(proposal.configurations[-1])
         self._random_left -= 1
+        if proposal.origin == FAVOURITE:
+            self._smaller = [own for own in self._starters if own[1] == FAVOURITE]
+            self._starters = deque(own for own in self._starters if own[1] != FAVOURITE)
         return proposal
 
     def _individuals(self) -> Iterator[tuple[Individual, str]]:

@@ -17,10 +17,14 @@ from eca_core.registry import Member
 from eca_core.registry.grammar import parse_item
 from eca_core.search.settings import Options
 from eca_core.search.space.baselines import BASELINES, panel_starters
+from eca_core.search.space.favourite import favourites
+from eca_core.search.trials import FAVOURITE
 
 KINDS, SIZES = ("table", "wide", "ordered", "counts", "image"), ("small", "large")
 # This many learned pipelines run before the baselines, so that a short search reaches them.
 BEFORE_BASELINES = 8
+# This many pipelines run before the favourite, so that a result is at hand if that is too slow.
+BEFORE_FAVOURITE = 4
 # This many pipelines run before those of plugins that the corpus never saw.
 BEFORE_UNPROVEN = 24
 # Added to a plugin's share of its slot in the corpus's ensembles; and if it never ran there.
@@ -86,7 +90,7 @@ def _opening(
 ) -> Iterator[tuple[Starter, str]]:
     """One baseline, a pipeline for each plugin that the user named, and the other starters.
 
-    Early among those is a pipeline for each plugin that is not `known` to the priors.
+    Early among those are the favourite, and one for each plugin that is not `known` to the priors.
     """
     learners = problem.portfolio.members[problem.target.learner]
     usable = [starter for starter in order if parse_item(starter.learner)[0] in learners]
@@ -99,7 +103,10 @@ def _opening(
         elif member.named:
             yield _with(first, member), "named"
     starters = [(starter, "baseline" if starter.baseline else "starter") for starter in usable]
-    yield from starters[:BEFORE_UNPROVEN]
+    yield from starters[:BEFORE_FAVOURITE]
+    sizes = (own for own in favourites(problem) if parse_item(own.learner)[0] in learners)
+    yield from ((own, FAVOURITE) for own in sizes)
+    yield from starters[BEFORE_FAVOURITE:BEFORE_UNPROVEN]
     yield from ((_with(first, m), "unproven") for m in problem.portfolio if m.name not in known)
     yield from starters[BEFORE_UNPROVEN:]
 
