@@ -98,7 +98,7 @@ class ECAClassifier(ScoresLabels, SearchEstimator):
     best_config_ : dict
         The "features" that it reads, by name; its "pretreatments"; the "n_features" that it keeps,
         and the "screen" and "ranking" that chose them if any; "preprocessor", "transform" and
-        "classifier" with their "..._params"; "n_components" and "rescale".
+        "classifier" with their "..._params"; "n_components" and "rescale"; and any "branches".
     positive_label_ : label or None
         The positive class, if it was given or follows from the labels.
     threshold_ : float or None

@@ -61,6 +61,8 @@ def _steps(model: FittedModel) -> dict[str, str]:
     steps = {"columns": model.run.structure} if model.run.structure else {}
     if chain := config["pretreatments"]:
         steps["pretreatments"] = " > ".join(_plugin(**step) for step in chain)
+    if branches := config.get("branches"):
+        steps["joined with"] = " and ".join(_plugin(**step) for step in branches)
     if span := Span.of(model.best_pipeline):
         steps["range"] = f"only {span}"
     steps["features"] = _features(config, model.run.features, span)

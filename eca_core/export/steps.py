@@ -1,5 +1,6 @@
 """Traces a step of a pipeline through its own code, and names the plugin if that fails."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from sklearn.pipeline import Pipeline
 
 from eca_core.arguments import in_one_line
 from eca_core.interfaces import Classifier, Regressor
+from eca_core.model.join import Join
 from eca_core.model.pretreatment import Pretreat
 from eca_core.model.skew import TransformedAmounts
 from eca_core.registry import identify
@@ -32,7 +34,14 @@ def trace(step: Any, X: Any) -> Any:
 
 def trace_member(number: int, pipeline: Pipeline, X: Any) -> Any:
     """What the ensemble's member of this number gives for traced, typed rows."""
-    for _, step in pipeline.steps[1:]:
+    return _trace_steps(number, pipeline.steps[1:], X)
+
+
+def _trace_steps(number: int, steps: Sequence[tuple[str, Any]], X: Any) -> Any:
+    for _, step in steps:
+        if isinstance(step, Join):
+            X = step.joined([_trace_steps(number, branch, X) for branch in step.branches_])
+            continue
         try:
             with config_context(transform_output="default"):
                 X = trace(step, X)

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple, Self
 from sklearn import config_context
 from sklearn.pipeline import Pipeline
 
+from eca_core.model.join import Join
 from eca_core.model.pretreatment import Arrange, Pretreat
-from eca_core.numerics import Floats
+from eca_core.numerics import Floats, in_blocks
 from eca_core.targets import Blend, Target
 
 
@@ -36,6 +37,12 @@ class Ensemble(NamedTuple):
 
     def predict_typed(self, rows: Any) -> Floats:
         """The same, for what the pipelines' common first step gives."""
+        steps = (step for pipeline in self.pipelines for _, step in pipeline.steps)
+        widths = [len(step.center_) for step in steps if isinstance(step, Join)]
+        # A join may be hundreds of times as wide as the table.
+        return in_blocks(self._blended, rows, max(widths)) if widths else self._blended(rows)
+
+    def _blended(self, rows: Any) -> Floats:
         return self.target.blend(self.blend, self._learners_and_inputs(rows))
 
     def _learners_and_inputs(self, rows: Any) -> Iterator[tuple[Any, Any]]:

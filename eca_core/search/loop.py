@@ -14,7 +14,7 @@ from eca_core.search.evaluation.discarding import DiscardingRule
 from eca_core.search.evaluation.tasks import evaluate
 from eca_core.search.journal.file import Journal
 from eca_core.search.space.proposals import Proposal, Proposer
-from eca_core.search.trials import CrossValidation, Status, Trial, Trials
+from eca_core.search.trials import FAVOURITE, CrossValidation, Status, Trial, Trials
 
 POLL_SECONDS = 0.5
 
@@ -90,10 +90,9 @@ class Search:
         if known := replay.take(proposal.configurations):
             self._finished[number] = replace(known, number=number)
             return None
-        rule = (
-            None if proposal.origin == "baseline" else self.discarding(proposal.configurations[0])
-        )
-        give_up, kill = self.schedule.limits()
+        first, is_favourite = proposal.configurations[0], proposal.origin == FAVOURITE
+        rule = None if is_favourite or proposal.origin == "baseline" else self.discarding(first)
+        give_up, kill = self.schedule.limits(is_favourite)
         self.pool.submit(
             number,
             evaluate,

@@ -15,6 +15,8 @@ STARTER_FINALISTS, EVOLVED_FINALISTS, FINALISTS_PER_NICHE = 80, 50, 3
 FINALIST_BYTES = 100 * 2**20
 # The origins of the candidates that come from the strategy.
 EVOLVED = "random", "offspring"
+# That of the one starting pipeline that gets more of the time, and a prior share of the ensemble.
+FAVOURITE = "favourite"
 
 
 class Status(StrEnum):

@@ -8,6 +8,7 @@ from sklearn.pipeline import Pipeline
 from eca_core.analysis.explanation.shapley import Game, shapley_values
 from eca_core.interfaces import Shape
 from eca_core.model.features import evenly
+from eca_core.model.join import unfolded
 from eca_core.model.pretreatment import Pretreat
 from eca_core.numerics import Floats, Indices
 
@@ -29,7 +30,7 @@ def affordable_predictions(members: Sequence[Pipeline], game: Game, trained_on: 
     seconds, pretreatments = len(members) * (MEMBER_SECONDS + len(game.mean) * CELL_SECONDS / 4), {}
     if game.signal is not None:
         seconds += len(game.signal.columns) * MIXING_SECONDS
-    for _, step in (pair for member in members for pair in member.steps):
+    for _, step in (pair for member in members for pair in unfolded(member)):
         if isinstance(step, Pretreat):
             # Members share their pretreatments, and those cost as much to apply as to fit.
             cost = step.plugin.cost(Shape(1000, step.edges_[-1], 2))

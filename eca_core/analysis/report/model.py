@@ -30,7 +30,8 @@ def model_context(estimator: SearchEstimator) -> dict[str, Any]:
     history, config, info = model.history, model.best_config, model.run.as_dict()
     members, required = model.recipe["members"], kinds.required_kinds(info)
     pipelines = [(config, model.best_pipeline), *zip(members, model.pipelines, strict=True)]
-    pretreatments = [step["name"] for own, _ in pipelines for step in own.get("pretreatments", ())]
+    lists = (own.get(key, ()) for own, _ in pipelines for key in ("pretreatments", "branches"))
+    pretreatments = [step["name"] for steps in lists for step in steps]
     used = {kinds.PRETREATMENT: {n: installed_plugin("preprocessor", n) for n in pretreatments}} | {
         kind: {own[kind]: fitted_plugin(own[kind], pipeline[kind]) for own, pipeline in pipelines}
         for kind in required

@@ -50,14 +50,14 @@ def all_kinds(run_info: Mapping[str, Any], pipelines: pd.DataFrame) -> tuple[str
     return (PRETREATMENT,) * is_pretreated + required_kinds(run_info)
 
 
-def chain_text(names: Iterable[str]) -> str:
-    """A chain of pretreatments as it is written in a table."""
-    return " > ".join(names)
+def chain_text(names: Iterable[str], branches: Iterable[str] = ()) -> str:
+    """A chain of pretreatments, and those that are joined to it, as written in a table."""
+    return " + ".join([" > ".join(names), *branches])
 
 
 def names_in_chain(text: Any) -> list[str]:
     """The names in a cell of a "pretreatments" column, without their parameters."""
-    steps = text.split(" > ") if isinstance(text, str) and text else []
+    steps = re.split(" [>+] ", text) if isinstance(text, str) and text else []
     return [re.split(r"\(", step)[0] for step in steps]
 
 

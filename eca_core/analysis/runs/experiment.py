@@ -177,7 +177,10 @@ class Experiment:
                 "first_failed": float(first["status"].isin(FAILURES).mean()),
                 "stop_reason": fitted.run.stop_reason,
                 "n_features": len(best["features"]),
-                "pretreatments": chain_text(step["name"] for step in best["pretreatments"]),
+                "pretreatments": chain_text(
+                    (step["name"] for step in best["pretreatments"]),
+                    (step["name"] for step in best.get("branches", ())),
+                ),
                 **{kind: best[kind] for kind in ("preprocessor", "transform", self.target.learner)},
                 "train_rows": len(train.y),
                 "test_rows": len(split[1]),

@@ -10,10 +10,12 @@ from eca_core.pipeline import Configuration, Problem
 from eca_core.search.budget.failures import Failures
 from eca_core.search.budget.schedule import REFIT_SAFETY, Schedule
 from eca_core.search.settings import Preset
-from eca_core.search.trials import EVOLVED, Trials
+from eca_core.search.trials import EVOLVED, FAVOURITE, Trials
 
 # The largest shares of the budget for a starting pipeline, and for a plugin's imports.
 STARTER_SHARE, STARTUP_SHARE = 0.2, 0.005
+# The largest share of the time left for the favourite.
+FAVOURITE_SHARE = 0.45
 # A plugin that declares more memory than this is skipped, unless the user names it.
 MOST_BYTES = 1.2e9
 # A candidate's time is compared with the median of this many before it.
@@ -81,6 +83,8 @@ class Admission:
         if evolved and not self._is_sampled(cost.seconds):
             return False
         share = preset.cost_share if evolved else STARTER_SHARE
+        if origin == FAVOURITE:
+            share = FAVOURITE_SHARE * min(1, schedule.search_left / budget)
         if cost.seconds > max(share * budget, 1.5 * costs.evaluation(incumbent).seconds):
             return False
         if not schedule.affords_refit(refit := costs.refit(configuration)):

@@ -8,7 +8,7 @@ from eca_core.search.budget.clock import Clock
 from eca_core.search.budget.costs import Costs
 from eca_core.search.budget.plateau import Plateau
 from eca_core.search.settings import Options
-from eca_core.search.trials import CrossValidation, Status, Trial, Trials
+from eca_core.search.trials import FAVOURITE, CrossValidation, Status, Trial, Trials
 
 # A repeatable search proposes a candidate without waiting for the results of this many before it.
 WINDOW = 64
@@ -16,6 +16,8 @@ WINDOW = 64
 NOMINAL_BUDGET = 120.0
 # A candidate may run for this share of the budget or, until one has finished, of the time left.
 TIMEOUT_SHARE, FIRST_TIMEOUT_SHARE = 0.25, 0.4
+# The favourite may run for this share of the time left, which leaves enough for its refit.
+FAVOURITE_TIMEOUT_SHARE = 0.75
 # At most this share of the budget is reserved for refitting the ensemble.
 ENSEMBLE_SHARE = 0.15
 # A refit may take this many times its estimate without running into overtime.
@@ -102,9 +104,10 @@ class Schedule:
             self._refits[trial] = self.costs.refit(trial.configuration, trial.evaluation)
         return self._refits[trial]
 
-    def limits(self) -> tuple[float, float]:
+    def limits(self, is_favourite: bool = False) -> tuple[float, float]:
         """The seconds after which a candidate gives up between folds, and is killed."""
-        most = self._options.candidate_timeout or self._timeout()
+        own = FAVOURITE_TIMEOUT_SHARE * self.search_left if is_favourite else self._timeout()
+        most = self._options.candidate_timeout or own
         # A killed worker must start again before any refit, so a candidate may run a little over.
         return min(most, self.search_left), min(most, self.search_left + self.grace)
 
@@ -129,6 +132,8 @@ class TimedSchedule(Schedule):
         if trial in self._trials.finalists:
             self._refits = {f: self.refit_seconds(f) for f in self._trials.finalists}
             winner, *others = self._refits.values()
+            rest = self._trials.finalists[1:]
+            winner += sum(self._refits[own] for own in rest if own.origin == FAVOURITE)
             models = len(self._options.panel_sizes) or 1
             members = min(models * self._options.ensemble_size - 1, len(others))
             ensemble = members * sum(others) / max(len(others), 1)
