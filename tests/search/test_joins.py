@@ -4,6 +4,7 @@ import json
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.model_selection import cross_val_score
@@ -111,9 +112,10 @@ def test_a_favourite_that_runs_out_of_time_gives_way_to_a_smaller_one(monkeypatc
     assert [own["pretreatment_1__n_kernels"] for own in joins["params"]] == [252, 168]
 
 
-def test_rows_of_one_shape_have_no_favourite():
-    model = ECAClassifier(**OPTIONS, max_evaluations=7).fit(wandering_bumps(spread=0), LABELS)
-    assert joins_in(model).empty
+def test_rows_of_one_shape_and_spectra_have_no_favourite():
+    spectra = pd.DataFrame(wandering_bumps()).rename(columns=lambda point: 400 + 2 * point)
+    for X in (wandering_bumps(spread=0), spectra):
+        assert joins_in(ECAClassifier(**OPTIONS, max_evaluations=7).fit(X, LABELS)).empty
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from eca_core.model.features import evenly
+from eca_core.model.headers import series_of_most
 from eca_core.pipeline import Problem
 from eca_core.pipeline.scope import Starter
 
@@ -14,11 +15,14 @@ SCALES = 30, 22, 16, 12, 9, 7, 5, 3, 2
 # their features stay in place, so a position says more than a pattern that may lie anywhere.
 LEAST_VARIETY = 0.04
 SAMPLED_ROWS = 200
+# Noisy spectra vary more, but their headers tell: unlike times, wavelengths start far from zero.
+LEAST_WAVELENGTH = 50
 
 
 def favourites(problem: Problem) -> Iterator[Starter]:
     """One pipeline at falling sizes, if the rows are signals of many shapes."""
-    if problem.structure.kind == "ordered" and _variety(problem) > LEAST_VARIETY:
+    is_signal = problem.structure.kind == "ordered" and not _has_spectral_axis(problem)
+    if is_signal and _variety(problem) > LEAST_VARIETY:
         yield from map(ridge_on_shapes, SCALES)
 
 
@@ -31,6 +35,11 @@ def ridge_on_shapes(scale: int) -> Starter:
         branches=f"hydra(n_groups={groups}), shapelets(n_shapelets={shapelets})",
         preprocessor="identity",
     )
+
+
+def _has_spectral_axis(problem: Problem) -> bool:
+    series = series_of_most(problem.columns.names_, np.asarray(problem.structure.columns))
+    return series is not None and bool(series.numbers.min() >= LEAST_WAVELENGTH)
 
 
 def _variety(problem: Problem) -> float:
