@@ -142,7 +142,7 @@ def test_repeats_do_not_make_few_rows_enough_for_a_threshold():
     with pytest.warns(UserWarning, match="10 rows or groups of that class are too few"):
         model = quick(sensitivity=0.95, positive_label="sick", cv=repeated, max_evaluations=1)
         model.fit(*patients(20))
-    assert "predict uses the threshold" in model.summary()
+    assert "at the threshold" in model.summary()
 
 
 def test_a_scorer_that_may_miss_the_positive_label_gets_a_warning():

@@ -18,7 +18,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
-from eca_core import Categorical, ECAClassifier, Real, StrategySettings, Switches, load
+from eca_core import Categorical, ECAClassifier, Real, StrategySettings, Switches, get_plugin, load
 from eca_core.registry import list_plugins
 from eca_core.storage import RecipeClassifier, holds_training_rows, read_about
 from eca_core.storage.serialization import Serializer
@@ -201,6 +201,8 @@ def test_a_bundled_plugin_is_said_to_hold_rows_exactly_if_it_does(fitted):
         serializer = Serializer()
         serializer.serialize(plugin)
         holds = any(map(is_made_of_rows, serializer.arrays.values()))
+        # Shapelets are pieces of rows, which no search for whole ones finds.
+        holds |= type(plugin) is get_plugin("preprocessor", "shapelets")
         assert holds_training_rows(plugin) == holds, plugin
 
 

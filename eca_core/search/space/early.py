@@ -3,6 +3,9 @@
 Up to the journal's second version, a search took every row, column and cell as it was given.
 """
 
+import numpy as np
+import pandas as pd
+
 from eca_core.pipeline import Problem
 from eca_core.search.settings import Options
 from eca_core.search.space.readings import with_settled_reading
@@ -22,7 +25,9 @@ def is_taken_as_given(table: Table, problem: Problem, options: Options) -> bool:
     if problem.first_step is not None:
         return True
     types = problem.columns
-    if types.ids_ or types.worded_ or types.times_ or types.origin_.get("missing"):
+    # Words among numbers, and codes such as -9999, are now missing.
+    has_new_gaps = np.isnan(problem.rows).sum() > np.asarray(pd.isna(table)).sum()
+    if types.ids_ or types.times_ or has_new_gaps:
         return False
     columns, dtypes = read_columns(table, types.categorical_), column_dtypes(table)
     for column, categories in zip(columns, types.categories_, strict=True):
