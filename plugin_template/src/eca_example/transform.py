@@ -25,7 +25,7 @@ class MaxMargin(FeatureTransform):
     out_of_sample = "projection"
     supervised = True
 
-    within_weight: float = argument(1.0, Real(0.01, 100, log=True), least=0)
+    within_weight: float = argument(1.0, Real(0.01, 100, log=True))
 
     def _fit(self, X: Floats, y: Indices) -> None:
         # In the span of the rows, the scatter matrices stay small however wide the table is.
