@@ -4,7 +4,7 @@
 
 With these, a rule for starting or for ensembling is judged on all tables in seconds; see
 ``learn_start.py``. The idea is that of TabRepo (Salinas and Erickson, 2024). The same command
-resumes, and several may run at once. Times are processor times.
+adds only the pipelines that are new. Times are processor times.
 """
 
 import argparse
@@ -12,7 +12,6 @@ import itertools
 import pickle
 import time
 import warnings
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -29,9 +28,10 @@ from eca_core.pipeline.subsets import Features
 from eca_core.search.budget.costs import Costs
 from eca_core.search.evaluation.tasks import evaluate
 from eca_core.search.space.genotype import Genotype
+from eca_core.search.space.readings import with_settled_reading
 from eca_core.search.space.start import Start
 from eca_core.search.trials import Status
-from eca_core.targets import FoldPlan
+from eca_core.targets import Amounts, Classes, FoldPlan
 
 # A pipeline that declares more seconds than this for all folds is left out.
 MOST_SECONDS = 3
@@ -41,7 +41,8 @@ MOST_TEST_ROWS = 600
 def set_up(train, seed):
     """The problem, the genotype and the costs that the default search would have."""
     estimator = (ECARegressor if train.regression else ECAClassifier)()
-    options, target = options_from(estimator.get_params()), estimator._target(train.y, train.groups)
+    options = options_from(estimator.get_params())
+    target = (Amounts if train.regression else Classes)(train.y, train.groups)
     choices = dict.fromkeys(("preprocessor", "transform", target.learner))
     problem = Problem.of(
         *(train.X, None, target, seed, "auto"),
@@ -49,6 +50,7 @@ def set_up(train, seed):
         folds=target.draw_folds(None, train.X, FoldPlan(1200), seed),
         refined=True,
     )
+    problem = with_settled_reading(problem, options)
     width = problem.rows.shape[1]
     declared = Declarations(problem, Features(width, width, None))
     genotype = Genotype(declared, options, Start())
@@ -68,7 +70,8 @@ class TestRows:
         return self._target.predict(pipeline[-1], self._stages[len(pipeline) - 2][1])
 
 
-def record(path, seed):
+def record(path, seed, earlier):
+    """The results of all pipelines, of which the `earlier` ones are not evaluated again."""
     train, test = halves(path, seed)
     kept = np.random.default_rng(0).permutation(len(test.y))[:MOST_TEST_ROWS]
     problem, genotype, costs = set_up(train, seed)
@@ -78,6 +81,8 @@ def record(path, seed):
         if (genes := genotype.start_from(starter)) is None:
             continue
         path = genotype.path(genotype.decode(genes, exact=True))
+        if starter in earlier:
+            known[path] = earlier[starter]
         if path not in known and costs.evaluation(path[-1]).seconds < MOST_SECONDS:
             start, evaluations = time.process_time(), evaluate(problem, path)
             seconds, best = time.process_time() - start, np.argmax([e.fitness for e in evaluations])
@@ -116,12 +121,9 @@ if __name__ == "__main__":
     options.store.mkdir(exist_ok=True)
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         for seed, name in itertools.product(options.seeds, options.only or tables):
-            # The empty file claims the table. Remove such files after an interruption.
-            with (
-                suppress(FileExistsError),
-                (options.store / f"{name}-{seed}.pickle").open("xb") as file,
-            ):
-                start, stored = time.process_time(), record(tables[name], seed)
-                pickle.dump(stored, file)
-                count, seconds = len(stored["results"]), time.process_time() - start
-                print(f"{name}, seed {seed}: {count} pipelines in {seconds:.0f} s", flush=True)
+            file, start = options.store / f"{name}-{seed}.pickle", time.process_time()
+            earlier = pickle.loads(file.read_bytes())["results"] if file.exists() else {}
+            stored = record(tables[name], seed, earlier)
+            file.write_bytes(pickle.dumps(stored))
+            count, seconds = len(stored["results"]), time.process_time() - start
+            print(f"{name}, seed {seed}: {count} pipelines in {seconds:.0f} s", flush=True)
