@@ -20,7 +20,7 @@ WIDTH = 96
 NAMES_SHOWN = 8
 STOPS = {
     "interrupted": "The search was interrupted, so this is the best so far.",
-    "settled": "The search stopped early: with so few rows, more candidates would only overfit.",
+    "settled": "The search stopped early: the folds could not tell further candidates apart.",
 }
 
 

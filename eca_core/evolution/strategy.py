@@ -13,6 +13,8 @@ from eca_core.evolution.genome import Genes, Genome
 from eca_core.evolution.variables import Variable
 
 WEAKEST_PARENT = 0.25
+# With a known noise, a parent that lags by this many times the noise has half of the best's chance.
+HALVING_LAG = 1.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,6 +109,9 @@ class EvolutionStrategy:
         The fittest so far.
     generation : int
         The generation that is being asked for, from 0.
+    noise : float or None
+        You may set this to the difference in fitness that chance often gives. Parents that it
+        cannot tell from the best are then drawn about alike, and the others seldom.
 
     References
     ----------
@@ -137,6 +142,7 @@ class EvolutionStrategy:
         self.settings = settings or StrategySettings()
         self.best: Individual | None = None
         self.generation = 0
+        self.noise: float | None = None
         self._genome = Genome(space)
         self._rng = np.random.default_rng(random_state)
         self._unasked = self.settings.first_population
@@ -236,10 +242,14 @@ class EvolutionStrategy:
         self._survivors = self._select() or self._survivors
         self._told = []
         if self._survivors:
-            fitness = np.nan_to_num([_fitness(survivor) for survivor in self._survivors])
-            lead = fitness - fitness.min()
-            share = lead / lead.max() if lead.any() else np.ones(len(lead))
-            self._weights = WEAKEST_PARENT + (1 - WEAKEST_PARENT) * share
+            self._weights = self._chances(np.nan_to_num(list(map(_fitness, self._survivors))))
+
+    def _chances(self, fitness: np.ndarray) -> np.ndarray:
+        if self.noise:
+            return 1 / (1 + ((fitness.max() - fitness) / (HALVING_LAG * self.noise)) ** 2)
+        lead = fitness - fitness.min()
+        share = lead / lead.max() if lead.any() else np.ones(len(lead))
+        return WEAKEST_PARENT + (1 - WEAKEST_PARENT) * share
 
     def _select(self) -> list[Individual]:
         lifespan, per_niche = self.settings.lifespan or math.inf, self.settings.per_niche

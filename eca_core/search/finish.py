@@ -57,7 +57,8 @@ def finish(problem: Problem, search: Search, stop_reason: str, options: Options)
         usable = [winner, *(f for f in finalists if f is not winner and f not in refits.failed)]
         with limiting_threads(1):
             selection = Weighing(problem, usable, search.trials, options)
-            if stop_reason == "settled" and options.ensemble_size > 1 and not options.panel_sizes:
+            is_blend = options.ensemble_size > 1 and not options.panel_sizes
+            if stop_reason == "settled" and problem.has_few_rows and is_blend:
                 selection = judge_afresh(selection, search)
         left = min(clock.left + 0.2, INTERRUPTED_SECONDS if interrupted else math.inf)
         refits.fit(selection.members, left, timeout, skip_slow=True)

@@ -157,6 +157,7 @@ class Search:
         self.proposer.tell(self._untold.pop(number), trial)
         self.admission.failures.note(trial.configuration, trial.evaluation)
         self.schedule.note(trial)
+        self.proposer.strategy.noise = self.schedule.noise
 
     def _wind_up(self, reason: str | None) -> None:
         """End the tasks that are still running, and tell every result."""

@@ -29,7 +29,9 @@ class Preset(SubsetRules):
         If set, a generation holds one in this many of the candidates so far, so that it fits a
         budget of any size; `strategy.offspring` is then the least.
     patience : int or None
-        With few rows, a timed search stops after so many evolved candidates without a clear gain.
+        A timed search stops after at least so many evolved candidates without a clear gain.
+    focused : bool
+        Whether parents are drawn by their lag behind the best, in units of the folds' noise.
     sparse_mutation : bool
         Whether an offspring differs from its parent in a few expressed genes, instead of in all.
     synchronous : bool
@@ -67,6 +69,7 @@ class Preset(SubsetRules):
     default_budget: float | None = None
     growth: int | None = None
     patience: int | None = None
+    focused: bool = False
     sparse_mutation: bool = False
     synchronous: bool = True
     learned_start: bool = False

@@ -17,10 +17,12 @@ from eca_core.registry import Kind
 from eca_core.tables import Table, TypedTable, take_rows, warn_of_suspect_data
 from eca_core.targets.folds import DEFAULT_FOLDS, Fold, FoldPlan, given_folds, stratified_folds
 from eca_core.targets.output import Blend, Output
-from eca_core.targets.scorers import ROW_MEANS, Recorded, name_of, range_of
+from eca_core.targets.scorers import ROW_MEANS, SMOOTH, Recorded, name_of, range_of
 
 # An interval that is narrower than this share of the score's scale is a point, but for rounding.
 NO_WIDTH = 1e-9
+# The loss, from 0 to 1, at which counted errors have a target's `noise`; and what is added to any.
+USUAL_LOSS, LEAST_LOSS = 0.15, 0.01
 
 
 class Target(ABC):
@@ -113,6 +115,14 @@ class Target(ABC):
         """The same score for other labels, such as part of these."""
         return type(self)(y, groups, self._given_scoring, self.positive)
 
+    def for_blending(self) -> Self:
+        """The target by which to weigh an ensemble's members: without a scorer, if one will do.
+
+        Its loss is steadier than a ranking of the rows, and sees the members as they are blended.
+        """
+        is_smooth = self._named and self.scoring in SMOOTH
+        return type(self)(self.y, self.groups, None, self.positive) if is_smooth else self
+
     def labels(self, predictions: Floats) -> np.ndarray:
         """The single best guess for each row."""
         return self.output.labels(predictions)
@@ -203,6 +213,15 @@ class Target(ABC):
             np.mean([self.score(*pair, table) for pair in zip(predictions, parts, strict=True)])
         )
 
+    def uncertainty(self, fitness: float, fold_scores: Sequence[float]) -> float:
+        """The difference in fitness that chance often gives, between models that are this fit."""
+        if self.scorer:
+            # A user's score may be on any scale, which its spread over the folds shows.
+            return float(np.std(fold_scores)) / math.sqrt(len(fold_scores))
+        # Errors that are counted vary with the root of their number.
+        size = (1 + LEAST_LOSS - fitness) / USUAL_LOSS if self._errs_in_steps else 1
+        return self.noise * math.sqrt(size / len(self.y))
+
     def is_fair_sample(self, rows: Indices) -> bool:
         """Whether a pooled score on these rows estimates that on all."""
         return len(rows) > 1
@@ -281,6 +300,10 @@ class Target(ABC):
     @abstractmethod
     def from_path(self, outputs: Floats, y: np.ndarray) -> Floats:
         """Several models' predictions, from `Learner.predict_path` with the labels `y`."""
+
+    @abstractmethod
+    def residuals(self, predictions: Floats, rows: Indices) -> Floats:
+        """Errors in the shape of the calibrated predictions, whose squares sum to a smooth loss."""
 
     @abstractmethod
     def losses(self, predictions: Floats, rows: Indices) -> tuple[Floats, float]:

@@ -19,6 +19,11 @@ ROW_MEANS = {
     "neg_mean_absolute_error",
     "neg_mean_squared_error",
 }
+# The scores that improve as the squared error of the calibrated predictions falls.
+SMOOTH = {
+    *("neg_brier_score", "neg_log_loss", "roc_auc", "roc_auc_ovo", "roc_auc_ovr"),
+    *("neg_mean_squared_error", "r2"),
+}
 # The scores of two classes that change if the classes trade places.
 ONE_SIDED = {
     *("average_precision", "f1", "jaccard", "precision", "recall"),

@@ -16,6 +16,7 @@ ABLATIONS = {
     "paths": {"path_length": 1},
     "masks": {"masked_features": 0},
     "sparse_mutation": {"sparse_mutation": False},
+    "focus": {"focused": False},
     "stopping": {"patience": None},
 }
 

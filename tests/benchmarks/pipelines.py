@@ -8,6 +8,12 @@ BROAD = "kernel_ridge(gamma=0.2)"
 NARROW = "kernel_ridge(gamma=3)"
 LAPLACE = "kernel_ridge(kernel=laplacian)"
 SMOOTH = "kernel_ridge(gamma=0.02)"
+SOFT_NET = "elastic_net(l1_ratio=0.1)"
+FOREST = "extra_trees(max_features=0.25)"
+QUICK_FORESTS = (
+    "extra_trees(n_estimators=50, max_features=sqrt)",
+    "extra_trees(n_estimators=25, max_features=0.33, min_samples_leaf=2)",
+)
 FIRST, SECOND = (f"savitzky_golay(derivative={order}, window={{}})".format for order in (1, 2))
 
 SPECTRA = (
@@ -51,6 +57,11 @@ def _classification(structure, wide):
         preprocessor="identity",
     )
     found += _each([lda, "kernel_ridge", logistic], preprocessor="log")
+    if wide and structure in ("table", "counts"):
+        for preprocessor in ("log", "quantile"):
+            found += _each([SOFT_NET, "nearest_shrunken_centroids"], preprocessor=preprocessor)
+        found += _each([SOFT_NET], preprocessor="identity")
+        found += _each(["naive_bayes", "svm_linear", FOREST], ranking="anova", size=256)
     found += _each([lda, LAPLACE], preprocessor="quantile(distribution=uniform)")
     found += _each(["kernel_ridge", logistic], preprocessor="whiten(shrinkage=0.1)")
     found += _each([LAPLACE, logistic], preprocessor="minmax")
@@ -82,6 +93,7 @@ def _classification(structure, wide):
         found += _each([lda, "elastic_net", LAPLACE], pretreatments="row_ranks")
         found += _each([lda, LAPLACE], pretreatments="row_ranks", ranking="anova", size=128)
     if structure == "counts":
+        found += _each([SOFT_NET, "extra_trees", logistic], pretreatments="log_cpm")
         for chain in COUNTS:
             found += _each(
                 [lda, LAPLACE, "elastic_net"], pretreatments=chain, preprocessor="identity"
@@ -109,6 +121,9 @@ def _classification(structure, wide):
         for chain in ("quant(depth=4)", "quant", "snv, quant"):
             found += _each([lda, LAPLACE], pretreatments=chain)
         found += _each(["extra_trees"], pretreatments="quant", preprocessor="identity")
+        for chain in ("multirocket(n_kernels=336)", "hydra(n_groups=8)"):
+            found += _each([LINEAR], pretreatments=chain)
+        found += _each([LINEAR], pretreatments="shapelets(n_shapelets=300)")
     return found
 
 
@@ -125,6 +140,9 @@ def _regression(structure, wide):
         ["ridge", "pls", BROAD, LAPLACE, "random_forest", "gradient_boosting"],
         preprocessor="identity",
     )
+    # Among hundreds of columns, trees with their usual settings are too slow for a short search.
+    found += _each(QUICK_FORESTS, preprocessor="identity")
+    found += _each(["extra_trees(n_estimators=50)"], ranking="anova", size=32)
     for size in (32, 256) if wide else (8, 32):
         found += _each(["ridge", LAPLACE], ranking="anova", size=size)
     for size in (8, 32):

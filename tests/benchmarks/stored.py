@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 from pipelines import representation_of
 
+from eca_core.registry.grammar import parse_item
+from eca_core.search.ensemble.rules import spread_over
 from eca_core.search.space.start import group_of
 from eca_core.targets import Amounts, Classes, Target
 
@@ -58,6 +60,9 @@ class Stored:
     def weights(self):
         """What the default rule gives each pipeline."""
         weights = np.exp(np.maximum((self.fitness - self.fitness.max()) / self.uncertainty, -60))
+        weights *= spread_over(
+            [parse_item(s.learner)[0] for s in self.starters], np.ones(len(weights))
+        )
         return weights / weights.sum()
 
     def ensemble_scores(self, numbers):

@@ -39,7 +39,7 @@ def resampled_blends(target, predictions):
         target=target, validated=rows, folds=[(None, rows)], seed=0, refined=True
     )
     resamples = Resamples(
-        problem, [SimpleNamespace(predictions=p, scores=[0]) for p in predictions]
+        problem, [SimpleNamespace(predictions=p, scores=[0]) for p in predictions], target
     )
     weights = np.full(resamples.fitness.shape, 1 / len(predictions))
     return resamples.counts, resamples.blends(weights)
@@ -204,15 +204,16 @@ def test_a_forced_column_is_in_every_pipeline_and_counts_towards_the_limit():
     assert all(member["features"] == ["marker", "age"] for member in model.recipe_["members"])
 
 
-@pytest.mark.parametrize(("rows", "reason"), [(60, "settled"), (160, "max_evaluations")])
-def test_only_a_search_on_few_rows_stops_early_and_turns_to_fresh_folds(monkeypatch, rows, reason):
-    monkeypatch.setitem(PRESETS, "auto", replace(AUTO, patience=10))
+@pytest.mark.parametrize(("rows", "repeats"), [(60, 3), (160, 1)])
+def test_a_search_stops_early_and_on_few_rows_turns_to_fresh_folds(monkeypatch, rows, repeats):
+    monkeypatch.setitem(PRESETS, "auto", replace(AUTO, patience=2))
     pool = SimulatedPool(monkeypatch, {"knn": 0.01, "naive_bayes": 0.01})
-    search = quick(classifiers="knn,naive_bayes", time_budget=1000, max_evaluations=90)
-    model, settled = search.fit(*blobs(rows)), reason == "settled"
-    assert model.run_info_["stop_reason"] == reason
-    assert ("stopped early" in model.summary()) == bool(pool.jobs("evaluate_afresh")) == settled
-    assert model.run_info_["repeats"] == (3 if settled else 1)
+    search = quick(classifiers="knn,naive_bayes", time_budget=1000, max_evaluations=200)
+    model = search.fit(*blobs(rows))
+    assert model.run_info_["stop_reason"] == "settled"
+    assert "stopped early" in model.summary()
+    assert bool(pool.jobs("evaluate_afresh")) == (repeats > 1)
+    assert model.run_info_["repeats"] == repeats
 
 
 def test_the_stagewise_ranking_puts_a_second_cause_before_many_copies_of_the_first():

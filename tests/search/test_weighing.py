@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from eca_core.search.ensemble import rules
 from eca_core.search.ensemble.selection import Weighing
 from eca_core.search.trials import CrossValidation, Trial
 from eca_core.targets import Classes
@@ -13,10 +14,17 @@ ROWS = np.arange(100)
 TARGET = Classes(ROWS % 2)
 
 
-def trial(origin, mistakes=10):
+@pytest.fixture(autouse=True)
+def without_joint_weights(monkeypatch):
+    monkeypatch.setattr(rules, "EVEN_ROWS", np.inf)
+
+
+def trial(origin, mistakes=10, learner="knn"):
     guesses = np.where(mistakes > ROWS, 1 - TARGET.y, TARGET.y)
     evaluation = CrossValidation(scores=(0.0,), predictions=0.2 + 0.6 * np.eye(2)[guesses])
-    return Trial(0, None, origin, 0, evaluation, 0.0, 0.0)
+    return Trial(
+        0, SimpleNamespace(learner=SimpleNamespace(name=learner)), origin, 0, evaluation, 0.0, 0.0
+    )
 
 
 def weights(finalists, others=()):
@@ -49,3 +57,8 @@ def test_the_favourites_share_fades_as_it_falls_behind():
     assert share(10) == pytest.approx(0.6 + 0.4 / 10)
     assert share(10) > share(13) > 0.3 > share(16) > 0.05
     assert share(30) == 0
+
+
+def test_four_pipelines_of_one_learner_count_as_two_of_others():
+    found = weights([*(trial("starter") for _ in range(4)), trial("starter", learner="svm_rbf")])
+    assert sum(found[:4]) / found[4] == pytest.approx(2)

@@ -57,7 +57,12 @@ class Schedule:
     @property
     def settled(self) -> bool:
         """Whether further candidates could only win by chance."""
-        return self._plateau.reached
+        return False
+
+    @property
+    def noise(self) -> float | None:
+        """What the strategy is told of the fitness's noise."""
+        return self._plateau.noise if self._options.preset.focused else None
 
     @property
     def search_left(self) -> float:
@@ -81,6 +86,7 @@ class Schedule:
 
     def note(self, trial: Trial) -> None:
         """Learn from a trial that has been added to the trials."""
+        self._plateau.note(trial)
 
     def affords_refit(self, seconds: float) -> bool:
         """Whether a candidate whose refit is estimated to take so long may take the lead."""
@@ -123,12 +129,16 @@ class TimedSchedule(Schedule):
     def due(self, untold: Iterable[int], finished: Collection[int], asked: int) -> list[int]:
         return list(finished)
 
+    @property
+    def settled(self) -> bool:
+        return self._plateau.reached
+
     def waits_for_generations(self) -> bool:
         return False
 
     def note(self, trial: Trial) -> None:
         self.costs.learn(trial.configuration, trial.evaluation)
-        self._plateau.note(trial)
+        super().note(trial)
         if trial in self._trials.finalists:
             self._refits = {f: self.refit_seconds(f) for f in self._trials.finalists}
             winner, *others = self._refits.values()

@@ -7,6 +7,7 @@ import numpy as np
 from eca_core.numerics import Floats, Indices
 from eca_core.pipeline import Problem
 from eca_core.search.trials import CrossValidation
+from eca_core.targets import Target
 
 # There are as many resamples as fit in this many blended predictions, within these bounds.
 CELLS, FEWEST, MOST = 300_000, 40, 200
@@ -21,6 +22,11 @@ class Resamples:
     every sample, so with one, whole folds are drawn and their scores are averaged. Where folds
     share rows, each row counts towards the first that has it.
 
+    Parameters
+    ----------
+    target : Target
+        What judges the finalists: the problem's, or its `for_blending`.
+
     Attributes
     ----------
     predictions : ndarray of shape (finalists, predictions, outputs)
@@ -28,6 +34,8 @@ class Resamples:
         How often each prediction was drawn. The first sample holds each once, and every other
         leaves some out.
     fitness : ndarray of shape (samples, finalists)
+    units : int
+        The number of rows, groups or folds that are drawn.
     uncertainty : float
         The difference in fitness between two finalists that chance often gives.
 
@@ -37,8 +45,10 @@ class Resamples:
     predictive performance in the context of AutoML. AutoML Conference.
     """
 
-    def __init__(self, problem: Problem, finalists: Sequence[CrossValidation]) -> None:
-        target, rows = problem.target, problem.validated
+    def __init__(
+        self, problem: Problem, finalists: Sequence[CrossValidation], target: Target
+    ) -> None:
+        self.rows = rows = problem.validated
         self.predictions = np.array([finalist.predictions for finalist in finalists])
         self.fold_scores = np.array([finalist.scores for finalist in finalists])
         sizes = [len(validation) for _, validation in problem.folds]
@@ -54,9 +64,10 @@ class Resamples:
             self.fold_scores = _pseudo_values(problem, self.predictions, folds)
         units = folds if target.scorer else rows if target.groups is None else target.groups[rows]
         distinct, units = np.unique(units, return_inverse=True)
-        wanted = FEWEST if target.scorer else CELLS // self.predictions[0].size
+        self.units = len(distinct)
+        wanted = FEWEST if problem.target.scorer else CELLS // self.predictions[0].size
         self.draws = _draws(len(distinct), min(max(wanted, FEWEST), MOST), problem.seed)
-        self.counts, self._seed, self._target = self.draws[:, units], problem.seed, target
+        self.counts, self._seed, self.target = self.draws[:, units], problem.seed, target
         self.fitness, self._exponents = target.resampled(
             self.predictions, rows, self.counts, problem.refined
         )
@@ -78,9 +89,9 @@ class Resamples:
         for exponent in np.unique(self._exponents):
             own = weights * (self._exponents == exponent)
             used = own.any(axis=0)
-            members.append(self._target.calibrated(self.predictions[used], exponent))
+            members.append(self.target.calibrated(self.predictions[used], exponent))
             shares.append(own[:, used])
-        return self._target.means(np.concatenate(members), np.hstack(shares))
+        return self.target.means(np.concatenate(members), np.hstack(shares))
 
 
 def _pseudo_values(problem: Problem, predictions: Floats, blocks: Indices) -> Floats:

@@ -1,5 +1,7 @@
 """The rules that weigh the finalists by how well they did out of fold."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.special import softmax
 
@@ -10,6 +12,14 @@ from eca_core.search.ensemble.resamples import Resamples
 PRIOR_SHARE = 0.6
 # A smaller share is not worth its refit.
 LEAST_SHARE = 0.01
+# On this many independent rows, half of the ensemble is fitted jointly; in so many greedy steps.
+EVEN_ROWS, STEPS = 1000, 12
+
+
+def spread_over(learners: Sequence[str], priors: Floats) -> Floats:
+    """Pipelines with one learner err alike, so together they get the root of their priors' sum."""
+    kinds = np.unique(learners, return_inverse=True)[1]
+    return priors / np.sqrt(np.maximum(np.bincount(kinds, priors), 1))[kinds]
 
 
 def exponential_weights(resamples: Resamples, priors: Floats) -> Floats:
@@ -25,6 +35,34 @@ def exponential_weights(resamples: Resamples, priors: Floats) -> Floats:
     """
     with np.errstate(divide="ignore"):
         return softmax(resamples.fitness / resamples.uncertainty + np.log(priors), axis=1)
+
+
+def joint_weights(resamples: Resamples, allowed: np.ndarray) -> Floats:
+    """Each step adds the `allowed` finalist that lowers the squared error of the mean most.
+
+    So a weaker finalist gets weight if it errs differently. One may be added several times.
+
+    References
+    ----------
+    Caruana, Niculescu-Mizil, Crew and Ksikes (2004). Ensemble selection from libraries of models.
+    ICML.
+    """
+    residuals = resamples.target.residuals(resamples.predictions, resamples.rows)
+    counts = np.repeat(resamples.counts, residuals.shape[2], axis=1)
+    residuals, samples = residuals.reshape(len(residuals), -1), np.arange(len(counts))
+    # Of the summed residuals' square, this is the part that depends on the next member.
+    increase = np.where(allowed, counts @ (residuals**2).T, np.inf)
+    weights = np.zeros(increase.shape)
+    for _ in range(STEPS):
+        chosen = increase.argmin(axis=1)
+        weights[samples, chosen] += 1 / STEPS
+        increase += 2 * (counts * residuals[chosen]) @ residuals.T
+    return weights
+
+
+def joint_share(resamples: Resamples) -> float:
+    """How far `joint_weights` are trusted. On few rows they fit the noise of the folds."""
+    return 0.0 if resamples.target.scorer else resamples.units / (resamples.units + EVEN_ROWS)
 
 
 def favouring(resamples: Resamples, weights: Floats, favourite: int) -> Floats:

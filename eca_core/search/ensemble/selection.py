@@ -9,7 +9,13 @@ from eca_core.numerics import Floats
 from eca_core.pipeline import Problem
 from eca_core.search.ensemble.correction import Correction, Score, correct_bias
 from eca_core.search.ensemble.resamples import Resamples
-from eca_core.search.ensemble.rules import exponential_weights, favouring
+from eca_core.search.ensemble.rules import (
+    exponential_weights,
+    favouring,
+    joint_share,
+    joint_weights,
+    spread_over,
+)
 from eca_core.search.settings import Options
 from eca_core.search.trials import FAVOURITE, CrossValidation, Trial, Trials
 from eca_core.targets import Blend
@@ -48,7 +54,8 @@ class Weighing:
             options,
         )
         self._evaluations = evaluations or {trial: trial.evaluation for trial in finalists}
-        self._resamples = Resamples(problem, [self._evaluations[trial] for trial in finalists])
+        target = problem.target.for_blending() if options.ensemble_size > 1 else problem.target
+        self._resamples = Resamples(problem, [self._evaluations[f] for f in finalists], target)
         self._weights = self._weigh()
 
     @property
@@ -98,23 +105,31 @@ class Weighing:
         options, leaders = self._options, self._resamples.leaders()
         if options.ensemble_size == 1:
             return np.eye(len(self.finalists))[leaders]
-        allowed = {i: _compatible(self.finalists, i, options.max_features) for i in set(leaders)}
-        priors = np.array([allowed[leader] for leader in leaders]) * self._priors()
-        weights = exponential_weights(self._resamples, priors)
-        weights[weights < LEAST_WEIGHT * weights.max(axis=1, keepdims=True)] = 0
+        resamples, size = self._resamples, options.ensemble_size
+        beside = {i: _compatible(self.finalists, i, options.max_features) for i in set(leaders)}
+        allowed = np.array([beside[leader] for leader in leaders])
+        weights = _heaviest(exponential_weights(resamples, allowed * self._priors()), size)
+        if share := joint_share(resamples):
+            weights = (1 - share) * weights + share * joint_weights(resamples, allowed)
         origins = [trial.origin for trial in self.finalists]
         if FAVOURITE in origins:
-            weights = favouring(self._resamples, weights, origins.index(FAVOURITE))
-        lighter = np.argsort(-weights, axis=1, kind="stable")[:, options.ensemble_size :]
-        np.put_along_axis(weights, lighter, 0, axis=1)
-        return weights / weights.sum(axis=1, keepdims=True)
+            weights = favouring(resamples, weights, origins.index(FAVOURITE))
+        return _heaviest(weights, size)
 
     def _priors(self) -> Floats:
         """The best of many may only be lucky, so the evolved weigh no more than the starters."""
         evolved = sum(trial.evolved for trial in self._trials.all)
         starters = max(len(self._trials.all) - evolved, 1)
         prior = min(1, starters / max(evolved, 1))
-        return np.array([prior if trial.evolved else 1.0 for trial in self.finalists])
+        priors = np.array([prior if trial.evolved else 1.0 for trial in self.finalists])
+        return spread_over([trial.configuration.learner.name for trial in self.finalists], priors)
+
+
+def _heaviest(weights: Floats, size: int) -> Floats:
+    """At most so many weights in each row, without trifles, summing to 1."""
+    weights = np.where(weights < LEAST_WEIGHT * weights.max(axis=1, keepdims=True), 0, weights)
+    np.put_along_axis(weights, np.argsort(-weights, axis=1, kind="stable")[:, size:], 0, axis=1)
+    return weights / weights.sum(axis=1, keepdims=True)
 
 
 def _compatible(finalists: Sequence[Trial], leader: int, limit: int | None) -> np.ndarray:

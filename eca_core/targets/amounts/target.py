@@ -97,8 +97,12 @@ class Amounts(Target):
     def from_path(self, outputs: Floats, y: np.ndarray) -> Floats:
         return outputs[..., None]
 
+    def residuals(self, predictions: Floats, rows: Indices) -> Floats:
+        """In units of the target's standard deviation."""
+        return (predictions - self.y[rows, None]) / self._deviation
+
     def losses(self, predictions: Floats, rows: Indices) -> tuple[Floats, float]:
-        return np.sum(self._residuals(predictions, rows) ** 2, axis=1, keepdims=True), len(rows)
+        return np.sum(self.residuals(predictions, rows) ** 2, axis=1), len(rows)
 
     def fitness(self, scores: Floats, losses: Floats, refined: bool) -> Floats:
         return scores if self.scorer else -0.5 * np.log(losses + LEAST_ERROR)
@@ -109,7 +113,7 @@ class Amounts(Target):
     def resampled(
         self, predictions: Floats, rows: Indices, counts: Floats, refined: bool
     ) -> tuple[Floats, Floats]:
-        squares = counts @ (self._residuals(predictions, rows) ** 2).T
+        squares = counts @ (self.residuals(predictions, rows)[..., 0] ** 2).T
         fitness = self.fitness(squares, squares / counts.sum(axis=1, keepdims=True), refined)
         return fitness, np.ones_like(fitness)
 
@@ -124,10 +128,6 @@ class Amounts(Target):
         mean = np.average([model.predict(X) for model, X in members], 0, blend.weights)
         return bounded(mean, blend.sign)[:, None]
 
-    def _residuals(self, predictions: Floats, rows: Indices) -> Floats:
-        """In units of the target's standard deviation."""
-        return (predictions[..., 0] - self.y[rows]) / self._deviation
-
     def _constant_guesses(self) -> Iterable[Floats]:
         return self.constant_guess, np.median(self.y, keepdims=True)
 
@@ -140,7 +140,7 @@ class Amounts(Target):
         return count
 
     def _own_scores(self, predictions: Floats, rows: Indices) -> Floats:
-        return -self._deviation * np.sqrt(np.mean(self._residuals(predictions, rows) ** 2, axis=1))
+        return -self._deviation * np.sqrt(np.mean(self.residuals(predictions, rows) ** 2, (1, 2)))
 
     def _advice(self, rows: Indices) -> str:
         return "Choose a scorer for regression, such as neg_mean_absolute_error or r2."

@@ -33,7 +33,8 @@ from eca_core.targets.scorers import ONE_SIDED, ROW_MEANS, RecordedClassifier, s
 # The share of the Brier term in the fitness.
 BRIER_SHARE = 0.75
 # Added to a member's probabilities, in total, so that no member can rule out a class by itself.
-FLOOR = 0.02
+# It is the share of so many rows, up to a limit.
+FLOOR_ROWS, FLOOR = 3, 0.02
 # So many probabilities are calibrated at once, which keeps them in the processor's cache.
 BLOCK_CELLS = 4096
 # On few rows, a model's temperature betrays how it did on those that a bootstrap sample leaves out.
@@ -87,7 +88,7 @@ class Classes(Target):
         self._weights = (sizes.mean() / sizes if self._balanced else np.ones(len(sizes)))[
             self.strata
         ]
-        self._smoothing = 1 / (len(y) + 2)
+        self._smoothing, self._floor = 1 / (len(y) + 2), min(FLOOR_ROWS / len(y), FLOOR)
 
     @staticmethod
     def checked(y: Any, rows: int) -> np.ndarray:
@@ -190,6 +191,10 @@ class Classes(Target):
                     return float(scorer(model, X, y))
             return float(self._binary_score(scorer, model, X, y, threshold))
 
+    def residuals(self, predictions: Floats, rows: Indices) -> Floats:
+        scale = np.sqrt(self._weights[rows, None], dtype=np.float32)
+        return (predictions - self.design[rows].astype(np.float32)) * scale
+
     def losses(self, predictions: Floats, rows: Indices) -> tuple[Floats, float]:
         codes, weights = self.strata[rows], self._weights[rows]
         step = max(1, BLOCK_CELLS // (len(predictions) * self.outputs))
@@ -221,12 +226,12 @@ class Classes(Target):
 
     def means(self, predictions: Floats, weights: Floats) -> Floats:
         """Geometric means, as `blend` gives them."""
-        logs = np.log(predictions + np.float32(FLOOR / self.outputs))
+        logs = np.log(predictions + np.float32(self._floor / self.outputs))
         return softmax(np.tensordot(weights.astype(logs.dtype), logs, axes=1), axis=-1)
 
     def fit_blend(self, blend: Blend, predictions: Floats, rows: Indices) -> Blend:
         exponent = best_exponent(predictions, self.strata[rows], self._weights[rows])
-        return blend._replace(floor=FLOOR, exponent=exponent)
+        return blend._replace(floor=self._floor, exponent=exponent)
 
     def is_fair_sample(self, rows: Indices) -> bool:
         return not self.absent(rows)
