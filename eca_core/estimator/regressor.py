@@ -89,5 +89,5 @@ def _with_errors(
         {"row": result.problem.review.kept[rows], "group": groups, "residual": measured - predicted}
     )
     intervals = Intervals.learn(measured, predicted, groups)
-    recipe = record.recipe | {"sign": target.sign}
+    recipe = record.recipe | {"sign": target.sign, "reach": target.reach}
     return replace(record, recipe=recipe, residuals=residuals, intervals=intervals)

@@ -25,9 +25,8 @@ class Ensemble(NamedTuple):
     def of(cls, target: type[Target], pipelines: Sequence[Pipeline], recipe: Mapping) -> Self:
         """The ensemble of a recipe's members, once they are fitted."""
         weights, exponents = ([m[key] for m in recipe["members"]] for key in ("weight", "exponent"))
-        blend = Blend(
-            weights, exponents, recipe["floor"], recipe["exponent"], recipe.get("sign", 0)
-        )
+        limits = recipe.get("sign", 0), recipe.get("reach")
+        blend = Blend(weights, exponents, recipe["floor"], recipe["exponent"], *limits)
         return cls(target, pipelines, blend)
 
     def predict(self, X: Any) -> Floats:

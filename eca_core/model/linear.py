@@ -128,6 +128,8 @@ def _caveat(model: FittedModel, is_damped: bool) -> str | None:
     sign, is_lone = model.ensemble.blend.sign, len(model.pipelines) == 1
     sentences = {
         f"Where the sum is {'below' if sign > 0 else 'above'} 0, the model predicts 0.": sign,
+        "For a row on which its members disagree by far, the model draws them towards their "
+        "median, and so differs from the sum.": model.ensemble.blend.reach and not is_lone,
         "The intercept holds the threshold: a sum of 0 or more gives the positive label.": (
             model.threshold is not None
         ),

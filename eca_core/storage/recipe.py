@@ -17,6 +17,7 @@ from eca_core.review.samples import Samples
 from eca_core.tables import aligned, as_table
 from eca_core.tables.scoring import ScoresAmounts, ScoresLabels
 from eca_core.targets import Amounts, Classes, Target
+from eca_core.targets.amounts.target import REACH
 
 # What the older recipes that lack these entries were fitted with.
 IMPLIED = {
@@ -26,6 +27,7 @@ IMPLIED = {
     "keep_rows": True,
     "ids": (),
     "sign": 0,
+    "reach": None,
 }
 
 
@@ -75,7 +77,8 @@ class _Recipe(BaseEstimator):
         problem.columns.require({name for own in self.estimators_ for name in features_read(own)})
         # These amounts may lie on both sides of zero, though those of the search did not.
         sign = recipe["sign"] if recipe["sign"] and min(recipe["sign"] * target.y) >= 0 else 0
-        self._ensemble = Ensemble.of(self.target_type, self.estimators_, recipe | {"sign": sign})
+        limits = {"sign": sign, "reach": recipe["reach"] and REACH * float(target.y.std())}
+        self._ensemble = Ensemble.of(self.target_type, self.estimators_, recipe | limits)
         self.output_ = output
         return self
 

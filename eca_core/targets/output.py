@@ -21,6 +21,7 @@ class Blend(NamedTuple):
 
     `exponents` calibrate each member, `floor` is added to its probabilities, and `exponent`
     calibrates their weighted mean. With a `sign` of 1 or -1, a mean of the other sign becomes 0.
+    With a `reach`, no member's amount counts as further than that from their weighted median.
     """
 
     weights: Sequence[float] = (1.0,)
@@ -28,6 +29,7 @@ class Blend(NamedTuple):
     floor: float = 0.0
     exponent: float = 1.0
     sign: int = 0
+    reach: float | None = None
 
 
 class Explained(NamedTuple):

@@ -28,6 +28,18 @@ def bounded(amounts: Any, sign: int) -> Any:
     return np.where(amounts * float(sign) < 0, 0.0, amounts) if sign else amounts
 
 
+def blended(blend: Blend, members: Sequence[Any]) -> Any:
+    """The ensemble's amounts from those of its members, which may be traced."""
+    amounts, weights = np.column_stack(members), np.divide(blend.weights, sum(blend.weights))
+    if blend.reach and len(weights) > 1:
+        # One far value in a skewed column can throw a linear member anywhere, and a mean with it.
+        pairs = zip(members, weights.tolist(), strict=True)
+        below = sum(np.where(own[:, None] < amounts, weight, 0.0) for own, weight in pairs)
+        median = np.where(below <= 0.5, amounts, -np.inf).max(axis=1, keepdims=True)
+        amounts = np.minimum(np.maximum(amounts, median - blend.reach), median + blend.reach)
+    return bounded(amounts @ weights, blend.sign)
+
+
 class AmountOutput(Output):
     """One column, with the amount."""
 
@@ -41,10 +53,7 @@ class AmountOutput(Output):
         return predictions[:, 0]
 
     def exported(self, blend: Blend, members: Sequence[Any]) -> tuple[dict, dict[str, Any]]:
-        weights = np.asarray(blend.weights)
-        return {
-            "amount": bounded(np.column_stack(members) @ (weights / weights.sum()), blend.sign)
-        }, {}
+        return {"amount": blended(blend, members)}, {}
 
     def explained(self, label: Any, scale: str) -> Explained:
         if label is not None or scale != SCALES[0]:

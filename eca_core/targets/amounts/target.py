@@ -10,7 +10,7 @@ from scipy.special import ndtr
 
 from eca_core.numerics import Floats, Indices
 from eca_core.tables import check_amounts
-from eca_core.targets.amounts.output import PARTS, RMSE, AmountOutput, bounded, by_rank
+from eca_core.targets.amounts.output import PARTS, RMSE, AmountOutput, blended, by_rank
 from eca_core.targets.base import Target
 from eca_core.targets.folds import DEFAULT_FOLDS
 from eca_core.targets.naming import resolved
@@ -23,6 +23,8 @@ MOST_STRATA, STRATUM_ROWS = 10, 10
 LEAST_ERROR = 1e-16
 # Zero is a limit if so many rows would lie beyond it, were the amounts normal, and yet none does.
 ROWS_MISSED = 2
+# Sound members of an ensemble lie within so many standard deviations of the target of their median.
+REACH = 1.5
 
 
 class Amounts(Target):
@@ -75,6 +77,11 @@ class Amounts(Target):
         return sign if missed >= ROWS_MISSED or not self.y.all() else 0
 
     @property
+    def reach(self) -> float:
+        """See `Blend.reach`."""
+        return REACH * self._deviation
+
+    @property
     def design(self) -> Floats:
         return self.y[:, None]
 
@@ -125,8 +132,7 @@ class Amounts(Target):
 
     @staticmethod
     def blend(blend: Blend, members: Iterable[tuple[Any, Any]]) -> Floats:
-        mean = np.average([model.predict(X) for model, X in members], 0, blend.weights)
-        return bounded(mean, blend.sign)[:, None]
+        return blended(blend, [model.predict(X) for model, X in members])[:, None]
 
     def _constant_guesses(self) -> Iterable[Floats]:
         return self.constant_guess, np.median(self.y, keepdims=True)
