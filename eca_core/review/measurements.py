@@ -7,10 +7,12 @@ import numpy as np
 from eca_core.numerics import Floats, Indices
 from eca_core.review.findings import Finding
 from eca_core.review.tails import isolated
-from eca_core.review.views import are_measured, deviations
+from eca_core.review.views import SAMPLED_ROWS, are_measured, deviations, every
 
 # The factor over the next row and the chance, for a gross error and for a doubtful row.
 GROSS, DOUBTFUL = (3.0, 0.01), (1.5, 0.05)
+# A column is skewed if its upper decile lies so many times as far from the median as its lower.
+SKEWED = 4
 # In fewer columns, a real sample may well have one value throughout.
 FEWEST_FLAT = 16
 # A saturated scan is at its maximum in this share of its points, and so many times as often as
@@ -64,6 +66,10 @@ def distant_rows(matrix: Floats, names: Sequence[str]) -> Iterator[Finding]:
     # Other columns have rare but real levels.
     measured = np.flatnonzero(are_measured(matrix))
     points = deviations(matrix[:, measured])
+    # The long tail of a skewed column, such as a concentration, has wide gaps by nature.
+    low, high = np.quantile(points[every(len(points), SAMPLED_ROWS)], [0.1, 0.9], axis=0)
+    in_tail = (points > 1) & (high > SKEWED * -low)
+    points[in_tail] = np.sqrt(points[in_tail])
     squares = np.einsum("ij,ij->i", points, points)
     gross, doubtful = (isolated(np.sqrt(squares), *rule) for rule in (GROSS, DOUBTFUL))
     for row in np.union1d(gross, doubtful):
