@@ -30,14 +30,12 @@ LEAST_MEMORY = 2**20
 def options_from(arguments: Arguments) -> Options:
     """The settings of the search, with the preset's defaults filled in."""
     preset = _preset(arguments)
-    budget, evaluations = _seconds(arguments, "time_budget"), _count(arguments, "max_evaluations")
-    if budget is None and evaluations is None:
-        budget = preset.default_budget
-        if budget is None and preset.strategy.patience is None:
-            raise ValueError(
-                "This search would never stop. Give time_budget or max_evaluations, or a "
-                "strategy with patience."
-            )
+    budget, evaluations = time_budget_of(arguments), _count(arguments, "max_evaluations")
+    if budget is None and evaluations is None and preset.strategy.patience is None:
+        raise ValueError(
+            "This search would never stop. Give time_budget or max_evaluations, or a strategy "
+            "with patience."
+        )
     run_dir, always_use = arguments["run_dir"], _always_use(arguments)
     members = _count(arguments, "ensemble_size") or preset.ensemble_size
     return Options(
@@ -60,6 +58,13 @@ def options_from(arguments: Arguments) -> Options:
         seed=_seed(arguments["random_state"]),
         verbose=bool(arguments["verbose"]),
     )
+
+
+def time_budget_of(arguments: Arguments) -> float | None:
+    """The seconds that were given or, if there is no limit at all, the preset's."""
+    if (budget := _seconds(arguments, "time_budget")) or arguments["max_evaluations"] is not None:
+        return budget
+    return _preset(arguments).default_budget
 
 
 def portfolio_from(choices: Mapping[Kind, Any], target: Target, preset: Preset) -> Portfolio:

@@ -2,7 +2,7 @@
 
 import copy
 import os
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from operator import attrgetter
 from typing import Any, ClassVar, Literal, Self
 
@@ -13,8 +13,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from eca_core.estimator.answers import Answers, specimens_of, table_of
 from eca_core.estimator.arguments import options_from, workers_for
-from eca_core.estimator.records import record_of
+from eca_core.estimator.records import timed_record_of
 from eca_core.estimator.searching import search_for
 from eca_core.estimator.summary import as_html, as_text
 from eca_core.evolution import StrategySettings
@@ -26,7 +27,7 @@ from eca_core.numerics import Floats
 from eca_core.search import Switches
 from eca_core.search.budget.clock import Clock
 from eca_core.storage import write_model
-from eca_core.tables import check_groups
+from eca_core.tables import as_table, check_groups
 from eca_core.targets import Target
 
 
@@ -97,8 +98,6 @@ class SearchEstimator(BaseEstimator):
     profile_ = view("profile")
     covariation_ = view("covariation")
     sketch_ = view("sketch")
-    n_features_in_ = view("columns.n_features_in_")
-    feature_names_in_ = view("columns.feature_names_in_")
 
     @keeping_warning_filters()
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
@@ -111,7 +110,8 @@ class SearchEstimator(BaseEstimator):
         X : array, DataFrame or sparse matrix
             Numbers, text categories and missing values.
         y : array-like
-            For each row, a label of any type or, in a regression, a number.
+            For each row, a label of any type or, in a regression, a number. A regressor also takes
+            a table with a column for each of several targets, and NaN where a row lacks one.
         groups : array-like, optional
             Rows of one group, such as one subject, are never on both sides of a split. By
             default, replicates are found from the rows.
@@ -120,9 +120,7 @@ class SearchEstimator(BaseEstimator):
         options = options_from(arguments)
         clock = Clock(options.time_budget)
         (result,) = search_for(self, X, y, groups, options, clock)
-        record = record_of(result, arguments, y, clock.elapsed)
-        # Summing up the training rows takes time too.
-        return self.adopt(replace(record, run=replace(record.run, seconds=clock.elapsed)), X)
+        return self.adopt(timed_record_of(result, arguments, y, clock), X)
 
     def adopt(self, record: FittedModel, X: Any = None) -> Self:
         """Become the model that `record` describes. The training table `X` gives the rows' IDs."""
@@ -140,6 +138,47 @@ class SearchEstimator(BaseEstimator):
         """Each row's amount or label: the most probable one, unless there is a `threshold_`."""
         predictions = self._predictions(X)
         return self.record_.output.labels(predictions)
+
+    def predict_table(
+        self,
+        X: Any,
+        confidence: float | None = None,
+        *,
+        probabilities: bool = False,
+        novelty: bool = False,
+        per_specimen: bool = False,
+        groups: ArrayLike | None = None,
+    ) -> pd.DataFrame:
+        """Each row's prediction, its interval or probability, and a verdict, as by `eca predict`.
+
+        The verdict is "unlike the training samples" if the row's `novelty` is below 0.01, or else
+        "outside the calibrated range" if its amount lies beyond those of the training rows, or
+        else "in range".
+
+        Parameters
+        ----------
+        X : array or DataFrame
+        confidence : float, optional
+            That of a regressor's intervals. By default 0.9, if the training rows are enough.
+        probabilities : bool, default=False
+            Whether to give every class's probability, and not just that of the predicted one.
+        novelty : bool, default=False
+            Whether to add the p-values.
+        per_specimen : bool, default=False
+            Whether to give one row for each specimen, from the mean of its scans. The specimens
+            are those that `read_table` found, or else the rows' IDs.
+        groups : array-like, optional
+            The specimen of each row, which implies `per_specimen`.
+        """
+        table = as_table(X)
+        specimens = specimens_of(table, groups) if per_specimen or groups is not None else None
+        answers = {name: part._answers(table, novelty) for name, part in self.targets_.items()}
+        return table_of(answers, table, specimens, confidence, probabilities, novelty)
+
+    def _answers(self, X: Any, needs_novelty: bool) -> Answers:
+        is_judged = needs_novelty or self.novelty_ is not None
+        p_values = self.novelty(X) if is_judged else np.full(len(X), np.nan)
+        return Answers(self.record_, self._predictions(X), p_values, np.ones(len(X), np.intp))
 
     def _predictions(self, X: Any) -> Floats:
         check_is_fitted(self)
@@ -166,18 +205,34 @@ class SearchEstimator(BaseEstimator):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to a file, atomically; `load` opens it."""
-        check_is_fitted(self)
-        write_model(path, self.record_, self.get_params(deep=False) | {"client": None})
+        write_model(path, self._records(), self.get_params(deep=False) | {"client": None})
 
     def to_onnx(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model as one ONNX file, which runs without Python.
 
         Its input "X" is a matrix of doubles, with the columns as at `fit` and NaN for a missing
-        value. Its outputs are "label" and "probabilities" or, in a regression, "amount". This needs
-        the extra ``onnx``. It warns if the file holds training rows, as its metadata also says.
+        value. Its outputs are "label" and "probabilities" or, in a regression, "amount", with a
+        column for each of several targets. This needs the extra ``onnx``. It warns if the file
+        holds training rows, as its metadata also says.
         """
+        write_onnx(self._records(), path)
+
+    def _records(self) -> list[FittedModel]:
+        return [part.record_ for part in self.targets_.values()]
+
+    @property
+    def targets_(self) -> dict[Any, Self]:
+        """The model of each target, by its name. With one target, that is this model itself."""
         check_is_fitted(self)
-        write_onnx(self.record_, path)
+        return {self.record_.run.target: self}
+
+    @property
+    def n_features_in_(self) -> int:
+        return self._records()[0].columns.n_features_in_
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        return self._records()[0].columns.feature_names_in_
 
     @property
     def run_info_(self) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any
 from eca_core.estimator.base import SearchEstimator
 from eca_core.estimator.classifier import ECAClassifier
 from eca_core.estimator.regressor import ECARegressor
+from eca_core.estimator.several import unfitted_parts
 from eca_core.storage import read_model
 
 ESTIMATORS: dict[str, type[SearchEstimator]] = {
@@ -23,8 +24,12 @@ def load(path: str | os.PathLike[str], trusted: Iterable[Any] = ()) -> Any:
     trusted : iterable of classes, functions or dotted names, optional
         What the model may use besides ECA, installed plugins and scikit-learn's estimators.
     """
-    record, parameters = read_model(path, trusted)
-    model = ESTIMATORS[record.run.task]()
+    records, parameters = read_model(path, trusted)
+    model: Any = ESTIMATORS[records[0].run.task]()
     # The file of a subclass may have more parameters than `set_params` would take.
     model.__dict__.update(parameters)
-    return model.adopt(record)
+    if len(records) == 1:
+        return model.adopt(records[0])
+    named = {str(record.run.target): record for record in records}
+    parts = unfitted_parts(model, list(named))
+    return model.adopt_parts({name: part.adopt(named[name]) for name, part in parts.items()})

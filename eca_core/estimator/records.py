@@ -1,6 +1,7 @@
 """Turns what a search found into the record of a fitted model."""
 
 import copy
+from dataclasses import replace
 from functools import singledispatch
 from typing import Any
 
@@ -15,6 +16,7 @@ from eca_core.model.features import split_at_features
 from eca_core.model.fitted import FittedModel, RunInfo, SearchLimits
 from eca_core.model.steps import feature_names, features_read
 from eca_core.pipeline import Portfolio, as_plain, history_fields, member_data
+from eca_core.search.budget.clock import Clock
 from eca_core.search.finish import SearchResult
 from eca_core.search.trials import Trial
 from eca_core.storage.packages import library_versions
@@ -76,6 +78,14 @@ def record_of(result: SearchResult, arguments: Arguments, y: Any, seconds: float
         run=run_info_of(result, y, seconds),
     )
     return with_own_facts(problem.target, record, result, arguments)
+
+
+def timed_record_of(
+    result: SearchResult, arguments: Arguments, y: Any, clock: Clock
+) -> FittedModel:
+    """The same, with the time that summing up the training rows takes."""
+    record = record_of(result, arguments, y, clock.elapsed)
+    return replace(record, run=replace(record.run, seconds=clock.elapsed))
 
 
 @singledispatch

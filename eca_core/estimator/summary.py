@@ -2,6 +2,7 @@
 
 import html
 import textwrap
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -11,6 +12,7 @@ from eca_core.estimator.guess import Guess
 from eca_core.model.fitted import FittedModel, RunInfo
 from eca_core.model.span import Span
 from eca_core.pipeline import params_in_words
+from eca_core.review.samples import NO_TARGET
 from eca_core.storage import holds_training_rows
 from eca_core.tables import name_some
 from eca_core.targets.naming import score_text
@@ -33,6 +35,22 @@ def as_text(estimator: BaseEstimator) -> str:
     remarks = [textwrap.fill(remark, WIDTH) for remark in _remarks(estimator)]
     lead = [textwrap.fill(sentence, WIDTH) + "\n" for sentence in _expectation(estimator)]
     return "\n".join([*lead, _heading(model), *steps, "", *remarks])
+
+
+def several_as_text(parts: Mapping[str, BaseEstimator]) -> str:
+    """The error to expect of each target, and then the summary of each."""
+    width = max(map(len, parts)) + 2
+    lines = [f"A model of {len(parts)} targets:"]
+    lines += [f"  {name:<{width}}{_in_one_line(part)}" for name, part in parts.items()]
+    sections = (f"{name}\n{'-' * len(name)}\n{part.summary()}" for name, part in parts.items())
+    return "\n\n".join(["\n".join(lines), *sections])
+
+
+def _in_one_line(estimator: BaseEstimator) -> str:
+    model: FittedModel = estimator.record_
+    guess = Guess.of(estimator)
+    doubt = "; not clearly better than guessing" if guess and not guess.is_beaten else ""
+    return f"{_corrected_score(model) or 'See below'}{doubt}"
 
 
 def as_html(estimator: BaseEstimator) -> str:
@@ -109,7 +127,12 @@ def _remarks(estimator: BaseEstimator) -> list[str]:
         )
         remarks.append(f"Baselines on the same folds: {listed}.")
     remarks += _rows(model.run, estimator.set_aside_["reason"])
-    if ids := model.columns.ids_:
+    if unused := model.columns.unused_:
+        remarks.append(
+            f"Left out, since new samples may lack them: {name_some(unused, NAMES_SHOWN)}. To use "
+            "one that is no target, name it in always_use."
+        )
+    if ids := model.columns.true_ids():
         remarks.append(f"Left out as IDs, unless always_use names them: {name_some(ids)}.")
     if len(model.members) > 1:
         remarks.append(f"Predictions come from an ensemble of {len(model.members)} pipelines.")
@@ -136,7 +159,11 @@ def _remarks(estimator: BaseEstimator) -> list[str]:
 def _rows(info: RunInfo, aside: pd.Series) -> list[str]:
     """What the review of the training rows changed."""
     remarks = []
-    if len(aside):
+    if lacking := (aside == NO_TARGET).sum():
+        remarks.append(
+            f"Rows that lack this target, and so had no part in its search: {lacking:,}."
+        )
+    if len(aside := aside[aside != NO_TARGET]):
         told = "; ".join(f"row {row!r} ({why})" for row, why in aside.head(NAMES_SHOWN).items())
         more = f"; and {len(aside) - NAMES_SHOWN:,} more" * (len(aside) > NAMES_SHOWN)
         remarks.append(
@@ -163,21 +190,26 @@ def _expectation(estimator: BaseEstimator) -> list[str]:
     return sentences
 
 
-def _corrected(model: FittedModel) -> list[str]:
+def _corrected_score(model: FittedModel) -> str | None:
     if model.corrected_score is None or model.corrected_interval is None:
+        return None
+    name, sign = shown(model.run.scoring, 1.0)
+    low, high = (_score(model, bound) for bound in model.corrected_interval[:: int(sign)])
+    return (
+        f"Corrected {name}: {_score(model, model.corrected_score)} (95% interval {low} to {high})"
+    )
+
+
+def _corrected(model: FittedModel) -> list[str]:
+    if (score := _corrected_score(model)) is None:
         return []
     info = model.run
-    name, sign = shown(info.scoring, 1.0)
-    low, high = (_score(model, bound) for bound in model.corrected_interval[:: int(sign)])
     meaning = "This is the score to expect on new rows."
     if "threshold" in model.out_of_fold:
         meaning = "This is the score to expect on new rows, at the threshold."
     elif info.operating_point:  # An early file's score is as it was stored.
         meaning = "This is for the most probable label; predict uses the threshold instead."
-    return [
-        f"Corrected {name}: {_score(model, model.corrected_score)} (95% interval {low} to "
-        f"{high}). {info.caveat or meaning}"
-    ]
+    return [f"{score}. {info.caveat or meaning}"]
 
 
 def _scores(model: FittedModel) -> str:

@@ -1,19 +1,22 @@
 """What the input matrix of an exported model holds, and how it becomes the typed matrix."""
 
 import warnings
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from eca_core.tables import TypeColumns, name_some
 from eca_core.tables.cells import as_number, missing_numbers
 from eca_core.tables.cells.missing import without_codes
 
 
-def typed(columns: TypeColumns, X: Any) -> Any:
+def typed(columns: TypeColumns, X: Any, lists: Mapping[str, list[str]]) -> Any:
     """The traced input with NaN for the marks of missing values, and with codes for categories.
 
-    The input has every column that the table had at `fit`, and the result has no IDs.
+    The input has every column that the table had at `fit`, and the result has no IDs. A cell of
+    text is its position in that column's list, among the `lists`.
     """
     if columns.ids_:
         X = X[:, columns.given_positions()]
@@ -22,7 +25,12 @@ def typed(columns: TypeColumns, X: Any) -> Any:
         X = np.where(quantities & (mark == X), np.nan, X)
     if columns.code_limits_ is not None:
         X = without_codes(X, columns.code_limits_)
-    if not (numeric := _numeric_categories(columns)):
+    numeric = _numeric_categories(columns)
+    for at, known in _categories(columns).items():
+        # Another target's rows may have had other categories.
+        if (listed := lists.get(columns.names_[at])) and (at in numeric or listed != list(known)):
+            numeric[at] = pd.Index(listed).get_indexer(pd.Index(known)).astype(float)
+    if not numeric:
         return X
     matches = [X[:, [at]] == values for at, values in numeric.items()]
     codes = [np.where(m.sum(axis=1) > 0, m @ np.arange(m.shape[1] + 0.0), np.nan) for m in matches]
@@ -31,12 +39,22 @@ def typed(columns: TypeColumns, X: Any) -> Any:
     return np.column_stack([X, *codes])[:, order]
 
 
-def describe(columns: TypeColumns) -> dict[str, Any]:
+def category_lists(steps: Sequence[TypeColumns]) -> dict[str, list[str]]:
+    """For each column of text that any of the steps reads, the categories that any knows."""
+    lists: dict[str, dict[str, None]] = {}
+    texts = set()
+    for step in steps:
+        numeric = _numeric_categories(step)
+        for at, known in _categories(step).items():
+            lists.setdefault(step.names_[at], {}).update(dict.fromkeys(known))
+            texts |= set() if at in numeric else {step.names_[at]}
+    return {name: list(known) for name, known in lists.items() if name in texts}
+
+
+def describe(steps: Sequence[TypeColumns]) -> dict[str, Any]:
     """The metadata on the input. It warns of the columns that a caller must turn into numbers."""
-    names, used, numeric = columns.names_, columns.needed_names(), _numeric_categories(columns)
-    categories = {
-        names[at]: list(known) for at, known in _categories(columns).items() if at not in numeric
-    }
+    columns, categories = steps[0], category_lists(steps)
+    names, used = columns.names_, columns.with_needs_of(steps).needed_names()
     times = [names[at] for at in columns.times_ if names[at] in used]
     if categories:
         warnings.warn(

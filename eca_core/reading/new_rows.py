@@ -39,7 +39,7 @@ def read_for_model(
     columns: ColumnStep = model.columns_
     usual = columns.origin_
     layout = replace(layout, missing=(*layout.missing, *usual.get("missing", ())))
-    expected = _with_structure(_expected(model, roles), model)
+    expected = _with_structure(_expected(model, roles), next(iter(model.targets_.values())))
     covariates = [name for name in usual.get("covariates", ()) if name in (expected.features or ())]
     both, sheet = replace(roles, covariates=(*roles.covariates, *covariates)), None
     if labels is not None:
@@ -67,9 +67,9 @@ def assign_model_roles(
     """As `assign_roles`, but a label that the model knows is spelled and typed as it knows it."""
     for name in roles.covariates:
         find_column(name, table.columns, "this command", owner)
-    if roles.target is None or not is_classifier(model):
+    if (target := roles.first_target) is None or not is_classifier(model):
         return assign_roles(table, replace(roles, amounts=True), layout, owner)
-    written = table.iloc[:, find_column(roles.target, table.columns, "--target", owner)]
+    written = table.iloc[:, find_column(target, table.columns, "--target", owner)]
     table = assign_roles(
         table.drop(columns=written.name), replace(roles, target=None), layout, owner
     )
@@ -79,15 +79,16 @@ def assign_model_roles(
             known[cell] = label
         elif cell not in layout.missing_marks:
             known[cell] = cell
-    table[roles.target] = written.astype(object).map(known).infer_objects()
+    table[target] = written.astype(object).map(known).infer_objects()
     return table
 
 
 def _expected(model: Any, roles: Roles) -> Expected:
     columns, others = model.columns_, roles.listed
     ignore = [name for name in roles.ignore if name not in others]
-    text = {name for name in others if name != roles.target or is_classifier(model)}
-    shared = Expected(ignore=ignore, usual=columns.origin_, target=roles.target, for_model=True)
+    text = {name for name in others if name not in roles.targets or is_classifier(model)}
+    target = roles.first_target
+    shared = Expected(ignore=ignore, usual=columns.origin_, target=target, for_model=True)
     if not columns.named_:
         return replace(shared, names=others, is_text=text.__contains__)
     text = text.difference(columns.names_).union(columns.text_)

@@ -27,6 +27,7 @@ from eca_core.tables.origin import (
     with_origin,
 )
 from eca_core.tables.spellings import unify_spellings
+from eca_core.targets import Amounts, Classes
 
 # Fewer could not fill the folds.
 _FEWEST_SUBJECTS = 8
@@ -36,11 +37,11 @@ _FEWEST_SUBJECTS = 8
 class Roles:
     """The columns that are no ordinary features.
 
-    With `amounts`, the target holds numbers. `covariates` are taken from a sample sheet, if it has
-    them.
+    With `amounts`, the `target` holds numbers, and may be several. `covariates` are taken from a
+    sample sheet, if it has them.
     """
 
-    target: str | None = None
+    target: str | tuple[str, ...] | None = None
     group: str | None = None
     id_column: str | None = None
     ignore: tuple[str, ...] = ()
@@ -49,13 +50,27 @@ class Roles:
     covariates: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        if self.target is not None and self.target in (self.group, self.id_column):
-            raise ValueError(f"{self.target!r} is the target, so it cannot be --group or --id.")
+        for name in self.targets:
+            if name in (self.group, self.id_column):
+                raise ValueError(f"{name!r} is the target, so it cannot be --group or --id.")
+        if len(self.targets) > 1 and not self.amounts:
+            raise ValueError(
+                "Several targets must be amounts, as with --task regression. For classes, fit a "
+                "model for each --target."
+            )
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return (self.target,) if isinstance(self.target, str) else self.target or ()
+
+    @property
+    def first_target(self) -> str | None:
+        return next(iter(self.targets), None)
 
     @property
     def named(self) -> list[str]:
-        """The target, the group and the ID, as far as they are given."""
-        return [name for name in (self.target, self.group, self.id_column) if name is not None]
+        """The targets, the group and the ID, as far as they are given."""
+        return [name for name in (*self.targets, self.group, self.id_column) if name is not None]
 
     @property
     def listed(self) -> list[str]:
@@ -68,9 +83,14 @@ class Roles:
         return [name for name in self.listed if name != self.id_column or name == self.group]
 
     def is_text(self, name: str) -> bool:
-        if self.amounts and name == self.target:
+        if self.amounts and name in self.targets:
             return False
-        return name in (self.target, self.group, self.id_column) or name in self.categorical
+        return name in self.named or name in self.categorical
+
+
+def default_task(target: object) -> str:
+    """Only amounts can be several targets."""
+    return (Amounts if isinstance(target, tuple) else Classes).name
 
 
 def read_samples(
@@ -88,7 +108,7 @@ def read_samples(
         [*roles.named, *roles.categorical, *roles.covariates],
         lambda name: roles.is_text(name) or (bool(keys) and name_key(name) in keys),
         [name for name in ignore if name not in batches],
-        target=roles.target,
+        target=roles.first_target,
     )
     if labels is None:
         with _offering_flags():
@@ -99,35 +119,38 @@ def read_samples(
         listed = Expected(roles.listed, roles.is_text)
         sheet = SampleSheet.read(labels, labels_layout, layout, listed, roles.id_column)
         reading, unused = _read_with_sheet(source, layout, expected, sheet, roles)
-        if roles.target is not None:
+        if roles.targets:
             marks = () if roles.target in roles.categorical else layout.missing_marks
-            if not (known := _have_target(reading.table[roles.target], marks, labels)).all():
+            if not (known := _have_target(reading.table[[*roles.targets]], marks, labels)).all():
                 reading, unused = reading._replace(table=reading.table[known]), unused[known]
     table, origin = reading.table, origin_of(reading.table) | Origin(id_column=roles.id_column)
     offered = [*reading.metadata, *table.columns.tolist()]
     for name in roles.covariates:
         find_column(name, offered, "--covariate or --always-use", path)
-    if roles.target is not None and reading.metadata:
-        find_column(roles.target, offered, "--target", path)
+    for name in roles.targets if reading.metadata else ():
+        find_column(name, offered, "--target", path)
     ignored = [offered[find_column(name, offered, "--ignore", path)] for name in batches]
     ignored = [name for name in ignored if name in table]
     if ignored:
         unused = pd.concat([table[ignored], unused], axis="columns")
         table = table.drop(columns=ignored)
     table = assign_roles(table, roles, layout, labels or path)
-    if roles.target is not None and roles.group is None:
+    if roles.targets and roles.group is None:
         # A class that is one group could never be learned in the fold that tests it.
         fewest = max(_FEWEST_SUBJECTS, 0 if roles.amounts else 2 * table[roles.target].nunique())
         _group_subjects(table, table.get(roles.id_column, row_names(table)), unused, fewest)
-    if unused is not None and roles.target is not None:
+    if unused is not None:
         unused = unused.loc[:, [is_batch_name(name) for name in unused]]
-        warn_of_batch_columns(unused, table[roles.target], table.get(roles.group))
+        for name in roles.targets:
+            rows = table[name].notna().to_numpy()
+            groups = table[roles.group][rows] if roles.group else None
+            warn_of_batch_columns(unused[rows], table[name][rows], groups)
     return reading._replace(table=with_origin(table, origin))
 
 
 def assign_roles(table: pd.DataFrame, roles: Roles, layout: Layout, owner: object) -> pd.DataFrame:
     """Check that the named columns exist, and give them their types. The table is changed."""
-    for name, flag in (roles.target, "--target"), (roles.group, "--group"):
+    for name, flag in *((name, "--target") for name in roles.targets), (roles.group, "--group"):
         if name is not None:
             column = table.iloc[:, find_column(name, table.columns, flag, owner)]
             marks = () if name in roles.categorical else layout.missing_marks
@@ -150,8 +173,8 @@ def _read_with_sheet(
     source: Paths, layout: Layout, expected: Expected, sheet: SampleSheet, roles: Roles
 ) -> tuple[Reading, pd.DataFrame]:
     """The joined table, and the columns of the sheet that were not joined."""
-    if roles.target is not None:
-        find_column(roles.target, sheet.cells.columns, "--target", sheet.path)
+    for name in roles.targets:
+        find_column(name, sheet.cells.columns, "--target", sheet.path)
     covariates = [name for name in roles.listed if name in sheet.cells and name not in roles.named]
     with _offering_flags():
         reading, rows = sheet.read_joined(source, layout, expected, roles.joined, covariates)
@@ -166,15 +189,15 @@ def _read_with_sheet(
     ]
 
 
-def _have_target(target: pd.Series, marks: Collection[str], sheet: Path) -> np.ndarray:
-    """A sample without a reference value is as one that the sheet does not list."""
-    known = (target.notna() & ~target.isin(marks)).to_numpy()
-    if not known.any():
-        raise ValueError(f"Column {target.name!r} of {sheet} is empty for all the samples.")
-    if not known.all():
+def _have_target(targets: pd.DataFrame, marks: Collection[str], sheet: Path) -> np.ndarray:
+    """A sample without any reference value is as one that the sheet does not list."""
+    is_given = targets.notna() & ~targets.isin(list(marks))
+    for name in targets.columns[~is_given.any()]:
+        raise ValueError(f"Column {name!r} of {sheet} is empty for all the samples.")
+    if not (known := is_given.any(axis="columns").to_numpy()).all():
         warn_of_data(
-            f"These samples have no {target.name!r} in {sheet}, and are left out: "
-            f"{name_some(target.index[~known].unique(), 20)}."
+            f"These samples have no {name_some(targets.columns)} in {sheet}, and are left out: "
+            f"{name_some(targets.index[~known].unique(), 20)}."
         )
     return known
 

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from sklearn.base import is_regressor
 from sklearn.utils.validation import check_is_fitted
 
 from eca_core.interfaces import Reader
 from eca_core.reading.layout import Layout, ReaderRequest, as_character, as_encoding
 from eca_core.reading.new_rows import read_for_model
 from eca_core.reading.result import ROW_NAMES
-from eca_core.reading.samples import Roles, read_samples
+from eca_core.reading.samples import Roles, default_task, read_samples
 from eca_core.tables.origin import groups_of, with_groups
 from eca_core.targets import TARGETS
 
@@ -22,14 +23,14 @@ from eca_core.targets import TARGETS
 def read_table(
     path: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
     *,
-    target: str | None = None,
+    target: str | Iterable[str] | None = None,
     group: str | None = None,
     id: str | None = None,
     ignore: str | Iterable[str] = (),
     categorical: str | Iterable[str] = (),
     labels: str | os.PathLike[str] | None = None,
     covariates: str | Iterable[str] = (),
-    task: str = "classification",
+    task: str | None = None,
     model: Any = None,
     reader: str | Reader | None = None,
     descriptors: str | Iterable[str] = (),
@@ -61,9 +62,11 @@ def read_table(
     ----------
     path : path or list of paths
         A folder or a list gives a row for each scan or image. Text may be compressed.
-    target, group : str, optional
-        The columns of labels and of groups. They show which row is the header, and stay in the
-        table.
+    target : str or list of str, optional
+        The column of labels or amounts, or several of amounts. It shows which row is the header,
+        and stays in the table.
+    group : str, optional
+        Likewise, the column of groups.
     id : str, optional
         The column that names the rows. It becomes the index.
     ignore : str or list of str, optional
@@ -74,8 +77,9 @@ def read_table(
         A sample sheet, from which `target` and `group` are joined to the table by ID.
     covariates : str or list of str, optional
         Further columns of the sample sheet, such as age or batch, to join as features.
-    task : {"classification", "regression"}, default="classification"
-        Whether `target` holds labels, which are kept as they are written, or numbers.
+    task : {"classification", "regression"}, optional
+        Whether `target` holds labels, which are kept as they are written, or numbers. By default
+        one target holds labels, and several hold numbers.
     model : ECAClassifier or ECARegressor, optional
         Read just the features that this fitted model needs, as its training file was read. The
         model then decides the task, the covariates and which columns are categorical.
@@ -129,7 +133,9 @@ def read_table(
     source = Path(path) if isinstance(path, str | os.PathLike) else list(map(Path, path))
     if not source:
         raise ValueError("The list of files is empty.")
-    if task not in TARGETS:
+    targets = () if target is None else tuple(dict.fromkeys(_as_texts(target)))
+    target = targets if len(targets) > 1 else next(iter(targets), None)
+    if (task := default_task(target) if task is None else task) not in TARGETS:
         raise ValueError(f"task must be {' or '.join(map(repr, TARGETS))}, not {task!r}.")
     of_sheet = _layout(
         "--labels-", labels_separator, labels_encoding, labels_header_row, labels_sheet
@@ -144,7 +150,7 @@ def read_table(
     else:
         check_is_fitted(model)
         id = id or model.columns_.origin_.get("id_column")
-        roles = Roles(target, group, id, _as_texts(ignore))
+        roles = Roles(target, group, id, _as_texts(ignore), amounts=is_regressor(model))
         reading = read_for_model(source, model, roles, *files)
     if verbose:
         print(reading.describe(), file=sys.stderr)

@@ -37,22 +37,32 @@ class NotStored:
     description: str
 
 
-def write_model(path: FilePath, record: FittedModel, parameters: Mapping[str, Any]) -> None:
-    """Write a fitted model, and the parameters of its estimator; see `write_state`."""
-    state = {**parameters, "record_": record}
+def write_model(path: FilePath, records: list[FittedModel], parameters: Mapping[str, Any]) -> None:
+    """Write the fitted model of each target, and their estimator's parameters."""
+    is_one = len(records) == 1
+
+    def of_each(field: str) -> Any:
+        values = {record.run.target: getattr(record, field) for record in records}
+        return values.popitem()[1] if is_one else values
+
+    state = {**parameters, "record_": records[0] if is_one else records}
     about = {
-        "task": record.run.task,
+        "task": records[0].run.task,
+        "targets": [record.run.target for record in records],
         "holds_training_rows": holds_training_rows(state),
-        "best_config": record.best_config,
-        "recipe": record.recipe,
+        "best_config": of_each("best_config"),
+        "recipe": of_each("recipe"),
     }
     write_state(path, "model", state, about)
 
 
-def read_model(path: FilePath, trusted: Iterable[Any] = ()) -> tuple[FittedModel, dict[str, Any]]:
-    """The record and the parameters that `write_model` wrote; see `read_state`."""
+def read_model(
+    path: FilePath, trusted: Iterable[Any] = ()
+) -> tuple[list[FittedModel], dict[str, Any]]:
+    """The records and the parameters that `write_model` wrote; see `read_state`."""
     parameters = read_state(path, "model", trusted)
-    return parameters.pop("record_"), parameters
+    stored = parameters.pop("record_")
+    return stored if isinstance(stored, list) else [stored], parameters
 
 
 def write_state(
@@ -110,7 +120,8 @@ def read_about(path: FilePath) -> dict[str, Any]:
     """What a file says of itself: kind, recipe, parameters, plugins and package versions.
 
     For a model, "task" is "classification" or "regression", and "holds_training_rows" says whether
-    the file may hold rows of the training table. This needs no plugin and no trust.
+    the file may hold rows of the training table. With several "targets", "recipe" has one for each,
+    by its name. This needs no plugin and no trust.
     """
     with Path(path).open("rb") as file:
         if not file.read(100).startswith(ABOUT.encode(), FIRST_NAME_OFFSET):

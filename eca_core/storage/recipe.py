@@ -14,7 +14,7 @@ from eca_core.numerics import Floats
 from eca_core.pipeline import Portfolio, Problem, refit_member
 from eca_core.review import Reviewer, warn_of_set_aside
 from eca_core.review.samples import Samples
-from eca_core.tables import aligned, as_table
+from eca_core.tables import aligned, as_table, name_some
 from eca_core.tables.scoring import ScoresAmounts, ScoresLabels
 from eca_core.targets import Amounts, Classes, Target
 
@@ -48,6 +48,11 @@ class _Recipe(BaseEstimator):
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Fit every member on the rows of `X` and their labels or amounts `y`."""
         recipe: dict[str, Any] = {**IMPLIED, **self.recipe}
+        if "members" not in recipe:
+            raise ValueError(
+                f"The recipe has no members, but {name_some(self.recipe)}. Of several targets, "
+                "take one's recipe by its name."
+            )
         table = as_table(X)
         (y,) = aligned(table, y=y)
         samples = (

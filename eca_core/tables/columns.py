@@ -44,10 +44,12 @@ class TypeColumns(ColumnStep):
         The names of the columns to leave out, if they are there. By default they are found.
     keep : collection of str, default=()
         The names of columns that are never left out.
+    unused : collection of str, default=()
+        The names of columns that are left out though they are no IDs.
 
     Attributes
     ----------
-    names_, ids_, leaks_, origin_, needed_, missing_shares_
+    names_, ids_, unused_, leaks_, origin_, needed_, missing_shares_
         As in `ColumnStep`.
     categorical_ : tuple of int
         The positions of the columns of categories, ascending.
@@ -73,10 +75,12 @@ class TypeColumns(ColumnStep):
         categorical: Sequence[int] | None = None,
         ids: Collection[str] | None = None,
         keep: Collection[str] = (),
+        unused: Collection[str] = (),
     ) -> None:
         self.categorical = categorical
         self.ids = ids
         self.keep = keep
+        self.unused = unused
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Note the columns of `X`, their types and their categories."""
@@ -153,13 +157,17 @@ class TypeColumns(ColumnStep):
     def _leave_out_ids(self, table: Table, groups: Indices | None, y: Any) -> Table:
         names, ids = self.names_, self.ids
         if ids is None:
-            found = [at for at in find_ids(table, names, groups, y) if names[at] not in self.keep]
+            decided = {*self.keep, *self.unused}
+            found = [at for at in find_ids(table, names, groups, y) if names[at] not in decided]
             refuse_measurements(table, read_columns(table, found), names)
             ids = [names[at] for at in found]
-        if not (ids := set(ids).difference(self.keep)):
+        if not (ids := {*ids, *self.unused}.difference(self.keep)):
             return table
         self.ids_ = {name: at for at, name in enumerate(names) if name in ids}
+        self.unused_ = [name for name in self.ids_ if name in self.unused]
         self.names_ = [name for name in names if name not in ids]
+        if not self.names_ and self.unused_:
+            raise ValueError("Every column of X is a target or an ID. Give measurements too.")
         if not self.names_:
             raise ValueError(
                 f"Every column is an ID, which says nothing about a new row: {name_some(names)}. "

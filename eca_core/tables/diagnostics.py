@@ -74,7 +74,7 @@ def warn_of_suspect_data(
             "table must have its features in the same order. To avoid that, give each its own "
             "name or, with samples in columns, choose other names with --feature-names."
         )
-    if ids := [name for name in types.ids_ if first_step is None or name not in typed.numeric_ids]:
+    if ids := [n for n in types.true_ids() if first_step is None or n not in typed.numeric_ids]:
         _warn_of_ids(ids, first_step is None)
     _warn_of_doubtful_cells(typed.table, types)
     if _is_constant(matrix):

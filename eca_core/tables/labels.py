@@ -143,6 +143,8 @@ def _one_for_each_row(given: Any, rows: int, argument: str, noun: str) -> np.nda
         raise ValueError(
             f"{argument} should be a 1d array with one {noun} for each row, "
             f"but its shape is {vector.shape}."
+            + " Give one target at a time; only the fit of a regressor takes several."
+            * (argument == "y" and vector.ndim == 2)
         )
     if len(vector) != rows:
         raise ValueError(

@@ -1,6 +1,7 @@
 """Remembers a table's columns at `fit`, and finds them again in other tables."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -31,7 +32,9 @@ class ColumnStep(TransformerMixin, BaseEstimator):
         A different name for each column that `transform` gives; "x0" and so on for an array.
         All other positions and attributes refer to these columns.
     ids_ : dict of str to int
-        The name of each column that was left out as an ID, and its position in the table at `fit`.
+        The name of each column that was left out, and its position in the table at `fit`.
+    unused_ : list of str
+        Those of them that are no IDs, but other targets or numbers beside a spectrum.
     leaks_ : list of str
         The names of the columns that the search saw to give the target away.
     origin_ : dict
@@ -65,6 +68,10 @@ class ColumnStep(TransformerMixin, BaseEstimator):
             names.insert(position, name)
         return names
 
+    def true_ids(self) -> dict[str, int]:
+        """`ids_` without the `unused_`."""
+        return {name: at for name, at in self.ids_.items() if name not in self.unused_}
+
     def given_positions(self) -> Indices:
         """Where each of `names_` lay in the table at `fit`."""
         return np.delete(np.arange(self.n_features_in_), list(self.ids_.values()))
@@ -82,6 +89,16 @@ class ColumnStep(TransformerMixin, BaseEstimator):
         """The names of the columns that a new table must have."""
         return self.names_ if self.needed_ is None else [self.names_[at] for at in self.needed_]
 
+    def with_needs_of(self, steps: Sequence["ColumnStep"]) -> Self:
+        """A copy that tells a file's reader what these `steps` need of one table."""
+        joined = copy(self)
+        needed = dict.fromkeys(name for step in steps for name in step.needed_names())
+        joined.names_ = list(dict.fromkeys([*self.names_, *needed]))
+        joined.ids_ = {name: at for name, at in self.ids_.items() if name not in needed}
+        joined.text_ = tuple(dict.fromkeys(name for step in steps for name in step.text_))
+        ColumnStep.require(joined, needed)
+        return joined
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
@@ -95,6 +112,7 @@ class ColumnStep(TransformerMixin, BaseEstimator):
         self.origin_ = origin_of(table)
         self.needed_ = None
         self.ids_: dict[str, int] = {}
+        self.unused_: list[str] = []
         self.leaks_: list[str] = []
         return table
 
@@ -194,7 +212,7 @@ class MatchColumns(ColumnStep):
 
     Attributes
     ----------
-    names_, ids_, leaks_, origin_, needed_, missing_shares_
+    names_, ids_, unused_, leaks_, origin_, needed_, missing_shares_
         As in `ColumnStep`. No column is left out, since the user's step may read any.
     text_ : tuple of str
         The names of the columns that held text, which a file's reader should leave as text.

@@ -1,9 +1,9 @@
 """A training table that is typed once, for all the checks and for the search."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from eca_core.numerics import Floats, Indices
 from eca_core.tables.columns import TypeColumns
@@ -16,7 +16,8 @@ from eca_core.tables.raw import Table, column_names
 class TypedTable:
     """A `table`, whose `columns` and `matrix` are found when they are first asked for.
 
-    `keep` and `ids` are as in `TypeColumns`, `groups` has a code for each row, and `y` its target.
+    `keep`, `ids` and `unused` are as in `TypeColumns`, `groups` has a code for each row, and `y`
+    its target.
     """
 
     table: Table
@@ -24,6 +25,11 @@ class TypedTable:
     groups: Indices | None = None
     y: Any = None
     ids: Collection[str] | None = None
+    unused: Collection[str] = ()
+
+    def of_rows(self, table: Table, groups: Indices | None, y: Any) -> Self:
+        """The same choice of columns, for some of the rows."""
+        return replace(self, table=table, groups=groups, y=y)
 
     @property
     def columns(self) -> TypeColumns:
@@ -50,7 +56,7 @@ class TypedTable:
 
     @cached_property
     def _typed(self) -> tuple[TypeColumns, Floats]:
-        columns = TypeColumns(ids=self.ids, keep=tuple(self.keep))
+        columns = TypeColumns(ids=self.ids, keep=tuple(self.keep), unused=tuple(self.unused))
         return columns, columns.fit_transform(self.table, self.y, self.groups)
 
 

@@ -97,7 +97,7 @@ def test_a_table_too_wide_for_a_worksheet_is_refused():
 @pytest.mark.usefixtures("model")
 def test_every_command_that_writes_a_table_writes_a_workbook_and_parquet():
     succeed("predict model.eca table.csv --out a.xlsx")
-    assert pd.read_excel("a.xlsx").columns.tolist() == ["sample", "predicted_class"]
+    assert pd.read_excel("a.xlsx").columns.tolist()[:2] == ["sample", "predicted_class"]
     succeed("explain model.eca table.csv --effort 0.1 --out b.xlsx --contributions c.parquet")
     assert "TNF-α" in pd.read_excel("b.xlsx")["feature"].tolist()
     succeed("evaluate model.eca table.csv --target class --out d.parquet --predictions e.xlsx")

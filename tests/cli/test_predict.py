@@ -44,16 +44,16 @@ def test_rows_keep_their_order_and_ids_and_get_the_models_answers(name):
         name, index=False
     )
     result = predict(f"{name} --probabilities")
-    assert result.columns.tolist() == ["sample", "prediction", *SHARES]
+    assert result.columns.tolist() == ["sample", "prediction", *SHARES, "verdict"]
     assert result["sample"].tolist() == new["sample"].tolist()
     assert result["prediction"].tolist() == model.predict(new).tolist()
     assert_allclose(result[SHARES].astype(float), model.predict_proba(new))
 
 
-def test_without_ids_the_prediction_is_the_only_column():
+def test_without_ids_the_prediction_comes_first():
     fit("sklearn:iris")
     result = predict("sklearn:iris")
-    assert result.columns.tolist() == ["prediction"]
+    assert result.columns.tolist() == ["prediction", "probability", "verdict"]
     assert result["prediction"][[0, 149]].tolist() == ["setosa", "virginica"]
 
 
@@ -61,7 +61,7 @@ def test_samples_in_columns_keep_their_names():
     model = fit_on(TABLE[["sample", "größe", "weight", "class"]])
     TABLE.set_index("sample")[["weight", "größe"]].T.to_csv("genes.tsv", sep="\t")
     result = predict("genes.tsv --samples-in-columns")
-    assert result.to_dict("list") == {
+    assert result[["sample", "prediction"]].to_dict("list") == {
         "sample": TABLE["sample"].tolist(),
         "prediction": model.predict(TABLE).tolist(),
     }
@@ -140,7 +140,8 @@ def test_rows_unlike_the_training_rows_are_named_and_get_a_column_on_request():
     new = TABLE.assign(weight=TABLE["weight"].mask(TABLE["sample"] == "007", 90_000))
     new.to_csv("new.csv", index=False)
     result = succeed("predict model.eca new.csv")
-    assert result.stdout.startswith("sample,predicted_class\n")
+    assert result.stdout.startswith("sample,predicted_class,probability,verdict\n")
+    assert result.stdout.splitlines()[8].endswith(",unlike the training samples")
     assert "1 of the 24 rows" in result.stderr
     assert ": '007'." in result.stderr
     assert_allclose(predict("new.csv --novelty")["novelty"].astype(float), model.novelty(new))
@@ -150,6 +151,7 @@ def test_a_released_model_predicts_without_novelty():
     shutil.copy(SAMPLES / "model-1.eca", "model.eca")
     ROWS.to_csv("new.csv", index=False)
     assert predict("new.csv")["prediction"].tolist() == LABELS
+    assert set(predict("new.csv")["verdict"]) == {"not checked"}
     assert "Fit it again" in refusal("predict model.eca new.csv --novelty")
 
 
@@ -176,7 +178,7 @@ def test_a_model_without_names_says_that_it_goes_by_position():
     X.to_csv("new.csv", index=False)
     result = succeed("predict model.eca new.csv")
     assert "by position" in result.stderr
-    assert result.stdout.split()[1:] == model.predict(X).tolist()
+    assert predict("new.csv")["prediction"].tolist() == model.predict(X).tolist()
 
 
 def test_an_unseen_category_gets_a_warning():
@@ -198,7 +200,7 @@ def test_text_cannot_run_as_a_formula():
     ids = ["=1+1", "+A1", "-A1", "@SUM(1)", "-5", "NA"]
     table = pd.DataFrame({"=id": ids, "x": [0, 1] * 3, "class": ["=A1", "b"] * 3})
     fit_on(table, "--id =id")
-    assert predict("table.csv").to_dict("list") == {
+    assert predict("table.csv").iloc[:, :2].to_dict("list") == {
         "'=id": ["'=1+1", "'+A1", "'-A1", "'@SUM(1)", "-5", "NA"],
         "prediction": ["'=A1", "b"] * 3,
     }

@@ -31,8 +31,8 @@ def test_a_regression_is_the_one_that_python_gives_and_has_intervals():
     portfolio = {"preprocessors": "standardize", "transforms": "identity", "regressors": "ridge"}
     model = ECARegressor(**portfolio, max_evaluations=1, cv=2, random_state=0).fit(X, y)
     assert load("model.eca").structure == "table"
-    assert predict("table.csv").columns.tolist() == ["sample", "prediction"]
-    result = predict("table.csv --interval 0.8").set_index("sample").astype(float)
+    assert predict("table.csv").columns.tolist()[1:] == ["prediction", "lower", "upper", "verdict"]
+    result = predict("table.csv --interval 0.8")[["prediction", "lower", "upper"]].astype(float)
     assert_allclose(result["prediction"], model.predict(X))
     assert_allclose(result[["lower", "upper"]], model.predict_interval(X, 0.8))
     assert "Try --interval" in refusal("predict model.eca table.csv --probabilities")

@@ -88,7 +88,8 @@ def test_annotations_are_left_out_at_predict_where_there_is_no_sheet(name):
     fit(f"{write(name, content)} {WIDE}")
     for flag in "--samples-in-columns", "":
         result = succeed(f"predict model.eca {name} {flag}")
-        assert result.stdout.split()[1:] == list(map("{},{}".format, SAMPLES, CONDITION))
+        rows = [line.split(",")[:2] for line in result.stdout.splitlines()[1:]]
+        assert rows == [*map(list, zip(SAMPLES, CONDITION, strict=True))]
         assert result.stderr.count("Warning") == 1
         assert annotations in result.stderr
 

@@ -59,7 +59,7 @@ def test_predict_takes_covariates_from_a_sheet_or_from_the_table(table):
     for arguments in f"{name} --labels new.csv", "merged.csv":
         result = predict(f"{arguments} --probabilities")
         assert result.iloc[:, 0].tolist() == IDS
-        assert_allclose(result.iloc[:, 2:].astype(float), expected)
+        assert_allclose(result.filter(like="probability").astype(float), expected)
     assert_allclose(model.predict_proba(read_table(name, model=model, labels="new.csv")), expected)
     assert "'age', 'sex', 'kit'. Pass the sheet" in refusal(f"predict model.eca {name}")
 

@@ -7,10 +7,19 @@ import pandas as pd
 
 from eca_core import analysis
 from eca_core.analysis.evaluation import Evaluation
-from eca_core.cli.options.common import OUTPUT_FILE, SHARE
+from eca_core.cli.options.common import OUTPUT_FILE, SHARE, target_option
 from eca_core.cli.options.datasets import DATASET_TARGET
-from eca_core.cli.options.saved import ModelAndTable, model_options
-from eca_core.cli.output import RESULT_WRITERS, check_outputs, write_result, write_table
+from eca_core.cli.options.saved import ModelAndTable, chosen_targets, model_options
+from eca_core.cli.output import (
+    RESULT_WRITERS,
+    check_output,
+    check_outputs,
+    heading,
+    paths_by_target,
+    write_result,
+    write_table,
+)
+from eca_core.estimator import split_targets
 
 
 def _metrics(result: Evaluation) -> pd.DataFrame:
@@ -31,7 +40,7 @@ def _metrics(result: Evaluation) -> pd.DataFrame:
 
 @click.command()
 @model_options
-@click.option("--target", metavar="COLUMN", help="The true labels or amounts.")
+@target_option("The true labels or amounts. For a model of several, repeatable; by default all.")
 @click.option("--group", "--groups", metavar="COLUMN", help="The specimen or subject of each row.")
 @click.option("--batch", metavar="COLUMN", help="Give the metrics within each batch or site too.")
 @click.option(
@@ -48,7 +57,7 @@ def _metrics(result: Evaluation) -> pd.DataFrame:
 )
 def evaluate(
     given: ModelAndTable,
-    target: str | None,
+    target: str | tuple[str, ...] | None,
     group: str | None,
     batch: str | None,
     confidence: float,
@@ -59,20 +68,35 @@ def evaluate(
 
     Each metric comes with an interval. The model's positive label and threshold apply. The first
     line says if rows of TABLE are training rows, or if most are unlike those.
+
+    Of several targets, each is measured on the rows that have it, and gets files of its own, such
+    as report-oil.html.
     """
-    if target is None and isinstance(given.table, Path):
-        raise click.UsageError("Missing option '--target': name the column of true labels.")
     check_outputs(out, RESULT_WRITERS, predictions, given.files)
     model = given.load()
+    parts = model.targets_
+    if len(parts) > 1:
+        names = tuple(chosen_targets(model, target))
+        target = names if len(names) > 1 else names[0]
+    elif target is None and isinstance(given.table, Path):
+        raise click.UsageError("Missing option '--target': name the column of true labels.")
     rows = given.read(model, target or DATASET_TARGET, group, [batch] if batch else [])
-    assert rows.y is not None
     batches = rows.extra.iloc[:, 0] if batch else None
-    result = analysis.evaluate(
-        model, rows.X, rows.y, rows.groups, batches=batches, confidence=confidence
-    )
-    write_result(result, out, RESULT_WRITERS, _metrics)
-    if predictions:
-        table = result.predictions.drop(columns=["row", "id", "threshold"], errors="ignore")
-        ids = None if rows.ids is None else rows.ids.iloc[result.predictions["row"]]
-        write_table(table.join(result.probabilities.add_prefix("probability_")), predictions, ids)
-    click.echo(result.summary())
+    split = split_targets(model, rows.X, rows.y, rows.groups, batches, rows.ids)
+    for number, (name, (X, y, groups, batches, ids)) in enumerate(split.items()):
+        *paths, listing = (paths_by_target(path, split)[name] for path in (*out, predictions))
+        for path in (*paths, listing):
+            check_output(path, given.files)
+        result = analysis.evaluate(
+            parts[name], X, y, groups, batches=batches, confidence=confidence
+        )
+        write_result(result, filter(None, paths), RESULT_WRITERS, _metrics)
+        if listing:
+            _write_predictions(result, listing, ids)
+        click.echo("\n" * bool(number) + heading(name, split) + result.summary())
+
+
+def _write_predictions(result: Evaluation, path: Path, ids: pd.Series | None) -> None:
+    table = result.predictions.drop(columns=["row", "id", "threshold"], errors="ignore")
+    ids = None if ids is None else ids.iloc[result.predictions["row"]]
+    write_table(table.join(result.probabilities.add_prefix("probability_")), path, ids)

@@ -8,7 +8,7 @@ import pandas as pd
 from eca_core import analysis
 from eca_core.analysis.explanation import Explanation
 from eca_core.cli.options.common import OUTPUT_FILE
-from eca_core.cli.options.saved import ModelAndTable, NewRows, model_options
+from eca_core.cli.options.saved import ModelAndTable, NewRows, chosen_targets, model_options
 from eca_core.cli.output import RESULT_WRITERS, check_outputs, write_result, write_table
 from eca_core.tables import as_category, name_some
 from eca_core.tables.labels import find_label
@@ -30,6 +30,9 @@ def _importances(result: Explanation) -> pd.DataFrame:
     multiple=True,
     metavar="ID",
     help="Explain only this row: its ID or, without IDs, its number from 1. Repeatable.",
+)
+@click.option(
+    "--target", metavar="NAME", help="Of the model's several targets, the one to explain."
 )
 @click.option("--label", help="The class to explain. By default, the positive or the predicted.")
 @click.option("--probability", is_flag=True, help="Explain probabilities instead of log-odds.")
@@ -53,6 +56,7 @@ def _importances(result: Explanation) -> pd.DataFrame:
 def explain(
     given: ModelAndTable,
     wanted: tuple[str, ...],
+    target: str | None,
     label: str | None,
     probability: bool,
     effort: float,
@@ -61,7 +65,11 @@ def explain(
 ) -> None:
     """Say which features MODEL relies on for the rows of TABLE, and in which direction."""
     check_outputs(out, RESULT_WRITERS, contributions, given.files)
-    model = given.load()
+    if len(models := chosen_targets(given.load(), target)) > 1:
+        raise click.UsageError(
+            f"Choose one of the model's targets, {name_some(models, 20)}, with --target."
+        )
+    (model,) = models.values()
     X, ids = _chosen(given.read(model), wanted)
     found = label and find_label(label, getattr(model, "classes_", ()))
     result = analysis.explain(

@@ -32,14 +32,17 @@ def export(source: Path, out: Path, trust: tuple[str, ...]) -> None:
     """
     check_outputs([out], [".onnx"], None, [source])
     model = load_model(source, trust)
+    records = {name: part.record_ for name, part in model.targets_.items()}
     if out.suffix.lower() == ".onnx":
         model.to_onnx(out)
-        rows = (
-            "training rows" if holds_training_rows(model.record_.pipelines) else "no training rows"
-        )
+        pipelines = [record.pipelines for record in records.values()]
+        rows = "training rows" if holds_training_rows(pipelines) else "no training rows"
         click.echo(f"Wrote the model to {out}. It holds {rows}.", err=True)
     else:
-        write_table(_coefficients(model.record_), out)
+        tables = [_coefficients(record) for record in records.values()]
+        if len(tables) > 1:
+            tables = [t.set_axis([n], axis=1) for n, t in zip(records, tables, strict=True)]
+        write_table(pd.concat(tables, axis=1).fillna(0.0).reset_index(), out)
         click.echo(f"Wrote the coefficients to {out}. They hold no training rows.", err=True)
 
 
@@ -60,4 +63,4 @@ def _coefficients(model: FittedModel) -> pd.DataFrame:
     table = pd.concat([intercept, linear.coefficients]).rename_axis(["feature", "level"])
     if model.classes is not None:
         table = table.add_prefix("log_odds_")
-    return table.reset_index()
+    return table

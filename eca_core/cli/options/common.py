@@ -23,6 +23,18 @@ trust_option = click.option(
 )
 
 
+def target_option(text: str) -> Decorator:
+    """--target, whose value is None, a name, or a tuple of several."""
+
+    def one_or_several(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> Any:
+        names = tuple(dict.fromkeys(given))
+        return names if len(names) > 1 else next(iter(names), None)
+
+    return click.option(
+        "--target", multiple=True, metavar="COLUMN", callback=one_or_several, help=text
+    )
+
+
 def bundle(
     name: str, record: type, *options: Decorator, prefix: str = "", **fixed: Any
 ) -> Decorator:

@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 import pandas as pd
 
 from eca_core import analysis
 from eca_core.cli.options.common import OUTPUT_FILE, bundle
 from eca_core.cli.options.search import SearchFlags
 from eca_core.cli.options.source import Samples, Source, complete
-from eca_core.cli.output import check_name, check_output
+from eca_core.cli.output import check_name, check_output, heading, paths_by_target
 from eca_core.cli.survival import rescuing
-from eca_core.estimator import SearchEstimator
+from eca_core.estimator import SearchEstimator, split_targets
 from eca_core.reading.layout import find_column
 
 DEFAULT_FOLDS = 5
@@ -46,7 +47,7 @@ class NestedFlags:
         """What `search.prepare` gives, and any batches, which are a feature only on request."""
         if self.batch is None:
             return *search.prepare(source), None
-        if self.batch in (source.target, source.id_column):
+        if self.batch in (*np.atleast_1d(np.array(source.target, object)), source.id_column):
             raise click.UsageError("--batch cannot be the target or the ID.")
         if self.batch == source.group:
             model, samples = search.prepare(source)
@@ -63,26 +64,39 @@ class NestedFlags:
 
     def run(self, model: SearchEstimator, samples: Samples, batches: pd.Series | None) -> None:
         """Estimate, print and save, if that is wanted and the search was not cut short."""
-        if not self.wanted or model.record_.run.stop_reason == "interrupted":
+        parts = model.targets_
+        if not self.wanted or any(
+            p.record_.run.stop_reason == "interrupted" for p in parts.values()
+        ):
             return
+        paths = paths_by_target(self.out, parts)
+        for name, given in split_targets(model, *samples, batches).items():
+            click.echo(f"\n{heading(name, parts)}", nl=False)
+            self._estimate(parts[name], paths[name], *given)
+
+    def _estimate(
+        self, model: SearchEstimator, out: Path | None, X: Any, y: Any, groups: Any, batches: Any
+    ) -> None:
         # Unlike a clone, a copy knows how long its search took. It drops the client.
         search = copy.copy(model).set_params(
             client=model.client, run_dir=model.run_dir and Path(model.run_dir, "nested"), verbose=0
         )
         estimate = analysis.nested_estimate(
             search,
-            *samples,
+            X,
+            y,
+            groups,
             batches=batches,
             cv=self.folds or DEFAULT_FOLDS,
             permutations=self.permutations or 0,
             verbose=bool(model.verbose),
         )
         try:
-            if self.out is not None:
+            if out is not None:
                 with rescuing(estimate.save, "estimate"):
-                    estimate.save(self.out)
+                    estimate.save(out)
         finally:
-            click.echo(f"\n{estimate.summary()}")
+            click.echo(estimate.summary())
 
 
 nested_options = bundle(

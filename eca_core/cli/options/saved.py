@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
+import numpy as np
 import pandas as pd
+from sklearn.base import is_regressor
 
 from eca_core.cli.options.common import INPUT_FILE, bundle, trust_option
 from eca_core.cli.options.datasets import files_of, load_dataset, table_argument
@@ -27,7 +29,7 @@ class NewRows(NamedTuple):
     """A table for a model. All parts have the same index: the `ids`, if there are any."""
 
     X: pd.DataFrame
-    y: pd.Series | None
+    y: pd.Series | pd.DataFrame | None
     groups: pd.Series | None
     ids: pd.Series | None
     extra: pd.DataFrame
@@ -37,6 +39,16 @@ def load_model(path: Path, trust: Iterable[str]) -> Any:
     # A package of plugins that prints as it is imported must not spoil the result.
     with redirect_stdout(sys.stderr):
         return load(path, trusted=trust)
+
+
+def chosen_targets(model: Any, target: str | tuple[str, ...] | None) -> dict[Any, Any]:
+    """The models of the targets that --target names, or of all. A lone one goes by any name."""
+    parts = model.targets_
+    if target is None or len(parts) == 1:
+        return parts
+    names = list(parts)
+    found = (find_column(n, names, "--target", "The model") for n in np.atleast_1d(target).tolist())
+    return {names[at]: parts[names[at]] for at in found}
 
 
 @dataclass(frozen=True)
@@ -64,14 +76,19 @@ class ModelAndTable:
     def read(
         self,
         model: Any,
-        target: str | None = None,
+        target: str | tuple[str, ...] | None = None,
         group: str | None = None,
         extra: Iterable[str] = (),
     ) -> NewRows:
-        """Read the model's features and the named columns, from the table and its sample sheet."""
-        columns, extra = model.record_.columns, tuple(extra)
+        """Read the model's features and the named columns, from the table and its sample sheet.
+
+        For a model of several targets, `y` is a table, in which a row may lack some.
+        """
+        if isinstance(target, tuple) and len(model.targets_) == 1:
+            raise click.UsageError("The model has one target, so give --target once.")
+        columns, extra = model.columns_, tuple(extra)
         carried = self.id_column or columns.origin_.get("id_column")
-        roles = Roles(target, group, carried, self.ignore, covariates=extra)
+        roles = Roles(target, group, carried, self.ignore, (), is_regressor(model), extra)
         table = self._read_table(model, roles)
         ids, specimens = self._find_ids(table, carried), groups_of(table)
         if ids is not None:
@@ -84,7 +101,10 @@ class ModelAndTable:
                 "The model was fitted without column names, so columns are matched by position."
             )
             X = X.set_axis(range(X.shape[1]), axis="columns")
-        y = None if target is None else complete(table[target], "label")
+        y: pd.Series | pd.DataFrame | None = None
+        if target is not None:
+            is_one = len(model.targets_) == 1
+            y = complete(table[target], "label") if is_one else table[list(roles.targets)]
         groups = None if specimens is None else specimens.set_axis(table.index)
         if group is not None:
             groups = complete(table[group], "group")

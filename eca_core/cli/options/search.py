@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import pandas as pd
 
 from eca_core.arguments import suggest
 from eca_core.cli.options.common import INPUT_FILE, SHARE, bundle
@@ -13,6 +14,7 @@ from eca_core.cli.options.source import Samples, Source
 from eca_core.estimator import ESTIMATORS
 from eca_core.interfaces.plugin import STRUCTURES
 from eca_core.reading.layout import find_column
+from eca_core.reading.samples import default_task
 from eca_core.registry import read_portfolio
 from eca_core.tables.labels import find_label
 from eca_core.targets import TARGETS
@@ -121,7 +123,7 @@ class SearchFlags:
     def _positive_label(self, samples: Samples) -> Any:
         if self.positive is None:
             return None
-        classes = samples.y.drop_duplicates().sort_values().tolist()
+        classes = pd.Series(samples.y).drop_duplicates().sort_values().tolist()
         if (label := find_label(self.positive, classes)) is None:
             hint = suggest(self.positive, map(str, classes))
             raise ValueError(f"The target has no label {self.positive!r} for --positive. {hint}")
@@ -150,8 +152,9 @@ search_options = bundle(
     click.option(
         "--task",
         type=click.Choice(list(TARGETS)),
-        default="classification",
-        help="Whether the target holds labels (the default) or amounts.",
+        # click asks for defaults after it has read the flags that were given.
+        default=lambda: default_task(click.get_current_context().params.get("target")),
+        help="Whether the target holds labels or amounts. By default labels, unless it is several.",
     ),
     click.option(
         "--structure",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import click
 import pandas as pd
 
-from eca_core.cli.options.common import INPUT_FILE, bundle
+from eca_core.cli.options.common import INPUT_FILE, bundle, target_option
 from eca_core.cli.options.datasets import DATASET_TARGET, files_of, load_dataset, table_argument
 from eca_core.cli.options.layout import labels_layout_options, layout_options
 from eca_core.reading import Layout, Roles, read_samples
@@ -15,6 +15,7 @@ from eca_core.reading.samples import assign_roles
 from eca_core.reading.sources import Paths, is_folder
 from eca_core.tables import name_row, name_some
 from eca_core.tables.origin import groups_of
+from eca_core.tables.targets import check_targets
 from eca_core.targets import Classes, Target
 
 # What the names of subfolders are called as a target.
@@ -25,7 +26,7 @@ class Samples(NamedTuple):
     """The arguments of `fit`."""
 
     X: pd.DataFrame
-    y: pd.Series
+    y: pd.Series | pd.DataFrame
     groups: pd.Series | None
 
 
@@ -34,7 +35,7 @@ class Source:
     """What `source_options` gives a command, as its argument `source`."""
 
     table: Paths | str
-    target: str | None
+    target: str | tuple[str, ...] | None
     group: str | None
     id_column: str | None
     ignore: tuple[str, ...]
@@ -77,8 +78,12 @@ class Source:
         if X.columns.empty:
             raise ValueError(f"{self.table} has no column left to learn from.")
         groups = groups_of(table) if self.group is None else complete(table[self.group], "group")
-        y = table[target] if kind.is_continuous else complete(table[target], "label")
-        kind.checked(y, len(y))
+        y: pd.Series | pd.DataFrame
+        if isinstance(target, tuple):
+            y = check_targets(table[list(target)])
+        else:
+            y = table[target] if kind.is_continuous else complete(table[target], "label")
+            kind.checked(y, len(y))
         if self.id_column is not None and self.id_column in table:
             ids = pd.Index(table[self.id_column])  # Results then name the rows as the user does.
             X, y = X.set_axis(ids), y.set_axis(ids)
@@ -115,15 +120,25 @@ def _describe(samples: Samples, kind: type[Target]) -> str:
         + ("" if groups is None else f" in {groups.nunique():,} groups")
         + f", {X.shape[1]:,} feature{'s' * (X.shape[1] > 1)}"
         + (f" (text in {name_some(text)})" if text else "")
-        + f" and {kind.in_words(y)}."
+        + f" and {_targets_in_words(y, kind)}."
     )
+
+
+def _targets_in_words(y: pd.Series | pd.DataFrame, kind: type[Target]) -> str:
+    if isinstance(y, pd.Series):
+        return kind.in_words(y)
+    each = (
+        f"{name!r} in {own.count():,} rows{kind.in_words(own.dropna()).removeprefix('a target')}"
+        for name, own in y.items()
+    )
+    return f"{y.shape[1]} targets: {'; '.join(each)}"
 
 
 source_options = bundle(
     "source",
     Source,
     table_argument,
-    click.option("--target", metavar="COLUMN", help="The labels or amounts to learn."),
+    target_option("The labels or amounts to learn. For `eca fit`, repeat it for several amounts."),
     click.option(
         "--group",
         "--groups",
