@@ -12,6 +12,7 @@ import pandas as pd
 from eca_core import analysis
 from eca_core.atomic import replacing
 from eca_core.cli.formats import TABLE_NAMES, Writer, write_text, writer_for
+from eca_core.estimator.several import file_labels
 
 # A model or a folder may have any name, but for one that promises something else.
 _OTHER_FORMATS = {
@@ -72,6 +73,19 @@ def check_name(out: Path | None, what: str) -> None:
             f"Cannot write {out}: this flag gives {what}, and no {out.suffix} file. "
             "Choose another name."
         )
+
+
+def paths_by_target(path: Path | None, targets: Collection[Any]) -> dict[Any, Path | None]:
+    """A result is of one target, so several get a file each, as in report-oil.html."""
+    if path is None or len(targets) == 1:
+        return dict.fromkeys(targets, path)
+    labels = file_labels(list(targets))
+    return {name: path.with_stem(f"{path.stem}-{label}") for name, label in labels.items()}
+
+
+def heading(name: Any, targets: Collection[Any]) -> str:
+    """What stands above the result for one of several `targets`."""
+    return f"{name}\n{'-' * len(name)}\n" if len(targets) > 1 else ""
 
 
 def write_result(

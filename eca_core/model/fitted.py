@@ -137,6 +137,7 @@ class FittedModel:
     threshold: float | None = None
     residuals: pd.DataFrame | None = None
     intervals: Intervals | None = None
+    target_range: tuple[float, float] | None = None
 
     @property
     def target_type(self) -> type[Target]:
@@ -151,6 +152,13 @@ class FittedModel:
     def ensemble(self) -> Ensemble:
         """What predicts."""
         return Ensemble.of(self.target_type, self.pipelines, self.recipe)
+
+    @property
+    def calibrated_range(self) -> tuple[float, float] | None:
+        """The lowest and the highest training amount. Older files have the validated ones only."""
+        if self.target_range or self.intervals is None:
+            return self.target_range
+        return self.out_of_fold["label"].min(), self.out_of_fold["label"].max()
 
     @property
     def set_aside(self) -> pd.DataFrame:

@@ -16,13 +16,19 @@ from eca_core.tables import Table, take_rows
 from eca_core.targets import Classes, Target
 from eca_core.targets.folds import given_folds
 
+NO_TARGET = "it has no value of the target"
+
 
 @dataclass(frozen=True)
 class Samples:
-    """The rows of the user's table, `given`, but for those at the positions `totals`."""
+    """The rows of the user's table, `given`, but for those at the positions `totals`.
+
+    With another `reason`, it leaves out other rows in the same way.
+    """
 
     given: Table
     totals: tuple[int, ...] = ()
+    reason: str = "it sums up other rows"
 
     @classmethod
     def find(cls, table: Table, y: Any, kind: type[Target]) -> Self:
@@ -55,7 +61,7 @@ class Samples:
     def around(self, review: Review) -> Review:
         """A review of `table` as one of the user's table, in which the totals are set aside."""
         moved = [f._replace(row=int(self.positions[f.row])) for f in review.findings]
-        totals = [Finding(row, "it sums up other rows", True) for row in self.totals]
+        totals = [Finding(row, self.reason, True) for row in self.totals]
         return replace(review, rows=len(self.given), findings=sorted(moved + totals))
 
     def remarks(self, review: Review) -> list[str]:

@@ -20,7 +20,7 @@ LARGEST_JOINED = 0.2
 
 def subjects_in(table: Table, types: TypeColumns) -> Indices | None:
     """A code for each row, by the one of the table's IDs that repeats most; None if none does."""
-    ids = [column.codes for column in read_columns(table, types.ids_.values())]
+    ids = [column.codes for column in read_columns(table, types.true_ids().values())]
     if isinstance(table, pd.DataFrame):
         levels = map(table.index.get_level_values, range(table.index.nlevels))
         # Nameless numbers repeat whenever tables were put together.

@@ -97,7 +97,7 @@ def _set_problem(request: SearchRequest, options: Options, journal: Journal) -> 
             journal.start_anew()
     table, target = review.apply(request.table, request.target)
     if table is not request.table:
-        problem = pose(table, target=target)
+        problem = pose(request.typed.of_rows(table, target.groups, target.y), target=target)
     if journal.ids not in (None, list(problem.columns.ids_)):
         journal.start_anew()
     cv = review.cv_within(request.cv, request.table, request.target)

@@ -68,7 +68,7 @@ def test_predictions_are_not_spoilt_by_a_package_that_prints(install, tmp_path):
     model = str(tmp_path / "model.eca")
     eca("fit", "sklearn:iris", "--max-evaluations", "1", "--out", model)
     install("eca-good", hook="print('Welcome')")
-    assert rows(eca("predict", model, "sklearn:iris").stdout)[:2] == ["predicted_target", "setosa"]
+    assert eca("predict", model, "sklearn:iris").stdout.splitlines()[1].startswith("setosa,")
 
 
 def test_both_commands_offer_the_nearest_name():

@@ -53,7 +53,9 @@ def cups(tmp_path, monkeypatch):
 def test_it_fits_and_predicts_with_the_settings_that_the_model_remembers(install, cups):
     install("eca-nose", hook=HOOK, plugins=READER)
     fit("day.nose --labels sheet.csv --target fruit --reader 'nose(sniff=1)'")
-    assert predict("day.nose").to_numpy().tolist() == [*map(list, zip(cups, FRUIT, strict=True))]
+    assert predict("day.nose").iloc[:, :2].to_numpy().tolist() == [
+        *map(list, zip(cups, FRUIT, strict=True))
+    ]
     assert load("model.eca").columns_.origin_["settings"] == {"sniff": 1}
     with zipfile.ZipFile("model.eca") as model:
         assert not any(b"cup1" in model.read(name) for name in model.namelist())
