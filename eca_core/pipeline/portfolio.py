@@ -43,6 +43,11 @@ class Portfolio:
     def __getitem__(self, choice: Choice) -> Member:
         return self.members[choice.kind][choice.name]
 
+    @property
+    def contender(self) -> Member | None:
+        """The member that a comparison is about, if the search is part of one."""
+        return next((member for member in self if member.contends), None)
+
     def params(self, choice: Choice) -> dict[str, Any]:
         """The hyperparameters of a choice, as its plugin takes them."""
         space = self[choice].space

@@ -9,6 +9,7 @@ from eca_core.pipeline.declarations import Declarations
 from eca_core.pipeline.problem import Problem
 from eca_core.pipeline.subsets import SubsetGenes
 from eca_core.registry import Member
+from eca_core.registry.grammar import parse_choice, parse_item
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +29,12 @@ class Starter:
     transform: str = "identity"
     target: str | None = None
     baseline: bool = False
+
+    @property
+    def names(self) -> set[str]:
+        """Those of its plugins."""
+        slots = self.pretreatments, self.branches, self.preprocessor, self.transform, self.learner
+        return {parse_item(item)[0] for slot in slots for item in parse_choice(slot)}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,9 +4,10 @@ from eca_core.registry.catalog import PluginInfo, describe, get_plugin, identify
 from eca_core.registry.grammar import read_portfolio
 from eca_core.registry.hook import Declaration, Kind, hookimpl
 from eca_core.registry.member import Member
-from eca_core.registry.portfolio import resolve_portfolio
+from eca_core.registry.portfolio import Contender, resolve_portfolio
 
 __all__ = [
+    "Contender",
     "Declaration",
     "Kind",
     "Member",

@@ -43,6 +43,8 @@ class Member:
         The package that it comes from; None for a class from a script.
     named : bool
         Whether the user chose it on its own, and not as part of a group.
+    contends : bool
+        Whether it was chosen as a `Contender`.
     """
 
     kind: Kind
@@ -52,6 +54,7 @@ class Member:
     distribution: str | None = None
     version: str | None = None
     named: bool = False
+    contends: bool = False
 
     def takes(self, name: str) -> bool:
         """Whether `build` passes this argument on. A seed that the user set is not replaced."""

@@ -26,6 +26,22 @@ from eca_core.registry.member import Member, make_member
 Item = tuple[Any, dict[str, Any]]
 
 
+@dataclass(frozen=True)
+class Contender:
+    """A portfolio of one plugin, which asks for a search that is fair to it and to its rivals.
+
+    Every candidate holds the plugin, whose defaults are not used. With one seed, the candidates
+    have the same choices in all other slots, whatever the plugin.
+
+    Parameters
+    ----------
+    item : item
+        A name, a class or an instance, alone or paired with settings.
+    """
+
+    item: Any
+
+
 @dataclass
 class _Request:
     """A class or an instance with its settings; `info` is there if it is an installed plugin."""
@@ -43,7 +59,7 @@ def resolve_portfolio(
     Parameters
     ----------
     kind : {"preprocessor", "transform", "classifier", "regressor"}
-    choice : item, list of items or None
+    choice : item, list of items, Contender or None
         An item is a name, a group, a family, one of those after "-" to leave it out, a class, an
         instance, or a pair of an item and a dict from hyperparameters to variables or values.
     default : item or list of items, default="default"
@@ -52,6 +68,14 @@ def resolve_portfolio(
         Supervised transforms are set up for this kind of target. One that does not take it is left
         out of its groups, and is an error if the user chose it by name.
     """
+    if isinstance(choice, Contender):
+        first, *others = resolve_portfolio(kind, choice.item, default, task)
+        if others:
+            raise ValueError(
+                f"A contender is one {kind}, but {choice.item!r} stands for {1 + len(others)}. "
+                "Name each on its own."
+            )
+        return (replace(first, named=True, contends=True),)
     declared = offers(kind)
     items = list(_items(choice)) if choice is not None else []
     by_user = not all(_is_exclusion(thing) for thing, _ in items)

@@ -26,6 +26,7 @@ from eca_core.search.loop import Search
 from eca_core.search.progress import Progress
 from eca_core.search.settings import Options, SearchRequest
 from eca_core.search.space.early import is_taken_as_given
+from eca_core.search.space.fair import FairProposer, in_small_steps
 from eca_core.search.space.genotype import Genotype
 from eca_core.search.space.prior import inspect_features
 from eca_core.search.space.proposals import Proposer
@@ -165,6 +166,8 @@ def _assemble(
     clock: Clock,
     journal: Journal,
 ) -> Search:
+    if contender := problem.portfolio.contender:
+        options = in_small_steps(options)
     trials, preset = Trials(options.panel_size), options.preset
     declared, start = Declarations(problem, features), start_for(problem, features.count, options)
     genotype = Genotype(declared, options, start)
@@ -176,9 +179,12 @@ def _assemble(
         rival = trials.rival_of(configuration) if options.switches.early_discarding else None
         return RULES[preset.discarding](rival.evaluation, problem) if rival else None
 
+    admission = Admission(problem, preset, schedule, trials)
     return Search(
-        proposer=Proposer(problem, genotype, options, start),
-        admission=Admission(problem, preset, schedule, trials),
+        proposer=FairProposer(declared, genotype, options, start, contender, admission.failures)
+        if contender
+        else Proposer(problem, genotype, options, start),
+        admission=admission,
         discarding=discarding,
         schedule=schedule,
         refits=Refits(pool, schedule),

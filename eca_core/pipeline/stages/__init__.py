@@ -16,7 +16,7 @@ from eca_core.pipeline.stages.learning import TARGET_FUNCTION, LearnStage
 from eca_core.pipeline.stages.plugins import PluginStage
 from eca_core.pipeline.stages.preprocessing import PREPROCESS, PRETREAT, needs_whole_block
 from eca_core.pipeline.stages.selecting import SCREEN, SELECT
-from eca_core.pipeline.stages.transforming import RESCALE, TRANSFORM
+from eca_core.pipeline.stages.transforming import RESCALE, SIZE, TRANSFORM
 from eca_core.registry import Kind
 
 __all__ = [
@@ -24,6 +24,7 @@ __all__ = [
     "PRETREAT",
     "RESCALE",
     "SELECT",
+    "SIZE",
     "TARGET_FUNCTION",
     "TRANSFORM",
     "Apart",

@@ -55,8 +55,11 @@ class PluginStage(Stage):
         for slot in self._open_slots(scope):
             yield slot
             if member := self.members(scope).get(values[slot]):
-                tuned = scope.tuned[member].keys() - set(scope.paths.get(member, ())[:1])
-                yield from sorted(_gene(slot, member.name, name) for name in tuned)
+                yield from _evolving(slot, member, scope).values()
+
+    def own_genes(self, slot: str, member: Member, scope: Scope) -> dict[str, str]:
+        """The genes that set a plugin in this slot, by its own names for them."""
+        return _evolving(slot, member, scope)
 
     def decode(self, values: Values, earlier: Settings, scope: Scope) -> Any:
         return self._choice(self.name, values, scope)
@@ -167,6 +170,11 @@ def _has_estimator(value: Any) -> bool:
 
 def _gene(slot: str, member: str, name: str) -> str:
     return f"{slot} {member} {name}"
+
+
+def _evolving(slot: str, member: Member, scope: Scope) -> dict[str, str]:
+    tuned = scope.tuned[member].keys() - set(scope.paths.get(member, ())[:1])
+    return {name: _gene(slot, member.name, name) for name in sorted(tuned)}
 
 
 def _genes(slot: str, member: str, params: Values) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from eca_core.pipeline.stages.joining import JOIN
 from eca_core.pipeline.stages.plugins import PluginStage
 from eca_core.pipeline.stages.preprocessing import PRETREAT
 from eca_core.pipeline.stages.selecting import SELECT
+from eca_core.registry import Member
 from eca_core.registry.grammar import parse_item
 
 # The target dimension is at most this if it is a share of the features, and this if a number.
@@ -34,6 +35,10 @@ class TransformStage(PluginStage):
 
     def expressed(self, values: Values, scope: Scope) -> list[str]:
         return ["dimensions"] * self.chosen(values, scope).takes(SIZE)
+
+    def own_genes(self, slot: str, member: Member, scope: Scope) -> dict[str, str]:
+        size = {SIZE: "dimensions"} if member.takes(SIZE) and SIZE not in member.space else {}
+        return size | super().own_genes(slot, member, scope)
 
     def decode(self, values: Values, earlier: Settings, scope: Scope) -> Choice:
         choice, member = self._choice(self.name, values, scope), self.chosen(values, scope)

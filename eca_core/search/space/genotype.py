@@ -69,6 +69,18 @@ class Genotype:
         names += [name for others in own.values() for name in others]
         return [name for name in names if name in self._variable]
 
+    def own_genes(self, slot: str, member: Member) -> dict[str, str]:
+        """The genes that set a plugin in this slot, by its own names for them."""
+        stage = next(stage for stage in self._plugin_stages if slot in stage.slots)
+        genes = stage.own_genes(slot, member, self._scope)
+        return {name: gene for name, gene in genes.items() if gene in self._variable}
+
+    def genes_of(self, name: str) -> dict[str, Variable]:
+        """All genes of the plugin stage with this name."""
+        stage = next(stage for stage in self._plugin_stages if stage.name == name)
+        own = (gene for gene, _, _ in stage.hyperparameters(self._scope))
+        return {gene: self.space[gene] for gene in (*stage.genes(self._scope), name, *own)}
+
     def decode(self, values: Values, exact: bool = False) -> Configuration:
         """The configuration at a point, with hyperparameters on the grid unless `exact`."""
         values, settings = dict(values), dict[Stage, Any]()
@@ -133,13 +145,18 @@ class Genotype:
         is_free = not (options.max_features or options.panel_sizes) and problem.first_step is None
         # It also passes over a count that every pipeline keeps, which would keep its depth.
         is_free = is_free and not problem.forces_a_count
+        selects = options.switches.feature_selection
+        if (contender := problem.portfolio.contender) and contender.kind == "preprocessor":
+            # Its rivals may need the whole block, so each has one place, and all the columns.
+            selects &= not is_free or problem.structure.kind == "table"
+            is_free = False
         tuned = {member: self._tuned_space(member) for member in problem.portfolio}
         return Scope(
             problem=problem,
             declared=self._declared,
             subsets=SubsetGenes(
                 self._declared.features,
-                preset if options.switches.feature_selection else None,
+                preset if selects else None,
                 options.max_features,
                 options.panel_sizes,
                 _fewest_features(problem, options),
@@ -172,6 +189,8 @@ class Genotype:
         variable = tuned.get(name)
         if not last or self._problem.target.needs_model or not isinstance(variable, Real | Integer):
             return None
+        if member.contends:
+            return None  # A path would give it many candidates for each one of its rivals'.
         return name, list(dict.fromkeys(variable.at(step / last) for step in range(last + 1)))
 
     def _tuned_space(self, member: Member) -> dict[str, Variable]:

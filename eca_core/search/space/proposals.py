@@ -12,6 +12,7 @@ from eca_core.pipeline import Configuration, Problem
 from eca_core.pipeline.scope import Starter
 from eca_core.search.settings import Options
 from eca_core.search.space.genotype import Genotype
+from eca_core.search.space.named import NamedPlugins
 from eca_core.search.space.start import Start
 from eca_core.search.trials import EVOLVED, FAVOURITE, Status, Trial
 
@@ -44,6 +45,9 @@ class Proposer:
         self._starters = deque(start.starters)
         # The favourite's smaller sizes, which are tried only if it turns out to be too slow.
         self._smaller: list[tuple[Starter, str]] = []
+        self._named = NamedPlugins(problem, genotype)
+        self._introductions = start.introductions
+        self._variation: Individual | None = None
         self._seen: set[Configuration] = set()
         self._random_left = preset.strategy.first_population
 
@@ -74,6 +78,7 @@ class Proposer:
         expressed = self._genotype.expressed(individual.values) if sparse else ()
         niche = self._options.panel_size(trial.configuration) or trial.configuration.niche
         self.strategy.tell(individual, trial.evaluation.fitness, niche, expressed)
+        self._named.tell(trial.configuration, individual.values, trial.evaluation.fitness)
         if proposal.origin == FAVOURITE and trial.evaluation.status is Status.TIMEOUT:
             self._starters.extendleft(reversed(self._smaller))
 
@@ -83,6 +88,9 @@ class Proposer:
     def _accept(self, proposal: Proposal) -> Proposal:
         self._seen.add(proposal.configurations[-1])
         self._random_left -= 1
+        if self._preset.learned_start:
+            individual, configuration = proposal.individual, proposal.configurations[-1]
+            self._named.started(configuration, individual.values, individual is self._variation)
         if proposal.origin == FAVOURITE:
             self._smaller = [own for own in self._starters if own[1] == FAVOURITE]
             self._starters = deque(own for own in self._starters if own[1] != FAVOURITE)
@@ -90,11 +98,22 @@ class Proposer:
 
     def _individuals(self) -> Iterator[tuple[Individual, str]]:
         fresh, ask = self._genotype.fresh, self.strategy.ask
+        while self._introductions:
+            self._introductions -= 1
+            yield from self._next_starter()
+        for values in self._named.variations():
+            self._variation = ask(values)
+            # As offspring, the variations of a slow plugin cannot use up a time budget.
+            yield self._variation, "offspring" if self._options.time_budget else "named"
         while self._starters:
-            starter, origin = self._starters.popleft()
-            if genes := self._genotype.start_from(starter):
-                yield ask(fresh(self._rng) | genes), origin
+            yield from self._next_starter()
         for _ in range(0 if self._random_left > 0 else BREEDING_TRIES):
             yield ask(), "offspring"
         for _ in range(RANDOM_TRIES):
             yield ask(fresh(self._rng)), "random"
+
+    def _next_starter(self) -> Iterator[tuple[Individual, str]]:
+        starter, origin = self._starters.popleft()
+        if genes := self._genotype.start_from(starter):
+            genes |= self._named.standing_in(starter, genes)
+            yield self.strategy.ask(self._genotype.fresh(self._rng) | genes), origin

@@ -45,12 +45,15 @@ class Start:
         The plugins that the corpus saw.
     defaults : mapping of str to mapping
         By plugin, the hyperparameters with which it enters a pipeline.
+    introductions : int
+        So many starters come first, which try each plugin that the user named.
     """
 
     starters: Sequence[tuple[Starter, str]] = ()
     priors: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     known: Container[str] = ()
     defaults: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    introductions: int = 0
 
     def prior(self, stage: str, name: str) -> float:
         """A plugin that the corpus never saw is drawn more often than one that it did not need."""
@@ -74,8 +77,9 @@ def start_for(problem: Problem, features: int, options: Options) -> Start:
     order = opening_order(task, structure, learned)
     if limit := options.max_features or max(options.panel_sizes, default=0):
         order[1:1] = panel_starters(task, options.panel_sizes or [limit])
-    starters = _opening(problem, order, data["plugins"])
-    return Start(list(starters), group["priors"], data["plugins"], group["defaults"])
+    opening = _opening(problem, order, data["plugins"])
+    named = sum(member.named for member in problem.portfolio)
+    return Start(list(opening), group["priors"], data["plugins"], group["defaults"], 1 + named)
 
 
 def opening_order(task: str, structure: str, learned: Sequence[Starter]) -> list[Starter]:
@@ -93,11 +97,18 @@ def _opening(
     Early among those are the favourite, and one for each plugin that is not `known` to the priors.
     """
     learners = problem.portfolio.members[problem.target.learner]
-    usable = [starter for starter in order if parse_item(starter.learner)[0] in learners]
+    # A learner that the user named alone takes the place of every other.
+    is_alone = len(learners) == 1 and all(member.named for member in learners.values())
+    usable = [
+        starter if is_own else replace(starter, baseline=False)
+        for starter in order
+        if (is_own := parse_item(starter.learner)[0] in learners) or is_alone
+    ]
+    members = [member for member in problem.portfolio if not member.contends]
     plain = {parse_item(s.learner)[0]: s for s in usable if s.baseline and not s.pretreatments}
     first = next(iter(plain.values()), order[0])
     yield first, "baseline"
-    for member in problem.portfolio:
+    for member in members:
         if member.named and member.kind == problem.target.learner:
             yield plain.get(member.name, replace(first, learner=member.name)), "baseline"
         elif member.named:
@@ -107,7 +118,7 @@ def _opening(
     sizes = (own for own in favourites(problem) if parse_item(own.learner)[0] in learners)
     yield from ((own, FAVOURITE) for own in sizes)
     yield from starters[BEFORE_FAVOURITE:BEFORE_UNPROVEN]
-    yield from ((_with(first, m), "unproven") for m in problem.portfolio if m.name not in known)
+    yield from ((_with(first, m), "unproven") for m in members if m.name not in known)
     yield from starters[BEFORE_UNPROVEN:]
 
 

@@ -1,0 +1,76 @@
+"""The candidates that an ordinary search spends on the plugins that the user has named."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from eca_core.pipeline import Configuration, Problem
+from eca_core.pipeline.scope import Starter
+from eca_core.pipeline.stages import Values
+from eca_core.registry import Member
+from eca_core.search.space.genotype import Genotype
+from eca_core.search.space.tuning import FIRST_SPREAD, Tuner
+
+# A plugin gets this many suggestions for each thing to tune, within a limit; then it only evolves.
+TRIES_PER_GENE, MOST_TRIES = 16, 48
+
+
+class Place(NamedTuple):
+    """The genes of a pipeline, and the slot in which it holds a plugin."""
+
+    values: Values
+    slot: str
+
+
+class NamedPlugins:
+    """Varies each named plugin alone, in the best pipeline that has held it.
+
+    Once the first pipelines have tried each of them, they get a few candidates in a row, and then
+    every second one.
+    """
+
+    def __init__(self, problem: Problem, genotype: Genotype) -> None:
+        self._problem, self._genotype = problem, genotype
+        self._tuners: dict[Member, Tuner] = {}
+        self._places: dict[Member, Place] = {}
+        self._credit = FIRST_SPREAD
+
+    def variations(self) -> Iterator[dict[str, Any]]:
+        """The genes of candidates, until one is used, if it is their turn."""
+        while self._credit > 0 and (waiting := list(filter(self._has_tries, self._tuners))):
+            member = min(waiting, key=lambda own: self._tuners[own].suggested)
+            values, slot = self._places[member]
+            yield {**values, **self._genes(slot, member, self._tuners[member].suggest())}
+
+    def standing_in(self, starter: Starter, genes: Values) -> dict[str, Any]:
+        """The best genes so far of the plugins that take the place of the starter's own."""
+        best: dict[str, Any] = {}
+        for member, tuner in self._tuners.items():
+            slot = self._places[member].slot
+            if genes.get(slot) == member.name and member.name not in starter.names:
+                best |= self._genes(slot, member, tuner.best)
+        return best
+
+    def started(self, configuration: Configuration, values: Values, is_variation: bool) -> None:
+        self._credit = self._credit - 1 if is_variation else max(self._credit, 1)
+        for slot, choice in configuration.choices():
+            member = self._problem.portfolio[choice]
+            if member.named and member not in self._tuners:
+                genes = self._genotype.own_genes(slot, member)
+                space = {name: self._genotype.space[gene] for name, gene in genes.items()}
+                self._tuners[member] = Tuner(space, self._problem.seed)
+                self._places[member] = Place(values, slot)
+
+    def tell(self, configuration: Configuration, values: Values, fitness: float) -> None:
+        for slot, choice in configuration.choices():
+            if tuner := self._tuners.get(member := self._problem.portfolio[choice]):
+                genes = self._genotype.own_genes(slot, member)
+                if tuner.tell({name: values[gene] for name, gene in genes.items()}, fitness):
+                    self._places[member] = Place(values, slot)
+
+    def _has_tries(self, member: Member) -> bool:
+        tuner = self._tuners[member]
+        return tuner.suggested < min(TRIES_PER_GENE * len(tuner.space), MOST_TRIES)
+
+    def _genes(self, slot: str, member: Member, point: Values) -> dict[str, Any]:
+        genes = self._genotype.own_genes(slot, member)
+        return {genes[name]: value for name, value in point.items()}
