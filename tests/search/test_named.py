@@ -74,8 +74,7 @@ def test_bad_defaults_cost_nothing_at_thirty_candidates(wrap, slot, good, bad):
 @pytest.mark.parametrize("named", ["pca", decomposition.PCA(), ["linear", CopyOfPCA]])
 def test_the_dimension_of_a_named_transform_is_searched(named):
     history = quick(**LEARNERS, transforms=named, max_evaluations=12).fit(X, y).history_
-    commonest = history[history["transform"] == history["transform"].mode()[0]]
-    assert commonest["n_components"].nunique() >= 4
+    assert history.groupby("transform")["n_components"].nunique().max() >= 4
 
 
 def test_a_named_regressor_is_searched():

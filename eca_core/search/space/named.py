@@ -1,6 +1,6 @@
 """The candidates that an ordinary search spends on the plugins that the user has named."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any, NamedTuple
 
 from eca_core.pipeline import Configuration, Problem
@@ -12,6 +12,10 @@ from eca_core.search.space.tuning import FIRST_SPREAD, Tuner
 
 # A plugin gets this many suggestions for each thing to tune, within a limit; then it only evolves.
 TRIES_PER_GENE, MOST_TRIES = 16, 48
+# A learner or preprocessor that the corpus saw has good settings, and gets fewer of the turns.
+PROVEN_SHARE = 0.25
+# After so many candidates, a repeatable search takes in every result so far, for the tuners.
+CHECKPOINTS = 10, 14, 18, 22, 26, 32, 48, 64
 
 
 class Place(NamedTuple):
@@ -28,8 +32,8 @@ class NamedPlugins:
     every second one.
     """
 
-    def __init__(self, problem: Problem, genotype: Genotype) -> None:
-        self._problem, self._genotype = problem, genotype
+    def __init__(self, problem: Problem, genotype: Genotype, known: Container[str]) -> None:
+        self._problem, self._genotype, self._known = problem, genotype, known
         self._tuners: dict[Member, Tuner] = {}
         self._places: dict[Member, Place] = {}
         self._credit = FIRST_SPREAD
@@ -37,7 +41,7 @@ class NamedPlugins:
     def variations(self) -> Iterator[dict[str, Any]]:
         """The genes of candidates, until one is used, if it is their turn."""
         while self._credit > 0 and (waiting := list(filter(self._has_tries, self._tuners))):
-            member = min(waiting, key=lambda own: self._tuners[own].suggested)
+            member = min(waiting, key=self._turns)
             values, slot = self._places[member]
             yield {**values, **self._genes(slot, member, self._tuners[member].suggest())}
 
@@ -66,6 +70,14 @@ class NamedPlugins:
                 genes = self._genotype.own_genes(slot, member)
                 if tuner.tell({name: values[gene] for name, gene in genes.items()}, fitness):
                     self._places[member] = Place(values, slot)
+
+    def waits(self, candidates: int) -> bool:
+        """Whether the next suggestion should know the results of all these candidates."""
+        return candidates in CHECKPOINTS and any(map(self._has_tries, self._tuners))
+
+    def _turns(self, member: Member) -> float:
+        is_proven = member.name in self._known and member.kind != "transform"
+        return (self._tuners[member].suggested + 1) / (PROVEN_SHARE if is_proven else 1)
 
     def _has_tries(self, member: Member) -> bool:
         tuner = self._tuners[member]

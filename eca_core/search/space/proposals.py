@@ -45,11 +45,16 @@ class Proposer:
         self._starters = deque(start.starters)
         # The favourite's smaller sizes, which are tried only if it turns out to be too slow.
         self._smaller: list[tuple[Starter, str]] = []
-        self._named = NamedPlugins(problem, genotype)
+        self._named = NamedPlugins(problem, genotype, start.known)
         self._introductions = start.introductions
         self._variation: Individual | None = None
         self._seen: set[Configuration] = set()
         self._random_left = preset.strategy.first_population
+
+    @property
+    def waits(self) -> bool:
+        """Whether the next proposal needs every result so far. A timed search never waits."""
+        return not self._options.time_budget and self._named.waits(len(self._seen))
 
     def propose(self, admits: Callable[[Configuration, str], bool]) -> Proposal | None:
         """The next proposal that is new and that `admits` accepts, or None if none was found."""

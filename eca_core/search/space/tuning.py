@@ -10,12 +10,12 @@ from scipy.stats import qmc
 from eca_core.evolution import Boolean, Integer, Real, Variable
 from eca_core.pipeline.stages import SIZE, Values
 
-# So many points cover the ranges evenly. After them, one in a few still does.
-FIRST_SPREAD, SPREAD_EVERY = 8, 3
+# So many points cover the ranges evenly. Later ones change the best point in one value.
+FIRST_SPREAD = 8
 # A best value often lies at an end of its range, so each end gets about this share of the points.
 END_SHARE = 0.1
-# The standard deviation of a step from the best point, as a share of the range.
-STEP = 0.2
+# The least and the greatest step from the best point, as shares of the range.
+STEPS = 0.05, 0.3
 
 
 class Tuner:
@@ -33,20 +33,29 @@ class Tuner:
 
     def __init__(self, space: Mapping[str, Variable], seed: int) -> None:
         self.space, self.best, self.suggested = space, dict[str, Any](), 0
-        self._fitness = -math.inf
+        self._fitness, self._directions = -math.inf, dict[str, int]()
         self._rng = np.random.default_rng([seed, 2])
         self._sequence = qmc.Halton(max(len(space), 1), scramble=False)
         self._shift = self._rng.random(self._sequence.d)
 
     def suggest(self) -> dict[str, Any]:
         self.suggested += 1
-        if self.suggested <= FIRST_SPREAD or self.suggested % SPREAD_EVERY == 0 or not self.best:
+        if self.suggested <= FIRST_SPREAD or not self.best:
             return self._spread()
-        name = list(self.space)[self._rng.integers(len(self.space))]
-        variable, position = self.space[name], self._rng.random()
-        if isinstance(variable, Real | Integer):
-            position = variable.position(self.best[name]) + self._rng.normal(0, STEP)
-        return self.best | {name: self._at(variable, position)}
+        sweep, index = divmod(self.suggested - FIRST_SPREAD - 1, len(self.space))
+        name, variable = list(self.space.items())[index]
+        if sweep % 2 or not isinstance(variable, Real | Integer):
+            return self.best | {name: self._spread()[name]}
+        position = variable.position(self.best[name])
+        return self.best | {name: self._at(variable, position + self._step(name, position))}
+
+    def _step(self, name: str, position: float) -> float:
+        """Into the range from one of its ends; elsewhere, up and down by turns."""
+        turn = -self._directions.get(name, -1)
+        self._directions[name] = (
+            1 if position < END_SHARE else -1 if position > 1 - END_SHARE else turn
+        )
+        return self._directions[name] * self._rng.uniform(*STEPS)
 
     def tell(self, point: Values, fitness: float) -> bool:
         """Returns whether the point is the best so far."""
