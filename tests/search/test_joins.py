@@ -126,7 +126,7 @@ def test_evolution_tries_joins_of_several_sizes(structure, names, monkeypatch):
     monkeypatch.setattr("eca_core.pipeline.stages.joining.RELUCTANCE", 0.1)
     counts = np.random.default_rng(0).poisson(1 + 20 * wandering_bumps())
     options = {"preprocessors": f"identity, {names}", "classifiers": "naive_bayes"}
-    model = search(**options, structure=structure, max_evaluations=130)
+    model = search(**options, structure=structure, max_evaluations=170)
     history = model.fit(counts, LABELS).history_
     assert set(history["pretreatments"].str.count(r" \+ ")) == {0, 1, 2}
     assert set(history["status"]) <= {"ok", "discarded"}

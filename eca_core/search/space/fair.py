@@ -101,7 +101,7 @@ class FairProposer(Proposer):
                 yield values
         while True:
             drawn = (self._drawn({}) for _ in range(BREEDING_TRIES))
-            yield next(filter(is_new, drawn), None) or self._drawn({})
+            yield next(filter(is_new, drawn), {}) or self._drawn({})
 
     def _drawn(self, genes: Values) -> dict[str, Any]:
         """These genes of the other slots, with the rest drawn at random."""

@@ -103,7 +103,7 @@ class Proposer:
 
     def _individuals(self) -> Iterator[tuple[Individual, str]]:
         fresh, ask = self._genotype.fresh, self.strategy.ask
-        while self._introductions:
+        while self._introductions > 0 or any(own[1] == FAVOURITE for own in self._starters):
             self._introductions -= 1
             yield from self._next_starter()
         for values in self._named.variations():

@@ -78,7 +78,7 @@ def start_for(problem: Problem, features: int, options: Options) -> Start:
     if limit := options.max_features or max(options.panel_sizes, default=0):
         order[1:1] = panel_starters(task, options.panel_sizes or [limit])
     opening = _opening(problem, order, data["plugins"])
-    named = sum(member.named for member in problem.portfolio)
+    named = sum(member.named and not member.contends for member in problem.portfolio)
     return Start(list(opening), group["priors"], data["plugins"], group["defaults"], 1 + named)
 
 
