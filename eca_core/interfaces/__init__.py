@@ -21,6 +21,7 @@ from eca_core.interfaces.preprocessor import Preprocessor
 from eca_core.interfaces.reader import Measurements, Reader
 from eca_core.interfaces.regressor import Regressor
 from eca_core.interfaces.transformers import FeatureTransform
+from eca_core.interfaces.weighted import Weighted
 
 __all__ = [
     "Analyzers",
@@ -46,6 +47,7 @@ __all__ = [
     "Shape",
     "Tree",
     "Triangulation",
+    "Weighted",
     "argument",
     "check_count",
     "ignoring_warnings",

@@ -30,6 +30,10 @@ class Projection:
     def __call__(self, X: Floats) -> Floats:
         return (X - self.mean) @ self.axes
 
+    def inverse(self, embedded: Floats) -> Floats:
+        """The rows nearest to `mean` that are mapped to these points, or as near as can be."""
+        return embedded @ np.linalg.pinv(self.axes) + self.mean
+
 
 @dataclass(frozen=True, eq=False)
 class KernelExpansion:

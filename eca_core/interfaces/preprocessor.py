@@ -6,11 +6,12 @@ from typing import ClassVar, Self
 from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin
 
+from eca_core.interfaces.naming import NamesOutput
 from eca_core.interfaces.plugin import Cost, Plugin, Shape
 from eca_core.numerics import Floats
 
 
-class Preprocessor(TransformerMixin, Plugin):
+class Preprocessor(NamesOutput, TransformerMixin, Plugin):
     """Base class of the steps that rescale or reshape features without using the labels.
 
     Write `_transform`, and `_fit` if it learns anything. Both receive a finite float matrix, which
@@ -26,6 +27,8 @@ class Preprocessor(TransformerMixin, Plugin):
     stateless : bool
         Declares that it learns nothing from the rows but their width, so that a search may compute
         it once for all folds.
+    keeps_columns : bool
+        Declares that each output column stands for the input column in its place, and has its name.
     local : bool
         Declares that it combines neighbouring columns. As a pretreatment, it is then applied
         separately to each stretch between gaps in the wavelengths.
@@ -37,6 +40,7 @@ class Preprocessor(TransformerMixin, Plugin):
     pretreatment: ClassVar[bool] = False
     output_structure: ClassVar[str | None] = None
     stateless: ClassVar[bool] = False
+    keeps_columns: ClassVar[bool] = False
     local: ClassVar[bool] = False
     width_parameter: ClassVar[str | None] = None
 

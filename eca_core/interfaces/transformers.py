@@ -3,20 +3,24 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import field
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import Tags
+from sklearn.base import TransformerMixin
+from sklearn.utils import Tags, check_array
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
 
 from eca_core.interfaces.arguments import argument
+from eca_core.interfaces.extensions import Projection
+from eca_core.interfaces.naming import NamesOutput
 from eca_core.interfaces.plugin import Plugin, Shape
 from eca_core.interfaces.regressor import check_amounts
 from eca_core.numerics import Floats
 
 
-class FeatureTransform(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Plugin):
+class FeatureTransform(NamesOutput, TransformerMixin, Plugin):
     """Base class of the steps that learn a representation.
 
     Write `_fit`. In it, either set `extension_` to one of the out-of-sample extensions in
@@ -41,6 +45,8 @@ class FeatureTransform(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Plugin
     stateless : bool
         Declares that it learns nothing from the rows but their width, so that a search may apply
         it once for all folds.
+    keeps_columns : bool
+        Declares that each output column stands for the input column in its place, and has its name.
     n_components_ : int
         The dimension used: `n_components`, or `max_components` if that is lower.
     embedding_ : ndarray of shape (rows, n_components_)
@@ -53,6 +59,7 @@ class FeatureTransform(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Plugin
     targets: ClassVar[tuple[str, ...]] = ("classification",)
     rescale: ClassVar[bool] = True
     stateless: ClassVar[bool] = False
+    keeps_columns: ClassVar[bool] = False
     # Every extension of this package exports.
     exportable = True
 
@@ -81,6 +88,34 @@ class FeatureTransform(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Plugin
     def transform(self, X: ArrayLike) -> Floats:
         """Embed each row of `X`."""
         return self._transform(self._new_rows(X))
+
+    @available_if(lambda self: self._is_invertible())
+    def inverse_transform(self, X: ArrayLike) -> Floats:
+        """For each embedded row, the row nearest to the training mean that has this embedding.
+
+        Only linear transforms have this method.
+        """
+        check_is_fitted(self)
+        embedded = check_array(X, dtype=np.float64)
+        if embedded.shape[1] != self.n_components_:
+            raise ValueError(
+                f"X has {embedded.shape[1]} columns, but the embedding has {self.n_components_}."
+            )
+        return self._inverse_transform(embedded)
+
+    def _is_invertible(self) -> bool:
+        """Whether it has an inverse of its own, or is a `Projection` and nothing more."""
+        own = type(self)
+        if own._inverse_transform is not FeatureTransform._inverse_transform:
+            return True
+        if own._transform is not FeatureTransform._transform:
+            return False
+        if hasattr(self, "extension_"):
+            return isinstance(self.extension_, Projection)
+        return getattr(self, "out_of_sample", None) == "projection"
+
+    def _inverse_transform(self, X: Floats) -> Floats:
+        return cast(Projection, self.extension_).inverse(X)
 
     @abstractmethod
     def _fit(self, X: Floats, y: Any) -> Floats | None:
@@ -118,10 +153,6 @@ class FeatureTransform(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Plugin
             return check_amounts(self, y, rows), 1
         classes, codes = self._labels(y, rows)
         return codes, len(classes)
-
-    @property
-    def _n_features_out(self) -> int:
-        return self.n_components_
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -7,6 +7,7 @@ import numpy as np
 
 from eca_core.evolution import Boolean, Categorical, Variable
 from eca_core.registry import Kind, Member
+from eca_core.registry.adapters import takes_weights
 
 if TYPE_CHECKING:
     from eca_core.pipeline.configuration import Configuration
@@ -47,6 +48,19 @@ class Portfolio:
     def contender(self) -> Member | None:
         """The member that a comparison is about, if the search is part of one."""
         return next((member for member in self if member.contends), None)
+
+    def for_weights(self) -> "Portfolio":
+        """Without the learners that take no `sample_weight`, unless the user has asked for one."""
+        learners = self.members[self.learner].values()
+        unable = [member for member in learners if not takes_weights(member.prototype)]
+        refused = unable if len(unable) == len(learners) else [m for m in unable if m.named]
+        if refused:
+            raise ValueError(
+                f"These {self.learner}s cannot use sample_weight: "
+                f"{', '.join(member.name for member in refused)}. Choose others, or drop the "
+                "weights."
+            )
+        return Portfolio(self.learner, (member for member in self if member not in unable))
 
     def params(self, choice: Choice) -> dict[str, Any]:
         """The hyperparameters of a choice, as its plugin takes them."""

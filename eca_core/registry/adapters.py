@@ -1,17 +1,28 @@
 """Any scikit-learn estimator as a plugin."""
 
 from contextlib import suppress
-from inspect import signature
+from inspect import Parameter, signature
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
+from sklearn import config_context
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
+from sklearn.utils.validation import has_fit_parameter
 
-from eca_core.interfaces import Classifier, FeatureTransform, Plugin, Preprocessor, Regressor, Shape
+from eca_core.interfaces import (
+    Classifier,
+    FeatureTransform,
+    Plugin,
+    Preprocessor,
+    Regressor,
+    Shape,
+    Weighted,
+)
 from eca_core.numerics import Floats, Indices
 from eca_core.registry.hook import Kind
 
@@ -36,6 +47,30 @@ class Adapter:
     def _transform(self, X: Floats) -> Floats:
         output = self.estimator_.transform(X.copy())
         return np.ascontiguousarray(output.toarray() if issparse(output) else output, np.float64)
+
+    def _names_out(self, names: np.ndarray) -> np.ndarray | None:
+        # A pipeline has the method even if one of its steps has not.
+        with suppress(AttributeError):
+            return self.estimator_.get_feature_names_out(names)
+        return None
+
+    @property
+    def _prefix(self) -> str:
+        return type(self.estimator).__name__.lower()
+
+
+class LearnerAdapter(Adapter, Weighted):
+    """What the adapters of classifiers and regressors share."""
+
+    def _fit_clone(self, X: Floats, y: np.ndarray) -> None:
+        self.estimator_, weights = clone(self.estimator), self._row_weights(len(X))
+        if not np.ptp(weights):
+            self.estimator_.fit(X.copy(), y)
+            return
+        # The estimator has made no request that scikit-learn could route the weights by.
+        with config_context(enable_metadata_routing=False):
+            name = _weight_argument(self.estimator) or "sample_weight"
+            self.estimator_.fit(X.copy(), y, **{name: weights.copy()})
 
 
 class PreprocessorAdapter(Adapter, Preprocessor):
@@ -69,6 +104,12 @@ class TransformAdapter(Adapter, FeatureTransform):
     def _fit(self, X: Floats, y: Indices | None) -> None:
         self._fit_clone(X, y, {})
 
+    def _is_invertible(self) -> bool:
+        return hasattr(self.estimator, "inverse_transform")
+
+    def _inverse_transform(self, X: Floats) -> Floats:
+        return self.estimator_.inverse_transform(X)
+
     def _fit_clone(self, X: Floats, y: Indices | None, params: dict[str, int]) -> None:
         self.estimator_ = clone(self.estimator).set_params(**params)
         self.estimator_.fit(X.copy(), np.copy(y) if y is not None else None)
@@ -98,15 +139,14 @@ class SizedTransformAdapter(TransformAdapter):
         self._fit_clone(X, y, {path: self.n_components_})
 
 
-class ClassifierAdapter(Adapter, Classifier):
+class ClassifierAdapter(LearnerAdapter, Classifier):
     """A scikit-learn classifier as a plugin, with probabilities that agree with its `predict`."""
 
     probabilistic = True
 
     def _fit(self, X: Floats, y: Indices) -> None:
-        self.estimator_ = clone(self.estimator)
         # Its own settings, such as `class_weight`, refer to the labels and not to their indices.
-        self.estimator_.fit(X.copy(), self.classes_[y])
+        self._fit_clone(X, self.classes_[y])
 
     def _scores(self, X: Floats) -> Floats:
         predicted = np.ravel(self.estimator_.predict(X.copy()))[:, None] == self.classes_
@@ -129,15 +169,32 @@ class ClassifierAdapter(Adapter, Classifier):
         return np.exp(values - values.max(axis=1, keepdims=True))
 
 
-class RegressorAdapter(Adapter, Regressor):
+class RegressorAdapter(LearnerAdapter, Regressor):
     """A scikit-learn regressor as a plugin."""
 
     def _fit(self, X: Floats, y: Floats) -> None:
-        self.estimator_ = clone(self.estimator)
-        self.estimator_.fit(X.copy(), y.copy())
+        self._fit_clone(X, y.copy())
 
     def _predict(self, X: Floats) -> Floats:
         return np.ravel(self.estimator_.predict(X.copy()))
+
+
+def takes_weights(learner: Any) -> bool:
+    """Whether a classifier or regressor, or the estimator that it adapts, has `sample_weight`."""
+    return bool(_weight_argument(learner.estimator if isinstance(learner, Adapter) else learner))
+
+
+def _weight_argument(estimator: Any) -> str | None:
+    """The name under which its `fit` takes the weights. In a pipeline, they go to the last step."""
+    if isinstance(estimator, Pipeline):
+        name, last = estimator.steps[-1]
+        return (own := _weight_argument(last)) and f"{name}__{own}"
+    if has_fit_parameter(estimator, "sample_weight"):
+        return "sample_weight"
+    # One that wraps another, as a grid search does, passes its keywords on.
+    kinds = [parameter.kind for parameter in signature(estimator.fit).parameters.values()]
+    inner = getattr(estimator, "estimator", getattr(estimator, "regressor", None))
+    return _weight_argument(inner) if inner is not None and Parameter.VAR_KEYWORD in kinds else None
 
 
 def dimension_of(estimator: Any) -> tuple[str, Any]:

@@ -31,6 +31,7 @@ class Detrend(Preprocessor):
     """
 
     family = "spectra"
+    keeps_columns = True
     structures = ("ordered",)
     pretreatment = stateless = local = True
     exportable = True
@@ -48,6 +49,7 @@ class _ScatterCorrection(Preprocessor):
     """Models each row as a polynomial plus a multiple of the mean training row."""
 
     family = "spectra"
+    keeps_columns = True
     structures = ("ordered",)
     pretreatment = True
     exportable = True
@@ -133,6 +135,7 @@ class ArPLS(Preprocessor):
     """
 
     family = "spectra"
+    keeps_columns = True
     structures = ("ordered",)
     pretreatment = stateless = local = True
     exportable = True

@@ -16,6 +16,7 @@ from eca_core.tracing import is_traced
 
 class _CountPretreatment(Preprocessor):
     family = "counts"
+    keeps_columns = True
     structures: ClassVar[tuple[str, ...]] = ("counts",)
     pretreatment = stateless = True
     output_structure = "table"

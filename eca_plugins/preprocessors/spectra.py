@@ -32,6 +32,7 @@ class SavitzkyGolay(Preprocessor):
     """
 
     family = "spectra"
+    keeps_columns = True
     structures = ("ordered",)
     pretreatment = stateless = local = True
     exportable = True

@@ -21,6 +21,7 @@ class IdentityPreprocessor(Preprocessor):
     """No preprocessing: the features as they are."""
 
     family = "scaling"
+    keeps_columns = True
     stateless = True
     exportable = True
 
@@ -32,6 +33,7 @@ class MinMax(Preprocessor):
     """Min-max scaling of each feature to [0, 1] on the training rows."""
 
     family = "scaling"
+    keeps_columns = True
     keeps_rows = False
     exportable = True
 
@@ -47,6 +49,7 @@ class Standardize(Preprocessor):
     """Standardisation of each feature to zero mean and unit variance."""
 
     family = "scaling"
+    keeps_columns = True
     keeps_rows = False
     exportable = True
 
@@ -61,6 +64,7 @@ class L2(Preprocessor):
     """Scaling of each row to unit Euclidean length."""
 
     family = "rowwise"
+    keeps_columns = True
     pretreatment = stateless = True
     exportable = True
 
@@ -78,6 +82,7 @@ class SNV(Preprocessor):
     """
 
     family = "rowwise"
+    keeps_columns = True
     pretreatment = stateless = True
     exportable = True
 
@@ -143,6 +148,7 @@ class Quantile(Preprocessor):
     """
 
     family = "nonlinear"
+    keeps_columns = True
     exportable = True
 
     distribution: str = argument("normal", Categorical(["normal", "uniform"]))
@@ -190,6 +196,7 @@ class Log(Preprocessor):
     """
 
     family = "nonlinear"
+    keeps_columns = True
     keeps_rows = False
     exportable = True
 

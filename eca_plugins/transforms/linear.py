@@ -30,7 +30,7 @@ class IdentityTransform(FeatureTransform):
     family = "linear"
     out_of_sample = "identity"
     rescale = False
-    stateless = True
+    stateless = keeps_columns = True
     exportable = True
 
     def __init__(self) -> None:
@@ -47,6 +47,9 @@ class IdentityTransform(FeatureTransform):
         return X
 
     def _transform(self, X: Floats) -> Floats:
+        return X
+
+    def _inverse_transform(self, X: Floats) -> Floats:
         return X
 
 

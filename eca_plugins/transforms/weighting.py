@@ -46,6 +46,15 @@ class _FeatureWeighting(FeatureTransform):
     def _transform(self, X: Floats) -> Floats:
         return (X.take(self.columns_, axis=1) - self.mean_) * (self.weights_ / self.deviation_)
 
+    def _inverse_transform(self, X: Floats) -> Floats:
+        """The features that were dropped are zero, as with scikit-learn's selectors."""
+        rows, factors = np.zeros((len(X), self.n_features_in_)), self.weights_ / self.deviation_
+        rows[:, self.columns_] = self.mean_ + X / np.where(factors > 0, factors, np.inf)
+        return rows
+
+    def _names_out(self, names: np.ndarray) -> np.ndarray:
+        return names[self.columns_]
+
     @abstractmethod
     def _weights(self, X: Floats, y: np.ndarray) -> Floats:
         """One weight for each standardised feature, on any scale."""

@@ -93,7 +93,7 @@ def _shapes_predict_better(problem: Problem, columns: Indices) -> bool:
     shapes = get_plugin("preprocessor", name)(**params, random_state=0)
 
     def losses(features: Floats) -> Floats:
-        return _least_losses(features, Y, folds)
+        return _least_losses(np.asarray(features), Y, folds)
 
     ordered = losses(shapes.fit_transform(X))
     shuffled = X[:, np.random.default_rng(0).permutation(X.shape[1])]
