@@ -18,6 +18,7 @@ from eca_core.estimator.arguments import options_from, workers_for
 from eca_core.estimator.records import timed_record_of
 from eca_core.estimator.searching import search_for
 from eca_core.estimator.summary import as_html, as_text
+from eca_core.estimator.weights import given_weights
 from eca_core.evolution import StrategySettings
 from eca_core.export import write_onnx
 from eca_core.global_state import keeping_warning_filters, limiting_threads
@@ -51,6 +52,9 @@ class SearchEstimator(BaseEstimator):
     """
 
     target_type: ClassVar[type[Target]]
+    # With scikit-learn's metadata routing, the inner folds get these without being asked.
+    __metadata_request__fit: ClassVar = {"groups": True, "sample_weight": True}
+    __metadata_request__score: ClassVar = {"sample_weight": True}
 
     preset: str = "auto"
     _: KW_ONLY
@@ -100,7 +104,7 @@ class SearchEstimator(BaseEstimator):
     sketch_ = view("sketch")
 
     @keeping_warning_filters()
-    def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None, **params: Any) -> Self:
         """Search, and fit the winner and the ensemble on all rows.
 
         Ctrl-C ends the search early, with a warning, and keeps the best model so far.
@@ -115,11 +119,14 @@ class SearchEstimator(BaseEstimator):
         groups : array-like, optional
             Rows of one group, such as one subject, are never on both sides of a split. By
             default, replicates are found from the rows.
+        **params
+            Only `sample_weight`: how much each row counts in the learners and the scores. A row of
+            weight 0 is left out.
         """
         arguments = self.get_params(deep=False)
         options = options_from(arguments)
         clock = Clock(options.time_budget)
-        (result,) = search_for(self, X, y, groups, options, clock)
+        (result,) = search_for(self, X, y, groups, options, clock, weights=given_weights(params))
         return self.adopt(timed_record_of(result, arguments, y, clock), X)
 
     def adopt(self, record: FittedModel, X: Any = None) -> Self:

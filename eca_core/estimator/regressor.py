@@ -16,6 +16,7 @@ from eca_core.estimator.base import SearchEstimator, view
 from eca_core.estimator.records import with_own_facts
 from eca_core.estimator.several import fit_parts, split_targets
 from eca_core.estimator.summary import as_html, several_as_text
+from eca_core.estimator.weights import given_weights
 from eca_core.global_state import keeping_warning_filters
 from eca_core.model.fitted import FittedModel
 from eca_core.model.intervals import Intervals
@@ -94,11 +95,11 @@ class ECARegressor(ScoresAmounts, SearchEstimator):
     intervals_ = view("intervals")
 
     @keeping_warning_filters()
-    def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None, **params: Any) -> Self:
         if not are_several(y):
-            return super().fit(X, y, groups)
+            return super().fit(X, y, groups, **params)
         options = options_from(self.get_params(deep=False))
-        return self.adopt_parts(fit_parts(self, X, y, groups, options))
+        return self.adopt_parts(fit_parts(self, X, y, groups, given_weights(params), options))
 
     def adopt(self, record: FittedModel, X: Any = None) -> Self:
         self.__dict__.pop("_parts", None)

@@ -26,7 +26,9 @@ from eca_core.tables.targets import as_targets, check_targets
 LEAST_SHARE = 0.1
 
 
-def fit_parts(estimator: Any, X: Any, y: Any, groups: Any, options: Options) -> dict[str, Any]:
+def fit_parts(
+    estimator: Any, X: Any, y: Any, groups: Any, weights: Any, options: Options
+) -> dict[str, Any]:
     """A fitted model for each column of `y`. A search may use the time that others left."""
     clock, table = Clock(options.time_budget), as_table(X)
     targets = check_targets(as_targets(y, table))
@@ -43,7 +45,7 @@ def fit_parts(estimator: Any, X: Any, y: Any, groups: Any, options: Options) -> 
         if options.verbose:
             print(f"Target {done + 1} of {len(parts)}: {name}", file=sys.stderr, flush=True)
         with _naming(name, told):
-            given = part, table, targets, name, groups
+            given = part, table, targets, name, groups, weights
             try:
                 record = _in_haste(*given, own) if is_interrupted else _search(*given, own)
             except KeyboardInterrupt:
@@ -110,18 +112,18 @@ def _take(values: Any, rows: np.ndarray) -> Any:
 
 
 def _search(
-    part: Any, X: Any, targets: pd.DataFrame, name: str, groups: Any, options: Options
+    part: Any, X: Any, targets: pd.DataFrame, name: str, groups: Any, weights: Any, options: Options
 ) -> FittedModel:
     clock = Clock(options.time_budget)
-    (result,) = search_for(part, X, targets[name], groups, options, clock, targets)
+    (result,) = search_for(part, X, targets[name], groups, options, clock, targets, weights)
     return timed_record_of(result, part.get_params(deep=False), targets[name], clock)
 
 
 def _in_haste(
-    part: Any, X: Any, targets: pd.DataFrame, name: str, groups: Any, options: Options
+    part: Any, X: Any, targets: pd.DataFrame, name: str, groups: Any, weights: Any, options: Options
 ) -> FittedModel:
     """After Ctrl-C, the other targets get their first candidate, so that the model is whole."""
-    record = _search(part, X, targets, name, groups, replace(options, max_evaluations=1))
+    record = _search(part, X, targets, name, groups, weights, replace(options, max_evaluations=1))
     return replace(record, run=replace(record.run, stop_reason="interrupted"))
 
 

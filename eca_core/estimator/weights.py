@@ -13,6 +13,13 @@ from eca_core.tables import Table, aligned
 NO_WEIGHT = "its sample_weight is 0"
 
 
+def given_weights(params: dict[str, Any]) -> Any:
+    """The `sample_weight` among the keywords of `fit`, which takes no other."""
+    if others := [name for name in params if name != "sample_weight"]:
+        raise TypeError(f"fit takes groups and sample_weight, but not {', '.join(others)}.")
+    return params.get("sample_weight")
+
+
 def weights_for(table: Table, sample_weight: Any) -> Floats | None:
     """The checked weights, in the order of the table's rows."""
     (weights,) = aligned(table, sample_weight=sample_weight)

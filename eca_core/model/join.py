@@ -6,16 +6,17 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
+from eca_core.model.naming import Step, distinct
 from eca_core.model.pretreatment import Pretreat
 from eca_core.numerics import Floats
 
 Branch = Sequence[tuple[str, Pretreat]]
 
 
-class Join(TransformerMixin, BaseEstimator):
+class Join(Step):
     """Applies several chains of pretreatments to an arranged matrix, and joins their outputs.
 
     Each output is centred, and scaled to a mean squared length of 1 on the training rows. So a
@@ -85,6 +86,10 @@ class Join(TransformerMixin, BaseEstimator):
         X -= self.center_
         X *= self.factors_
         return X
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        parts = [Pipeline(own).get_feature_names_out(input_features) for own in self.branches_]
+        return distinct(parts[0], *(names[self._others :] for names in parts[1:]))
 
     @property
     def _others(self) -> int:

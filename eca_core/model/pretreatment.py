@@ -2,20 +2,21 @@
 
 from dataclasses import replace
 from itertools import accumulate, pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.base import clone
 
 from eca_core.interfaces import Preprocessor
+from eca_core.model.naming import Step, distinct, names_at
 from eca_core.model.structure import Structure
 from eca_core.numerics import Floats
 from eca_core.tables import Encoding
 from eca_core.tracing import as_floats
 
 
-class Arrange(TransformerMixin, BaseEstimator):
+class Arrange(Step):
     """Puts the other columns first, as they are, and then the block, in order and imputed.
 
     A missing value in the block becomes the median of its column in the training rows. If there is
@@ -54,11 +55,14 @@ class Arrange(TransformerMixin, BaseEstimator):
         imputed = self.encoding_(block)
         return X if imputed is block else np.hstack([X[:, :others], imputed])
 
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        return names_at([*self.structure.others, *self.structure.columns], input_features)
+
     def _ordered(self, X: Floats) -> Floats:
         return X if self.order_ is None else X.take(self.order_, axis=1)
 
 
-class Pretreat(TransformerMixin, BaseEstimator):
+class Pretreat(Step):
     """Applies one plugin to the block of an arranged matrix, and passes the other columns through.
 
     Parameters
@@ -114,6 +118,12 @@ class Pretreat(TransformerMixin, BaseEstimator):
         pairs = zip(self.plugins_, self._stretches(X), strict=True)
         return self._joined(X, [plugin.transform(stretch) for plugin, stretch in pairs])
 
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        names = names_at(range(self.edges_[-1]), input_features)
+        pairs = zip(self.plugins_, pairwise(self.edges_), strict=True)
+        parts = [plugin.get_feature_names_out(names[slice(*edges)]) for plugin, edges in pairs]
+        return distinct(names[: self.edges_[0]], *parts)
+
     def _unfitted(self, width: int) -> Preprocessor:
         plugin, name = clone(self.plugin), self.plugin.width_parameter
         if name is not None and getattr(plugin, name) is None:
@@ -128,7 +138,8 @@ class Pretreat(TransformerMixin, BaseEstimator):
 
     def _joined(self, X: Floats, parts: list[Floats]) -> Floats:
         others = self.edges_[0]
-        return parts[0] if len(parts) == 1 and not others else np.hstack([X[:, :others], *parts])
+        is_alone = len(parts) == 1 and not others
+        return as_floats(parts[0]) if is_alone else np.hstack([X[:, :others], *parts])
 
     def _moved(self, gaps: tuple[int, ...], size: int, widths: list[int]) -> tuple[int, ...]:
         """Where the gaps lie in the output."""

@@ -35,16 +35,20 @@ class TransformedAmounts(RegressorMixin, BaseEstimator):
         self.regressor = regressor
         self.function = function
 
-    def fit(self, X: Floats, y: ArrayLike) -> Self:
-        self.regressor_ = clone(self.regressor).fit(X, self._learn(y))
+    def fit(self, X: Floats, y: ArrayLike, **weights: Any) -> Self:
+        self.regressor_ = clone(self.regressor).fit(X, self._learn(y), **weights)
         return self
 
     def predict(self, X: Floats) -> Floats:
         return self._invert(self.regressor_.predict(X))
 
-    def predict_path(self, X: Floats, y: ArrayLike, X_new: Floats, values: Iterable[Any]) -> Floats:
+    def predict_path(
+        self, X: Floats, y: ArrayLike, X_new: Floats, values: Iterable[Any], **weights: Any
+    ) -> Floats:
         """See `Learner.predict_path`."""
-        return self._invert(self.regressor.predict_path(X, self._learn(y), X_new, values))
+        return self._invert(
+            self.regressor.predict_path(X, self._learn(y), X_new, values, **weights)
+        )
 
     def _learn(self, y: ArrayLike) -> Floats:
         amounts = np.asarray(y, dtype=np.float64)

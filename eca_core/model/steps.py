@@ -5,10 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from eca_core.model.features import split_at_features
+from eca_core.model.naming import Step, encoded_names, names_at
 from eca_core.model.ranking import RANKINGS
 from eca_core.numerics import Floats, Indices, shared
 from eca_core.registry.member import unset_seeds
@@ -21,7 +22,7 @@ ROUNDING = 1e-12
 SCREEN_CELLS = 2**18
 
 
-class SelectFeatures(TransformerMixin, BaseEstimator):
+class SelectFeatures(Step):
     """Keeps some columns of a typed matrix, then imputes and encodes those.
 
     Parameters
@@ -70,6 +71,9 @@ class SelectFeatures(TransformerMixin, BaseEstimator):
     def transform(self, X: Floats) -> Floats:
         return self.encoding_(self._selected(as_floats(X)))
 
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        return encoded_names(self.encoding_, names_at(self.columns_, input_features))
+
     def _choose(self, X: Floats, y: ArrayLike | None) -> Indices:
         if self.ranking is None:
             every = np.arange(X.shape[1])
@@ -105,7 +109,7 @@ def _merit(X: Floats, labels: np.ndarray, categorical: tuple[int, ...], ranking:
     return merit
 
 
-class Screen(TransformerMixin, BaseEstimator):
+class Screen(Step):
     """Narrows a very wide typed matrix to the columns that are most related to the labels.
 
     The output has the `kept` columns first, and then the `size` best others by ANOVA.
@@ -145,8 +149,11 @@ class Screen(TransformerMixin, BaseEstimator):
     def transform(self, X: Floats) -> Floats:
         return as_floats(X).take(self.columns_, axis=1)
 
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        return names_at(self.columns_, input_features)
 
-class Rescale(TransformerMixin, BaseEstimator):
+
+class Rescale(Step):
     """Brings an embedding into [0, 1] on the training rows.
 
     Parameters
@@ -171,14 +178,21 @@ class Rescale(TransformerMixin, BaseEstimator):
     def transform(self, X: Floats) -> Floats:
         return (as_floats(X) - self.low_) / self.spread_
 
+    def inverse_transform(self, X: Floats) -> Floats:
+        return as_floats(X) * self.spread_ + self.low_
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        return names_at(range(len(self.low_)), input_features)
+
 
 def feature_names(head: Pipeline) -> np.ndarray:
     """The names of what the steps before the feature selection give."""
     try:
-        return head.get_feature_names_out()
+        names = head.get_feature_names_out()
     except (AttributeError, ValueError):
         # Not every first step can name its output.
-        return head[-1].get_feature_names_out()
+        names = head[-1].get_feature_names_out()
+    return np.array([*map(str, names)], dtype=object)
 
 
 def features_read(pipeline: Pipeline) -> np.ndarray:

@@ -75,7 +75,7 @@ class Chain:
         parts = self.represent(configuration)
         with self._timing(configuration.learner.kind):
             learner = self._learner(configuration)
-            learner.fit(parts.train, parts.labels)
+            learner.fit(parts.train, parts.labels, **self._weights())
             self._steps = [*parts.steps, (self.step, learner)]
             return _checked(
                 self._problem.target.predict(learner, parts.validation), parts.validation
@@ -87,7 +87,8 @@ class Chain:
         learner = self._learner(configuration)
         method = getattr(type(learner), "cross_validate_path", None)
         shares_folds = method not in (None, Learner.cross_validate_path)
-        if shares_folds and problem.unfilled is None and not any(link.learns for link in links):
+        shares_folds &= problem.unfilled is None and problem.target.weights is None
+        if shares_folds and not any(link.learns for link in links):
             every = partial(self._all_folds, configuration.learner.kind, learner, links, values)
             outputs = problem.cache.get((configuration, tuple(values)), every)[self._fold]
             labels = problem.fold_labels[self._fold or 0]
@@ -95,13 +96,21 @@ class Chain:
             parts = self._reach(self._with_split(links))
             with self._timing(configuration.learner.kind):
                 labels = parts.labels
-                outputs = learner.predict_path(parts.train, labels, parts.validation, values)
+                given = parts.train, labels, parts.validation, values
+                outputs = learner.predict_path(*given, **self._weights())
         _checked(outputs.reshape(len(outputs), -1), values)
         return problem.target.from_path(outputs, labels)
 
     def pipeline(self) -> Pipeline:
         """The steps that `fit` has fitted."""
         return Pipeline(self._steps)
+
+    def _weights(self) -> dict[str, Floats]:
+        """The learner's `sample_weight`, if there is one, with a mean of 1 on its training rows."""
+        if (weights := self._problem.target.weights) is None:
+            return {}
+        own = weights if self._fold is None else weights[self._problem.folds[self._fold][0]]
+        return {"sample_weight": own / own.mean()}
 
     def _all_folds(self, kind: str, learner: Any, links: list[Link], values: Sequence[Any]) -> Any:
         parts, folds = self._reach(links), self._problem.folds

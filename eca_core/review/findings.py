@@ -58,7 +58,7 @@ class Review:
         groups = None if target.groups is None else target.groups[self.kept]
         groups = groups if self.specimens is None else np.array(self.specimens)
         rows = table if len(self.kept) == self.rows else take_rows(table, self.kept)
-        return rows, target.of(target.y[self.kept], groups)
+        return rows, target.of(target.y[self.kept], groups).weighted(target.weights_of(self.kept))
 
     def cv_within(self, cv: Any, table: Table, target: Target) -> Any:
         """The user's `cv` for the table and target as they were given, for what `apply` gives."""

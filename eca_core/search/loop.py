@@ -143,7 +143,8 @@ class Search:
     def _tell_due(self) -> bool:
         """Tell the results that the next proposal depends on. Returns whether all were there."""
         due = self.schedule.due(self._untold, self._finished, self._asked)
-        if self.schedule.waits_for_generations() and self.proposer.strategy.waiting:
+        is_complete = self.schedule.waits_for_generations() and self.proposer.strategy.waiting
+        if is_complete or self.proposer.waits:
             due = list(self._untold)
         for number in due:
             if number not in self._finished:

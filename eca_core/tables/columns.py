@@ -28,6 +28,12 @@ from eca_core.tables.spellings import find_spellings, is_declared_categorical, u
 _RARE_ROWS, _RARE_REMARKS, _RARE_SHARE = 2, 9, 0.1
 
 
+class CategoricalName(str):
+    """A pipeline hands only names from step to step, and a later step names each category."""
+
+    categories: tuple[str, ...] = ()
+
+
 class TypeColumns(ColumnStep):
     """Turns a table into a float matrix in which NaN is missing and categories are codes.
 
@@ -130,6 +136,14 @@ class TypeColumns(ColumnStep):
     def settle(self) -> Self:
         """Make the findings parameters, so that a clone finds the same in any of the rows."""
         return self.set_params(categorical=self.categorical_, ids=tuple(self.ids_))
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """As in `ColumnStep`. The name of a column of categories knows them."""
+        names = super().get_feature_names_out(input_features)
+        for at, categories in zip(self.categorical_, self.categories_, strict=True):
+            names[at] = CategoricalName(names[at])
+            names[at].categories = categories
+        return names
 
     def require(self, features: Iterable[str]) -> None:
         """As in `ColumnStep`. The model's file will hold no cell of any other column."""

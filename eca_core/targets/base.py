@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from eca_core.registry import Kind
 from eca_core.tables import Table, TypedTable, take_rows, warn_of_suspect_data
 from eca_core.targets.folds import DEFAULT_FOLDS, Fold, FoldPlan, given_folds, stratified_folds
 from eca_core.targets.output import Blend, Output
-from eca_core.targets.scorers import ROW_MEANS, SMOOTH, Recorded, name_of, range_of
+from eca_core.targets.scorers import ROW_MEANS, SMOOTH, Recorded, name_of, range_of, takes_weights
 
 # An interval that is narrower than this share of the score's scale is a point, but for rounding.
 NO_WIDTH = 1e-9
@@ -50,6 +50,8 @@ class Target(ABC):
     classes, class_codes : ndarray or None
         Any labels that a model must have seen in order to predict them, sorted; and each row's
         position among them.
+    weights : ndarray or None
+        How much each row counts, with a mean of 1; None if all count alike.
     positive : label or None
         Of two classes, the one that scores such as recall are about, if that is known.
     scoring : str
@@ -90,6 +92,7 @@ class Target(ABC):
     outputs: int
     classes: Any = None
     class_codes: Indices | None = None
+    weights: Floats | None = None
 
     def __init__(
         self,
@@ -120,8 +123,27 @@ class Target(ABC):
 
         Its loss is steadier than a ranking of the rows, and sees the members as they are blended.
         """
-        is_smooth = self._named and self.scoring in SMOOTH
-        return type(self)(self.y, self.groups, None, self.positive) if is_smooth else self
+        if not (self._named and self.scoring in SMOOTH):
+            return self
+        return type(self)(self.y, self.groups, None, self.positive).weighted(self.weights)
+
+    def weighted(self, weights: Floats | None) -> Self:
+        """The same, with rows that count by these weights, which are above 0."""
+        if weights is None or not np.ptp(weights):
+            return self
+        if callable(self._given_scoring) and not takes_weights(self._given_scoring):
+            raise ValueError(f"The scorer {self.scoring} needs the argument sample_weight.")
+        target = self.of(self.y, self.groups)
+        target.weights = weights / weights.mean()
+        return target
+
+    def weights_of(self, rows: Indices) -> Floats:
+        return np.ones(len(rows)) if self.weights is None else self.weights[rows]
+
+    def scored(self, model: Any, X: Any, rows: Indices) -> float:
+        """What the `scorer` gives for a model on `X`, which holds these rows."""
+        weights = {} if self.weights is None else {"sample_weight": self.weights[rows]}
+        return float(cast(Callable[..., float], self.scorer)(model, X, self.y[rows], **weights))
 
     def labels(self, predictions: Floats) -> np.ndarray:
         """The single best guess for each row."""
@@ -259,14 +281,16 @@ class Target(ABC):
 
     def _independent(self, rows: Indices) -> float:
         """The number of rows, or of groups, that a score on these rows rests on."""
-        return len(np.unique(rows if self.groups is None else self.groups[rows]))
+        weights = self.weights_of(rows)
+        units = len(np.unique(rows if self.groups is None else self.groups[rows]))
+        return units * float(weights.mean() ** 2 / np.mean(weights**2))
 
     def _score_one(self, predictions: Floats, rows: Indices, table: Any) -> float:
         if self.scorer is None:
             return float(self._own_scores(predictions[None], rows)[0])
         X = rows[:, None] if self._named or table is None else take_rows(table, rows)
         with ignoring_warnings():
-            return float(self.scorer(self._recorded(X, predictions, self.output), X, self.y[rows]))
+            return self.scored(self._recorded(X, predictions, self.output), X, rows)
 
     @staticmethod
     @abstractmethod

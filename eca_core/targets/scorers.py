@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -104,6 +105,11 @@ def scorer_for(scoring: Any) -> Callable[..., float]:
     if not (isinstance(scoring, str) or callable(scoring)):
         raise TypeError(f"scoring takes one scorer, by name or as a callable, not {scoring!r}.")
     return check_scoring(scoring=scoring)
+
+
+def takes_weights(scorer: Callable[..., float]) -> bool:
+    parameters = signature(scorer).parameters.values()
+    return any(own.name == "sample_weight" or own.kind is own.VAR_KEYWORD for own in parameters)
 
 
 def shown(scoring: str, score: float) -> tuple[str, float]:

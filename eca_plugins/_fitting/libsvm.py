@@ -19,7 +19,7 @@ def step_limit(unknowns: float) -> float:
     return 2000 + 10 * unknowns
 
 
-def fit_libsvm(machine: Any, kernel: Any, X: Floats, y: np.ndarray) -> None:
+def fit_libsvm(machine: Any, kernel: Any, X: Floats, y: np.ndarray, weights: Floats) -> None:
     """Fit an `SVC` or `SVR` to checked input, with a Gaussian or polynomial kernel."""
     # `SVR` takes no seed and uses none, but would draw one from the global generator.
     machine.random_state = 0
@@ -37,4 +37,4 @@ def fit_libsvm(machine: Any, kernel: Any, X: Floats, y: np.ndarray) -> None:
         ignoring_warnings(ConvergenceWarning),
         ignoring_warnings(message="The number of unique classes"),
     ):
-        machine.fit(rows, y)
+        machine.fit(rows, y, weights)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from eca_core import Categorical
-from eca_core.interfaces import Classifier
+from eca_core.interfaces import Classifier, Weighted
 from eca_core.numerics import Floats, Indices
 from eca_plugins._fitting.least_squares import LeastSquares
 
@@ -19,15 +19,27 @@ CLASS_WEIGHT = Categorical([None, "balanced"])
 SOFTENING = 4.0
 
 
-class IndicatorLeastSquares(Classifier, LeastSquares):
+class WeightedClassifier(Weighted, Classifier):
+    """A classifier with both `class_weight` and `sample_weight`."""
+
+    class_weight: ClassWeight
+
+    def _loss_weights(self, y: Indices) -> Floats:
+        """The product of the two for each row, with a mean of 1."""
+        weights = self._row_weights(len(y))
+        return weights * class_weights(self.class_weight, self.classes_, y, weights)[y]
+
+    def _log_priors(self, y: Indices) -> Floats:
+        return np.log(np.bincount(y, self._loss_weights(y)) / len(y))
+
+
+class IndicatorLeastSquares(WeightedClassifier, LeastSquares):
     """Least squares on the class indicators, with each row weighted by its class."""
 
     exportable = True
 
-    class_weight: ClassWeight
-
     def _problem(self, y: Indices) -> tuple[Floats, Floats]:
-        return indicators(y), class_weights(self.class_weight, self.classes_, y)[y]
+        return indicators(y), self._loss_weights(y)
 
     def _output(self, estimates: Floats) -> Floats:
         """Rough log-odds."""
@@ -37,11 +49,13 @@ class IndicatorLeastSquares(Classifier, LeastSquares):
         return self._output(self._estimates(X))
 
 
-def class_weights(choice: ClassWeight, classes: np.ndarray, y: Indices) -> Floats:
+def class_weights(
+    choice: ClassWeight, classes: np.ndarray, y: Indices, row_weights: Floats | None = None
+) -> Floats:
     """The weight of one row of each class, scaled so that the rows' mean weight is 1."""
     if choice is None:
         return np.ones(len(classes))
-    counts = np.bincount(y)
+    counts = np.bincount(y, row_weights)
     if choice == "balanced":
         weights: Floats = 1 / counts
     elif isinstance(choice, Mapping) and all(
@@ -59,13 +73,6 @@ def class_weights(choice: ClassWeight, classes: np.ndarray, y: Indices) -> Float
 def log_priors(choice: ClassWeight, classes: np.ndarray, y: Indices) -> Floats:
     """The logarithm of each class's share of the rows' total weight."""
     return np.log(np.bincount(y) * class_weights(choice, classes, y) / len(y))
-
-
-def indexed_weights(
-    choice: ClassWeight, classes: np.ndarray, y: Indices
-) -> dict[int, float] | None:
-    """`class_weights` as scikit-learn takes them for the class indices."""
-    return None if choice is None else dict(enumerate(class_weights(choice, classes, y)))
 
 
 def _by_label(weights: Mapping[Any, float], labels: list[Any]) -> Floats:

@@ -16,6 +16,7 @@ from eca_plugins._fitting.solvers import solve_shifted, solve_shifts
 from eca_plugins.classifiers._classes import (
     CLASS_WEIGHT,
     ClassWeight,
+    WeightedClassifier,
     indicators,
     log_priors,
     softened,
@@ -27,7 +28,7 @@ LEAST_VARIANCE = 1e-9
 FEWEST_HIDDEN = 3
 
 
-class NaiveBayes(Classifier):
+class NaiveBayes(WeightedClassifier):
     """Gaussian naive Bayes.
 
     Parameters
@@ -61,15 +62,15 @@ class NaiveBayes(Classifier):
     def _fit(self, X: Floats, y: Indices) -> None:
         self.keeps_rows_ = bool(np.bincount(y).min() < FEWEST_HIDDEN)
         self.center_, self.radius_ = center_and_radius(X)
-        means, residuals = _class_residuals(X, y)
-        shares = np.bincount(y) / len(y)
-        variances = _averaging(y) @ residuals**2
-        overall = shares @ (variances + means**2)
+        means, residuals = _weighted_residuals(X, y, self._row_weights(len(y)))
+        sizes = np.bincount(y, self._row_weights(len(y)))
+        shares, variances = sizes / len(y), (indicators(y) / sizes).T @ residuals**2
+        overall = shares @ (variances + (means - shares @ means) ** 2)
         varies = overall > 0
         variances = np.where(varies, variances + self.smoothing * overall, 1.0)
         self.precisions_ = varies / variances
         self.slopes_ = means * self.precisions_
-        self.offsets_ = log_priors(self.class_weight, self.classes_, y)
+        self.offsets_ = self._log_priors(y)
         self.offsets_ -= 0.5 * (means * self.slopes_ + np.log(variances)).sum(axis=1)
 
     def _scores(self, X: Floats) -> Floats:
@@ -79,7 +80,7 @@ class NaiveBayes(Classifier):
         )
 
 
-class ShrinkageLDA(Classifier):
+class ShrinkageLDA(WeightedClassifier):
     """Linear discriminant analysis, with the covariance shrunk towards a multiple of the identity.
 
     Parameters
@@ -109,7 +110,7 @@ class ShrinkageLDA(Classifier):
 
     def _fit(self, X: Floats, y: Indices) -> None:
         rows, features = X.shape
-        means, residuals = _class_residuals(X, y)
+        means, residuals = _weighted_residuals(X, y, self._row_weights(len(y)))
         scatter = _smaller_scatter(residuals)
         sphere = max(self.shrinkage * scatter.trace() / rows, LEAST_VARIANCE) / features
         pooled = (1 - self.shrinkage) / rows
@@ -121,7 +122,7 @@ class ShrinkageLDA(Classifier):
             slopes = solve_shifted(pooled * scatter, sphere, means.T)
         center, radius = center_and_radius(X)
         self.projection_ = Projection(center, slopes / radius)
-        self.offsets_ = log_priors(self.class_weight, self.classes_, y)
+        self.offsets_ = self._log_priors(y)
         self.offsets_ -= 0.5 * np.einsum("kd,dk->k", means, slopes)
 
     def _scores(self, X: Floats) -> Floats:
@@ -130,7 +131,7 @@ class ShrinkageLDA(Classifier):
     def _path(self, X: Floats, y: Indices, X_new: Floats, values: Sequence[Any]) -> Floats:
         shrinkages = np.array(values)
         rows, features = X.shape
-        means, residuals = _class_residuals(X, y)
+        means, residuals = _weighted_residuals(X, y, self._row_weights(len(y)))
         scatter = _smaller_scatter(residuals).copy()
         spheres = np.maximum(shrinkages * scatter.trace() / rows, LEAST_VARIANCE) / features
         pooled = (1 - shrinkages) / rows
@@ -142,7 +143,7 @@ class ShrinkageLDA(Classifier):
             products = ((means @ points.T)[:, None] - pooled[:, None] * within) / spheres[:, None]
         else:
             products = solve_shifts(scatter, spheres, means.T, points, pooled)
-        offsets = log_priors(self.class_weight, self.classes_, y) - products.diagonal(0, 0, 2) / 2
+        offsets = self._log_priors(y) - products.diagonal(0, 0, 2) / 2
         return softened((products[..., len(means) :] + offsets.T[..., None]).transpose(1, 2, 0))
 
 
@@ -231,6 +232,15 @@ def _class_residuals(X: Floats, y: Indices) -> tuple[Floats, Floats]:
     rows = unit_rows(X, X)
     means = _averaging(y) @ rows
     return means, rows - means[y]
+
+
+def _weighted_residuals(X: Floats, y: Indices, weights: Floats) -> tuple[Floats, Floats]:
+    """`_class_residuals` from weighted means, each times the root of its row's weight."""
+    if not weights.var():
+        return _class_residuals(X, y)
+    rows = unit_rows(X, X)
+    means = indicators(y).T * weights @ rows / np.bincount(y, weights)[:, None]
+    return means, (rows - means[y]) * np.sqrt(weights)[:, None]
 
 
 @shared

@@ -3,7 +3,7 @@
 import numpy as np
 
 from eca_core import Integer, Real, argument
-from eca_core.interfaces import Classifier, Cost, Projection, Shape
+from eca_core.interfaces import Cost, Projection, Shape
 from eca_core.numerics import Floats, Indices
 from eca_plugins._fitting.geometry import (
     axes_cost,
@@ -17,7 +17,7 @@ from eca_plugins.classifiers._classes import (
     CLASS_WEIGHT,
     ClassWeight,
     IndicatorLeastSquares,
-    class_weights,
+    WeightedClassifier,
     indicators,
     softened,
 )
@@ -28,7 +28,7 @@ TOLERANCE = 3e-4
 CURVATURE = 0.03
 
 
-class LogisticRegression(Classifier):
+class LogisticRegression(WeightedClassifier):
     """Multinomial logistic regression with a ridge penalty.
 
     Parameters
@@ -60,7 +60,7 @@ class LogisticRegression(Classifier):
 
     def _fit(self, X: Floats, y: Indices) -> None:
         classes = len(self.classes_)
-        weights = class_weights(self.class_weight, self.classes_, y)[y]
+        weights = self._loss_weights(y)
         coordinates, axes = principal_coordinates(X)
         design = np.column_stack([coordinates, np.ones(len(X))])
         # With two classes each of the two weight vectors is half of the usual single one.

@@ -14,7 +14,7 @@ from eca_plugins._fitting.solvers import soft_threshold
 from eca_plugins.classifiers._classes import (
     CLASS_WEIGHT,
     ClassWeight,
-    class_weights,
+    WeightedClassifier,
     indicators,
     log_priors,
     softened,
@@ -24,7 +24,7 @@ from eca_plugins.classifiers._classes import (
 LEAST_DEVIATION = 1e-3
 
 
-class ElasticNet(BaseElasticNet, Classifier):
+class ElasticNet(BaseElasticNet, WeightedClassifier):
     """Logistic regression with the elastic net penalty, which sets most coefficients to zero.
 
     With more than two classes, each is fitted against the rest, and the probabilities are scaled
@@ -58,7 +58,7 @@ class ElasticNet(BaseElasticNet, Classifier):
 
     def _problems(self, y: Indices) -> tuple[Floats, Floats]:
         targets = np.ascontiguousarray(indicators(y).T)
-        weights = class_weights(self.class_weight, self.classes_, y)[y]
+        weights = self._loss_weights(y)
         return targets[1:] if len(targets) == 2 else targets, weights
 
     def _output(self, estimates: Floats) -> Floats:

@@ -7,24 +7,23 @@ import numpy as np
 from sklearn.svm import SVC
 
 from eca_core import Integer, Real, argument
-from eca_core.interfaces import Classifier, Cost, KernelExpansion, PolynomialKernel, Shape
+from eca_core.interfaces import Cost, KernelExpansion, PolynomialKernel, Shape
 from eca_core.numerics import Floats, Indices, in_blocks
 from eca_plugins._fitting.geometry import Kernel, kernel_cost, scaled_kernel
 from eca_plugins._fitting.libsvm import fit_libsvm, step_limit
-from eca_plugins.classifiers._classes import CLASS_WEIGHT, ClassWeight, indexed_weights, softened
+from eca_plugins.classifiers._classes import CLASS_WEIGHT, ClassWeight, WeightedClassifier, softened
 
 # The log-odds between two classes, for a row on the margin.
 MARGIN_LOG_ODDS = 4.0
 
 
-class _SVM(Classifier):
+class _SVM(WeightedClassifier):
     """One machine for each pair of classes, coupled as by Price, Knerr, Personnaz and Dreyfus."""
 
     family = "svm"
     exportable = True
 
     C: float
-    class_weight: ClassWeight
 
     @abstractmethod
     def _kernel(self, X: Floats) -> Kernel:
@@ -42,10 +41,9 @@ class _SVM(Classifier):
         self.kernel_, self.rows_ = self._kernel(X), X
         machine = SVC(
             C=self.C,
-            class_weight=indexed_weights(self.class_weight, self.classes_, y),
             max_iter=int(step_limit(np.sort(np.bincount(y))[-2:].sum())),
         )
-        fit_libsvm(machine, self.kernel_, X, y)
+        fit_libsvm(machine, self.kernel_, X, y, self._loss_weights(y))
         classes = len(self.classes_)
         self.support_, self.bounds_ = machine.support_, np.append(0, machine.n_support_.cumsum())
         # For each support vector, its multiplier in the contest with each class.

@@ -1,16 +1,15 @@
 """scikit-learn's forests, kept as plain arrays in a fraction of their size."""
 
 from eca_core import Categorical, Integer, argument
-from eca_core.interfaces import Classifier
 from eca_core.numerics import Floats, Indices
 from eca_plugins._fitting.trees import BaseForest
-from eca_plugins.classifiers._classes import CLASS_WEIGHT, ClassWeight, class_weights
+from eca_plugins.classifiers._classes import CLASS_WEIGHT, ClassWeight, WeightedClassifier
 
 TREES = Integer(10, 500, log=True)
 TRIED = Categorical(["sqrt", "log2", 0.25, 0.5], weights=[3, 1, 1, 1])
 
 
-class _VotingForest(BaseForest, Classifier):
+class _VotingForest(BaseForest, WeightedClassifier):
     """The mean of the class shares in the leaves of independent trees."""
 
     probabilistic = True
@@ -23,8 +22,12 @@ class _VotingForest(BaseForest, Classifier):
     class_weight: ClassWeight = argument(None, CLASS_WEIGHT)
 
     def _problem(self, y: Indices) -> tuple[Indices, Floats | None, int]:
-        weights = class_weights(self.class_weight, self.classes_, y)[y]
-        return y, None if self.class_weight is None else weights, len(self.classes_)
+        weights = self._loss_weights(y)
+        return (
+            y,
+            None if self.class_weight is None and not weights.var() else weights,
+            len(self.classes_),
+        )
 
     def _scores(self, X: Floats) -> Floats:
         votes = self._summed_leaves(X)

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from eca_core.interfaces import Regressor
+from eca_core.interfaces import Regressor, Weighted
 from eca_core.numerics import Floats
 from eca_plugins._fitting.least_squares import LeastSquares
 
 
-class AmountLeastSquares(Regressor, LeastSquares):
-    """Least squares on the amounts themselves, with equal weights."""
+class AmountLeastSquares(Weighted, Regressor, LeastSquares):
+    """Least squares on the amounts themselves."""
 
     exportable = True
 
     def _problem(self, y: Floats) -> tuple[Floats, Floats]:
-        return y[:, None], np.ones(len(y))
+        return y[:, None], self._row_weights(len(y))
 
     def _output(self, estimates: Floats) -> Floats:
         return estimates[..., 0]

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn import svm
 
 from eca_core import Categorical, Real, argument
-from eca_core.interfaces import Cost, GaussianKernel, KernelExpansion, Shape
+from eca_core.interfaces import Cost, GaussianKernel, KernelExpansion, Shape, Weighted
 from eca_core.numerics import Floats, in_blocks
 from eca_plugins._fitting.geometry import kernel_cost
 from eca_plugins._fitting.kernel_ridge import BaseKernelRidge
@@ -40,7 +40,7 @@ class KernelRidgeRegressor(BaseKernelRidge, AmountLeastSquares):
     gamma: float = argument(1.0, Real(1e-3, 1e1, log=True), above=0)
 
 
-class SVR(Standardizing):
+class SVR(Weighted, Standardizing):
     """Support vector regression with a Gaussian kernel, on standardised amounts.
 
     Parameters
@@ -74,7 +74,7 @@ class SVR(Standardizing):
     def _fit(self, X: Floats, y: Floats) -> None:
         kernel = GaussianKernel.scaled_to(X, self.gamma)
         machine = svm.SVR(C=self.C, epsilon=self.epsilon, max_iter=int(step_limit(2 * len(X))))
-        fit_libsvm(machine, kernel, X, self._standardized(y))
+        fit_libsvm(machine, kernel, X, self._standardized(y), self._row_weights(len(y)))
         # Where every error is within epsilon there is no support vector, so one row stands in.
         support = machine.support_ if len(machine.support_) else [0]
         multipliers = machine.dual_coef_.T if len(machine.support_) else np.zeros((1, 1))

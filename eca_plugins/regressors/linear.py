@@ -1,8 +1,7 @@
 """Linear regressors."""
 
-import numpy as np
-
 from eca_core import Integer, Real, argument
+from eca_core.interfaces import Weighted
 from eca_core.numerics import Floats
 from eca_plugins._fitting.elastic_net import BaseElasticNet
 from eca_plugins._fitting.kernel_ridge import BaseKernelRidge
@@ -55,7 +54,7 @@ class PLSRegressor(BasePLS, AmountLeastSquares):
     n_factors: int = argument(10, Integer(1, 40, log=True), least=1)
 
 
-class ElasticNetRegressor(BaseElasticNet, Standardizing):
+class ElasticNetRegressor(BaseElasticNet, Weighted, Standardizing):
     """Least squares with the elastic net penalty, which sets most coefficients to zero.
 
     The amounts are standardised, and the features are scaled together to a mean variance of 1.
@@ -84,7 +83,7 @@ class ElasticNetRegressor(BaseElasticNet, Standardizing):
     l1_ratio: float = argument(0.5, Real(0.05, 0.95), above=0, below=1)
 
     def _problems(self, y: Floats) -> tuple[Floats, Floats]:
-        return self._standardized(y)[None], np.ones(len(y))
+        return self._standardized(y)[None], self._row_weights(len(y))
 
     def _output(self, estimates: Floats) -> Floats:
         return self._amounts(estimates[..., 0])

@@ -1,6 +1,7 @@
 """scikit-learn's regression forests, kept as plain arrays in a fraction of their size."""
 
 from eca_core import Categorical, Integer, argument
+from eca_core.interfaces import Weighted
 from eca_core.numerics import Floats
 from eca_plugins._fitting.trees import BaseForest
 from eca_plugins.regressors._amounts import Standardizing
@@ -9,7 +10,7 @@ TREES = Integer(20, 500, log=True)
 TRIED = Categorical(["sqrt", 0.33, 0.6, 1.0], weights=[1, 2, 1, 1])
 
 
-class _AveragingForest(BaseForest, Standardizing):
+class _AveragingForest(BaseForest, Weighted, Standardizing):
     """The mean of the amounts in the leaves of independent trees."""
 
     exportable = True
@@ -19,8 +20,9 @@ class _AveragingForest(BaseForest, Standardizing):
     max_features: str | float = argument(0.33, TRIED, least=0, most=1)
     min_samples_leaf: int = argument(1, Integer(1, 10, log=True), least=1)
 
-    def _problem(self, y: Floats) -> tuple[Floats, None, None]:
-        return self._standardized(y), None, None
+    def _problem(self, y: Floats) -> tuple[Floats, Floats | None, None]:
+        weights = self._row_weights(len(y))
+        return self._standardized(y), weights if weights.var() else None, None
 
     def _predict(self, X: Floats) -> Floats:
         return self._amounts(self._summed_leaves(X)[:, 0] / len(self.forest_.roots))

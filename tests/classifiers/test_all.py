@@ -42,7 +42,12 @@ def test_follows_scikit_learns_conventions(model):
     # scikit-learn passes its own extra trees only after forbidding light leaves.
     excused = {"check_class_weight_classifiers": "no weight changes a pure leaf"}
     is_excused = isinstance(model, CLASSIFIERS["extra_trees"])
-    check_estimator(model, expected_failed_checks=excused if is_excused else None, on_skip=None)
+    relative = {
+        "check_sample_weight_equivalence_on_dense_data": "only the ratios of the weights count"
+    }
+    check_estimator(
+        model, expected_failed_checks=relative | (excused if is_excused else {}), on_skip=None
+    )
 
 
 @pytest.mark.parametrize("shape", [TALL, WIDE])

@@ -100,6 +100,15 @@ def test_weights_stay_with_their_rows_by_index_and_past_rows_that_are_set_aside(
     assert_allclose(whole.predict(table), model.predict(table))
 
 
+def test_each_of_several_targets_gets_the_weights_of_its_own_rows():
+    is_known, weights = np.arange(len(y)) % 4 > 0, WEIGHTS * (np.arange(len(y)) % 7 > 0)
+    targets = pd.DataFrame({"oil": np.where(is_known, AMOUNTS, np.nan), "fat": AMOUNTS[::-1]})
+    model = ECARegressor(regressors="ridge", max_evaluations=1, random_state=0)
+    both = clone(model).fit(TABLE, targets, sample_weight=weights)
+    model.fit(TABLE[is_known], AMOUNTS[is_known], sample_weight=weights[is_known])
+    assert_allclose(both.predict(TABLE)[:, 0], model.predict(TABLE))
+
+
 @pytest.mark.parametrize(
     ("classifiers", "name"),
     [("knn, svm", "knn"), (KNeighborsClassifier(), "KNeighborsClassifier"), ("neighbors", "knn")],

@@ -38,7 +38,10 @@ def at(model, position):
 
 @pytest.mark.filterwarnings("default::UserWarning")
 def test_follows_scikit_learns_conventions(model):
-    check_estimator(model, on_skip=None)
+    relative = {
+        "check_sample_weight_equivalence_on_dense_data": "only the ratios of the weights count"
+    }
+    check_estimator(model, expected_failed_checks=relative, on_skip=None)
 
 
 def test_learns_a_plain_trend(model):

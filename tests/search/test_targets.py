@@ -125,3 +125,14 @@ def test_a_score_on_which_all_samples_agree_has_jeffreys_interval_for_the_groups
     target = Classes(rows // 100, rows // 10)
     interval = target.widened(0.9, [0.9, 0.9], rows, 0.95, None)
     assert interval == pytest.approx(beta(18 + 0.5, 2 + 0.5).interval(0.95))
+
+
+@pytest.mark.parametrize("positive", [None, "a", "b"])
+def test_the_quick_scores_are_scikit_learns_with_ties_and_zeros(positive):
+    rng, rows = np.random.default_rng(0), np.arange(50)
+    y, first = rng.choice(["a", "b"], 50), rng.integers(5, size=(3, 50)) / 4
+    predictions = np.stack([first, 1 - first], axis=2)
+    areas = Classes(y, scoring="roc_auc", positive=positive).scores(predictions, rows)
+    losses = Classes(y, scoring="neg_log_loss", positive=positive).scores(predictions, rows)
+    assert areas == pytest.approx([roc_auc_score(y, own[:, 1]) for own in predictions])
+    assert -losses == pytest.approx([log_loss(y, own) for own in predictions])

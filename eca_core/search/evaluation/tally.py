@@ -40,7 +40,7 @@ class Tally:
             self._scores.append(np.nan_to_num((fold + 1) * scores - sum(self._scores)))
         else:
             if target.needs_model and target.scorer:
-                own = target.scorer(model, take_rows(problem.table, rows), target.y[rows])
+                own = target.scored(model, take_rows(problem.table, rows), rows)
                 self._scores.append(np.array([own], float))
             else:
                 self._scores.append(target.scores(predictions, rows, problem.table))

@@ -27,9 +27,12 @@ def fingerprints(request: SearchRequest, options: Options, seed: int) -> dict[st
     """By the name that a user would know it by. A cause comes before its effects."""
     # Without a positive label, no score depends on one.
     positive = getattr(request.target, "positive", None)
+    y, weights = request.target.y, request.target.weights
     return {
         "data (X)": digest_of(_cells(request.table)),
-        "data (the labels, y)": digest_of(request.target.y),
+        "sample_weight": digest_of(weights),
+        # An earlier journal has no entry for the weights, so they also count as part of the labels.
+        "data (the labels, y)": digest_of(y if weights is None else (y, weights)),
         "groups": digest_of(request.target.groups),
         "seed (random_state)": str(seed),
         "preset": options.preset_name,

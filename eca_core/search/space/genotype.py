@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from eca_core.evolution import Boolean, Integer, Real, Variable
+from eca_core.interfaces import Weighted
 from eca_core.model.counts import FEWEST_COUNTS
 from eca_core.pipeline import Configuration, Problem
 from eca_core.pipeline.declarations import Declarations
@@ -188,6 +189,8 @@ class Genotype:
         name, last = getattr(member.prototype, "path", None) or "", self._preset.path_length - 1
         variable = tuned.get(name)
         if not last or self._problem.target.needs_model or not isinstance(variable, Real | Integer):
+            return None
+        if self._problem.target.weights is not None and not isinstance(member.prototype, Weighted):
             return None
         if member.contends:
             return None  # A path would give it many candidates for each one of its rivals'.

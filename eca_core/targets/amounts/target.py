@@ -91,7 +91,7 @@ class Amounts(Target):
 
     @property
     def constant_guess(self) -> Floats:
-        return self.y.mean(keepdims=True)
+        return np.average(self.y, weights=self.weights, keepdims=True)
 
     @classmethod
     def can_stratify(cls, rows: int, folds: int) -> bool:
@@ -106,10 +106,11 @@ class Amounts(Target):
 
     def residuals(self, predictions: Floats, rows: Indices) -> Floats:
         """In units of the target's standard deviation."""
-        return (predictions - self.y[rows, None]) / self._deviation
+        scale = np.sqrt(self.weights_of(rows))[:, None] / self._deviation
+        return (predictions - self.y[rows, None]) * scale
 
     def losses(self, predictions: Floats, rows: Indices) -> tuple[Floats, float]:
-        return np.sum(self.residuals(predictions, rows) ** 2, axis=1), len(rows)
+        return np.sum(self.residuals(predictions, rows) ** 2, axis=1), self.weights_of(rows).sum()
 
     def fitness(self, scores: Floats, losses: Floats, refined: bool) -> Floats:
         return scores if self.scorer else -0.5 * np.log(losses + LEAST_ERROR)
@@ -121,6 +122,7 @@ class Amounts(Target):
         self, predictions: Floats, rows: Indices, counts: Floats, refined: bool
     ) -> tuple[Floats, Floats]:
         squares = counts @ (self.residuals(predictions, rows)[..., 0] ** 2).T
+        counts = counts * self.weights_of(rows)
         fitness = self.fitness(squares, squares / counts.sum(axis=1, keepdims=True), refined)
         return fitness, np.ones_like(fitness)
 
@@ -146,7 +148,8 @@ class Amounts(Target):
         return count
 
     def _own_scores(self, predictions: Floats, rows: Indices) -> Floats:
-        return -self._deviation * np.sqrt(np.mean(self.residuals(predictions, rows) ** 2, (1, 2)))
+        squares, weight = self.losses(predictions, rows)
+        return -self._deviation * np.sqrt(squares[:, 0] / weight)
 
     def _advice(self, rows: Indices) -> str:
         return "Choose a scorer for regression, such as neg_mean_absolute_error or r2."

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -46,9 +46,9 @@ CLASSES_SHOWN = 10
 class Classes(Target):
     """Class labels.
 
-    Accuracy and balanced accuracy are computed here, since scikit-learn's checks take longer than
-    many a fit. The Brier loss is a smooth counterpart of those two, with the same best classifier,
-    so it refines their fitness. Any other score is the fitness itself.
+    The commonest scores are computed here, since scikit-learn's checks take longer than many a fit.
+    The Brier loss is a smooth counterpart of accuracy and balanced accuracy, with the same best
+    classifier, so it refines their fitness. Any other score is the fitness itself.
     """
 
     name = task = "classification"
@@ -71,7 +71,7 @@ class Classes(Target):
     ) -> None:
         scoring = "accuracy" if scoring is None else scoring
         super().__init__(y, groups, scoring)
-        self.classes, self.strata, sizes = np.unique(y, return_inverse=True, return_counts=True)
+        self.classes, self.strata = np.unique(y, return_inverse=True)
         self.outputs = len(self.classes)
         self.class_codes = self.strata
         self.positive = positive_of(self.classes, positive)
@@ -85,10 +85,13 @@ class Classes(Target):
                 stacklevel=2,
             )
         self.scorer = None if self._balanced or scoring == "accuracy" else self._scorer(scoring)
-        self._weights = (sizes.mean() / sizes if self._balanced else np.ones(len(sizes)))[
-            self.strata
-        ]
         self._smoothing, self._floor = 1 / (len(y) + 2), min(FLOOR_ROWS / len(y), FLOOR)
+
+    @cached_property
+    def _weights(self) -> Floats:
+        """What each row counts in the losses."""
+        own, sizes = self.weights_of(np.arange(len(self.y))), np.bincount(self.strata, self.weights)
+        return own * (sizes.mean() / sizes)[self.strata] if self._balanced else own
 
     @staticmethod
     def checked(y: Any, rows: int) -> np.ndarray:
@@ -111,7 +114,7 @@ class Classes(Target):
 
     @property
     def constant_guess(self) -> Floats:
-        return np.bincount(self.strata) / len(self.y)
+        return np.bincount(self.strata, self.weights) / len(self.y)
 
     def require_positive(self, subject: str) -> None:
         """Refuse what `subject` names, if it would have to guess which of two classes is meant."""
@@ -185,11 +188,23 @@ class Classes(Target):
             return self.score(output.labels(predictions)[:, None] == self.classes, rows)
         X, y, scorer = take_rows(table, rows), self.y[rows], scorer_for(self._given_scoring)
         model = RecordedClassifier(X, predictions, output)
+        weights = {} if self.weights is None else {"sample_weight": self.weights[rows]}
         with ignoring_warnings():
             if not self._named:
                 with suppress(ValueError):
-                    return float(scorer(model, X, y))
-            return float(self._binary_score(scorer, model, X, y, threshold))
+                    return float(scorer(model, X, y, **weights))
+            return float(self._binary_score(scorer, model, X, y, threshold, **weights))
+
+    def scores(self, predictions: Floats, rows: Indices, table: Any = None) -> Floats:
+        name, codes = self._given_scoring if self.weights is None else None, self.strata[rows]
+        if name == "neg_log_loss":
+            least = np.finfo(predictions.dtype).eps
+            right = predictions[:, np.arange(len(rows)), codes].clip(least, 1 - least)
+            return np.log(right).mean(axis=1, dtype=np.float64)
+        if name == "roc_auc" and self.outputs == 2 and np.ptp(codes):
+            code = 1 if self.positive is None else self.classes.tolist().index(self.positive)
+            return np.array([_area_under_roc(own[:, code], codes == code) for own in predictions])
+        return super().scores(predictions, rows, table)
 
     def residuals(self, predictions: Floats, rows: Indices) -> Floats:
         scale = np.sqrt(self._weights[rows, None], dtype=np.float32)
@@ -289,10 +304,11 @@ class Classes(Target):
     def _own_scores(self, predictions: Floats, rows: Indices) -> Floats:
         codes = self.strata[rows]
         hits = predictions.argmax(axis=2) == codes
+        weights = self.weights_of(rows)
         if not self._balanced:
-            return hits.mean(axis=1)
-        sizes = np.bincount(codes)
-        return hits @ (1 / sizes[codes]) / np.count_nonzero(sizes)
+            return hits @ weights / weights.sum()
+        sizes = np.bincount(codes, weights)
+        return hits @ (weights / sizes[codes]) / np.count_nonzero(sizes)
 
     def _advice(self, rows: Indices) -> str:
         if absent := self.absent(rows):
@@ -318,21 +334,38 @@ class Classes(Target):
         return scorer_for(scoring)
 
     def _binary_score(
-        self, scorer: Callable[..., float], model: Any, X: Any, y: Any, threshold: Any = None
+        self,
+        scorer: Callable[..., float],
+        model: Any,
+        X: Any,
+        y: Any,
+        threshold: Any = None,
+        **weights: Any,
     ) -> float:
         """Show the scorer the positive class as 1. If there is none, the score is symmetric."""
         one = self.classes[1] if self.positive is None else self.positive
         probabilities = self.predict(model, X)[:, np.argsort(self.classes == one)]
         recorded = RecordedClassifier(X, probabilities, ClassOutput(np.arange(2), 1, threshold))
-        return scorer(recorded, X, (np.asarray(y) == one).astype(int))
+        return scorer(recorded, X, (np.asarray(y) == one).astype(int), **weights)
 
-    def _negative_loss(self, loss: Callable[..., float], model: Any, X: Any, y: Any) -> float:
+    def _negative_loss(
+        self, loss: Callable[..., float], model: Any, X: Any, y: Any, **weights: Any
+    ) -> float:
         """Unlike scikit-learn's scorer, this is defined on a fold that lacks a rare class."""
         codes = np.searchsorted(self.classes, y)
-        return -loss(codes, self.predict(model, X), labels=np.arange(self.outputs))
+        return -loss(codes, self.predict(model, X), labels=np.arange(self.outputs), **weights)
 
 
-def _brier_score(codes: Indices, probabilities: Floats, labels: Indices) -> float:
+def _area_under_roc(scores: Floats, is_positive: np.ndarray) -> float:
+    """The share of pairs in which the positive row has the higher score; a tie is half of one."""
+    negatives, positives = np.sort(scores[~is_positive]), scores[is_positive]
+    below = negatives.searchsorted(positives, "left") + negatives.searchsorted(positives, "right")
+    return float(below.mean() / 2 / len(negatives))
+
+
+def _brier_score(
+    codes: Indices, probabilities: Floats, labels: Indices, sample_weight: Floats | None = None
+) -> float:
     """As in scikit-learn from 1.7: summed over the classes, and halved if there are two."""
     squares = np.sum((probabilities - (codes[:, None] == labels)) ** 2, axis=1)
-    return float(squares.mean() / (2 if len(labels) == 2 else 1))
+    return float(np.average(squares, weights=sample_weight) / (2 if len(labels) == 2 else 1))
