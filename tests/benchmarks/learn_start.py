@@ -1,6 +1,6 @@
 """Learns the starting pipelines and the priors from stored predictions, and writes their file.
 
-    python tests/benchmarks/learn_start.py STORE [--write]
+    python tests/benchmarks/learn_start.py STORE [--write KIND...]
 
 For each kind and size of table, it adds the pipeline that lowers the ensemble's test loss most for
 each second that it takes, as auto-sklearn 2 does (Feurer et al., 2022). It prints how the result
@@ -131,13 +131,16 @@ def left_out_scores(tables):
     return pd.DataFrame(rows, columns=["task", "table", "way", "error", "brier"])
 
 
-def as_json(tables):
-    """The data file, with one line for each pipeline and for each group."""
+def as_json(tables, kinds, present):
+    """The data file, with a line for each pipeline and group. Other kinds stay as at `present`."""
     usual, numbers, groups = {field.name: field.default for field in fields(Starter)}, {}, []
     for group in map(" ".join, product(("classification", "regression"), KINDS, SIZES)):
-        starters = [numbers.setdefault(s, len(numbers)) for s in learn_starters(tables, group)]
-        priors, defaults = learn_priors(tables, group)
-        data = {"starters": starters, "priors": priors, "defaults": defaults}
+        data = dict(present["groups"][group])
+        starters = [Starter(**present["pipelines"][number]) for number in data["starters"]]
+        if group.split()[1] in kinds:
+            starters = learn_starters(tables, group)
+            data["priors"], data["defaults"] = learn_priors(tables, group)
+        data["starters"] = [numbers.setdefault(s, len(numbers)) for s in starters]
         groups.append(f"{json.dumps(group)}: {json.dumps(data)}")
     pipelines = [json.dumps({k: v for k, v in asdict(s).items() if v != usual[k]}) for s in numbers]
     plugins = sorted({p.name for p in list_plugins() if p.distribution == "eca-automl"})
@@ -149,11 +152,12 @@ def as_json(tables):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("store")
-    parser.add_argument("--write", action="store_true", help="Write the file instead of judging.")
+    parser.add_argument("--write", nargs="+", choices=KINDS, help="Write these kinds' start.")
     options = parser.parse_args()
     tables = read_store(options.store)
     if options.write:
-        files("eca_core.search.space").joinpath("start.json").write_text(as_json(tables))
+        file = files("eca_core.search.space").joinpath("start.json")
+        file.write_text(as_json(tables, options.write, json.loads(file.read_text())))
     else:
         scores = left_out_scores(tables).groupby(["task", "way", "table"]).mean()
         change = (

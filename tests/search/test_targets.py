@@ -4,7 +4,14 @@ import numpy as np
 import pytest
 from scipy.stats import beta
 from sklearn.dummy import DummyClassifier
-from sklearn.metrics import balanced_accuracy_score, cohen_kappa_score, get_scorer, make_scorer
+from sklearn.metrics import (
+    balanced_accuracy_score,
+    cohen_kappa_score,
+    get_scorer,
+    log_loss,
+    make_scorer,
+    roc_auc_score,
+)
 from sklearn.model_selection import LeaveOneGroupOut
 
 from eca_core.targets import Amounts, Classes, FoldPlan
