@@ -11,6 +11,14 @@ from eca_core.numerics import Floats
 # Scores that differ by less than this share of their size differ by rounding alone.
 ROUNDING = 1e-12
 
+ALPHA = 0.05
+
+# With fewer repeats, the spread is known too poorly for a large p-value to mean anything.
+FEWEST_REPEATS = 5
+
+# Up to so many differences, the p-value of Wilcoxon's test is exact.
+MOST_EXACT = 50
+
 
 def welch_test(first: ArrayLike, second: ArrayLike) -> float:
     """The p-value that two independent samples, of any sizes and variances, have one mean.
@@ -42,7 +50,7 @@ def corrected_paired_test(first: ArrayLike, second: ArrayLike, test_to_train: fl
     a, b = np.asarray(first, float), np.asarray(second, float)
     if len(a) < 2:
         return math.nan
-    error = _corrected_error(a - b, test_to_train)
+    error = corrected_error(a - b, test_to_train)
     if _is_rounding(error, a, b):
         return _without_spread(a, b)
     return float(2 * stats.t.sf(abs(np.mean(a - b)) / error, len(a) - 1))
@@ -57,6 +65,49 @@ def limiting_p_value(first: ArrayLike, second: ArrayLike, test_to_train: float) 
     if _is_rounding(error, a, b):
         return 1.0 if _is_rounding(a.mean() - b.mean(), a, b) else 0.0
     return float(2 * stats.norm.sf(abs(np.mean(a - b)) / error))
+
+
+def friedman_test(scores: ArrayLike) -> tuple[float, float]:
+    """The statistic and the p-value that methods, in columns, rank alike on tables, in rows.
+
+    The statistic is corrected for ties. Unlike scipy's, it is defined for two methods too.
+
+    References
+    ----------
+    Friedman (1937). The use of ranks to avoid the assumption of normality implicit in the analysis
+    of variance. Journal of the American Statistical Association 32.
+
+    Demšar (2006). Statistical comparisons of classifiers over multiple data sets. Journal of
+    Machine Learning Research 7.
+    """
+    ranks = stats.rankdata(scores, axis=1)
+    centred, freedom = ranks - ranks.mean(), ranks.shape[1] - 1
+    if not centred.any():
+        return 0.0, 1.0
+    statistic = freedom * np.sum(centred.sum(axis=0) ** 2) / np.sum(centred**2)
+    return float(statistic), float(stats.chi2.sf(statistic, freedom))
+
+
+def wilcoxon_test(differences: ArrayLike) -> tuple[float, float]:
+    """By how much the ranks of the gains exceed those of the losses, and the p-value for none.
+
+    The ranks of ties are split evenly between the two, as Demšar does.
+
+    References
+    ----------
+    Wilcoxon (1945). Individual comparisons by ranking methods. Biometrics Bulletin 1.
+    """
+    values = np.asarray(differences, float)
+    ranks = stats.rankdata(np.abs(values))
+    lead = float(np.sign(values) @ ranks)
+    if len(values) > MOST_EXACT:
+        return lead, float(stats.wilcoxon(values, zero_method="zsplit").pvalue)
+    # With ties, scipy is exact only by trying all signs, which takes too long for many pairs.
+    chances = np.ones(1)
+    for doubled in np.rint(2 * ranks[values != 0]).astype(int):
+        chances = (np.pad(chances, (0, doubled)) + np.pad(chances, (doubled, 0))) / 2
+    smaller_sum = round(ranks[values != 0].sum() - abs(lead))
+    return lead, min(1.0, 2 * float(chances[: smaller_sum + 1].sum()))
 
 
 def holm(p_values: ArrayLike) -> Floats:
@@ -80,7 +131,7 @@ def corrected_margin(scores: ArrayLike, test_to_train: float, confidence: float)
     """Half of Student's interval for the mean of fold scores, with Nadeau and Bengio's variance."""
     values = np.asarray(scores, float)
     quantile = stats.t.ppf((1 + confidence) / 2, len(values) - 1)
-    return float(quantile * _corrected_error(values, test_to_train))
+    return float(quantile * corrected_error(values, test_to_train))
 
 
 def wilson_interval(share: float, trials: float, confidence: float) -> tuple[float, float]:
@@ -105,8 +156,10 @@ def permutation_p_value(score: float, permuted_scores: ArrayLike) -> float:
     return float((1 + len(others) - beaten) / (1 + len(others)))
 
 
-def _corrected_error(values: Floats, test_to_train: float) -> float:
+def corrected_error(values: Floats, test_to_train: float) -> float:
     """The standard error of a mean over splits whose training sets overlap."""
+    if len(values) < 2:
+        return math.nan
     return math.sqrt((1 / len(values) + test_to_train) * values.var(ddof=1))
 
 

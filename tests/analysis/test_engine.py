@@ -22,11 +22,11 @@ def test_only_what_is_unfinished_is_done_again(tmp_path, capsys):
     first, done = Runs(tmp_path, None), []
     first.begin({"table": "a"})
     with pytest.raises(KeyboardInterrupt):
-        first.do(squares(3, done, failing=2), "square")
+        first.do(squares(3, done, failing=2), bool)
 
     second = Runs(tmp_path, None)
     second.begin({"table": "a"})
-    records = second.do(squares(4, done), "square", Commentary(lambda r: f"is {r['square']}", 60))
+    records = second.do(squares(4, done), bool, Commentary(lambda r: f"is {r['square']}", 60))
     assert second.seed(3) == first.seed(3)
     assert done == [0, 1, 2, 3]
     assert [record["square"] for record in records.values()] == [0, 1, 4, 9]

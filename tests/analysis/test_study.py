@@ -22,7 +22,7 @@ from eca_core import Switches, nested_estimate, run_study
 from eca_core.analysis import Study
 from eca_core.analysis.markup import latex_text, markdown_table
 from eca_core.analysis.runs.experiment import Experiment, LabelledRows
-from eca_core.analysis.study.halves import halves
+from eca_core.analysis.runs.halves import halves
 from eca_core.analysis.study.running import _usual
 from eca_core.analysis.study.variants import BY_LEARNER, VARIANTS
 from tests.analysis import reported

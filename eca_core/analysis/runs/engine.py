@@ -1,28 +1,40 @@
-"""Does named runs in turn, resumes them from a folder, and says how far it is."""
+"""Does named runs, resumes them from a folder, and says how far it is."""
 
 import secrets
 import sys
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from eca_core.search.journal.runs import Record, RunFolder
 
 # Given a folder for its unfinished work, or None, a run gives what it found as plain data.
 Run = Callable[[Path | None], Record]
+# Does the runs that are waiting, and gives each one's name and record as soon as it ends.
+Waiting = Mapping[str, Callable[[], Record]]
+Execution = Callable[[Waiting], Generator[tuple[str, Record], None, None]]
+
+
+def in_turn(waiting: Waiting) -> Generator[tuple[str, Record], None, None]:
+    """One run after another, in this process. An exception ends the series."""
+    for name, run in waiting.items():
+        yield name, run()
 
 
 @dataclass(frozen=True)
 class Commentary:
     """How runs are told of: a record `in_words`, and the seconds that `each` takes, if known.
 
-    Those seconds may be only a limit.
+    Those seconds may be only a limit. A run that has none of the `titles` is called by its name.
     """
 
     in_words: Callable[[Record], str]
     each: float | None = None
     is_limit: bool = False
+    titles: Mapping[str, str] = field(default_factory=dict)
 
     def begin(self, waiting: int, finished: int) -> None:
         count = f"Runs to do: {waiting}" + f" ({finished} more are already done)" * (finished > 0)
@@ -61,20 +73,30 @@ class Runs:
         self.folder.begin(fingerprints, self._seed)
 
     def do(
-        self, runs: Mapping[str, Run], needed: str, commentary: Commentary | None = None
+        self,
+        runs: Mapping[str, Run],
+        is_done: Callable[[Record], bool],
+        commentary: Commentary | None = None,
+        execution: Execution = in_turn,
     ) -> dict[str, Record]:
-        """The record of each run, which is done unless its kept record has the key `needed`."""
+        """The record of each run, which is done unless `is_done` accepts the one that was kept."""
         records = {name: self.folder.read(name) or {} for name in runs}
-        waiting = [name for name, record in records.items() if needed not in record]
+        waiting = {
+            name: partial(run, self.folder.journal(name))
+            for name, run in runs.items()
+            if not is_done(records[name])
+        }
         finished, start = len(runs) - len(waiting), time.monotonic()
         if commentary:
             commentary.begin(len(waiting), finished)
-        for done, name in enumerate(waiting, 1):
-            records[name] = runs[name](self.folder.journal(name))
-            self.folder.write(name, records[name])
-            if commentary:
-                left = (time.monotonic() - start) / done * (len(waiting) - done)
-                commentary.tell(f"[{finished + done}/{len(runs)}] {name}", records[name], left)
+        with closing(execution(waiting)) as results:
+            for done, (name, record) in enumerate(results, 1):
+                self.folder.write(name, record)
+                records[name] = record
+                if commentary:
+                    left = (time.monotonic() - start) / done * (len(waiting) - done)
+                    title = commentary.titles.get(name, name)
+                    commentary.tell(f"[{finished + done}/{len(runs)}] {title}", record, left)
         return records
 
 

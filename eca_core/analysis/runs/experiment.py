@@ -70,7 +70,7 @@ class LabelledRows:
 
 
 class Experiment:
-    """The searches of a study or a nested estimate: their input, and what each records."""
+    """The searches on one table: their input, and what each records."""
 
     def __init__(self, estimator: SearchEstimator, X: Any, y: Any, groups: Any) -> None:
         _check_estimator(estimator)
@@ -143,7 +143,7 @@ class Experiment:
         commentary = Commentary(
             self._in_words, budget or (earlier and _seconds(earlier)), bool(budget)
         )
-        return self.runs.do(runs, needed, commentary if verbose else None)
+        return self.runs.do(runs, lambda record: needed in record, commentary if verbose else None)
 
     def search(
         self, journal: Path | None, rows: LabelledRows, split: Fold, seed: int, **params: Any
@@ -151,7 +151,7 @@ class Experiment:
         """The user's search, with `params` replaced: its model, predictions, result and cost."""
         train = rows.take(split[0])
         is_resumed = journal is not None and journal.exists()
-        params = {"cv": self.splitter(self.estimator.cv)} | params
+        params = params | {"cv": self.splitter(params.get("cv", self.estimator.cv))}
         model = clone(self.estimator).set_params(**params, random_state=seed, run_dir=journal)
         cpu = cpu_seconds()
         # `check_splits` has warned once, of the whole table.

@@ -1,196 +1,121 @@
 """Runs a study's baseline: one learner, tuned by a grid search on the user's kind of folds."""
 
 import time
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
-from typing import Any, Self, cast
+from typing import Any, cast
 
 import numpy as np
-from joblib import Parallel, delayed
-from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.model_selection import ParameterGrid
-from sklearn.pipeline import Pipeline
 
 from eca_core.analysis.results.kinds import chain_text
-from eca_core.analysis.runs.experiment import RARE_CLASSES, Experiment, LabelledRows, cpu_seconds
-from eca_core.analysis.study.variants import Chain, GridBaseline
+from eca_core.analysis.runs.experiment import RARE_CLASSES, Experiment, cpu_seconds
+from eca_core.analysis.study.variants import GridBaseline
 from eca_core.estimator.operating import point_of
+from eca_core.execution import open_pool
 from eca_core.global_state import ignoring_warnings, limiting_threads
-from eca_core.model.filling import FillSignal
-from eca_core.model.pretreatment import Arrange, Pretreat
-from eca_core.model.structure import Structure
-from eca_core.numerics import Floats
-from eca_core.registry import get_plugin
+from eca_core.model.steps import features_read
+from eca_core.pipeline import Configuration, Portfolio, Problem
+from eca_core.pipeline.chain import Chain, fitting, refit
+from eca_core.pipeline.portfolio import Choice
+from eca_core.pipeline.stages import PREPROCESS, PRETREAT, SELECT, stages_for
+from eca_core.pipeline.subsets import Subset
+from eca_core.registry import Kind, resolve_portfolio
+from eca_core.search.evaluation.tasks import evaluate
 from eca_core.search.journal.runs import Record
-from eca_core.tables import Encoding, MatchColumns, TypeColumns
-from eca_core.targets import Classes, Fold, FoldPlan, Target
-
-
-class _Representation(TransformerMixin, BaseEstimator):
-    """Pretreats, imputes and encodes as a search does, and then applies a preprocessor."""
-
-    def __init__(
-        self, types: TypeColumns, structure: Structure, chain: Chain, preprocessor: str
-    ) -> None:
-        self.types = types
-        self.structure = structure
-        self.chain = chain
-        self.preprocessor = preprocessor
-
-    def fit(self, X: Any, y: Any) -> Self:
-        self.fit_transform(X, y)
-        return self
-
-    def fit_transform(self, X: Any, y: Any) -> Floats:
-        self.types_ = clone(self.types)
-        matrix, categorical = self.types_.fit_transform(X), self.types_.categorical_
-        if self.structure.kind == "ordered":
-            self.types_ = FillSignal.extending(self.types_, self.structure, matrix)
-            matrix = self.types_.fill(matrix)
-        self.steps_: list[Any] = []
-        if self.chain:
-            self.steps_.append(Arrange(self.structure))
-            matrix, categorical = (
-                self.steps_[0].fit_transform(matrix),
-                self.structure.arranged(categorical),
-            )
-        for name, params in self.chain:
-            step = Pretreat(get_plugin("preprocessor", name)(**params), self.steps_[-1].structure_)
-            matrix = step.fit_transform(matrix)
-            self.steps_.append(step)
-        self.encoding_ = Encoding.learn(matrix, categorical, y)
-        encoded = self.encoding_.of_training_rows(matrix, y)
-        self.scaling_ = get_plugin("preprocessor", self.preprocessor)().fit(encoded)
-        return self.scaling_.transform(encoded)
-
-    def transform(self, X: Any) -> Floats:
-        matrix = self.types_.transform(X)
-        for step in self.steps_:
-            matrix = step.transform(matrix)
-        return self.scaling_.transform(self.encoding_(matrix))
-
-
-@dataclass(frozen=True)
-class _Grid:
-    """The settings of a learner. Those that differ only along its path come from one fit."""
-
-    learner: Any
-    values: dict[str, list[Any]]
-
-    @property
-    def path(self) -> str | None:
-        path = getattr(self.learner, "path", None)
-        return path if isinstance(path, str) and path in self.values else None
-
-    @property
-    def settings(self) -> list[dict[str, Any]]:
-        steps = [{self.path: value} for value in self.values[self.path]] if self.path else [{}]
-        return [others | step for others in self._others() for step in steps]
-
-    def build(self, setting: dict[str, Any]) -> Any:
-        return clone(self.learner).set_params(**setting)
-
-    def try_all(self, head: Pipeline, rows: LabelledRows, fold: Fold, target: Target) -> list[Any]:
-        """Each setting's predictions for the fold, or its score if the scorer needs the model."""
-        train, held = map(rows.take, fold)
-        with limiting_threads(1), ignoring_warnings():
-            head = clone(head)
-            X, X_held = head.fit_transform(train.X, train.y), head.transform(held.X)
-            if self.path and not target.needs_model:
-                paths = (
-                    self.build(others).predict_path(X, train.y, X_held, self.values[self.path])
-                    for others in self._others()
-                )
-                return [own for path in paths for own in target.from_path(path, train.y)]
-            models = (self.build(setting).fit(X, train.y) for setting in self.settings)
-            if target.needs_model and target.scorer:
-                pipelines = (Pipeline([*head.steps, (target.learner, own)]) for own in models)
-                return [target.scorer(own, held.X, held.y) for own in pipelines]
-            return [target.predict(model, X_held) for model in models]
-
-    def _others(self) -> ParameterGrid:
-        return ParameterGrid({name: own for name, own in self.values.items() if name != self.path})
+from eca_core.search.settings import Options
+from eca_core.tables.messages import collecting_data_warnings
+from eca_core.targets import Classes, Fold, FoldPlan
 
 
 def run_baseline(experiment: Experiment, baseline: GridBaseline, split: Fold, seed: int) -> Record:
     """What `Experiment.search` records, for a grid search with the user's first step and scorer."""
-    start, cpu, workers = time.monotonic(), cpu_seconds(), experiment.options.workers
-    train = experiment.rows.take(split[0])
-    target = experiment.target_of(train)
-    with ignoring_warnings(message=RARE_CLASSES):
-        folds = target.draw_folds(
-            experiment.splitter(experiment.estimator.cv), train.X, FoldPlan(len(train.y)), seed
-        )
-    heads, grid = _heads(experiment, baseline), _grid(baseline, target, seed)
-    scores = []
-    with Parallel(workers) as parallel:
-        for head in heads:
-            by_fold = parallel(delayed(grid.try_all)(head, train, fold, target) for fold in folds)
-            scores += [
-                np.mean(own) if target.needs_model else target.score_folds(own, folds, train.X)
-                for own in zip(*by_fold, strict=True)
-            ]
-    best = int(np.nan_to_num(scores, nan=-np.inf).argmax())
-    head, setting = list(product(heads, grid.settings))[best]
-    model = Pipeline([*head.steps, (target.learner, grid.build(setting))])
-    with limiting_threads(1), ignoring_warnings():
-        model.fit(train.X, train.y)
-    threshold = _threshold(experiment, model, train, folds, target)
-    seconds, cpu, chosen = time.monotonic() - start, cpu_seconds() - cpu, model["representation"]
+    start, cpu, options = time.monotonic(), cpu_seconds(), experiment.options
+    problem = _problem(experiment, split, seed)
+    scores = _scores(problem, list(_grid(problem, baseline)), options)
+    best = max(scores, key=lambda own: np.nan_to_num(scores[own], nan=-np.inf))
+    with limiting_threads(1):
+        model, threshold = refit(problem, best), _threshold(experiment, problem, best)
+    seconds, cpu = time.monotonic() - start, cpu_seconds() - cpu
     return {
         "cv_score": float(scores[best]),
         "test_score": experiment.test(model, experiment.rows, split[1], threshold)[1],
         "seconds": seconds,
-        # joblib keeps its workers alive, so their time is not counted yet.
-        "cpu_seconds": cpu if workers == 1 else None,
+        "cpu_seconds": None if options.client else cpu,
         "candidates": len(scores),
         "first_failed": None,
         "stop_reason": "grid",
-        "n_features": len(chosen.types_.names_),
-        "pretreatments": chain_text(name for name, _ in chosen.chain),
-        "preprocessor": chosen.preprocessor,
+        "n_features": len(features_read(model)),
+        "pretreatments": chain_text(step.name for step in best.settings.get(PRETREAT, ())),
+        "preprocessor": best.settings[PREPROCESS].name,
         "transform": "identity",
-        target.learner: baseline.name,
+        problem.target.learner: baseline.name,
         "train_rows": len(split[0]),
         "test_rows": len(split[1]),
     }
 
 
-def _threshold(
-    experiment: Experiment, model: Pipeline, rows: LabelledRows, folds: list[Fold], target: Target
-) -> float | None:
+def _problem(experiment: Experiment, split: Fold, seed: int) -> Problem:
+    train, search = experiment.rows.take(split[0]), experiment.estimator
+    target, plan = experiment.target_of(train), FoldPlan(len(train.y))
+    with ignoring_warnings(message=RARE_CLASSES), collecting_data_warnings():
+        return Problem.of(
+            *(train.X, search.first_step, target, seed, experiment.options.structure),
+            portfolio=Portfolio(target.learner),
+            folds=target.draw_folds(experiment.splitter(search.cv), train.X, plan, seed),
+        )
+
+
+def _grid(problem: Problem, baseline: GridBaseline) -> Iterator[list[Configuration]]:
+    """The pipelines, whose plugins join the portfolio. Each list is one path."""
+
+    def choice(kind: Kind, plugin: Any, params: Any = ()) -> Choice:
+        (member,) = resolve_portfolio(kind, [plugin])
+        # Without a space, a choice holds the hyperparameters' own values.
+        problem.portfolio.members[kind].setdefault(member.name, replace(member, space={}))
+        return Choice(kind, member.name, tuple(dict(params).items()))
+
+    kind, grid = problem.target.learner, dict(baseline.grid)
+    learner = choice(kind, baseline.name if baseline.estimator is None else baseline.estimator)
+    path, along = problem.portfolio[learner].prototype.path, [{}]
+    if path in grid and not problem.target.needs_model:
+        along = [{path: value} for value in grid.pop(path)]
+    chains = baseline.pretreatments.get(problem.structure.kind, [[]])
+    for chain, preprocessor in product(chains, baseline.preprocessors):
+        head = {
+            PRETREAT: tuple(choice("preprocessor", *step) for step in chain) or None,
+            SELECT: Subset(problem.rows.shape[1]),
+            PREPROCESS: choice("preprocessor", preprocessor),
+        }
+        for others in ParameterGrid(grid):
+            learners = (learner._replace(codes=tuple((others | own).items())) for own in along)
+            yield [Configuration.of(head | {stages_for(kind)[-1]: own}) for own in learners]
+
+
+def _scores(
+    problem: Problem, paths: list[list[Configuration]], options: Options
+) -> dict[Configuration, float]:
+    """The cross-validated scores in the grid's order, with NaN for a pipeline that failed."""
+    scores = {configuration: np.nan for path in paths for configuration in path}
+    where = {"workers": options.workers, "client": options.client}
+    with open_pool(problem, isolated=False, memory_limit=options.memory_limit, **where) as pool:
+        for number, path in enumerate(paths):
+            pool.submit(number, evaluate, path)
+        left = len(paths)
+        while left:
+            for outcome in pool.collect():
+                left -= 1
+                results = (evaluation.score for evaluation in outcome.value or ())
+                scores.update(zip(paths[outcome.key], results, strict=False))
+    return scores
+
+
+def _threshold(experiment: Experiment, problem: Problem, best: Configuration) -> float | None:
     """That which reaches the search's sensitivity or specificity out of fold, if it has one."""
-    if (point := point_of(experiment.estimator.get_params(deep=False), target)) is None:
+    if (point := point_of(experiment.estimator.get_params(deep=False), problem.target)) is None:
         return None
-    with limiting_threads(1), ignoring_warnings():
-        predictions = [
-            target.predict(clone(model).fit(train.X, train.y), held.X)
-            for train, held in (map(rows.take, fold) for fold in folds)
-        ]
-    validated = np.concatenate([held for _, held in folds])
-    output, _ = cast(Classes, target).operating_at(point, np.vstack(predictions), validated)
+    with fitting(problem):
+        held_out = np.vstack([Chain(problem, fold).fit(best) for fold in range(len(problem.folds))])
+    output, _ = cast(Classes, problem.target).operating_at(point, held_out, problem.validated)
     return output.threshold
-
-
-def _heads(experiment: Experiment, baseline: GridBaseline) -> list[Pipeline]:
-    """Each choice of the steps before the learner."""
-    first_step, structure = experiment.estimator.first_step, experiment.structure
-    # The few rows of a fold may not show that a column holds categories.
-    types = experiment.typed.columns.settle() if first_step is None else TypeColumns(ids=())
-    if first_step is not None:
-        matched = MatchColumns(experiment.typed.numeric_ids)
-        first_step = Pipeline([("columns", matched), ("step", first_step)])
-    choices = product(baseline.pretreatments.get(structure.kind, [[]]), baseline.preprocessors)
-    representations = (_Representation(types, structure, *choice) for choice in choices)
-    return [
-        Pipeline([("first_step", clone(first_step, safe=False)), ("representation", own)])
-        for own in representations
-    ]
-
-
-def _grid(baseline: GridBaseline, target: Target, seed: int) -> _Grid:
-    given = baseline.estimator
-    learner = get_plugin(target.learner, baseline.name)() if given is None else clone(given)
-    if "random_state" in learner.get_params():
-        learner.set_params(random_state=seed)
-    return _Grid(learner, dict(baseline.grid))

@@ -5,15 +5,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eca_core.analysis.statistics import corrected_paired_test, holm, limiting_p_value, welch_test
+from eca_core.analysis.statistics import (
+    ALPHA,
+    FEWEST_REPEATS,
+    corrected_paired_test,
+    holm,
+    limiting_p_value,
+    welch_test,
+)
 from eca_core.analysis.study.variants import REFERENCE
 
 MEASURES = ("cv_score", "test_score", "seconds")
-
-ALPHA = 0.05
-
-# With fewer repeats, the spread is known too poorly for a large p-value to mean anything.
-FEWEST_REPEATS = 5
 
 CLEAR, UNCLEAR, TOO_FEW = "clearly different", "not clearly different", "too few repeats"
 

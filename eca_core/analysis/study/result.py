@@ -1,6 +1,5 @@
 """What `run_study` returns."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,20 +7,18 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from eca_core.analysis.markup import latex_table, latex_text, markdown_table, markdown_text
 from eca_core.analysis.results.kinds import learner_kind
 from eca_core.analysis.results.scores import ScoreFormat, of_target
-from eca_core.analysis.results.stored import FilePath, SavedResult
-from eca_core.analysis.statistics import corrected_margin
-from eca_core.analysis.study.comparison import ALPHA, TOO_FEW, compare, verdicts
+from eca_core.analysis.results.tabular import TabularResult, p_value_text
+from eca_core.analysis.statistics import ALPHA, corrected_margin
+from eca_core.analysis.study.comparison import TOO_FEW, compare, verdicts
 from eca_core.analysis.study.variants import BY_LEARNER, REFERENCE
-from eca_core.atomic import replacing
 
 HEADINGS = {"cv_score": "CV score", "test_score": "Test score", "seconds": "Seconds"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Study(SavedResult):
+class Study(TabularResult):
     """What `run_study` found.
 
     Attributes
@@ -99,7 +96,8 @@ class Study(SavedResult):
             tests = table[[f"{measure}_welch_p", f"{measure}_corrected_p"]].to_numpy()
             columns[heading] = [_mean_and_spread(*pair, as_text) for pair in spreads]
             columns[f"p ({heading.split()[0]})"] = [
-                "" if np.isnan(pair).all() else " / ".join(map(_p_value, pair)) for pair in tests
+                "" if np.isnan(pair).all() else " / ".join(map(p_value_text, pair))
+                for pair in tests
             ]
         return pd.DataFrame(columns)
 
@@ -131,39 +129,7 @@ class Study(SavedResult):
         guess = shown.text(float(np.mean(guesses)))
         return f"The {shown.name} of a constant guess is {guess}. {verdict}"
 
-    def summary(self) -> str:
-        """The table and its caption, as plain text."""
-        return f"{self.formatted().to_string(index=False)}\n\n{self.caption()}"
-
-    def to_csv(self, path: FilePath | None = None) -> str:
-        """`table` with every digit. It is also written to `path`, if there is one."""
-        return _written(self.table.to_csv(lineterminator="\n"), path)
-
-    def to_markdown(self, path: FilePath | None = None) -> str:
-        """`formatted` and its caption. It is also written to `path`, if there is one."""
-        text = f"{markdown_table(self.formatted())}\n{markdown_text(self.caption())}\n"
-        return _written(text, path)
-
-    def to_latex(self, path: FilePath | None = None) -> str:
-        """`formatted` as a ``table``. It is also written to `path`, if there is one."""
-        caption = f"\\caption{{{latex_text(self.caption())}}}\n"
-        body = latex_table(self.formatted())
-        return _written(f"\\begin{{table}}\n\\centering\n{caption}{body}\\end{{table}}\n", path)
-
 
 def _mean_and_spread(mean: float, spread: float, as_text: Callable[[float], str]) -> str:
     """Repeats that agree by chance would make the mean look exact, so no spread is shown then."""
     return as_text(mean) + (f" ± {as_text(spread)}" if spread > 0 else "")
-
-
-def _p_value(p: float) -> str:
-    if math.isnan(p):
-        return "n/a"
-    return "<0.001" if p < 0.001 else f"{p:.3f}"
-
-
-def _written(text: str, path: FilePath | None) -> str:
-    if path is not None:
-        with replacing(path) as file:
-            file.write(text.encode())
-    return text

@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from eca_core.analysis.runs.contest import Contest
 from eca_core.analysis.runs.experiment import Experiment, runs_table
-from eca_core.analysis.runs.splits import check_splits
 from eca_core.analysis.study.baselines import run_baseline
-from eca_core.analysis.study.halves import distinct_halves
 from eca_core.analysis.study.result import Study
 from eca_core.analysis.study.variants import BY_LEARNER, WIDE, GridBaseline, Variant, check_variants
 from eca_core.arguments import check_count
@@ -72,28 +71,30 @@ def run_study(
         )
         for name in names
     }
-    splits = distinct_halves(experiment, max(counts.values()))
-    check_splits(experiment, list(splits.values()), "test set", *experiment.samples.take(groups))
-    experiment.begin("study", list(splits.values()), {})
+    contest = Contest.of(experiment, groups, max(counts.values()))
+    experiment.begin("study", list(contest.splits.values()), {})
     # Baselines had no threshold at first, so their records from then must not be taken for these.
     has_rate = point_of(estimator.get_params(deep=False), experiment.target) is not None
     marks = {
         name: "-at-rate" * (has_rate and isinstance(known[name], GridBaseline)) for name in names
     }
     # Repeat by repeat, so that an unfinished study already compares every variant.
-    runs = {
-        f"{name}{marks[name]}-{repeat}": partial(_run, experiment, name, known[name], repeat, split)
-        for position, (repeat, split) in enumerate(splits.items())
+    entries = {
+        f"{name}{marks[name]}-{repeat}": (name, repeat)
+        for position, repeat in enumerate(contest.splits)
         for name, count in counts.items()
         if position < count
     }
-    table = runs_table(list(experiment.run(runs, verbose).values()))
-    guesses = [
-        experiment.target.constant_score(t, table=experiment.rows.X) for _, t in splits.values()
-    ]
-    own = {
-        "constant_scores": None if np.isnan(guesses).any() else guesses,
+    runs = {
+        key: contest.run(partial(_run, known[name]), repeat)
+        for key, (name, repeat) in entries.items()
     }
+    records = experiment.run(runs, verbose)
+    table = runs_table(
+        [{"variant": name, "repeat": i} | records[key] for key, (name, i) in entries.items()]
+    )
+    guesses = list(map(contest.guess, contest.splits))
+    own = {"constant_scores": None if np.isnan(guesses).any() else guesses}
     return Study(experiment.run_info() | own, table)
 
 
@@ -105,19 +106,14 @@ def _usual(experiment: Experiment, known: Mapping[str, Variant | GridBaseline]) 
 
 
 def _run(
-    experiment: Experiment,
-    name: str,
     variant: Variant | GridBaseline,
-    repeat: int,
+    experiment: Experiment,
     split: Fold,
+    seed: int,
     journal: Path | None,
 ) -> Record:
-    seed = experiment.runs.seed(repeat)
     if isinstance(variant, GridBaseline):
-        record = run_baseline(experiment, variant, split, seed)
-    else:
-        switches = replace(experiment.options.switches, **dict.fromkeys(variant.off, False))
-        *_, record = experiment.search(
-            journal, experiment.rows, split, seed, switches=switches, **variant.params
-        )
-    return {"variant": name, "repeat": repeat} | record
+        return run_baseline(experiment, variant, split, seed)
+    switches = replace(experiment.options.switches, **dict.fromkeys(variant.off, False))
+    params = {"switches": switches, **variant.params}
+    return experiment.search(journal, experiment.rows, split, seed, **params)[2]

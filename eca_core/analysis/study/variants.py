@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.preprocessing import StandardScaler
@@ -13,7 +12,6 @@ from sklearn.svm import SVC, SVR
 
 from eca_core.arguments import suggest
 from eca_core.interfaces.plugin import STRUCTURES
-from eca_core.numerics import Floats
 
 REFERENCE = "full"
 
@@ -64,14 +62,6 @@ class GridBaseline:
     preprocessors: tuple[str, ...] = ("identity",)
     pretreatments: Mapping[str, Sequence[Chain]] = field(default_factory=dict)
     structures: tuple[str, ...] = ANY
-
-
-class _SoftmaxSVC(SVC):
-    """Has probabilities, for the scorers that need them."""
-
-    def predict_proba(self, X: Floats) -> Floats:
-        values = self.decision_function(X)
-        return softmax(np.c_[np.zeros(len(X)), values] if values.ndim == 1 else values, axis=1)
 
 
 def _decades(first: int, last: int) -> list[float]:
@@ -129,7 +119,7 @@ VARIANTS: dict[str, Variant | GridBaseline] = {
         "Gaussian SVM, grid search",
         "svm_rbf",
         {"C": _decades(-2, 4), "gamma": _decades(-5, 2)},
-        _SoftmaxSVC(),
+        SVC(),
     ),
     "baseline_forest": GridBaseline(
         "random forest, grid search",

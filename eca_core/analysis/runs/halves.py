@@ -1,4 +1,4 @@
-"""The splits of a study: half of the rows train, and the other half test."""
+"""The splits of a study or a comparison: half of the rows train, and the other half test."""
 
 import numpy as np
 from sklearn.model_selection import GroupShuffleSplit, train_test_split
@@ -54,11 +54,11 @@ def _key(fold: Fold) -> tuple[bytes, ...]:
 def _check_divisible(experiment: Experiment) -> None:
     rows = experiment.rows
     if rows.groups is not None and not rows.groups.any():
-        raise ValueError("A study needs at least two groups, but all rows are in one.")
+        raise ValueError("Two halves need at least two groups, but all rows are in one.")
     sizes = experiment.target.class_sizes(by_group=False)
     if lone := sizes.index[sizes < 2].tolist():
         raise ValueError(
-            "A study needs each class in both halves, but these have one row: "
+            "Each class must be in both halves, but these have one row: "
             f"{name_some(lone)}. Drop or merge them."
         )
 
