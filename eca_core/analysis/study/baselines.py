@@ -78,8 +78,10 @@ def _grid(problem: Problem, baseline: GridBaseline) -> Iterator[list[Configurati
 
     kind, grid = problem.target.learner, dict(baseline.grid)
     learner = choice(kind, baseline.name if baseline.estimator is None else baseline.estimator)
-    path, along = problem.portfolio[learner].prototype.path, [{}]
-    if path in grid and not problem.target.needs_model:
+    along: list[dict[str, Any]] = [{}]
+    if (
+        path := problem.portfolio[learner].prototype.path
+    ) in grid and not problem.target.needs_model:
         along = [{path: value} for value in grid.pop(path)]
     chains = baseline.pretreatments.get(problem.structure.kind, [[]])
     for chain, preprocessor in product(chains, baseline.preprocessors):
