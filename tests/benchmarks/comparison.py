@@ -1,6 +1,6 @@
 """What `compare` costs above its searches, and what two workers gain. It needs two idle cores.
 
-    python tests/benchmarks/comparison.py --repeats 3
+    python tests/benchmarks/comparison.py
 
 The searches alone are the same fits on the same halves, in a plain loop. `compare` is timed with a
 run folder, so with its journals and its digests of code.
@@ -50,7 +50,7 @@ def timed(function, *arguments):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--candidates", type=int, default=30)
     options = parser.parse_args()
     search = ECAClassifier(max_evaluations=options.candidates, ensemble_size=1, random_state=0)

@@ -31,6 +31,9 @@ FIGURES = {
     "neighbors_kept": ("Kept", ".3f"),
 }
 
+# More warnings about the tables would drown a caption.
+MOST_WARNINGS = 3
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(TabularResult):
@@ -167,7 +170,10 @@ class Comparison(TabularResult):
         text = f"The score is {wording.scores_in_words(self.run_info['tables'])}, on test halves."
         if QUALITIES[0] in self.table:
             text += " Trust is trustworthiness, and Kept is the share of neighbours that are kept."
-        return " ".join([text, self.verdict, *self.warnings])
+        of_tables = self.run_info.get("warnings", [])
+        if len(of_tables) > MOST_WARNINGS:
+            of_tables = [f"The report has {len(of_tables)} warnings about the tables."]
+        return " ".join([text, self.verdict, *wording.failures(self.runs), *of_tables])
 
     @cached_property
     def _standings(self) -> Standings:
