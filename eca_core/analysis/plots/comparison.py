@@ -57,7 +57,7 @@ def plot_critical_difference(comparison: Comparison) -> Figure:
     count, half = len(ranks), math.ceil(len(ranks) / 2)
     texts = [f"{shorten(name)} ({rank:.2f})" for name, rank in ranks.items()]
     top = BAR * len(bars) + 0.8
-    width = max(WIDTH, 2 * longest_in_inches(texts) + 2.2)
+    width = max(WIDTH, 2 * longest_in_inches(texts) + max(2.2, 0.12 * count))
     figure = new_figure(0.9 + ROW * (top + half), width)
     axes = new_axes(figure)
     margin = 0.04 * (count - 1)
