@@ -42,6 +42,7 @@ nav:
       - honest-estimates.md
       - metrics.md
       - explanations.md
+      - comparing.md
       - study.md
       - reports.md
   - Using a model:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from eca_core.analysis import (
+        compare,
         evaluate,
         explain,
         find_panels,
@@ -59,6 +60,7 @@ __all__ = [
     "Switches",
     "TextReader",
     "argument",
+    "compare",
     "evaluate",
     "explain",
     "find_panels",

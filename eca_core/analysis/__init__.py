@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from eca_core.analysis.comparison import Comparison, compare
     from eca_core.analysis.estimate import NestedEstimate, nested_estimate
     from eca_core.analysis.evaluation import Evaluation, evaluate
     from eca_core.analysis.explanation import Explanation, explain
@@ -15,11 +16,13 @@ if TYPE_CHECKING:
     from eca_core.analysis.study import Study, run_study
 
 __all__ = [
+    "Comparison",
     "Evaluation",
     "Explanation",
     "NestedEstimate",
     "Panels",
     "Study",
+    "compare",
     "evaluate",
     "explain",
     "find_panels",
@@ -29,11 +32,13 @@ __all__ = [
 ]
 
 _MODULES = {
+    "Comparison": "comparison",
     "Evaluation": "evaluation",
     "Explanation": "explanation",
     "NestedEstimate": "estimate",
     "Panels": "panels",
     "Study": "study",
+    "compare": "comparison",
     "evaluate": "evaluation",
     "explain": "explanation",
     "find_panels": "panels",

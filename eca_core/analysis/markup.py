@@ -1,4 +1,4 @@
-"""Tables as Markdown and LaTeX, in which no cell is taken for markup."""
+"""Tables as CSV, Markdown and LaTeX, in which no cell is taken for a formula or for markup."""
 
 import re
 from typing import Any
@@ -8,6 +8,9 @@ from tabulate import tabulate
 
 # An underscore between letters or digits is plain text in Markdown.
 MARKDOWN_SPECIALS = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
+
+# A signed number and a sign alone, as in the labels -1 and +, are not formulas.
+FORMULA = re.compile(r"(?![+-](\d*\.?\d+([eE][+-]?\d+)?)?\Z)\s*[=+@\t\r-]")
 
 LATEX_SPECIALS = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -23,6 +26,11 @@ LATEX_SPECIALS = str.maketrans(
         "−": "$-$",
     }
 )
+
+
+def inert(cell: Any) -> Any:
+    """The cell, after an apostrophe if it is text that a spreadsheet would run."""
+    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
 
 
 def markdown_table(table: pd.DataFrame) -> str:

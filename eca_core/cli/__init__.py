@@ -24,6 +24,7 @@ COMMANDS = {
     "panels": "Search for the best model at each number of features.",
     "plugins": "List the installed plugins, or describe one.",
     "check": "Test a plugin against the contract.",
+    "compare": "Find out which of some plugins is best, on one table or on many.",
     "study": "Measure what each part of the search is worth on a table.",
     "report": "Write a result as one HTML page.",
 }

@@ -10,6 +10,8 @@ from typing import Any, BinaryIO
 import pandas as pd
 from pandas.api.types import infer_dtype
 
+from eca_core.analysis.markup import inert
+
 Writer = Callable[[pd.DataFrame, BinaryIO], None]
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": ",", "": ","}
@@ -19,8 +21,6 @@ _COMPRESSIONS = {
     ".xz": {"method": "xz"},
     ".zip": {"method": "zip", "archive_name": ""},
 }
-# A signed number and a sign alone, as in the labels -1 and +, are not formulas.
-_FORMULA = re.compile(r"(?![+-](\d*\.?\d+([eE][+-]?\d+)?)?\Z)\s*[=+@\t\r-]")
 # XML has no place for these, so a workbook spells them by number.
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH, _EXACT_NUMBERS = 2**20, 2**14, 2**15 - 1, 10**15
@@ -48,15 +48,15 @@ def write_text(
     table: pd.DataFrame, file: BinaryIO, separator: str = ",", compression: Any = None
 ) -> None:
     """In UTF-8, with an apostrophe before any text that a spreadsheet would run."""
-    inert = table.apply(
+    cells = table.apply(
         lambda column: (
             column
             if column.dtype.kind in "biufmM"
-            else pd.Series(map(_inert, column), column.index, object)
+            else pd.Series(map(inert, column), column.index, object)
         )
     )
-    header = [_inert(name) for name in table.columns]
-    inert.to_csv(
+    header = [inert(name) for name in table.columns]
+    cells.to_csv(
         file,
         sep=separator,
         header=header,
@@ -64,10 +64,6 @@ def write_text(
         lineterminator="\n",
         compression=compression,
     )
-
-
-def _inert(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
 def _write_parquet(table: pd.DataFrame, file: BinaryIO) -> None:

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from sklearn.base import BaseEstimator
 
-from eca_core.analysis import Evaluation, Explanation, NestedEstimate, Study
+from eca_core.analysis import Comparison, Evaluation, Explanation, NestedEstimate, Study
 from eca_core.estimator import ESTIMATORS
 from eca_core.model.fitted import FittedModel, RunInfo
 from eca_core.registry import list_plugins
@@ -101,7 +101,7 @@ def current_fields():
     parameters = {name for cls in ESTIMATORS.values() for name in cls().get_params()}
     files = {
         cls.kind: {f"{field}_" for field in fields_of(cls)}
-        for cls in (Evaluation, Explanation, NestedEstimate, Study)
+        for cls in (Comparison, Evaluation, Explanation, NestedEstimate, Study)
     }
     classes = {name: fields_of(cls) for name, cls in stored_classes().items()}
     return {"model": {*parameters, "record_"}} | files | classes

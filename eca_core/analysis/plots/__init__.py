@@ -2,6 +2,13 @@
 
 from eca_core.analysis.plots.amounts import plot_predictions, plot_residuals
 from eca_core.analysis.plots.choices import plot_choices, plot_features
+from eca_core.analysis.plots.comparison import (
+    plot_critical_difference,
+    plot_embeddings,
+    plot_head_to_head,
+    plot_score_dimension,
+    plot_score_time,
+)
 from eca_core.analysis.plots.curves import (
     plot_batches,
     plot_calibration,
@@ -28,9 +35,12 @@ __all__ = [
     "plot_choices",
     "plot_confusion",
     "plot_contributions",
+    "plot_critical_difference",
     "plot_embedding",
+    "plot_embeddings",
     "plot_features",
     "plot_folds",
+    "plot_head_to_head",
     "plot_importances",
     "plot_novelty",
     "plot_pairs",
@@ -42,6 +52,8 @@ __all__ = [
     "plot_progress",
     "plot_residuals",
     "plot_roc",
+    "plot_score_dimension",
+    "plot_score_time",
     "plot_study",
     "plot_time",
 ]

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from eca_core.analysis.comparison import Comparison
 from eca_core.analysis.estimate import NestedEstimate
 from eca_core.analysis.evaluation import Evaluation
 from eca_core.analysis.explanation import Explanation
@@ -16,6 +17,7 @@ from eca_core.analysis.panels import Panels
 from eca_core.analysis.plots.arguments import check_result
 from eca_core.analysis.report.checklist import CHECKLISTS, checklist
 from eca_core.analysis.report.citations import Bibliography
+from eca_core.analysis.report.comparison import comparison_context
 from eca_core.analysis.report.context import common_context
 from eca_core.analysis.report.explanation import explanation_context
 from eca_core.analysis.report.filters import FILTERS
@@ -47,6 +49,7 @@ PAGES = {
     "explanation": Page(Explanation, explanation_context),
     "panels": Page(Panels, panels_context),
     "study": Page(Study, study_context),
+    "comparison": Page(Comparison, comparison_context),
 }
 
 _TEMPLATES = Environment(
