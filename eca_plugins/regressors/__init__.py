@@ -13,8 +13,10 @@ DECLARATIONS = declare(
         "gaussian_process": "gaussian_process:GaussianProcessRegressor",
         "knn": "local:KNNRegressor",
         "local_pls": "local:LocalPLS",
+        "bagged_networks": "bagged:BaggedNetworksRegressor",
         "random_forest": "trees:RandomForestRegressor",
         "extra_trees": "trees:ExtraTreesRegressor",
         "gradient_boosting": "boosting:GradientBoostingRegressor",
+        "bagged_boosting": "bagged:BaggedBoostingRegressor",
     },
 )
