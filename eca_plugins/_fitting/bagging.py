@@ -2,8 +2,7 @@
 
 import math
 from abc import abstractmethod
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -13,8 +12,7 @@ from eca_core.numerics import Floats, Indices
 from eca_plugins._fitting.solvers import LEAST_LOGIT
 
 
-@dataclass(frozen=True, eq=False)
-class Loss:
+class Loss(NamedTuple):
     """The squared error or the log loss of scores, which come by member, output and row.
 
     Parameters

@@ -98,7 +98,7 @@ class BaseNetworks(Bag):
         each_row = 1e-10 * weights + 2e-9 * self.n_members * (inputs + 2 * units)
         epoch = _batches(shape.rows) * (2e-4 + 5e-9 * weights) + shape.rows * each_row
         memory = 48 * weights + shape.rows * (64 * inputs + 32 * self.n_units)
-        return Cost(1e-7 * shape.rows * inputs + min(self.max_epochs, 35) * epoch, memory)
+        return Cost(1e-7 * shape.rows * inputs + min(self.max_epochs, 22) * epoch, memory)
 
     def _bins(self, features: int) -> int:
         return max(1, min(self.n_bins, MOST_BINS // features))
