@@ -24,6 +24,8 @@ QUICK = {"random_state": 0, "n_estimators": 20, "learning_rate": 0.3}
 @pytest.fixture(params=REGRESSORS)
 def model(request):
     plugin = REGRESSORS[request.param]()
+    if plugin.family == "neural":
+        return plugin.set_params(random_state=0, n_members=3, max_epochs=20)
     return plugin.set_params(**{name: QUICK[name] for name in QUICK.keys() & plugin.get_params()})
 
 
