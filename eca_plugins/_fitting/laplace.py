@@ -3,6 +3,7 @@
 The algorithms are 3.1 and 5.1 of Rasmussen and Williams (2006).
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +33,7 @@ class Mode(NamedTuple):
 
 def mode(covariance: Floats, members: Floats, weights: Floats) -> Mode:
     """Newton's method on the posterior, given which rows are `members` of the class."""
-    intercept = np.log((weights @ members + 0.5) / (weights @ (1 - members) + 0.5))
+    intercept = math.log((weights @ members + 0.5) / (weights @ (1 - members) + 0.5))
     duals, odds = np.zeros(len(members)), np.full(len(members), intercept)
     loss = -weights @ log_expit((2 * members - 1) * odds)
     for _ in range(MAX_STEPS):

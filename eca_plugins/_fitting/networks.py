@@ -134,8 +134,8 @@ class BaseNetworks(Bag):
         average, batches, gates = points.copy(), _batches(train.shape[1]), slice(widths[0])
         gradient, momentum, squares = (np.zeros_like(points) for _ in range(3))
         # Drawing is slow, so each step cuts its masks out of one pool.
-        pool = random.random((len(train), 5 * BATCH_ROWS, self.n_units)) >= self.dropout
-        pool = (pool / (1 - self.dropout)).astype(np.float32)
+        kept = random.random((len(train), 5 * BATCH_ROWS, self.n_units)) >= self.dropout
+        pool = (kept / (1 - self.dropout)).astype(np.float32)
         for epoch in count():
             parts = np.array_split(random.permuted(train, axis=1), batches, axis=1)
             for step, rows in enumerate(filter(np.size, parts), epoch * batches + 1):

@@ -154,11 +154,11 @@ def _best_cuts(moments: Floats, above: Floats, depth: int, alpha: float) -> Indi
     chosen = np.empty((members, depth), np.intp)
     for level in range(depth):
         old, new = slice(2**level), slice(2**level, 2 ** (level + 1))
-        gains = sum(
+        upper, lower = (
             ((side[:, 1:] ** 2).sum(axis=1) / (np.abs(side[:, 0]) + alpha)).sum(axis=0)
             for side in (sums[old], sums[old, ..., :1] - sums[old])
-        )[:, 1:]
-        chosen[:, level] = gains.argmax(axis=1)
+        )
+        chosen[:, level] = (upper + lower)[:, 1:].argmax(axis=1)
         if level < depth - 1:
             np.multiply(nodes[old], above[chosen[:, level]], out=nodes[new])
             nodes[old] -= nodes[new]

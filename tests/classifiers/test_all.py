@@ -19,7 +19,7 @@ CLASSIFIERS = {
     for info in list_plugins()
     if info.kind == "classifier" and info.distribution == "eca-automl"
 }
-QUICK = {"random_state": 0, "n_estimators": 12}
+QUICK = {"random_state": 0, "n_estimators": 12, "n_members": 3, "max_epochs": 10}
 
 
 @pytest.fixture(params=CLASSIFIERS)
