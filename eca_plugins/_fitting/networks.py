@@ -26,8 +26,8 @@ MOMENTUM, SQUARES_KEPT, AVERAGE_KEPT = 0.9, 0.95, 0.95
 WEIGHT_DECAY = 0.1
 # The gates learn this many times as fast as the weights.
 GATE_RATE = 5.0
-# Training ends this many epochs, and a fifth more, after the least held-out loss.
-PATIENCE = 10
+# Training ends this many epochs, and a fifth more, after the last such gain for a held-out row.
+PATIENCE, LEAST_GAIN = 10, 2e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +115,7 @@ class BaseNetworks(Bag):
         for epoch, points in enumerate(islice(epochs, self.max_epochs)):
             losses = loss(forward(inputs[held], gated_layers(points, widths)).mT, held)
             best[losses < least], least = points[losses < least], np.minimum(losses, least)
-            if losses.sum() < lowest:
+            if losses.sum() < lowest - LEAST_GAIN * held.size:
                 lowest, last_gain = losses.sum(), epoch
             if epoch > PATIENCE + 1.2 * last_gain:
                 break
