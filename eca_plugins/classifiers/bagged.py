@@ -1,20 +1,22 @@
 """Bags of classifiers, each stopped early on an inner fold."""
 
 from eca_core import Real, argument
-from eca_core.interfaces import Classifier
 from eca_core.numerics import Floats, Indices
 from eca_plugins._fitting.bagging import Bag, Loss
 from eca_plugins._fitting.networks import BaseNetworks
 from eca_plugins._fitting.symmetric_boosting import BaseSymmetricBoosting
-from eca_plugins.classifiers._classes import CLASS_WEIGHT, ClassWeight, class_weights, indicators
+from eca_plugins.classifiers._classes import (
+    CLASS_WEIGHT,
+    ClassWeight,
+    WeightedClassifier,
+    indicators,
+)
 
 
-class _ClassBag(Bag, Classifier):
-    class_weight: ClassWeight
-
+class _ClassBag(Bag, WeightedClassifier):
     def _loss(self, y: Indices) -> Loss:
         targets = indicators(y).T
-        weights = self._row_weights(len(y)) * class_weights(self.class_weight, self.classes_, y)[y]
+        weights = self._loss_weights(y)
         return Loss.of(targets[1:] if len(targets) == 2 else targets, weights, logistic=True)
 
     def _scores(self, X: Floats) -> Floats:

@@ -3,14 +3,14 @@
 import numpy as np
 
 from eca_core import Integer, Real, argument
-from eca_core.interfaces import Classifier, Cost, KernelExpansion, Shape
+from eca_core.interfaces import Cost, KernelExpansion, Shape
 from eca_core.numerics import Floats, Indices
 from eca_plugins._fitting.gaussian_process import BaseGaussianProcess
 from eca_plugins._fitting.laplace import AMPLITUDE, logistic_likelihood, memberships, mode
-from eca_plugins.classifiers._classes import CLASS_WEIGHT, ClassWeight, class_weights
+from eca_plugins.classifiers._classes import CLASS_WEIGHT, ClassWeight, WeightedClassifier
 
 
-class GaussianProcess(BaseGaussianProcess, Classifier):
+class GaussianProcess(BaseGaussianProcess, WeightedClassifier):
     """A logistic Gaussian process that learns a length scale for each feature, and for its ranks.
 
     The kernel is the sum of two Matérn kernels, of orders 3/2 and 1/2, each with its own length
@@ -44,7 +44,7 @@ class GaussianProcess(BaseGaussianProcess, Classifier):
         return cost._replace(memory=cost.memory + 8 * shape.rows**2)
 
     def _fit(self, X: Floats, y: Indices) -> None:
-        weights = self._row_weights(len(y)) * class_weights(self.class_weight, self.classes_, y)[y]
+        weights = self._loss_weights(y)
         rows, kernel, matrix = self._prior(X, y, logistic_likelihood)
         matrix.flat[:: len(rows) + 1] += self.noise_
         matrix *= AMPLITUDE

@@ -14,6 +14,8 @@ QUICK_FORESTS = (
     "extra_trees(n_estimators=50, max_features=sqrt)",
     "extra_trees(n_estimators=25, max_features=0.33, min_samples_leaf=2)",
 )
+BOOSTING = "bagged_boosting", "bagged_boosting(depth=2, learning_rate=0.15)"
+NETWORKS = "bagged_networks", "bagged_networks(n_layers=1, dropout=0.2)"
 FIRST, SECOND = (f"savitzky_golay(derivative={order}, window={{}})".format for order in (1, 2))
 
 SPECTRA = (
@@ -34,6 +36,14 @@ COUNTS = "log_cpm", "log_cpm(prior=100.0)", "clr", "hellinger", "row_ranks", "pr
 
 def _each(learners, **steps):
     return [Starter(learner=learner, **steps) for learner in learners]
+
+
+def _for_tables(wide):
+    """The learners that find the columns' scales themselves."""
+    if wide:
+        chosen = _each(["gaussian_process", BOOSTING[0], NETWORKS[1]], ranking="anova", size=64)
+        return chosen + _each(BOOSTING, preprocessor="identity")
+    return _each(["gaussian_process", *BOOSTING, *NETWORKS], preprocessor="identity")
 
 
 def _classification(structure, wide):
@@ -89,6 +99,8 @@ def _classification(structure, wide):
             ["gradient_boosting", "random_forest(min_samples_leaf=4)"], preprocessor="identity"
         )
         found += _each(["knn", logistic], preprocessor="whiten", transform="kernel_lda_rbf")
+    if structure == "table":
+        found += _for_tables(wide)
     if structure == "table" and wide:
         found += _each([lda, "elastic_net", LAPLACE], pretreatments="row_ranks")
         found += _each([lda, LAPLACE], pretreatments="row_ranks", ranking="anova", size=128)
@@ -131,8 +143,11 @@ def _regression(structure, wide):
     found = _each(
         [SMOOTH, BROAD, NARROW, LAPLACE, "kernel_ridge(kernel=laplacian, gamma=0.1)", "local_pls"]
     )
+    if structure == "table":
+        found += _for_tables(wide)
     if structure == "table" and not wide:
-        found += _each(["gaussian_process"])
+        found += _each(["gaussian_process(penalty=0.5, n_steps=40)"], preprocessor="identity")
+        found += _each(["gaussian_process", BOOSTING[1]], preprocessor="identity", target="log")
     found += _each(
         ["svr(C=30, gamma=0.2)", "elastic_net(l1_ratio=0.9)", "elastic_net(l1_ratio=0.1)"]
     )

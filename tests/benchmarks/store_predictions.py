@@ -34,7 +34,7 @@ from eca_core.search.trials import Status
 from eca_core.targets import Amounts, Classes, FoldPlan
 
 # A pipeline that declares more seconds than this for all folds is left out.
-MOST_SECONDS = 3
+MOST_SECONDS = 5
 MOST_TEST_ROWS = 600
 
 
