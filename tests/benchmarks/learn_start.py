@@ -28,7 +28,7 @@ from eca_core.search.space.start import BEFORE_BASELINES, KINDS, SIZES, opening_
 # After the first few, several starters are added at a time, which is quicker.
 MOST_STARTERS, ONE_BY_ONE, AT_A_TIME = 80, 12, 4
 # Added to each pipeline's seconds, so that a trifling gain is not chosen for being free.
-OVERHEAD = 0.15
+OVERHEAD = 0.5
 # How much a table counts if its size differs, and if its kind does.
 OTHER_SIZE, OTHER_KIND = 0.6, 0.12
 LEAST_SHARE = 0.005

@@ -35,6 +35,8 @@ class Stored:
     def __post_init__(self):
         self.rows = np.concatenate([validation for _, validation in self.folds])
         self.uncertainty = self.target.noise / len(self.rows) ** 0.5
+        self.odds = np.exp(np.maximum((self.fitness - self.fitness.max()) / self.uncertainty, -60))
+        self.learners = np.array([parse_item(starter.learner)[0] for starter in self.starters])
         self.index = {starter: number for number, starter in enumerate(self.starters)}
         # The first pipeline on each representation paid for it, and the others shared it.
         first, self._additions = {}, {}
@@ -57,17 +59,15 @@ class Stored:
                 spent += cost
         return reached
 
-    def weights(self):
-        """What the default rule gives each pipeline."""
-        weights = np.exp(np.maximum((self.fitness - self.fitness.max()) / self.uncertainty, -60))
-        weights *= spread_over(
-            [parse_item(s.learner)[0] for s in self.starters], np.ones(len(weights))
-        )
-        return weights / weights.sum()
+    def weights(self, numbers=slice(None)):
+        """What exponential weighting gives each pipeline, if only these have run."""
+        priors = np.zeros(len(self.starters))
+        learners = self.learners[numbers]
+        priors[numbers] = spread_over(learners, np.ones(len(learners)))
+        return priors * self.odds / (priors @ self.odds)
 
     def ensemble_scores(self, numbers):
-        weights = self.weights()[numbers]
-        return self.scores(self.target.means(self.test[numbers], weights[None] / weights.sum())[0])
+        return self.scores(self.target.means(self.test, self.weights(numbers)[None])[0])
 
     def additions(self, numbers):
         """What each pipeline would add to these, and its seconds.
@@ -77,15 +77,13 @@ class Stored:
         """
         key = frozenset(numbers)
         if key not in self._additions:
-            weights = self.weights()
-            inside = weights * np.isin(np.arange(len(weights)), numbers)
+            every = range(len(self.starters))
             # The first ensemble is that of these pipelines alone.
-            mixes = np.vstack([inside, inside + np.diag(weights - inside)])
-            mixes /= mixes.sum(axis=1, keepdims=True)
+            mixes = np.array([self.weights([*key]), *(self.weights([*key | {n}]) for n in every)])
             rows = slice(max(FEWEST_ROWS, CELLS // self.target.outputs))
             losses = self.scores(self.target.means(self.test[:, rows], mixes), rows)[1]
-            fitter = 100 * self.uncertainty * np.log1p(weights / inside.sum())
-            seconds = np.array([self.cost(number, numbers) for number in range(len(weights))])
+            fitter = 100 * self.uncertainty * np.log1p(self.odds / self.odds[[*key]].sum())
+            seconds = np.array([self.cost(number, numbers) for number in every])
             self._additions[key] = (losses[0] - losses[1:] + fitter) / 2, seconds
         return self._additions[key]
 

@@ -8,8 +8,8 @@ import numpy as np
 from eca_core.pipeline import Problem
 from eca_core.search.trials import CrossValidation
 
-# A candidate may lag by this much, divided by the square root of the rows predicted so far.
-MARGIN = 0.6
+# A candidate may lag by so many times what chance often gives on the rows predicted so far.
+MARGIN = 2
 
 
 class DiscardingRule(Protocol):
@@ -34,7 +34,8 @@ class ClearlyBehind:
 
     def __init__(self, best: CrossValidation, problem: Problem) -> None:
         self._trace = best.trace
-        margins = MARGIN / np.sqrt(np.cumsum([len(rows) for _, rows in problem.folds]))
+        seen = np.cumsum([len(rows) for _, rows in problem.folds])
+        margins = MARGIN * problem.target.noise / np.sqrt(seen)
         if problem.target.scorer:
             # Such a score may be coarse, or on a scale of its own. Its spread shows which.
             errors = np.std(best.scores) / np.sqrt(np.arange(1, len(margins) + 1))
