@@ -10,6 +10,7 @@ from sklearn.pipeline import Pipeline
 
 from eca_core.model.join import Join
 from eca_core.model.pretreatment import Arrange, Pretreat
+from eca_core.model.transfer import Transfer
 from eca_core.numerics import Floats, in_blocks
 from eca_core.targets import Blend, Target
 
@@ -63,9 +64,13 @@ def _pretreatments_of(pipeline: Pipeline) -> list[tuple]:
     """A key for each step up to the last pretreatment.
 
     All members were fitted on the same rows with the same seed, so steps with equal keys are equal.
+    An adapted model's members share the maps that come before those.
     """
     keys: list[tuple] = []
     for slot, step in pipeline.steps[1:]:
+        if isinstance(step, Transfer):
+            keys.append((tuple(keys[-1:]), id(step.mapping)))
+            continue
         settings = tuple(vars(step.plugin).items()) if isinstance(step, Pretreat) else ()
         is_plain = all(isinstance(value, Number | str | None) for _, value in settings)
         if not (is_plain and isinstance(step, Arrange | Pretreat)):

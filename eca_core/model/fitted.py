@@ -1,5 +1,7 @@
 """The one record of what a fit learned."""
 
+import hashlib
+import json
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -7,6 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from eca_core.model.adaptation import Adaptation
 from eca_core.model.covariation import Covariation
 from eca_core.model.ensemble import Ensemble
 from eca_core.model.intervals import Intervals
@@ -130,6 +133,7 @@ class FittedModel:
     profile: Profile | None
     covariation: Covariation | None
     sketch: Sketch | None
+    adaptation: Adaptation | None = None
 
     # Each kind of target has only some of these.
     classes: np.ndarray | None = None
@@ -150,7 +154,19 @@ class FittedModel:
     @property
     def ensemble(self) -> Ensemble:
         """What predicts."""
-        return Ensemble.of(self.target_type, self.pipelines, self.recipe)
+        ensemble = Ensemble.of(self.target_type, self.pipelines, self.recipe)
+        if (own := self.adaptation) is None:
+            return ensemble
+        blend = ensemble.blend._replace(slope=own.slope, offsets=own.offsets)
+        return ensemble._replace(blend=blend)
+
+    @property
+    def fingerprint(self) -> str:
+        """Eight characters that tell this model from others, and that saving keeps."""
+        facts = self.run.seed, self.selected_features, self.best_score, self.ensemble.blend
+        own = self.adaptation and (self.adaptation.source, self.adaptation.methods)
+        text = json.dumps([facts, own], default=float)
+        return hashlib.blake2b(text.encode(), digest_size=4).hexdigest()
 
     @property
     def set_aside(self) -> pd.DataFrame:

@@ -1,13 +1,13 @@
 """Conformal prediction intervals, whose width follows the error."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from numbers import Real
 from typing import Self
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import softmax, stdtrit
 
 from eca_core.numerics import Floats, Indices
 
@@ -19,6 +19,8 @@ KNOT_PENALTY = 1.5
 ITERATIONS = 50
 # No error is expected to be smaller than this share of the mean error.
 LEAST_SIZE = 1e-3
+# So many quantiles of a known distribution stand in for residuals, which allows 99.9% confidence.
+QUANTILES = 999
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +65,21 @@ class Intervals:
         fifths = _fifths(predicted) if len(np.unique(groups)) >= 5 * ROWS_PER_KNOT else []
         scores = errors / np.interp(predicted, knots, sizes)
         return cls(knots, sizes, scores, groups, np.array([*map(np.median, fifths)]), least, most)
+
+    def typical_errors(self, predicted: Floats) -> Floats:
+        """The root of the mean squared error at these predictions."""
+        return self._sizes_at(predicted) * np.sqrt(np.mean(self.scores**2))
+
+    def widened(self, variance: float, samples: int) -> Self:
+        """With a further error of this variance, which was estimated from a few samples.
+
+        They are too few to show the tails, so the errors are taken to be normal, and the bounds
+        are Student's, which allow for the doubt about the variance.
+        """
+        sizes = np.sqrt(self.typical_errors(self.knots) ** 2 + variance)
+        ranks = np.arange(1, QUANTILES + 1)
+        scores = stdtrit(samples, (1 + ranks / (QUANTILES + 1)) / 2)
+        return replace(self, sizes=sizes, scores=scores, groups=ranks, middles=np.empty(0))
 
     def __call__(self, predicted: Floats, confidence: float) -> Floats:
         """A lower and an upper bound for each prediction."""

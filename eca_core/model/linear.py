@@ -92,10 +92,13 @@ def linear_model(model: FittedModel, most_features: int = MOST_FEATURES) -> Line
         tables = [terms.measure(own, p) for own, p in zip(scores, model.pipelines, strict=True)]
     blend, is_damped = model.ensemble.blend, False
     if classes is None:
-        table, outputs = np.average(tables, 0, blend.weights), ["coefficient"]
+        table, outputs = blend.slope * np.average(tables, 0, blend.weights), ["coefficient"]
+        table[0] += blend.offsets or 0
     else:
-        weights = np.multiply(blend.weights, blend.exponents) * blend.exponent
+        weights = np.multiply(blend.weights, blend.exponents) * blend.exponent * blend.slope
         table, outputs = np.tensordot(weights, tables, 1), list(classes)
+        offsets = np.zeros(len(classes)) + (blend.offsets or 0)
+        table[0] += offsets
         if len(classes) == 2:
             positive = model.positive_label
             at = 1 if positive is None else outputs.index(positive)
@@ -103,13 +106,17 @@ def linear_model(model: FittedModel, most_features: int = MOST_FEATURES) -> Line
         else:
             table -= table.mean(axis=1, keepdims=True)
         is_damped = blend.floor > 0 or any(own.func is _undamped for own in scores)
-        if model.threshold is not None:
-            table[0] -= _log_odds_at(model.threshold, blend, scores)
+        if len(classes) == 2 and (model.threshold is not None or blend.offsets):
+            offset, edge = offsets[at] - offsets[1 - at], logit(model.threshold or 0.5)
+            uncorrected = expit((edge - offset) / blend.slope)
+            table[0] -= offset + blend.slope * _log_odds_at(uncorrected, blend, scores)
+    # Of more than two classes, offsets may reorder those that damping has brought closer.
+    is_exact = len(scores) == 1 and not (blend.offsets and len(outputs) > 1)
     return LinearModel(
         pd.DataFrame(table[1:], terms.index(), outputs),
         pd.Series(table[0], outputs, name="intercept"),
-        _caveat(model, is_damped),
-        is_damped and len(scores) > 1,
+        _caveat(model, is_damped, is_exact),
+        is_damped and not is_exact,
     )
 
 
@@ -124,18 +131,18 @@ def _log_odds_at(probability: float, blend: Blend, members: "list[partial[Floats
     return float(log_odds * blend.exponents[0] * blend.exponent)
 
 
-def _caveat(model: FittedModel, is_damped: bool) -> str | None:
-    sign, is_lone = model.ensemble.blend.sign, len(model.pipelines) == 1
+def _caveat(model: FittedModel, is_damped: bool, is_exact: bool) -> str | None:
+    sign = model.ensemble.blend.sign
     sentences = {
         f"Where the sum is {'below' if sign > 0 else 'above'} 0, the model predicts 0.": sign,
         "The intercept holds the threshold: a sum of 0 or more gives the positive label.": (
             model.threshold is not None
         ),
         "The model damps extreme log-odds, so its probabilities are more cautious than those of "
-        "the coefficients. The label is the same.": is_damped and is_lone,
+        "the coefficients. The label is the same.": is_damped and is_exact,
         "The model damps each member's extreme log-odds before it adds them, so the coefficients "
         "only approximate it. With ensemble_size=1, they give its labels.": is_damped
-        and not is_lone,
+        and not is_exact,
     }
     return " ".join(filter(sentences.get, sentences)) or None
 

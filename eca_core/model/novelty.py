@@ -1,7 +1,7 @@
 """How unlike the training rows a new row is, as a p-value."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -26,6 +26,8 @@ DISTINCT_AXIS = 1.5
 FEWEST_IN_BLOCK = 16
 # Beyond the largest out-of-fold score, the p-value falls as this power of the excess.
 TAIL_POWER = 4
+# From so many specimens of another instrument, their own covariance serves better than the old.
+ENOUGH_TO_RELEARN = 40
 
 
 class _View(NamedTuple):
@@ -189,17 +191,15 @@ class Novelty:
         """Learn from the columns at `read` of a typed matrix, and any classes and groups."""
         categorical = np.array(list(categorical), dtype=np.intp)
         columns, block = _choose_columns(read, structure, categorical, matrix)
-        classes = np.zeros(len(matrix), dtype=np.intp) if classes is None else classes
-        sample = stratified_sample(classes, np.clip(SAMPLED_CELLS // len(columns), *SAMPLED_ROWS))
-        cells, classes = matrix[np.ix_(sample, columns)], _without_rare(classes[sample])
-        if groups is None or len(np.unique(groups[sample])) < 2:
-            groups = np.arange(len(matrix))
-        groups = np.unique(groups[sample], return_inverse=True)[1]
+        cells, classes, groups = _sampled(matrix, columns, classes, groups)
         encoding = Encoding.learn(cells, np.flatnonzero(np.isin(columns, categorical)).tolist())
         values = _block_values(encoding(cells)[:, :block], structure.kind)
         unit = float(np.median(values.std(axis=1))) if block else 1.0
         aspects = Aspects(columns, block, structure.kind, encoding, unit or 1.0)
+        return cls._of(aspects, cells, classes, groups)
 
+    @classmethod
+    def _of(cls, aspects: Aspects, cells: Floats, classes: Indices, groups: Indices) -> Self:
         views, folds = aspects(cells), _folds(classes, groups)
         distances = [ClassDistance.learn(view, np.arange(len(cells)), classes) for view in views]
         pairs = zip(views, distances, strict=True)
@@ -214,6 +214,27 @@ class Novelty:
         tail = max(float(np.mean(highest[1:] - highest[0])), 0.5 if len(cells) >= FOLDS else np.inf)
         return cls(aspects, tuple(distances), limits, units, *_survival(scores, groups), tail)
 
+    def moved_to(self, matrix: Floats, classes: Indices | None, groups: Indices) -> Self:
+        """For rows like those of this typed matrix, which another instrument has measured.
+
+        A few specimens move each aspect's center and stretch its scale, but keep its covariance.
+        """
+        cells, classes, groups = _sampled(matrix, self.aspects.columns, classes, groups)
+        if (count := groups.max() + 1) >= ENOUGH_TO_RELEARN:
+            return self._of(self.aspects, cells, classes, groups)
+        views, others = self.aspects(cells), groups != groups[:, None]
+        means, distances, held_out = others / others.sum(axis=1, keepdims=True), [], []
+        for distance, (rows, *_) in zip(self.distances, views, strict=True):
+            distances.append(replace(distance, center=rows.mean(axis=0)))
+            held_out.append(distance(rows - means @ rows + distance.center))
+        allowances = np.array([view.allowance for view in views])
+        medians, highs = np.quantile(held_out, [0.5, 0.9], axis=1)
+        stretch = medians / np.maximum(self.limits - allowances * self.units, 0.1)
+        # So few rows leave both the middle and the spread in doubt.
+        units = np.maximum(self.units * stretch, highs - medians).clip(0.1) * (1 + 2 / count)
+        limits = medians + units * allowances
+        return replace(self, distances=tuple(distances), limits=limits, units=units)
+
     def __call__(self, matrix: Floats) -> Floats:
         """The p-value of each row of a typed matrix."""
         with np.errstate(all="ignore"):
@@ -225,6 +246,18 @@ class Novelty:
             p_values = np.interp(scores, self.scores, self.p_values, 1) / (1 + excess) ** TAIL_POWER
         # Only a row whose values overflow has no score.
         return np.nan_to_num(p_values)
+
+
+def _sampled(
+    matrix: Floats, columns: Indices, classes: Indices | None, groups: Indices | None
+) -> tuple[Floats, Indices, Indices]:
+    """The cells, classes and groups of a bounded number of the rows."""
+    classes = np.zeros(len(matrix), dtype=np.intp) if classes is None else classes
+    sample = stratified_sample(classes, np.clip(SAMPLED_CELLS // len(columns), *SAMPLED_ROWS))
+    if groups is None or len(np.unique(groups[sample])) < 2:
+        groups = np.arange(len(matrix))
+    codes = np.unique(groups[sample], return_inverse=True)[1]
+    return matrix[np.ix_(sample, columns)], _without_rare(classes[sample]), codes
 
 
 def _choose_columns(

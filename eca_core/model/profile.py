@@ -1,7 +1,7 @@
 """What a model remembers of its training features, so that it can be explained without them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -101,6 +101,20 @@ class Profile:
         association, curves = association.astype(np.float32), curves.astype(np.float32)
         return cls(
             read, reference, spread, association, codes, structure.kind, block, curves, drawn
+        )
+
+    def moved_to(self, matrix: Floats, categorical: Iterable[int]) -> Self:
+        """With the means and spreads of another instrument's rows, as far as those have any."""
+        mean, spread, _ = _moments(matrix[:, self.columns], np.empty((0, len(matrix))))
+        is_known = ~np.isin(self.columns, list(categorical)) & (spread > 0)
+        change = np.zeros(matrix.shape[1])
+        change[self.columns] = np.where(is_known, mean - self.reference, 0)
+        drawn = evenly(self.block, CURVE_POINTS)[: self.curves.shape[1]]
+        return replace(
+            self,
+            reference=self.reference + change[self.columns],
+            spread=np.where(is_known, spread, self.spread),
+            curves=(self.curves + change[drawn]).astype(np.float32),
         )
 
 

@@ -23,7 +23,7 @@ EDGE = 2**-0.5
 # At least this share of all possible rows has a training row's mark, and at least so many times as
 # many as are training rows. So trying every possible row does not find those.
 LEAST_DECOYS, DECOYS_PER_ROW = 1 / 256, 4
-FALSE_ALARMS = 1e-4
+FALSE_ALARMS, CHANCE_OF_FEW = 1e-4, 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +95,13 @@ class Sketch:
         decoys = len(self.marks) / self.modulus
         excess = (copies[is_marked].sum() - decoys * len(hashes)) / (1 - decoys)
         return int(np.clip(round(excess / self.share), 1, len(hashes)))
+
+    def recognises(self, matrix: Floats) -> np.ndarray:
+        """Which rows of a typed matrix have a mark; none, if chance explains their number."""
+        hashes = _hashes(matrix[:, self.columns], self.steps)
+        is_marked = np.isin(hashes % self.modulus, self.marks)
+        marked, distinct = len(np.unique(hashes[is_marked])), len(np.unique(hashes))
+        return is_marked & (bdtrc(marked - 1, distinct, self.chance) <= CHANCE_OF_FEW)
 
 
 def _telling_columns(matrix: Floats, read: Indices) -> tuple[Indices, float, bool]:

@@ -10,6 +10,7 @@ from sklearn.pipeline import Pipeline
 
 from eca_core.model.features import split_at_features
 from eca_core.model.ranking import RANKINGS
+from eca_core.model.transfer import Transfer
 from eca_core.numerics import Floats, Indices, shared
 from eca_core.registry.member import unset_seeds
 from eca_core.tables import Encoding
@@ -183,8 +184,10 @@ def feature_names(head: Pipeline) -> np.ndarray:
 
 def features_read(pipeline: Pipeline) -> np.ndarray:
     """The names of the features on which a fitted pipeline's predictions depend."""
-    steps = pipeline.named_steps
-    names = feature_names(split_at_features(pipeline)[0])
+    steps, (head, tail) = pipeline.named_steps, split_at_features(pipeline)
+    names = feature_names(head)
+    if isinstance(tail[0], Transfer):
+        return names[tail[0].columns_]
     if "arrange" in steps:
         return names
     kept = steps["features"].columns_

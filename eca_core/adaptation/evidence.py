@@ -1,0 +1,159 @@
+"""The rows that the user gives to adapt a model with, checked and typed."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from eca_core.adaptation.pairs import check_pairs, ids_of, paired_rows
+from eca_core.adaptation.source import Source
+from eca_core.adaptation.specimens import Known, seen_before, specimens_among, twins_among
+from eca_core.numerics import Floats, Indices
+from eca_core.review import Reviewer, in_words
+from eca_core.review.samples import target_like
+from eca_core.tables import Table, aligned, as_table, check_groups, take_rows
+from eca_core.tables.origin import groups_of
+
+# With fewer samples, nothing can be told by leaving one out.
+FEWEST_JUDGED = 4
+# With fewer, the mean of unlabelled samples is off by a quarter of their spread or more.
+FEWEST_UNLABELLED = 20
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Typed rows, of which any may lack a label or a pair, and then have NaN there.
+
+    Attributes
+    ----------
+    matrix, truth, paired : ndarray
+        The features, the perfect predictions, and the features on the old instrument.
+    specimens : ndarray of int
+        A code that the scans of one new sample share, in whichever table they are; otherwise -1.
+    positions : ndarray of int
+        Where each row is in the user's table.
+    """
+
+    matrix: Floats
+    truth: Floats
+    paired: Floats
+    specimens: Indices
+    positions: Indices
+
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        return type(self)(*(values[rows] for values in vars(self).values()))
+
+    def __len__(self) -> int:
+        return len(self.matrix)
+
+    @property
+    def is_labelled(self) -> np.ndarray:
+        return ~np.isnan(self.truth[:, 0])
+
+    @property
+    def is_paired(self) -> np.ndarray:
+        return ~np.isnan(self.paired).all(axis=1)
+
+    def count(self, rows: Any = slice(None)) -> int:
+        """The number of specimens among some rows."""
+        return len(np.unique(self.specimens[rows]))
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The `new` rows and any `training` rows, with what there is to say of them.
+
+    `seen` tells for each new row whether the old model has learned from its sample.
+    """
+
+    new: Rows
+    training: Rows | None
+    seen: np.ndarray
+    cautions: tuple[str, ...]
+
+    @classmethod
+    def of(cls, source: Source, X: Any, y: Any, paired: Any, training: Any, groups: Any) -> Self:
+        """Check the arguments of `adapt`."""
+        new, known, cautions = _read(source, "X_new", X, y, groups)
+        if paired is not None:
+            new = replace(new, paired=_pairs(source, as_table(X), paired, new.positions))
+        new = replace(new, specimens=specimens_among(new.specimens, known, new.paired))
+        _check_numbers(new, y is not None, paired is not None)
+        seen, old = seen_before(source, known, new.paired), None
+        if training is not None:
+            old, others, _ = _read(source, "training", *training)
+            if not old.is_labelled.any():
+                raise ValueError("The training table has no labels. Give training=(X, y).")
+            twins = twins_among(others, old.specimens, known, new.paired, new.specimens)
+            seen |= np.isin(new.specimens, twins)
+            old = replace(old, specimens=twins)[old.is_labelled]
+        return cls(new, old, seen, cautions)
+
+    def without(self, specimens: Indices) -> Self:
+        """With no row of these specimens in any table."""
+        kept, old = ~np.isin(self.new.specimens, specimens), self.training
+        old = None if old is None else old[~np.isin(old.specimens, specimens)]
+        return replace(self, new=self.new[kept], training=old, seen=self.seen[kept])
+
+
+def _read(
+    source: Source, name: str, X: Any, y: Any, groups: Any = None
+) -> tuple[Rows, Known, tuple[str, ...]]:
+    """The rows that are no gross errors, and a caution that names the others."""
+    table = as_table(X)
+    matrix = source.typed(table, name)
+    y, groups = aligned(table, y=y, groups=groups_of(X) if groups is None else groups)
+    given = pd.Series(np.full(len(table), None) if y is None else np.asarray(y, object).ravel())
+    if len(given) != len(table):
+        raise ValueError(f"{name} has {len(table):,} rows, but {len(given):,} labels.")
+    truth, is_known = np.full((len(table), source.outputs), np.nan), given.notna().to_numpy()
+    codes = check_groups(groups, len(table))
+    specimens, gross = np.arange(len(table)) if codes is None else codes.copy(), []
+    if len(labelled := np.flatnonzero(is_known)):
+        truth[labelled] = source.corrector.truth(given[is_known])
+    if len(labelled) >= FEWEST_JUDGED:
+        own = None if codes is None else pd.factorize(codes[labelled])[0]
+        target = target_like(source.labels(truth[labelled]), source.record.target_type, own)
+        review = Reviewer.of(take_rows(table, labelled), target).review(source.keeps_rows)
+        gross = [f._replace(row=int(labelled[f.row])) for f in review.findings if f.is_gross]
+        if review.specimens is not None:
+            specimens[labelled[review.kept]] = len(table) + np.array(review.specimens)
+    is_kept = ~np.isnan(matrix).all(axis=1)
+    is_kept[[finding.row for finding in gross]] = False
+    ids, unpaired = ids_of(table), np.full((len(table), 1), np.nan)
+    rows = Rows(matrix, truth, unpaired, specimens, np.arange(len(table)))[is_kept]
+    labels = np.where(rows.is_labelled, source.labels(rows.truth), None)
+    keys = source.corrector.keys(labels)
+    known = Known(rows.matrix, labels, keys, None if ids is None else ids[is_kept])
+    return rows, known, (f"Set aside: {in_words(gross, table)}.",) if gross else ()
+
+
+def _pairs(source: Source, table: Table, paired: Any, kept: Indices) -> Floats:
+    if isinstance(paired, tuple):
+        raise TypeError(
+            "paired is one table: the samples of X_new, measured on the old instrument."
+        )
+    paired = as_table(paired)
+    old = paired_rows(table, paired, source.typed(paired, "paired"))[kept]
+    rows, columns = np.flatnonzero(~np.isnan(old).all(axis=1)), source.measured
+    if len(rows) >= FEWEST_JUDGED and len(columns):
+        new = source.typed(table, "X_new")[kept]
+        both = (own[np.ix_(rows, columns)] for own in (old, new))
+        check_pairs(next(both), next(both), source.is_signal, table, kept[rows])
+    return old
+
+
+def _check_numbers(new: Rows, has_labels: bool, has_pairs: bool) -> None:
+    needs = {
+        "samples with a known target": (has_labels, new.is_labelled, FEWEST_JUDGED),
+        "samples that both instruments measured": (has_pairs, new.is_paired, FEWEST_JUDGED),
+        "unlabelled samples": (not (has_labels or has_pairs), slice(None), FEWEST_UNLABELLED),
+    }
+    for kind, (is_given, rows, fewest) in needs.items():
+        if is_given and (count := new.count(rows)) < fewest:
+            labels = f", or the targets of {FEWEST_JUDGED} or more (y_new, --target)"
+            raise ValueError(
+                f"The rows are too few: adapting needs at least {fewest} {kind}, and there are "
+                f"{count}. Scans of one sample count once. Give more{labels * (not has_labels)}."
+            )
