@@ -5,6 +5,7 @@ import time
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn import config_context
@@ -15,9 +16,10 @@ from eca_core.adaptation.outcome import adapted
 from eca_core.adaptation.pairs import ids_of
 from eca_core.adaptation.refits import with_whole_signal
 from eca_core.adaptation.source import Source
-from eca_core.estimator import SearchEstimator
+from eca_core.estimator import SearchEstimator, join_targets
 from eca_core.global_state import ignoring_warnings, keeping_warning_filters, limiting_threads
 from eca_core.tables import as_table, warn_of_data
+from eca_core.tables.targets import as_targets
 
 
 @keeping_warning_filters()
@@ -83,23 +85,59 @@ def adapt(
         isinstance(training, tuple | list) and len(training) in (2, 3)
     ):
         raise TypeError("Give the training table with its labels, as training=(X, y).")
-    return _adapt_one(model, X_new, y_new, paired, training, groups)
+    if isinstance(paired, tuple):
+        raise TypeError(
+            "paired is one table: the samples of X_new, as the old instrument has them."
+        )
+    parts = model.targets_
+    if len(parts) == 1:
+        return _adapt_one(model, X_new, y_new, paired, training, groups)
+    new, old, models = _by_target(parts, X_new, y_new), {}, {}
+    if training is not None:
+        X, y, *rest = training
+        old = {name: (X, own, *rest) for name, own in _by_target(parts, X, y).items()}
+    for name, part in parts.items():
+        try:
+            models[name] = _adapt_one(part, X_new, new.get(name), paired, old.get(name), groups)
+        except ValueError as error:
+            raise ValueError(f"While adapting {name!r}: {error}") from error
+    return _twin(model).adopt_parts(models)
+
+
+def reading_whole_signal(model: Any) -> Any:
+    """A copy that tells a file's reader all the columns that a refit could use."""
+    parts = model.targets_.items()
+    return join_targets(
+        {n: _twin(own).adopt(with_whole_signal(Source(own.record_)).record) for n, own in parts}
+    )
+
+
+def _by_target(parts: dict[str, Any], X: Any, y: Any) -> dict[Any, pd.Series]:
+    """The column of each target that any row has."""
+    if y is None:
+        return {}
+    return dict(as_targets(y, as_table(X), list(parts)).dropna(axis=1, how="all").items())
 
 
 def _adapt_one(model: Any, X: Any, y: Any, paired: Any, training: Any, groups: Any) -> Any:
     start, ids = time.perf_counter(), pd.DataFrame(index=model.row_ids_)
     source = narrow = Source(model.record_, ids_of(ids))
-    if training is not None and not isinstance(paired, tuple):
+    if training is not None:
         tables = [as_table(own) for own in (X, training[0], paired) if own is not None]
         source = with_whole_signal(source, tables)
-    # With one thread, the result is the same on any machine.
+    # With one thread, the result does not depend on the number of cores.
     with limiting_threads(1), config_context(transform_output="default"):
         evidence = Evidence.of(source, X, y, paired, training, groups)
-        with ignoring_warnings():
+        with ignoring_warnings(), np.errstate(all="ignore"):
             record = adapted(model, source, narrow, evidence)
     for caution in evidence.cautions:
         warn_of_data(caution)
+    assert record.adaptation is not None
     facts = replace(record.adaptation, seconds=time.perf_counter() - start)
+    return _twin(model).adopt(replace(record, adaptation=facts), ids)
+
+
+def _twin(model: Any) -> Any:
     twin = copy.copy(model)
     twin.client = model.client
-    return twin.adopt(replace(record, adaptation=facts), ids)
+    return twin

@@ -174,5 +174,4 @@ def _matching(match: Callable[..., AffineMap], source: Source, new: Rows) -> Aff
     if new.is_paired.any():
         old, rows = _both(source, new)
         return match(rows, maps.centered(old)[0], spread, 0.0)
-    doubt = 1 / new.count() + 1 / (source.record.run.groups or source.record.run.rows)
-    return match(new.matrix[:, source.measured], mean, spread, doubt)
+    return match(new.matrix[:, source.measured], mean, spread, source.doubt(new.count()))

@@ -8,11 +8,17 @@ import pandas as pd
 
 from eca_core.adaptation.pairs import check_pairs, ids_of, paired_rows
 from eca_core.adaptation.source import Source
-from eca_core.adaptation.specimens import Known, seen_before, specimens_among, twins_among
+from eca_core.adaptation.specimens import (
+    Known,
+    seen_before,
+    specimens_among,
+    twins_among,
+    with_id_columns,
+)
 from eca_core.numerics import Floats, Indices
 from eca_core.review import Reviewer, in_words
 from eca_core.review.samples import target_like
-from eca_core.tables import Table, aligned, as_table, check_groups, take_rows
+from eca_core.tables import Table, aligned, as_table, check_groups, name_some, take_rows
 from eca_core.tables.origin import groups_of
 
 # With fewer samples, nothing can be told by leaving one out.
@@ -77,9 +83,10 @@ class Evidence:
         """Check the arguments of `adapt`."""
         new, known, cautions = _read(source, "X_new", X, y, groups)
         if paired is not None:
-            new = replace(new, paired=_pairs(source, as_table(X), paired, new.positions))
+            new = replace(new, paired=_pairs(source, as_table(X), paired, new))
         new = replace(new, specimens=specimens_among(new.specimens, known, new.paired))
         _check_numbers(new, y is not None, paired is not None)
+        _check_classes(source, new)
         seen, old = seen_before(source, known, new.paired), None
         if training is not None:
             old, others, _ = _read(source, "training", *training)
@@ -119,6 +126,8 @@ def _read(
         gross = [f._replace(row=int(labelled[f.row])) for f in review.findings if f.is_gross]
         if review.specimens is not None:
             specimens[labelled[review.kept]] = len(table) + np.array(review.specimens)
+    if codes is None and isinstance(table, pd.DataFrame):
+        specimens = with_id_columns(specimens, table.filter(source.record.columns.true_ids()))
     is_kept = ~np.isnan(matrix).all(axis=1)
     is_kept[[finding.row for finding in gross]] = False
     ids, unpaired = ids_of(table), np.full((len(table), 1), np.nan)
@@ -129,19 +138,24 @@ def _read(
     return rows, known, (f"Set aside: {in_words(gross, table)}.",) if gross else ()
 
 
-def _pairs(source: Source, table: Table, paired: Any, kept: Indices) -> Floats:
-    if isinstance(paired, tuple):
-        raise TypeError(
-            "paired is one table: the samples of X_new, measured on the old instrument."
-        )
+def _pairs(source: Source, table: Table, paired: Any, new: Rows) -> Floats:
     paired = as_table(paired)
-    old = paired_rows(table, paired, source.typed(paired, "paired"))[kept]
+    old = paired_rows(table, paired, source.typed(paired, "paired"))[new.positions]
     rows, columns = np.flatnonzero(~np.isnan(old).all(axis=1)), source.measured
     if len(rows) >= FEWEST_JUDGED and len(columns):
-        new = source.typed(table, "X_new")[kept]
-        both = (own[np.ix_(rows, columns)] for own in (old, new))
-        check_pairs(next(both), next(both), source.is_signal, table, kept[rows])
+        cells = np.ix_(rows, columns)
+        check_pairs(old[cells], new.matrix[cells], source.is_signal, table, new.positions[rows])
     return old
+
+
+def _check_classes(source: Source, new: Rows) -> None:
+    """Of one class alone, a model that always answers with it would seem perfect."""
+    truth = new.truth[new.is_labelled]
+    if len(truth) and source.corrector.absent(truth) and not np.ptp(truth, axis=0).any():
+        raise ValueError(
+            f"The new samples have only the class {name_some(source.labels(truth[:1]).tolist())}, "
+            "so they cannot show whether a change helps. Give samples of the others too."
+        )
 
 
 def _check_numbers(new: Rows, has_labels: bool, has_pairs: bool) -> None:

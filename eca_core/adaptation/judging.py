@@ -76,7 +76,7 @@ def _with_threshold(
     if counted.iloc[0] < needed or len(rows) < len(target.y):
         caution = (
             f"The threshold is the old one, so its {point.rate} may differ. To set it anew takes "
-            f"{needed} new samples of the class {counted.index.tolist()[0]!r}, and some of the other."
+            f"{needed} new samples of the class {counted.index.tolist()[0]!r}, and some others."
         )
         return verdict._replace(cautions=(caution,))
     output, rates = target.operating_at(point, held_out, rows)

@@ -1,4 +1,4 @@
-"""Makes the record of the adapted model: its members, its error, its intervals and its novelty."""
+"""Makes the record of the adapted model: its members, and what was done."""
 
 from collections import Counter
 from dataclasses import replace
@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtrc
 
 from eca_core.adaptation.candidates import (
     MATCHING,
@@ -15,23 +14,19 @@ from eca_core.adaptation.candidates import (
     Fitted,
     Mapped,
     Member,
-    Unchanged,
     mapped_candidates,
 )
+from eca_core.adaptation.describing import for_new_rows
 from eca_core.adaptation.evidence import Evidence
 from eca_core.adaptation.judging import Verdict, verdict_of
 from eca_core.adaptation.source import Source, reading
 from eca_core.adaptation.weighing import Weighing
 from eca_core.model.adaptation import Adaptation
 from eca_core.model.fitted import FittedModel
-from eca_core.model.intervals import Intervals
-from eca_core.model.sketch import Sketch
 from eca_core.model.steps import features_read
 from eca_core.numerics import Floats
 from eca_core.tables import name_some
 
-# From so many labelled samples on, their own residuals give the intervals.
-ENOUGH_RESIDUALS = 40
 # Matching that moves the predictions by less than this share of their spread is not done: two
 # batches of samples may well differ by as much.
 LEAST_CHANGE = 0.4
@@ -93,8 +88,7 @@ def adapted(estimator: Any, source: Source, narrow: Source, evidence: Evidence) 
         corrected_interval=verdict.interval if is_comparable else None,
         run=replace(record.run, caveat=CAVEAT),
     )
-    record = verdict.applied_to(replace(record, intervals=_intervals(record, weighing, is_changed)))
-    return _describing_new_rows(replace(final, record=record), weighing, is_changed)
+    return for_new_rows(replace(final, record=verdict.applied_to(record)), weighing, is_changed)
 
 
 def _blend(weighing: Weighing) -> list[Part]:
@@ -180,55 +174,3 @@ def _cautions(weighing: Weighing, methods: Counter[str]) -> list[str]:
             "among the methods that need none. With samples of every class, they can do more."
         )
     return cautions
-
-
-def _intervals(record: FittedModel, weighing: Weighing, is_changed: bool) -> Intervals | None:
-    """Of a few samples, the error that they show beyond the old model's is added to that."""
-    if (old := record.intervals) is None:
-        return None
-    if not len(weighing.rows):
-        return _after_matching(old, weighing, record) if is_changed else old
-    measured, predicted, shares = weighing.truth[:, 0], weighing.held_out[:, 0], weighing.shares
-    samples, errors, usual = (
-        round(shares.sum()),
-        predicted - measured,
-        old.typical_errors(predicted),
-    )
-    if weighing.has_labels and not (is_changed or weighing.is_shifted):
-        large = round(shares @ (np.abs(errors) > 2 * usual))
-        if bdtrc(large - 1, samples, 0.05) > 0.01:
-            return old
-    if weighing.has_labels and samples >= ENOUGH_RESIDUALS:
-        own = Intervals.learn(measured, predicted, weighing.specimens)
-        return replace(own, least=min(own.least, old.least), most=max(own.most, old.most))
-    # Without labels, the errors are those against the old model, which has its own on top.
-    excess = np.average(errors**2 - weighing.has_labels * usual**2, weights=shares)
-    return old.widened(max(float(excess), 0), samples)
-
-
-def _after_matching(old: Intervals, weighing: Weighing, record: FittedModel) -> Intervals:
-    """The two means differ by chance, and any spread beyond that of the amounts is error."""
-    new, alone = weighing.evidence.new, Unchanged(Source(record), "")
-    spreads = (
-        alone.scores([weighing.evidence], new.matrix)[0].std(),
-        record.out_of_fold["label"].std(),
-    )
-    chance = spreads[1] ** 2 * (1 / new.count() + 1 / (record.run.groups or record.run.rows))
-    return old.widened(chance + max(spreads[0] ** 2 - spreads[1] ** 2, 0), new.count())
-
-
-def _describing_new_rows(source: Source, weighing: Weighing, is_changed: bool) -> FittedModel:
-    """With the novelty and the profile of the new instrument, and marks of the rows learned from."""
-    record, new = source.record, weighing.evidence.new
-    if is_changed and len(labelled := new[new.is_labelled]):
-        sketch = Sketch.learn(labelled.matrix, source.read, source.labels(labelled.truth))
-        record = replace(record, sketch=sketch)
-    if not (weighing.is_shifted or is_changed):
-        return record
-    known = new.is_labelled.all() and record.classes is not None
-    classes = new.truth.argmax(axis=1) if known else None
-    novelty, profile = record.novelty, record.profile
-    if weighing.is_shifted:
-        novelty = novelty and novelty.moved_to(new.matrix, classes, new.specimens)
-    profile = profile and profile.moved_to(new.matrix, source.categorical)
-    return replace(record, novelty=novelty, profile=profile)

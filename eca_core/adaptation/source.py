@@ -83,6 +83,10 @@ class Source:
     def keeps_rows(self) -> bool:
         return self.record.recipe.get("keep_rows", False)
 
+    def doubt(self, samples: int) -> float:
+        """The variance of so many new samples' mean less the training mean, over that of one."""
+        return 1 / samples + 1 / (self.record.run.groups or self.record.run.rows)
+
     def labels(self, truth: Floats) -> np.ndarray:
         return replace(self.record.output, threshold=None).labels(truth)
 

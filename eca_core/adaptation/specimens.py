@@ -1,6 +1,6 @@
 """Tells which rows are of one sample, so that no sample helps to predict itself."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -29,11 +29,22 @@ def specimens_among(groups: Indices, rows: Known, paired: Floats) -> Indices:
     alike = [_codes(rows.matrix), _codes(paired), groups]
     if rows.ids is not None:
         alike.append(pd.factorize(rows.ids)[0])
-    if rows.keys is not None:
-        codes = pd.factorize(rows.keys)[0]
-        alike += [codes] if np.bincount(codes + 1)[1:].max(initial=0) <= MOST_SCANS else []
-    own = -1 - np.arange(len(groups))
-    return joined(*(np.where(codes < 0, own, codes) for codes in alike))
+    return _joined(*alike, *([] if rows.keys is None else _if_rare(rows.keys)))
+
+
+def with_id_columns(groups: Indices, ids: pd.DataFrame) -> Indices:
+    """The groups, joined where a column of IDs has one value in a few rows."""
+    return _joined(groups, *(codes for _, column in ids.items() for codes in _if_rare(column)))
+
+
+def _if_rare(values: Any) -> list[Indices]:
+    codes = pd.factorize(values)[0]
+    return [codes] if np.bincount(codes + 1)[1:].max(initial=0) <= MOST_SCANS else []
+
+
+def _joined(*codes: Indices) -> Indices:
+    """A code of -1 joins nothing."""
+    return joined(*(np.where(own < 0, -1 - np.arange(len(own)), own) for own in codes))
 
 
 def twins_among(

@@ -126,7 +126,7 @@ class Weighing:
 
     @property
     def held_out(self) -> Floats:
-        """The scores that the chosen model would give these rows if it had not seen them."""
+        """The chosen model's scores for these rows, had it not seen them."""
         return self.options[0].scores if self.weights[0] == 1 else self.blended
 
     def correction(self, scores: Floats, rows: np.ndarray) -> tuple[float, Floats]:
@@ -135,7 +135,7 @@ class Weighing:
 
     @property
     def _is_as_before(self) -> bool:
-        """Ordinary rows with the usual error. A gain on those would be that of a narrower model."""
+        """Ordinary rows with the usual error. Only a narrower model could gain on those."""
         corrector = self.source.corrector
         errors = corrector.errors(corrector.predictions(self.options[0].scores), self.truth)
         is_usual = np.average(errors, weights=self.shares) <= corrector.training_error
@@ -162,7 +162,7 @@ class Weighing:
         yield Option(candidate, True, self._unflattered(candidate, corrected))
 
     def _unflattered(self, candidate: Candidate, scores: Floats) -> Floats:
-        """What the old model learned of a sample cannot be left out, so its benefit is taken off."""
+        """The old model cannot forget a training sample, so what it gains is taken off."""
         seen = np.flatnonzero(self.evidence.seen[self.rows])
         if not (self.has_labels and candidate.remembers and len(seen)):
             return scores

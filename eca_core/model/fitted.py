@@ -141,10 +141,18 @@ class FittedModel:
     threshold: float | None = None
     residuals: pd.DataFrame | None = None
     intervals: Intervals | None = None
+    target_range: tuple[float, float] | None = None
 
     @property
     def target_type(self) -> type[Target]:
         return TARGETS[self.run.task]
+
+    @property
+    def calibrated_range(self) -> tuple[float, float] | None:
+        """The lowest and the highest training amount. Older files have the validated ones only."""
+        if self.target_range or self.intervals is None:
+            return self.target_range
+        return self.out_of_fold["label"].min(), self.out_of_fold["label"].max()
 
     @property
     def output(self) -> Output:
