@@ -30,7 +30,7 @@ class Member(NamedTuple):
 
     pipeline: Pipeline
     recipe: dict[str, Any]
-    listing: dict[str, Any]
+    listing: dict[Any, Any]
 
 
 class Fitted(NamedTuple):
@@ -47,6 +47,11 @@ class Candidate(ABC):
 
     source: Source
     method: str
+
+    @property
+    def prior(self) -> float:
+        """Its weight beside others that predict a few samples equally well."""
+        return 1.0
 
     @property
     def remembers(self) -> bool:
@@ -165,7 +170,8 @@ def _removal(source: Source, new: Rows) -> AffineMap:
     if known is None and record.novelty is not None and record.profile is not None:
         known = Covariation.recall(record.novelty, record.profile)
     if known is None:
-        known = Covariation(np.empty((0, len(mean))), np.where(spread > 0, spread, 1))
+        independent = np.empty((0, len(mean))), np.where(spread > 0, spread, 1)
+        return maps.oblique_removal(*_both(source, new), mean, *independent)
     return maps.oblique_removal(*_both(source, new), mean, known.patterns, known.noise)
 
 

@@ -63,7 +63,7 @@ def _intervals(old: Intervals, source: Source, weighing: Weighing, is_changed: b
         old.typical_errors(predicted),
     )
     if not (is_changed or weighing.is_shifted):
-        large = round(shares @ (np.abs(errors) > 2 * usual))
+        large = round(shares[np.abs(errors) > 2 * usual].sum())
         if bdtrc(large - 1, samples, LARGE_ERRORS) > CHANCE:
             return old
     if weighing.has_labels and samples >= ENOUGH_RESIDUALS:

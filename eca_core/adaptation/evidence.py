@@ -10,6 +10,7 @@ from eca_core.adaptation.pairs import check_pairs, ids_of, paired_rows
 from eca_core.adaptation.source import Source
 from eca_core.adaptation.specimens import (
     Known,
+    has_cells,
     seen_before,
     specimens_among,
     twins_among,
@@ -59,7 +60,7 @@ class Rows:
 
     @property
     def is_paired(self) -> np.ndarray:
-        return ~np.isnan(self.paired).all(axis=1)
+        return has_cells(self.paired)
 
     def count(self, rows: Any = slice(None)) -> int:
         """The number of specimens among some rows."""
@@ -127,12 +128,12 @@ def _read(
         if review.specimens is not None:
             specimens[labelled[review.kept]] = len(table) + np.array(review.specimens)
     if codes is None and isinstance(table, pd.DataFrame):
-        specimens = with_id_columns(specimens, table.filter(source.record.columns.true_ids()))
-    is_kept = ~np.isnan(matrix).all(axis=1)
+        specimens = with_id_columns(specimens, table.filter([*source.record.columns.true_ids()]))
+    is_kept = has_cells(matrix)
     is_kept[[finding.row for finding in gross]] = False
     ids, unpaired = ids_of(table), np.full((len(table), 1), np.nan)
     rows = Rows(matrix, truth, unpaired, specimens, np.arange(len(table)))[is_kept]
-    labels = np.where(rows.is_labelled, source.labels(rows.truth), None)
+    labels = np.where(rows.is_labelled, source.labels(rows.truth), np.array(None))
     keys = source.corrector.keys(labels)
     known = Known(rows.matrix, labels, keys, None if ids is None else ids[is_kept])
     return rows, known, (f"Set aside: {in_words(gross, table)}.",) if gross else ()
@@ -141,7 +142,7 @@ def _read(
 def _pairs(source: Source, table: Table, paired: Any, new: Rows) -> Floats:
     paired = as_table(paired)
     old = paired_rows(table, paired, source.typed(paired, "paired"))[new.positions]
-    rows, columns = np.flatnonzero(~np.isnan(old).all(axis=1)), source.measured
+    rows, columns = np.flatnonzero(has_cells(old)), source.measured
     if len(rows) >= FEWEST_JUDGED and len(columns):
         cells = np.ix_(rows, columns)
         check_pairs(old[cells], new.matrix[cells], source.is_signal, table, new.positions[rows])

@@ -1,6 +1,7 @@
 """Makes the record of the adapted model: its members, and what was done."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -56,14 +57,14 @@ def adapted(estimator: Any, source: Source, narrow: Source, evidence: Evidence) 
     needed = {name for member in members for name in features_read(member.pipeline)}
     final = narrow if needed <= {*narrow.record.selected_features} else source
     record = _with_members(final.record, members)
-    methods = Counter[str]()
+    methods = defaultdict[str, float](float)
     for part in parts:
         methods[part.method] += part.weight
     is_changed = methods.keys() != {weighing.alone.method}
     if weighing.has_labels:
         verdict = verdict_of(estimator, weighing, is_changed)
     facts = Adaptation(
-        methods=dict(methods.most_common()) if is_changed else {},
+        methods=dict(sorted(methods.items(), key=lambda own: -own[1])) if is_changed else {},
         samples=new.count(),
         labelled=new.count(new.is_labelled),
         pairs=new.count(new.is_paired),
@@ -160,7 +161,7 @@ def _with_members(record: FittedModel, members: list[Member]) -> FittedModel:
     return reading(record, record.selected_features)
 
 
-def _cautions(weighing: Weighing, methods: Counter[str]) -> list[str]:
+def _cautions(weighing: Weighing, methods: Iterable[str]) -> list[str]:
     cautions, new = [], weighing.evidence.new
     is_matched = any(own.startswith((MATCHING, MATCHING_COUNTS)) for own in methods)
     if not new.is_paired.any() and (is_matched or not weighing.has_labels):

@@ -28,7 +28,7 @@ def ids_of(table: Table) -> pd.Index | None:
     return pd.Index([as_category(own).casefold() for own in table.index.to_flat_index()])
 
 
-def paired_rows(table: Table, paired: Table, rows: Floats) -> Floats:
+def paired_rows(table: Any, paired: Any, rows: Floats) -> Floats:
     """The typed `rows` of `paired`, in the order of the table, with NaN where a row has no pair.
 
     Rows are paired by ID if the tables share any, and otherwise by position.

@@ -25,6 +25,7 @@ from eca_core.tables import Table
 from eca_core.tables.messages import collecting_data_warnings
 
 POOLED = "a refit that includes the new samples"
+MOVED = "a refit with the old rows moved as the instruments differ"
 PROJECTED = "a refit without the directions in which the instruments differ"
 HEAVIEST_MEMBERS, MOST_REMOVED = 3, 8
 # The refits may be so many, for each fold that a candidate of the first search finished.
@@ -47,6 +48,11 @@ class Refit(Candidate):
         choosing = [at for at, (_, s) in enumerate(steps) if isinstance(s, Screen | SelectFeatures)]
         cut = choosing[0] if "arrange" in dict(steps) else choosing[-1] + 1
         return steps[:cut], steps[cut:]
+
+    @property
+    def prior(self) -> float:
+        """A refit on moved rows draws on all the evidence, and is seldom far from the best."""
+        return 4.0 if self.method == MOVED else 1.0
 
     @property
     def remembers(self) -> bool:
@@ -80,6 +86,11 @@ class Refit(Candidate):
         shift = maps.centered(differences)[0] * (self.source.record.structure != "counts")
         X = np.vstack([old.matrix + shift, labelled.matrix])
         y = self.source.labels(np.vstack([old.truth, labelled.truth]))
+        if self.method == MOVED:
+            # Moved both ways, so that no difference is related to the labels by chance.
+            moves = np.resize(maps.centered(differences)[1], X.shape)
+            moves[len(old) :] = 0
+            X, y = np.vstack([X + moves, X - moves]), np.tile(y, 2)
         if self.method == PROJECTED:
             rank = min((pairs.count() + 1) // 2, X.shape[1] // 4, MOST_REMOVED)
             removal = Transfer(maps.orthogonal_removal(differences, rank), np.arange(X.shape[1]))
@@ -97,10 +108,13 @@ def refit_candidates(source: Source, evidence: Evidence, folds: int) -> Iterator
         return
     members = sorted(Unchanged(source, "").old.members, key=lambda own: -own.recipe["weight"])
     steady = list(_steady_members(source, old))
-    refits = [Refit(source, methods[0], own) for own in (*steady, *members[:HEAVIEST_MEMBERS])]
-    refits += [
-        Refit(source, method, own) for method in methods[1:] for own in steady or members[:1]
-    ]
+    first = MOVED if PROJECTED in methods else POOLED
+    refits = [Refit(source, first, own) for own in steady]
+    refits += [Refit(source, methods[0], own) for own in members[:HEAVIEST_MEMBERS]]
+    if PROJECTED in methods:
+        # Without labels, the members are projected already.
+        others = steady or members[: POOLED in methods]
+        refits += [Refit(source, PROJECTED, own) for own in others]
     yield from refits[: max(2, int(SHARE_OF_FITS * record.history["folds"].sum()) // (folds + 1))]
 
 

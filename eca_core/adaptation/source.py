@@ -117,8 +117,8 @@ class Source:
         if (old := self.record.profile) is not None:
             association = np.zeros(len(self.names), np.float32)
             association[old.columns] = old.association
-            kept = {"curves": old.curves, "curve_strata": old.curve_strata}
-            profile = replace(profile, association=association[self.read], **kept)
+            profile = replace(profile, curves=old.curves, curve_strata=old.curve_strata)
+            profile = replace(profile, association=association[self.read])
         novelty = self.record.novelty and Novelty.learn(*given)
         covariation = Covariation.learn(matrix, profile)
         record = replace(self.record, profile=profile, covariation=covariation, novelty=novelty)

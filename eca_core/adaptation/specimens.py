@@ -24,6 +24,11 @@ class Known(NamedTuple):
     ids: pd.Index | None
 
 
+def has_cells(matrix: Floats) -> np.ndarray:
+    """Which rows are not empty."""
+    return np.asarray(~np.isnan(matrix).all(axis=1))
+
+
 def specimens_among(groups: Indices, rows: Known, paired: Floats) -> Indices:
     """Codes from 0 that rows share if they share a group, an ID, their cells or a rare amount."""
     alike = [_codes(rows.matrix), _codes(paired), groups]
@@ -69,7 +74,7 @@ def seen_before(source: Source, new: Known, paired: Floats) -> np.ndarray:
     record, seen = source.record, np.zeros(len(paired), dtype=bool)
     if record.sketch is not None:
         seen |= record.sketch.recognises(new.matrix)
-        if (is_paired := ~np.isnan(paired).all(axis=1)).any():
+        if (is_paired := has_cells(paired)).any():
             seen[is_paired] |= record.sketch.recognises(paired[is_paired])
     learned = record.out_of_fold.drop_duplicates("row")
     labels = learned["label"].to_numpy()
@@ -77,8 +82,8 @@ def seen_before(source: Source, new: Known, paired: Floats) -> np.ndarray:
     if old.keys is not None and new.keys is not None and _recur(old.keys, new.keys):
         seen |= np.isin(new.keys, old.keys)
     if source.ids is not None and new.ids is not None:
-        old = old._replace(ids=source.ids[learned["row"]])
-        seen |= new.ids.isin(old.ids) & _agree(old, new)
+        ids = source.ids[learned["row"]]
+        seen |= new.ids.isin(ids) & _agree(old._replace(ids=ids), new)
     return seen
 
 
@@ -94,7 +99,8 @@ def _recur(old: np.ndarray, new: np.ndarray) -> bool:
 
 def _agree(old: Known, new: Known) -> bool:
     """Whether shared IDs have equal labels. Two labs may well both count their samples from 1."""
-    labels = pd.Series(new.ids).map(dict(zip(old.ids, old.labels, strict=True)))  # type: ignore[arg-type]
+    assert old.ids is not None
+    labels = pd.Series(new.ids).map(dict(zip(old.ids, old.labels, strict=True)))
     shared = (labels.notna() & pd.notna(new.labels)).to_numpy()
     return bool(np.sum(labels[shared] == new.labels[shared]) >= 0.9 * shared.sum())
 
@@ -108,4 +114,4 @@ def _codes(matrix: Floats) -> Indices:
     """A code that equal rows share, or -1 for empty rows and wherever rows recur by chance."""
     codes = pd.factorize(_hashes(matrix))[0]
     is_common = np.bincount(codes)[codes] > MOST_SCANS
-    return np.where(is_common | np.isnan(matrix).all(axis=1), -1, codes)
+    return np.where(is_common | ~has_cells(matrix), -1, codes)

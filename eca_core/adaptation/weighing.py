@@ -20,7 +20,7 @@ FOLDS, FOLDS_WITH_REFITS = 10, 5
 MOST_JUDGES = 400
 # The log-likelihoods count by this share, and for at most so many samples. Candidates err in
 # different ways, so a blend is better than the likeliest alone.
-TEMPERING, MOST_SAMPLES = 0.4, 60
+TEMPERING, MOST_SAMPLES = 0.35, 60
 # A lesser weight, as a share of the largest, is not worth its members.
 LEAST_WEIGHT = 0.15
 # Of a larger ensemble the blend has one copy, or adapting again and again would multiply it.
@@ -102,7 +102,7 @@ class Weighing:
         """Leaving alone comes first."""
         count, evidence = int(self.folds.max()) + 1, self.evidence
         folds = [evidence.without(self.specimens[self.folds == fold]) for fold in range(count)]
-        candidates = [self.alone, *mapped_candidates(self.source, evidence.new)]
+        candidates: list[Candidate] = [self.alone, *mapped_candidates(self.source, evidence.new)]
         candidates += [] if self.absent else refit_candidates(self.source, evidence, count)
         return [option for candidate in candidates for option in self._tried(candidate, folds)]
 
@@ -117,7 +117,7 @@ class Weighing:
 
     @cached_property
     def weights(self) -> Floats:
-        """Those of the `options`: all on leaving alone, unless the blend has shown itself better."""
+        """Those of the `options`: all on leaving alone, unless there is reason for a change."""
         gain = self._loss(self.options[0].scores) - self._loss(self.blended)
         needed = PLAUSIBLE if self.is_shifted else CONVINCING
         if gain * self.shares.sum() <= needed or self._is_as_before:
@@ -191,7 +191,9 @@ class Weighing:
         """By the likelihood of these rows."""
         losses = np.array([self._loss(own.scores, rows) for own in self.options])
         samples = min(self.shares[rows].sum(), MOST_SAMPLES)
-        weights = softmax(-TEMPERING * samples * losses)
+        weights = softmax(-TEMPERING * samples * losses) * [
+            own.candidate.prior for own in self.options
+        ]
         weights[weights < LEAST_WEIGHT * weights.max()] = 0
         if len(self.source.record.pipelines) > MOST_COPIED:
             copies = [own.candidate for own in self.options if isinstance(own.candidate, Unchanged)]

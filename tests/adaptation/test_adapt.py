@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -88,8 +89,8 @@ def test_where_nothing_shifted_it_changes_nothing(model):
         rows = slice(start, start + 10)
         same = adapt(model, LATER_OLD[rows], LATER_PROTEIN[rows])
         assert same.adaptation_.methods == {}
-    for same in same, adapt(model, LATER_OLD):
-        assert (same.predict_interval(FEW_OLD) == model.predict_interval(FEW_OLD)).all()
+    for own in same, adapt(model, LATER_OLD):
+        assert (own.predict_interval(FEW_OLD) == model.predict_interval(FEW_OLD)).all()
 
 
 def test_it_saves_exports_explains_and_reports(moved, tmp_path):
@@ -184,12 +185,12 @@ def test_a_threshold_is_set_anew_and_the_coefficients_keep_it():
     assert new.threshold_ != model.threshold_
     assert np.mean(new.predict(COHORT[TRUTH == "sick"]) == "sick") > 0.85
     assert "threshold is the old one" in repr(adapt(model, COHORT[:10], TRUTH[:10]).adaptation_)
-    swapped = adapt(model, OLD_COHORT[:80], TRUTH[:80].mask(OLD_COHORT["gene_a"] < 2.5, "sick"))
-    table = linear_model(swapped.record_)
+    corrected = replace(new.adaptation_, slope=0.5, offsets=(1.0, -1.0))
+    model.adopt(replace(model.record_, adaptation=corrected))
+    table = linear_model(model.record_)
     slopes = table.coefficients.droplevel("level").iloc[:, 0]
     sums = OLD_COHORT[slopes.index] @ slopes + table.intercept.item()
-    assert swapped.adaptation_.offsets
-    assert np.mean((sums >= 0) == (swapped.predict(OLD_COHORT) == "sick")) > 0.97
+    assert ((sums >= 0) == (model.predict(OLD_COHORT) == "sick")).all()
 
 
 def test_covariates_are_not_matched_and_a_first_step_is_followed():

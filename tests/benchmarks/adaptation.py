@@ -1,4 +1,4 @@
-"""What `adapt` gains with a few samples, what it costs where nothing shifted, and how long it takes.
+"""What `adapt` gains with a few samples, what it costs where nothing shifted, and its time.
 
 FOLDER holds corn.csv.gz (Cargill; Eigenvector Research), tablets.csv.gz (IDRC shoot-out 2002) and
 crc_cohorts.csv.gz (Thomas et al., 2019). Times are in CPU seconds, as ratios to the first fit.
