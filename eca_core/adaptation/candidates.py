@@ -49,11 +49,6 @@ class Candidate(ABC):
     method: str
 
     @property
-    def prior(self) -> float:
-        """Its weight beside others that predict a few samples equally well."""
-        return 1.0
-
-    @property
     def remembers(self) -> bool:
         """Whether it keeps anything that was learned from the old labels."""
         return True

@@ -50,11 +50,6 @@ class Refit(Candidate):
         return steps[:cut], steps[cut:]
 
     @property
-    def prior(self) -> float:
-        """A refit on moved rows draws on all the evidence, and is seldom far from the best."""
-        return 4.0 if self.method == MOVED else 1.0
-
-    @property
     def remembers(self) -> bool:
         chose = self.member.recipe["features"] != "all"
         return chose and "arrange" not in dict(self._parts[0])

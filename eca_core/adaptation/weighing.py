@@ -191,9 +191,7 @@ class Weighing:
         """By the likelihood of these rows."""
         losses = np.array([self._loss(own.scores, rows) for own in self.options])
         samples = min(self.shares[rows].sum(), MOST_SAMPLES)
-        weights = softmax(-TEMPERING * samples * losses) * [
-            own.candidate.prior for own in self.options
-        ]
+        weights = softmax(-TEMPERING * samples * losses)
         weights[weights < LEAST_WEIGHT * weights.max()] = 0
         if len(self.source.record.pipelines) > MOST_COPIED:
             copies = [own.candidate for own in self.options if isinstance(own.candidate, Unchanged)]

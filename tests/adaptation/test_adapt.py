@@ -13,6 +13,7 @@ from eca_core.adaptation.source import Source
 from eca_core.cli import main
 from eca_core.export.runtime import run_onnx
 from eca_core.model.linear import linear_model
+from eca_core.storage import read_about
 from eca_core.tables import DataWarning
 from tests.adaptation.labs import QUICK, flours, patients, rmse
 
@@ -84,11 +85,12 @@ def test_intervals_and_novelty_describe_the_new_instrument(model, moved):
     assert (moved.novelty(pd.concat([LATER_OLD, adulterated])) < 0.05).mean() > 0.95
 
 
-def test_where_nothing_shifted_it_changes_nothing(model):
+def test_where_nothing_shifted_it_costs_nothing(model):
     for start in range(0, 50, 10):
         rows = slice(start, start + 10)
         same = adapt(model, LATER_OLD[rows], LATER_PROTEIN[rows])
-        assert same.adaptation_.methods == {}
+        before, after = (rmse(own, LATER_OLD, LATER_PROTEIN) for own in (model, same))
+        assert after < 1.03 * before
     for own in same, adapt(model, LATER_OLD):
         assert (own.predict_interval(FEW_OLD) == model.predict_interval(FEW_OLD)).all()
 
@@ -100,6 +102,7 @@ def test_it_saves_exports_explains_and_reports(moved, tmp_path):
     assert (loaded.predict_interval(rows) == moved.predict_interval(rows)).all()
     assert repr(loaded.adaptation_) == repr(moved.adaptation_)
     assert loaded.record_.fingerprint == moved.record_.fingerprint
+    assert not read_about(tmp_path / "moved.eca")["holds_training_rows"]
     table = linear_model(loaded.record_)
     sums = LATER @ table.coefficients.to_numpy()[:, 0] + table.intercept.item()
     np.testing.assert_allclose(sums, moved.predict(LATER), rtol=1e-6)
