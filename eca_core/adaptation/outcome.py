@@ -28,8 +28,8 @@ from eca_core.model.steps import features_read
 from eca_core.numerics import Floats
 from eca_core.tables import name_some
 
-# Matching that moves the predictions by less than this share of their spread is not done: two
-# batches of samples may well differ by as much.
+# Matching that moves the predictions by less than this share of the labels' spread is not done:
+# two batches of samples may well differ by as much.
 LEAST_CHANGE = 0.4
 CAVEAT = "This is from the new samples that the model was adapted with, each left out in turn."
 
@@ -131,7 +131,8 @@ def _match(weighing: Weighing) -> list[Part]:
     candidate: Candidate = max(matched, key=likeness, default=None) or weighing.alone
     before, after = (own.scores([evidence], rows)[0] for own in (weighing.alone, candidate))
     before, after = map(source.corrector.predictions, (before, after))
-    if np.mean((after - before) ** 2) <= LEAST_CHANGE**2 * after.var(axis=0).mean():
+    variance = source.corrector.truth(source.record.out_of_fold["label"]).var(axis=0).mean()
+    if np.mean((after - before) ** 2) <= LEAST_CHANGE**2 * variance:
         candidate = weighing.alone
     return [Part(candidate.method, candidate.fit(evidence))]
 
