@@ -45,6 +45,7 @@ nav:
       - study.md
       - reports.md
   - Using a model:
+      - adapting.md
       - model-files.md
       - export.md
   - Extending ECA:

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from eca_core.adaptation import adapt
     from eca_core.analysis import (
         evaluate,
         explain,
@@ -58,6 +59,7 @@ __all__ = [
     "StrategySettings",
     "Switches",
     "TextReader",
+    "adapt",
     "argument",
     "evaluate",
     "explain",
@@ -70,7 +72,7 @@ __all__ = [
     "write_report",
 ]
 
-_LAYERS = ("evolution", "interfaces", "registry", "search", "estimator", "analysis")
+_LAYERS = ("evolution", "interfaces", "registry", "search", "estimator", "adaptation", "analysis")
 _READING = ("TextReader", "read_table")  # Reading needs no search, and a search no reading.
 
 

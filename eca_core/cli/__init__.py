@@ -20,6 +20,7 @@ COMMANDS = {
     "predict": "Predict the rows of a table with a saved model.",
     "export": "Write a saved model as ONNX, or as a table of coefficients.",
     "evaluate": "Measure a saved model on a labelled table that it never saw.",
+    "adapt": "Adapt a saved model to a new instrument, season or cohort.",
     "explain": "Say which features a saved model relies on, and in which direction.",
     "panels": "Search for the best model at each number of features.",
     "plugins": "List the installed plugins, or describe one.",

@@ -98,6 +98,7 @@ class SearchEstimator(BaseEstimator):
     profile_ = view("profile")
     covariation_ = view("covariation")
     sketch_ = view("sketch")
+    adaptation_ = view("adaptation")
 
     @keeping_warning_filters()
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:

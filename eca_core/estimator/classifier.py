@@ -137,6 +137,8 @@ class ECAClassifier(ScoresLabels, SearchEstimator):
         number, the numbers of rows, features and folds, and the versions of the libraries.
     novelty_, profile_, covariation_, sketch_ : records
         What `novelty`, `explain` and `evaluate` need to know of the training rows.
+    adaptation_ : Adaptation or None
+        If `adapt` made the model, what it did, and the score before and after.
     columns_ : transformer
         The first step of every pipeline, which knows the columns' names and types.
     record_ : FittedModel

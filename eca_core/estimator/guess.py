@@ -27,6 +27,8 @@ class Guess(NamedTuple):
     def of(cls, estimator: Any) -> Self | None:
         """From the labels that every model keeps; None if its scorer needs more than those."""
         model: FittedModel = estimator.record_
+        if model.adaptation is not None:  # Its score is for other rows than those of the folds.
+            return None
         run, labels = model.run, model.out_of_fold.drop_duplicates("row")
         # `scoring` may have been set to another since the fit.
         scoring = estimator.scoring if name_of(estimator.scoring) == run.scoring else run.scoring

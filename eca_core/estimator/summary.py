@@ -181,6 +181,8 @@ def _rows(info: RunInfo, aside: pd.Series) -> list[str]:
 def _expectation(estimator: BaseEstimator) -> list[str]:
     """The corrected score, which a model from before there was one lacks, beside a guess's."""
     model: FittedModel = estimator.record_
+    if model.adaptation is not None:
+        return [*model.adaptation.in_words(), "The search below was for the old instrument."]
     sentences = _corrected(model)
     if guess := Guess.of(estimator):
         verdict = "" if guess.is_beaten else "The model is not clearly better than guessing. "

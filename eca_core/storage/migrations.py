@@ -155,4 +155,8 @@ MIGRATIONS: list[Migration] = [
     Migration("model", add={"record_": _record}, remove=(*_ATTRIBUTES, "_ids")),
     Migration("eca_core.TypeColumns", add={"rare_": (), "code_limits_": None}),
     Migration("eca_core.MatchColumns", add={"blanked": ()}),
+    Migration("eca_core.TypeColumns", add={"unused": ()}),
+    Migration(("eca_core.TypeColumns", "eca_core.MatchColumns"), add={"unused_": lambda old: []}),
+    Migration("eca_core.FittedModel", add={"target_range": None}),
+    Migration("eca_core.FittedModel", add={"adaptation": None}),
 ]

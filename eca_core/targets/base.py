@@ -15,6 +15,7 @@ from eca_core.global_state import ignoring_warnings
 from eca_core.numerics import Floats, Indices
 from eca_core.registry import Kind
 from eca_core.tables import Table, TypedTable, take_rows, warn_of_suspect_data
+from eca_core.targets.correction import Corrector
 from eca_core.targets.folds import DEFAULT_FOLDS, Fold, FoldPlan, given_folds, stratified_folds
 from eca_core.targets.output import Blend, Output
 from eca_core.targets.scorers import ROW_MEANS, Recorded, name_of, range_of
@@ -43,8 +44,8 @@ class Target(ABC):
         Whether the distance between two labels means something.
     precision : str
         The type in which predictions are stored.
-    output_type : type
-        Its kind of `Output`.
+    output_type, corrector_type : type
+        Its kinds of `Output` and of `Corrector`.
     classes, class_codes : ndarray or None
         Any labels that a model must have seen in order to predict them, sorted; and each row's
         position among them.
@@ -77,6 +78,7 @@ class Target(ABC):
     is_continuous: ClassVar[bool]
     precision: ClassVar[str]
     output_type: ClassVar[type[Output]]
+    corrector_type: ClassVar[type[Corrector]]
     exponents: ClassVar[Floats]
     noise: ClassVar[float]
     # Whether errors are rare and large, so that the rows may show none by luck.

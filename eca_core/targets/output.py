@@ -21,6 +21,7 @@ class Blend(NamedTuple):
 
     `exponents` calibrate each member, `floor` is added to its probabilities, and `exponent`
     calibrates their weighted mean. With a `sign` of 1 or -1, a mean of the other sign becomes 0.
+    An adapted model first corrects the mean, or its logarithms, by a `slope` and `offsets`.
     """
 
     weights: Sequence[float] = (1.0,)
@@ -28,6 +29,8 @@ class Blend(NamedTuple):
     floor: float = 0.0
     exponent: float = 1.0
     sign: int = 0
+    slope: float = 1.0
+    offsets: Sequence[float] = ()
 
 
 class Explained(NamedTuple):

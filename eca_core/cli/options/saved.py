@@ -79,6 +79,7 @@ class ModelAndTable:
         target: str | tuple[str, ...] | None = None,
         group: str | None = None,
         extra: Iterable[str] = (),
+        may_lack_labels: bool = False,
     ) -> NewRows:
         """Read the model's features and the named columns, from the table and its sample sheet.
 
@@ -104,7 +105,8 @@ class ModelAndTable:
         y: pd.Series | pd.DataFrame | None = None
         if target is not None:
             is_one = len(model.targets_) == 1
-            y = complete(table[target], "label") if is_one else table[list(roles.targets)]
+            y = table[target] if is_one else table[list(roles.targets)]
+            y = complete(y, "label") if isinstance(y, pd.Series) and not may_lack_labels else y
         groups = None if specimens is None else specimens.set_axis(table.index)
         if group is not None:
             groups = complete(table[group], "group")

@@ -42,6 +42,17 @@ BASELINES = {
     ("regression", "table"): _baselines("elastic_net"),
 }
 
+# What `adapt` refits beside a model's own members, which may be tuned to one instrument's low
+# noise: a chain of pretreatments and a learner, each with its arguments.
+_FIRST = (("savitzky_golay", {"window": 15, "derivative": 1, "order": 2}),)
+_SECOND = (("savitzky_golay", {"window": 21, "derivative": 2, "order": 2}),)
+STEADY_REFITS = {
+    ("regression", "ordered"): [
+        (chain, ("ridge", {"alpha": alpha}))
+        for chain, alpha in ((_FIRST, 3e-3), ((), 1.5e-5), (_FIRST, 1e-2), (_SECOND, 1.5e-2))
+    ]
+}
+
 # The pretreatment that shows whether the order of some columns tells anything of the labels.
 SHAPE_FEATURES = "minirocket", {"n_features": 840}
 

@@ -28,6 +28,11 @@ def bounded(amounts: Any, sign: int) -> Any:
     return np.where(amounts * float(sign) < 0, 0.0, amounts) if sign else amounts
 
 
+def finished(mean: Any, blend: Blend) -> Any:
+    """The ensemble's amounts, from the weighted mean of its members', which may be traced."""
+    return bounded(mean * blend.slope + blend.offsets[0] if blend.offsets else mean, blend.sign)
+
+
 class AmountOutput(Output):
     """One column, with the amount."""
 
@@ -42,9 +47,7 @@ class AmountOutput(Output):
 
     def exported(self, blend: Blend, members: Sequence[Any]) -> tuple[dict, dict[str, Any]]:
         weights = np.asarray(blend.weights)
-        return {
-            "amount": bounded(np.column_stack(members) @ (weights / weights.sum()), blend.sign)
-        }, {}
+        return {"amount": finished(np.column_stack(members) @ (weights / weights.sum()), blend)}, {}
 
     def explained(self, label: Any, scale: str) -> Explained:
         if label is not None or scale != SCALES[0]:

@@ -10,7 +10,8 @@ from scipy.special import ndtr
 
 from eca_core.numerics import Floats, Indices
 from eca_core.tables import check_amounts
-from eca_core.targets.amounts.output import PARTS, RMSE, AmountOutput, bounded, by_rank
+from eca_core.targets.amounts.correction import BiasAndSlope
+from eca_core.targets.amounts.output import PARTS, RMSE, AmountOutput, by_rank, finished
 from eca_core.targets.base import Target
 from eca_core.targets.folds import DEFAULT_FOLDS
 from eca_core.targets.naming import resolved
@@ -39,6 +40,7 @@ class Amounts(Target):
     # Amounts may share many leading digits.
     precision = "<f8"
     output_type = AmountOutput
+    corrector_type = BiasAndSlope
     exponents = np.ones(1)
     outputs = 1
     noise = 0.8
@@ -122,7 +124,7 @@ class Amounts(Target):
     @staticmethod
     def blend(blend: Blend, members: Iterable[tuple[Any, Any]]) -> Floats:
         mean = np.average([model.predict(X) for model, X in members], 0, blend.weights)
-        return bounded(mean, blend.sign)[:, None]
+        return finished(mean, blend)[:, None]
 
     def _residuals(self, predictions: Floats, rows: Indices) -> Floats:
         """In units of the target's standard deviation."""

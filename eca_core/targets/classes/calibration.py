@@ -79,4 +79,9 @@ def _log_odds(probabilities: Floats) -> Floats:
 def blended(blend: Blend, probabilities: Iterable[Floats]) -> Floats:
     """An ensemble's probabilities, from those of each member."""
     calibrated = map(sharpen, probabilities, blend.exponents)
-    return sharpen(combine(calibrated, blend.weights, blend.floor), blend.exponent)
+    mean = sharpen(combine(calibrated, blend.weights, blend.floor), blend.exponent)
+    if not blend.offsets:
+        return mean
+    logs = blend.slope * _log_odds(mean) + np.asarray(blend.offsets)
+    odds = np.exp(logs - logs.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)

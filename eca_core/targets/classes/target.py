@@ -24,6 +24,7 @@ from eca_core.targets.classes.calibration import (
     brier_by_exponent,
     sharpen,
 )
+from eca_core.targets.classes.correction import Recalibration
 from eca_core.targets.classes.decisions import OperatingPoint, positive_of
 from eca_core.targets.classes.output import ClassOutput
 from eca_core.targets.folds import DEFAULT_FOLDS, Fold
@@ -56,6 +57,7 @@ class Classes(Target):
     is_continuous = False
     precision = "<f4"
     output_type = ClassOutput
+    corrector_type = Recalibration
     exponents = EXPONENTS
     noise = 0.3
     _errs_in_steps = True
