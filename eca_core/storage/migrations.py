@@ -158,4 +158,5 @@ MIGRATIONS: list[Migration] = [
     Migration("eca_core.TypeColumns", add={"unused": ()}),
     Migration(("eca_core.TypeColumns", "eca_core.MatchColumns"), add={"unused_": lambda old: []}),
     Migration("eca_core.FittedModel", add={"target_range": None}),
+    Migration("eca_core.FittedModel", add={"adaptation": None}),
 ]

@@ -22,6 +22,7 @@ class Blend(NamedTuple):
     `exponents` calibrate each member, `floor` is added to its probabilities, and `exponent`
     calibrates their weighted mean. With a `sign` of 1 or -1, a mean of the other sign becomes 0.
     With a `reach`, no member's amount counts as further than that from their weighted median.
+    An adapted model first corrects the mean, or its logarithms, by a `slope` and `offsets`.
     """
 
     weights: Sequence[float] = (1.0,)
@@ -30,6 +31,8 @@ class Blend(NamedTuple):
     exponent: float = 1.0
     sign: int = 0
     reach: float | None = None
+    slope: float = 1.0
+    offsets: Sequence[float] = ()
 
 
 class Explained(NamedTuple):

@@ -37,7 +37,8 @@ def blended(blend: Blend, members: Sequence[Any]) -> Any:
         below = sum(np.where(own[:, None] < amounts, weight, 0.0) for own, weight in pairs)
         median = np.where(below <= 0.5, amounts, -np.inf).max(axis=1, keepdims=True)
         amounts = np.minimum(np.maximum(amounts, median - blend.reach), median + blend.reach)
-    return bounded(amounts @ weights, blend.sign)
+    mean = amounts @ weights
+    return bounded(mean * blend.slope + blend.offsets[0] if blend.offsets else mean, blend.sign)
 
 
 class AmountOutput(Output):

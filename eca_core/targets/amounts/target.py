@@ -10,6 +10,7 @@ from scipy.special import ndtr
 
 from eca_core.numerics import Floats, Indices
 from eca_core.tables import check_amounts
+from eca_core.targets.amounts.correction import BiasAndSlope
 from eca_core.targets.amounts.output import PARTS, RMSE, AmountOutput, blended, by_rank
 from eca_core.targets.base import Target
 from eca_core.targets.folds import DEFAULT_FOLDS
@@ -41,6 +42,7 @@ class Amounts(Target):
     # Amounts may share many leading digits.
     precision = "<f8"
     output_type = AmountOutput
+    corrector_type = BiasAndSlope
     exponents = np.ones(1)
     outputs = 1
     noise = 0.8
