@@ -18,6 +18,7 @@ JACKKNIFE = ", from a jackknife of the pooled score"
 WILSON = ", widened where needed to hold Wilson's interval for the rows"
 UNSEEN = ", widened for the mistakes that so few rows may hide"
 OF_METRIC = STUDENT + JACKKNIFE + ", widened where needed to hold the interval for the rows"
+OF_SITES = "Student's t over the sites, widened where needed to hold the interval for the rows"
 
 
 def pseudo_values(score_of: Callable[[list[Any]], float], folds: Sequence[Any]) -> Floats:

@@ -1,47 +1,42 @@
 """An honest score: the whole search, repeated inside outer folds."""
 
 from collections import Counter
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
 from numbers import Integral
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from eca_core.analysis.estimate.covariates import added_value, covariate_arguments, covariate_rows
 from eca_core.analysis.estimate.folds import outer_folds
 from eca_core.analysis.estimate.interval import (
     OF_METRIC,
+    OF_SITES,
     UNSEEN,
     effective_trials,
     interval_method,
     interval_of,
-    pseudo_values,
 )
 from eca_core.analysis.estimate.permutations import DESCRIPTIONS, Scheme, choose_scheme, permute
 from eca_core.analysis.estimate.result import NestedEstimate
+from eca_core.analysis.estimate.series import Series
+from eca_core.analysis.estimate.sites import leaving_out
 from eca_core.analysis.results import kinds
 from eca_core.analysis.results.intervals import check_confidence
 from eca_core.analysis.results.rows import describe_rows, with_specimens
-from eca_core.analysis.runs.engine import Run
-from eca_core.analysis.runs.experiment import Experiment, LabelledRows, runs_table
+from eca_core.analysis.runs.experiment import Experiment, runs_table
 from eca_core.analysis.runs.held_out import HeldOut
 from eca_core.analysis.runs.splits import check_splits
-from eca_core.analysis.statistics import corrected_margin, permutation_p_value
+from eca_core.analysis.statistics import permutation_p_value
 from eca_core.arguments import check_count
 from eca_core.estimator import SearchEstimator
 from eca_core.search.journal.fingerprints import digest_of
 from eca_core.search.journal.runs import Record
 from eca_core.tables import aligned
-from eca_core.targets import Fold
 from eca_core.targets.scorers import SHARE, range_of
-
-# The jackknife scores all rows once for each part that it leaves out, so many folds are joined.
-MOST_JACKKNIFE_PARTS = 100
 
 # Shuffled labels that the outer folds cannot use are drawn again, so many times at most.
 MOST_DRAWS = 100
@@ -61,7 +56,8 @@ def nested_estimate(
 ) -> NestedEstimate:
     """Estimate how well a search's model does on new rows, free of the search's optimism.
 
-    Each outer fold is predicted by a whole search that has seen only the other folds.
+    Each outer fold is predicted by a whole search that has seen only the other folds. The columns
+    of any `always_use` are also scored alone, on the same folds.
 
     Parameters
     ----------
@@ -71,10 +67,10 @@ def nested_estimate(
     X, y, groups
         As for `ECAClassifier.fit`. No group is on both sides of a split, outer or inner.
     batches : array-like, optional
-        The batch, site or other subgroup of each row, for metrics within each. It changes no fold.
-    cv : int, splitter or iterable of splits, default=5
-        The outer folds; a number gives shuffled, stratified ones. A fold that repeats an earlier
-        one is left out.
+        The batch, site or other subgroup of each row, for metrics within each.
+    cv : int, "batches", splitter or iterable of splits, default=5
+        The outer folds. A number gives shuffled, stratified ones, and "batches" leaves out each
+        batch in turn. A fold that repeats an earlier one is left out.
     confidence : float, default=0.95
         The level of the interval.
     permutations : int, default=0
@@ -106,8 +102,13 @@ def nested_estimate(
         samples, experiment.typed.groups if groups is None else groups, batches
     )
     described = with_specimens(described, experiment.review.specimens)
-    is_reusable = isinstance(cv, Integral | None) or hasattr(cv, "split")
-    cv = samples.cv(cv if is_reusable else list(cv))
+    if isinstance(cv, str):
+        if cv != "batches":
+            raise ValueError(f'cv takes a number of folds, a splitter or "batches", not {cv!r}.')
+        cv = leaving_out(described)
+    else:
+        is_reusable = isinstance(cv, Integral | None) or hasattr(cv, "split")
+        cv = samples.cv(cv if is_reusable else list(cv))
     given = outer_folds(experiment, experiment.rows, cv)
     check_splits(experiment, given, "outer fold", groups, batches)
     experiment.begin("estimate", given, {"outer folds": digest_of(given)})
@@ -115,9 +116,13 @@ def nested_estimate(
     scheme = (
         choose_scheme(experiment.target.design, experiment.rows.groups) if permutations else "rows"
     )
-    true = _Series(experiment, "fold", experiment.rows, given)
+    true = Series(experiment, "fold", experiment.rows, given)
     shuffled = [_permuted(experiment, scheme, number, cv) for number in range(permutations)]
-    runs = {name: run for series in (true, *shuffled) for name, run in series.runs().items()}
+    alone = (rows := covariate_rows(experiment, given)) and Series(
+        experiment, "covariates-fold", rows, given, covariate_arguments(experiment)
+    )
+    every = filter(None, (true, alone, *shuffled))
+    runs = {name: run for series in every for name, run in series.runs().items()}
     # The first release kept no predictions of permutations, and a pooled score needs them.
     needed = "probabilities" if experiment.target.pooled else "test_score"
     records = experiment.run(runs, verbose, needed)
@@ -128,52 +133,15 @@ def nested_estimate(
         and experiment.target.can_stratify(len(experiment.rows.y), len(given)),
         "permutation": DESCRIPTIONS[scheme] if permutations else None,
     }
-    return _estimate(true, records, described, info, chance, confidence)
+    estimate = _estimate(true, records, described, info, chance, confidence)
+    if alone is None:
+        return estimate
+    margin = true.margin(true.values(records) - alone.values(records), confidence)
+    lesser = _estimate(alone, records, described, info, [], confidence)
+    return replace(estimate, added_value=added_value(estimate, lesser, margin))
 
 
-@dataclass(frozen=True)
-class _Series:
-    """The searches in the outer `folds`, for the true labels or for shuffled ones."""
-
-    experiment: Experiment
-    prefix: str
-    rows: LabelledRows
-    folds: list[Fold]
-
-    def runs(self) -> dict[str, Run]:
-        return {
-            f"{self.prefix}-{number}": partial(self._run, number)
-            for number in range(len(self.folds))
-        }
-
-    def parts(self, records: dict[str, Record]) -> list[HeldOut]:
-        return [
-            HeldOut.of(test, records[name]["probabilities"], records[name].get("threshold"))
-            for name, (_, test) in zip(self.runs(), self.folds, strict=True)
-        ]
-
-    def score(self, records: dict[str, Record]) -> float:
-        if self.experiment.target.pooled:
-            return self.pooled_score(self.parts(records))
-        return float(np.mean([records[name]["test_score"] for name in self.runs()]))
-
-    def pooled_score(self, parts: Sequence[HeldOut]) -> float:
-        return HeldOut.pooled(parts).score(self.experiment.target_of(self.rows), self.rows.X)
-
-    def _run(self, number: int, journal: Path | None) -> Record:
-        seed = self.experiment.runs.seed(number)
-        model, held_out, record = self.experiment.search(
-            journal, self.rows, self.folds[number], seed
-        )
-        record["probabilities"] = held_out.outputs.tolist()
-        if model.threshold is not None:
-            record["threshold"] = float(model.threshold)
-        if self.rows is not self.experiment.rows:
-            return record
-        return {"fold": number} | record | {"features": model.best_config["features"]}
-
-
-def _permuted(experiment: Experiment, scheme: Scheme, number: int, cv: Any) -> _Series:
+def _permuted(experiment: Experiment, scheme: Scheme, number: int, cv: Any) -> Series:
     rows, rng = experiment.rows, np.random.default_rng([experiment.runs.seed(0), number])
     # The first release had no such scheme, so its records must not be taken for these.
     prefix = f"{'traded-' * (scheme == 'both')}permutation-{number}-fold"
@@ -183,7 +151,7 @@ def _permuted(experiment: Experiment, scheme: Scheme, number: int, cv: Any) -> _
         with suppress(ValueError):
             folds = outer_folds(experiment, shuffled, cv)
             if experiment.target_of(shuffled).outputs == experiment.target.outputs:
-                return _Series(experiment, prefix, shuffled, folds)
+                return Series(experiment, prefix, shuffled, folds)
     raise ValueError(
         "Shuffled labels keep leaving an outer fold without a class to train on. A permutation "
         f"test needs more {rows.units} of each class."
@@ -191,7 +159,7 @@ def _permuted(experiment: Experiment, scheme: Scheme, number: int, cv: Any) -> _
 
 
 def _estimate(
-    series: _Series,
+    series: Series,
     records: dict[str, Record],
     described: pd.DataFrame,
     info: dict[str, Any],
@@ -215,7 +183,7 @@ def _estimate(
     ).join(described.set_index("row"), on="row")
     if held_out.threshold is not None:
         out_of_fold["threshold"] = held_out.threshold
-    scoring, margin = series.experiment.scoring, _margin(series, parts, runs, confidence)
+    scoring, margin = series.experiment.scoring, series.margin(series.values(records), confidence)
     is_share, table = range_of(scoring) == SHARE, series.rows.X
     trials = effective_trials(out_of_fold, scoring, confidence) if is_share else 1.0
     interval = interval_of(score, margin, scoring, trials, confidence)
@@ -239,22 +207,22 @@ def _estimate(
         p_value=permutation_p_value(score, chance) if chance else None,
         permuted_scores=np.array(chance, float),
     )
-    if isinstance(scoring, str) and scoring in target.output.scorers_as_metrics:
-        metric, sign = target.output.scorers_as_metrics[scoring]
-        low, high = sorted((sign * estimate.metrics.loc[metric].to_numpy()[1:]).tolist())
-        if low < high:
-            return replace(estimate, interval=(low, high), interval_method=OF_METRIC)
-    return estimate
+    return _as_metric(estimate) if isinstance(scoring, str) else estimate
 
 
-def _margin(series: _Series, parts: list[HeldOut], runs: pd.DataFrame, confidence: float) -> float:
-    values, test_to_train = runs["test_score"], runs["test_rows"].sum() / runs["train_rows"].sum()
-    if not series.experiment.target.pooled:
-        return corrected_margin(values, test_to_train, confidence)
-    count = min(len(parts), MOST_JACKKNIFE_PARTS)
-    joined = [HeldOut.pooled(parts[start::count]) for start in range(count)]
-    pseudo = pseudo_values(series.pooled_score, joined)
-    return corrected_margin(pseudo, test_to_train * len(parts) / count, confidence)
+def _as_metric(estimate: NestedEstimate) -> NestedEstimate:
+    """If the scorer is a metric too, with its interval, and its mean over any sites."""
+    scoring, known = estimate.run_info["scoring"], estimate.output.scorers_as_metrics
+    if estimate.score_metric is None or not (estimate.site_column or scoring in known):
+        return estimate
+    metric, sign = known.get(scoring, (scoring, 1))
+    score, *bounds = (sign * estimate.overall.loc[metric]).tolist()
+    low, high = sorted(bounds)
+    if not low < high:
+        return estimate
+    if estimate.site_column:
+        return replace(estimate, score=score, interval=(low, high), interval_method=OF_SITES)
+    return replace(estimate, interval=(low, high), interval_method=OF_METRIC)
 
 
 def _plugin_counts(runs: pd.DataFrame, info: dict[str, Any]) -> list[tuple[str, str, int]]:

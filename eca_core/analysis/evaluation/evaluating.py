@@ -9,7 +9,7 @@ from scipy.special import bdtrc
 
 from eca_core.analysis.evaluation.result import Evaluation
 from eca_core.analysis.results.intervals import check_confidence
-from eca_core.analysis.results.kinds import record_in
+from eca_core.analysis.results.kinds import adaptation_mark, record_in
 from eca_core.analysis.results.rows import describe_rows, one_for_each_row, with_specimens
 from eca_core.estimator import SearchEstimator
 from eca_core.estimator.arguments import workers_for
@@ -97,6 +97,7 @@ def evaluate(
         "target": target_name(y) or record.run.target,
         "classes": None if output.classes is None else len(output.classes),
         "training_rows": record.run.rows,
+        "adapted": adaptation_mark(record),
         "positive_label": output.positive,
         "threshold": output.threshold,
         "rows": len(rows),

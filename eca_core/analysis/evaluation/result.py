@@ -50,5 +50,6 @@ class Evaluation(Validation):
             f"{self.output.metric_name(first)}{of_target(info)} is {figures}."
         )
         lines = [" ".join([lead, *cautions]), self.against_guess(), *self._metrics_in_words()]
+        lines += self._parts_in_words(self.batch_metrics)
         lines += [f"Warning: {text}" for text in self.warnings if text not in cautions]
         return "\n".join(filter(None, lines))

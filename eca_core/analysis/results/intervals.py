@@ -56,6 +56,23 @@ class Design:
         index = pd.Index(list(measures), name="metric")
         return pd.DataFrame(figures, index, ["value", "low", "high"], float)
 
+    def paired(self, difference: Measure, confidence: float) -> Sequence[float]:
+        """The value and the bounds of a difference between two models of the same folds.
+
+        The variance of one fold's difference is the larger of what the units and the folds show,
+        and Nadeau and Bengio's correction is applied to that. The folds alone are so few that
+        Student's factor for them would hide most true gains.
+        """
+        if difference is UNDEFINED:
+            return (math.nan,) * 3
+        sums = np.bincount(self.folds, difference.influence)
+        folds, repeats = len(sums), len(self.rows) / (self.rows.max() + 1)
+        by_unit = folds / repeats * _sum_of_squares(difference.influence, self.units)
+        variance = max(by_unit, np.var(folds * sums, ddof=1) if folds > 1 else 0)
+        error = math.sqrt((1 / folds + self.test_to_train) * variance)
+        margin = _student(self.units.max() + 1, confidence) * error
+        return difference.value, difference.value - margin, difference.value + margin
+
     def trials(self, share: Measure, confidence: float) -> float:
         """The number of independent trials whose share of hits would be as certain.
 
@@ -110,6 +127,12 @@ class Design:
         if len(sums) < 2:
             return 0.0
         return corrected_margin(len(sums) * sums, self.test_to_train, confidence)
+
+
+def within(rows: pd.DataFrame) -> pd.DataFrame:
+    """The predictions of one site. A group that is the whole site ties none of them together."""
+    is_one_group = "group" in rows and rows["group"].nunique() == 1 and rows["label"].nunique() > 1
+    return rows.drop(columns="group") if is_one_group else rows
 
 
 def check_confidence(confidence: Any) -> None:

@@ -31,6 +31,12 @@ def record_in(model: Any) -> FittedModel:
     return model.record_
 
 
+def adaptation_mark(model: FittedModel) -> str | None:
+    """What tells an adapted model from its source, whose search it shares."""
+    adaptation = getattr(model, "adaptation", None)
+    return adaptation and f"{adaptation.source}, with {adaptation.samples} samples"
+
+
 def kind_of_target(run_info: Mapping[str, Any]) -> type[Target]:
     return target_type(run_info.get("task"))
 

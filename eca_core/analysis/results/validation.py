@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from eca_core.analysis.results.intervals import Design
+from eca_core.analysis.results.intervals import Design, within
 from eca_core.analysis.results.kinds import kind_of_target
 from eca_core.analysis.results.scores import guess_in_words
 from eca_core.analysis.results.stored import SavedResult
 from eca_core.targets import Output
 from eca_core.targets.classes.decisions import positive_of
+from eca_core.targets.measures import Measure
 
 MOST_BATCHES_SHOWN = 20
 
@@ -69,20 +70,30 @@ class Validation(SavedResult):
     def class_metrics(self) -> pd.DataFrame | None:
         """The metrics of each class against the rest, by `class` and `metric`; None for amounts."""
         by_class = self.output.measures_by_class(self.predictions, self.probabilities)
-        design = Design.of(self.predictions, self._test_to_train)
+        design = Design.of(self.predictions, self.test_to_train)
         tables = {label: design.table(own, self.confidence) for label, own in by_class.items()}
         return pd.concat(tables, names=["class"]) if tables else None
 
     @cached_property
     def batch_metrics(self) -> pd.DataFrame | None:
         """`metrics` within each batch, by `batch` and `metric`; None if no batches were given."""
-        if "batch" not in self.predictions:
-            return None
-        tables = {
-            batch: self._metrics_of(rows, self.probabilities.loc[rows.index])
-            for batch, rows in self.predictions.groupby("batch")
-        }
-        return pd.concat(tables, names=["batch"])
+        return self._metrics_by("batch", "batch") if "batch" in self.predictions else None
+
+    @property
+    def overall(self) -> pd.DataFrame:
+        """The metrics that sum up the result."""
+        return self.metrics
+
+    @property
+    def score_metric(self) -> str | None:
+        """The metric that is the model's scorer, if any is."""
+        scoring = self.run_info.get("scoring", "")
+        name = self.output.scorers_as_metrics.get(scoring, (scoring,))[0]
+        return name if name in self.metrics.index else None
+
+    def measures(self, rows: pd.DataFrame) -> dict[str, Measure]:
+        """The measures of some of the `predictions`."""
+        return self.output.measures(rows, self.probabilities.loc[rows.index])
 
     @property
     def specimens(self) -> pd.DataFrame | None:
@@ -101,7 +112,8 @@ class Validation(SavedResult):
         return None if self._by_specimen is None else self._metrics_of(*self._by_specimen)
 
     @property
-    def _test_to_train(self) -> float:
+    def test_to_train(self) -> float:
+        """The test rows per training row, if the models' training sets overlap."""
         return 0.0
 
     @cached_property
@@ -117,9 +129,16 @@ class Validation(SavedResult):
         specimens = specimens.reset_index()
         return specimens.assign(row=pd.factorize(specimens["group"])[0]), probabilities
 
+    def _metrics_by(self, column: str, name: str) -> pd.DataFrame:
+        tables = {
+            key: self._metrics_of(within(rows), self.probabilities.loc[rows.index])
+            for key, rows in self.predictions.groupby(column)
+        }
+        return pd.concat(tables, names=[name])
+
     def _metrics_of(self, rows: pd.DataFrame, probabilities: pd.DataFrame) -> pd.DataFrame:
         measures = self.output.measures(rows, probabilities)
-        return Design.of(rows, self._test_to_train).table(measures, self.confidence)
+        return Design.of(rows, self.test_to_train).table(measures, self.confidence)
 
     def against_guess(self) -> str:
         """What a constant guess scores, and whether the model is clearly better, in words.
@@ -130,28 +149,31 @@ class Validation(SavedResult):
         if rows["label"].nunique() < 2 or self.run_info.get("seen_rows"):
             return ""
         name, guess, is_better = output.guess(
-            rows, self.run_info.get("scoring"), self.metrics["low"]
+            rows, self.run_info.get("scoring"), self.overall["low"]
         )
         return guess_in_words(output.metric_name(name), output.metric_value(name, guess), is_better)
 
-    def _metrics_in_words(self) -> list[str]:
-        """The tables of a summary, each with a line before it."""
-        columns = {"": self.metrics}
-        if self.specimen_metrics is not None:
+    def _metrics_in_words(self, title: str = "Metrics") -> list[str]:
+        """The table of a summary, with a line before it."""
+        columns = {"": self.overall}
+        if self.specimen_metrics is not None and self.overall is self.metrics:
             columns = {"by row": self.metrics, "by specimen": self.specimen_metrics}
         table = pd.DataFrame({name: self._as_texts(own) for name, own in columns.items()})
         positive = (words := self.output.positive_in_words) and f"; {words}"
-        lines = [
-            f"Metrics with {100 * self.confidence:g}% intervals{positive}:",
+        return [
+            f"{title} with {100 * self.confidence:g}% intervals{positive}:",
             _indented(table.rename(index=self.output.metric_name), header=len(columns) > 1),
         ]
-        if self.batch_metrics is not None:
-            first = self.metrics.index[0]
-            batches = self._as_texts(self.batch_metrics).xs(first, level="metric")
-            more = f", for the first {MOST_BATCHES_SHOWN}" * (len(batches) > MOST_BATCHES_SHOWN)
-            shown = _indented(batches.head(MOST_BATCHES_SHOWN), header=False)
-            lines += [f"The {self.output.metric_name(first)} in each batch{more}:", shown]
-        return lines
+
+    def _parts_in_words(self, metrics: pd.DataFrame | None) -> list[str]:
+        """The chief metric in each batch or site."""
+        if metrics is None:
+            return []
+        chief, noun = self.score_metric or self.metrics.index[0], metrics.index.names[0]
+        parts = self._as_texts(metrics).xs(chief, level="metric")
+        more = f", for the first {MOST_BATCHES_SHOWN}" * (len(parts) > MOST_BATCHES_SHOWN)
+        shown = _indented(parts.head(MOST_BATCHES_SHOWN), header=False)
+        return [f"The {self.output.metric_name(chief)} in each {noun}{more}:", shown]
 
     def _as_texts(self, metrics: pd.DataFrame) -> pd.Series:
         rows = zip(metrics.index.get_level_values("metric"), np.asarray(metrics), strict=True)
