@@ -69,10 +69,10 @@ def page_of(make):
     return Page(make())
 
 
-def wording(result):
+def wording(result, **options):
     """The page without its plots, which take most of the time."""
     with patch.dict(_TEMPLATES.globals, draw=lambda *_: Drawing("", 0)):
-        return Page(result)
+        return Page(result, **options)
 
 
 class Failing(GaussianNB):
@@ -135,6 +135,13 @@ def long_model():
 def estimate():
     searcher = search(3, classifiers=["naive_bayes", "knn"])
     return nested_estimate(searcher, *awkward_table(), cv=3, permutations=2, verbose=False)
+
+
+@cache
+def sites():
+    """`estimate`, as if each fold had been a site."""
+    rows = estimate().out_of_fold
+    return replace(estimate(), out_of_fold=rows.assign(batch=np.array(COLUMNS)[rows["fold"]]))
 
 
 @cache

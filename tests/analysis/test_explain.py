@@ -201,11 +201,10 @@ def test_a_released_model_is_explained_against_the_given_rows():
     assert "novelty" not in Page(found).values("id")
 
 
-def test_a_models_report_shows_the_explanation_and_says_what_novelty_is():
+def test_a_models_report_shows_the_explanation():
     X = table()[0][:10].mul([1] * 9 + [50], axis=0)
     page = Page(least_squares(), include=explain(least_squares(), X[:9]))
-    assert "is a p-value for being like the training rows" in page["reasons"]
-    assert "#part-1-importances" in page.values("href")
+    assert page.source.index("part-1-importances") < page.source.index("<details class")
     assert "a (higher values raise the amount)" in page["part-1-answer"]
     assert "(intercept)" in page["part-1-coefficients"]
     assert "Shapley" in page["methods"]

@@ -31,7 +31,7 @@ def test_every_setting_of_a_clinical_model_is_told():
     model = tiny("auto", **CLINICAL).fit(TABLE, LABELS, GROUPS)
     caveat = "The features were evolved on all folds."
     page = wording(changed(model, run=replace(model.record_.run, caveat=caveat)))
-    assert_told(page["header"], [f"Caution. {caveat}", "for a sensitivity of 0.9."])
+    assert_told(page["header"], [caveat, "for a sensitivity of 0.9."])
     said = [
         "80 rows in 20 groups",
         LEARNED_START,
@@ -74,7 +74,7 @@ def test_too_few_amounts_are_not_called_stratified():
 def test_the_first_releases_files_are_told_as_it_made_them():
     page = Page(SAMPLES / "model-1.eca")
     score = load(SAMPLES / "model-1.eca").best_score_
-    assert_told(page["header"], [f"Cross-validated accuracy: {score:.3f}", "is optimistic"])
+    assert_told(page["header"], [f"accuracy {score:.3f}", "is optimistic"])
     unsaid = [LEARNED_START, "bootstrap", "exponentially", "marked by an indicator", "No groups"]
     assert_told(page["methods"], ["a fixed list", "does not record whether groups"], unsaid)
     for name in ("estimate-1.eca", "study-1.eca"):

@@ -33,6 +33,7 @@ SOURCES = dict.fromkeys(plots.__all__, reported.model) | {
     "plot_folds": reported.estimate,
     "plot_panels": reported.panels,
     "plot_permutations": reported.estimate,
+    "plot_sites": reported.sites,
     "plot_study": reported.study,
 }
 

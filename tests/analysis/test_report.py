@@ -45,32 +45,36 @@ class Halve(Preprocessor):
         return self.share_ * X
 
 
-def test_a_model_opens_with_its_corrected_score_and_its_pipeline():
+def test_a_model_opens_with_one_figure_beside_a_guess_and_a_standard_method():
     model, answer = reported.model(), page_of(reported.model)["header"]
-    assert f"Corrected accuracy: {model.corrected_score_:.3f}" in answer
-    assert "interval runs from {:.3f} to {:.3f}".format(*model.corrected_interval_) in answer
-    assert f"the best pipeline has {model.best_score_:.3f}" in answer
-    assert "The best of 40 pipelines" in answer
-    for kind in ("preprocessor", "transform", "classifier"):
-        assert f"the {kind} {model.best_config_[kind]}" in answer
+    assert "Predicting a class from 8 variables" in answer
+    figures = model.corrected_score_, *model.corrected_interval_
+    assert "accuracy {:.3f} 95% interval {:.3f} to {:.3f}".format(*figures) in answer
+    assert "corrected for having chosen the best of 40 tries" in answer
+    assert f"Standard method {model.baselines_['score'].max():.3f}" in answer
+    assert f"Constant guess {71 / 178:.3f}" in answer
+    assert len(re.findall(r"\b0\.\d{3}\b", answer.partition("Predicts")[0])) == 5
+    assert len(answer.split()) < 250
 
 
-def test_a_model_gives_the_evidence():
+def test_a_model_gives_its_plots_and_rows_and_folds_its_search_away():
     model, page = reported.model(), page_of(reported.model)
     for name, score in model.baselines_[["classifier", "score"]].to_numpy():
-        assert re.search(f"{name} after 8 features › [a-z ›]+ {score:.3f}", page["search"])
-    ensemble = page["search"].partition("The ensemble")[2]
-    assert ensemble.count("›") == 3 * len(model.ensemble_) > 3
+        assert f"{score:.3f} {name}" in page["search"]
+    assert page["search"].count("›") == 3 * len(model.ensemble_) > 3
     rows = model.out_of_fold_.drop_duplicates("row")
-    wrong = (rows["label"] != rows["prediction"]).sum()
-    assert f"{wrong} of 178 predictions were wrong" in page["confusion"]
-    assert f"commonest class would be right for {71 / 178:.0%}" in page["confusion"]
-    assert f"{len(model.folds_[0][1])} ringed rows" in page["embedding"]
-    assert f"{(model.history_['status'] == 'error').sum()} ended in an error" in page["time"]
-    assert f"{FAILURE} error" in page["time"]
-    assert "classifier Failing" in page["time"]
+    is_right = rows["label"] == rows["prediction"]
+    assert f"{(~is_right).sum()} of 178 predictions were wrong" in page["rows"]
+    for label, own in is_right.groupby(rows["label"]):
+        assert f"{label}{len(own)}{own.mean():.0%}" in page["confusion"]
+    assert f"Why {(model.history_['status'] == 'error').sum()} candidate" in page["search"]
+    assert f"{FAILURE} error" in page["search"]
+    assert "classifier Failing" in page["search"]
     assert "Seed0" in page["methods"]
     assert f"numpy{np.__version__}" in page["methods"]
+    shown, _, folded = page.source.partition('<details class="fold">')
+    assert re.findall('<section id="(.*?)"', shown) == ["confusion", "field", "rows"]
+    assert re.findall('<section id="(.*?)"', folded)[-2:] == ["search", "features"]
 
 
 def test_the_papers_are_those_of_the_plugins_that_were_used():
@@ -101,7 +105,7 @@ def test_the_users_own_steps_and_switches_are_told():
         switches=Switches(holistic_cv=False),
     ).fit(*reported.awkward_table())
     page = Page(model)
-    assert f"log loss: {-model.corrected_score_:.3f}" in page["header"]
+    assert f"log loss {-model.corrected_score_:.3f}" in page["header"]
     assert "far too optimistic" in page["header"]
     assert "with only the classifier fitted" in page["methods"]
     assert "output of PCA(n_components=3, random_state=0)" in page["methods"]
@@ -131,24 +135,21 @@ def test_every_link_leads_to_one_place_in_the_page(make):
 
 def test_one_candidate_without_an_embedding():
     page = Page(changed(reported.lone_model(), embedding=None))
-    assert "The only pipeline tried" in page["header"]
-    assert "nothing to compare" in page["plugins"]
-    assert "no time left" in page["embedding"]
-    assert "No candidate failed." in page["time"]
+    assert "It tried 1 candidate in" in page["search"]
+    assert "A map of the samples" not in page["field"]
 
 
 def test_the_papers_preset_on_true_and_false():
     X, y = reported.awkward_table()
     model = search(4, preset="paper").fit(X.to_numpy()[:, :2], y == LABELS[0])
     page = Page(model)
-    assert "This search finished none." in page["search"]
-    assert "One pipeline predicts alone" in page["search"]
-    assert "TrueFalse" in page["confusion"].partition("Taken for")[2].replace(" ", "")
+    assert "The search finished none." in page["header"]
+    assert "TrueFalse" in page["rows"].partition("Taken for")[2].replace(" ", "")
 
 
 def test_twenty_thousand_candidates_make_a_small_page():
     page = Page(reported.long_model())
-    assert "The best of 20,000 pipelines" in page["header"]
+    assert "the best of 20,000 tries" in page["header"]
     assert len(page.source) < 2_000_000
 
 
@@ -184,18 +185,21 @@ def test_an_evaluation_gives_its_metrics_batches_and_the_ids_of_its_mistakes():
     assert f"{result.specimen_metrics.at['roc_auc', 'low']:.3f} to" in page["metrics"]
     assert all(name in page["batches"] for name in COLUMNS[:3])
     wrong = result.predictions.query("label != prediction")["id"]
-    assert set(re.findall(r"<b>\d+</b>", page["confusion"])) == set(wrong) != set()
+    assert set(re.findall(r"<b>\d+</b>", page["rows"])) == set(wrong) != set()
     assert not {"script", "img", "i"} & {tag for tag, _ in page.elements}
     assert "over groups" in page["methods"]
 
 
+@pytest.mark.filterwarnings("ignore:These columns give the target away")
 def test_included_results_add_parts_methods_and_answers(tmp_path):
     reported.regression_estimate().save(tmp_path / "estimate.eca")
     page = Page(reported.regressor(), include=[tmp_path / "estimate.eca"])
     rmse = -reported.regression_estimate().score
     assert f"Estimated RMSE on new rows: {rmse:#.3g}" in page["part-1-answer"]
-    assert "Publish the nested estimate below." in page["header"]
-    assert "RPD" in page["residuals"]
+    assert f"RMSE {rmse:#.3g} 95% interval" in page["header"]
+    assert "Nested cross-validation" in page["header"]
+    assert "RPD" in page["part-1-metrics"]
+    assert page.source.count("<h3>Predicted against measured") == 1
     assert "Predicted against measured" in page["part-1-residuals"]
     assert "stratified by quantiles of the target" in page["methods"]
     assert "repeated on the training part of each of 3 outer folds" in page["methods"]

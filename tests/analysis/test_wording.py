@@ -1,5 +1,6 @@
 """What the summary and the report say of a guess, of errors, and of the user's own names."""
 
+import re
 from functools import cache
 from pathlib import Path
 
@@ -77,7 +78,7 @@ def test_only_a_model_of_noise_is_called_no_better_than_guessing(effect):
     model, deviation = regression(effect), table(effect)[1].std(ddof=0)
     for text in (words(model), wording(model)["header"]):
         assert (DOUBT in text) == (effect == 0)
-        shown = text.partition("a constant guess scores ")[2].split()[0].rstrip(".")
+        shown = re.search(r"onstant guess (?:scores )?([\d.]*\d)", text)[1]
         assert float(shown) == pytest.approx(deviation, abs=0.01)
 
 
@@ -112,7 +113,7 @@ def test_the_largest_errors_have_their_ids(monkeypatch):
     monkeypatch.setattr(ECARegressor, "row_ids_", ids)
     rows = model.out_of_fold_
     worst = rows["row"][(rows["label"] - rows["prediction"]).abs().idxmax()]
-    assert f"ID Measured Predicted Residual {ids[worst]} " in wording(model)["residuals"]
+    assert f"ID Measured Predicted Residual {ids[worst]} " in wording(model)["rows"]
 
 
 @pytest.mark.parametrize("is_pretreatment", [True, False])
@@ -120,7 +121,7 @@ def test_the_range_of_a_signal_is_named(is_pretreatment):
     model = ranged(is_pretreatment)
     assert bool(model.best_config_["pretreatments"]) == is_pretreatment
     page = Page(model)
-    for text in (words(model), page["header"], page["features"], page["methods"]):
+    for text in (words(model), page["features"], page["methods"]):
         assert "only x30 to x89 (60 of the 120 columns)" in text
     assert "uses 60 of 120" in page["features"]
     assert "x29" not in page["features"]

@@ -7,6 +7,7 @@ from eca_core.analysis.plots.curves import (
     plot_calibration,
     plot_precision_recall,
     plot_roc,
+    plot_sites,
 )
 from eca_core.analysis.plots.estimate import plot_folds, plot_permutations
 from eca_core.analysis.plots.explanation import (
@@ -20,8 +21,10 @@ from eca_core.analysis.plots.plugins import plot_pairs, plot_plugins, plot_time
 from eca_core.analysis.plots.progress import plot_progress
 from eca_core.analysis.plots.rows import plot_confusion, plot_embedding
 from eca_core.analysis.plots.study import plot_study
+from eca_core.analysis.plots.training import plot_associations
 
 __all__ = [
+    "plot_associations",
     "plot_bands",
     "plot_batches",
     "plot_calibration",
@@ -42,6 +45,7 @@ __all__ = [
     "plot_progress",
     "plot_residuals",
     "plot_roc",
+    "plot_sites",
     "plot_study",
     "plot_time",
 ]

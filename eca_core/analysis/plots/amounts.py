@@ -36,7 +36,7 @@ def plot_predictions(result: SearchEstimator | Validation) -> Figure:
     table, output = held_out_of(result, Amounts)
     rows, slope = table.drop_duplicates("row"), output.errors(table)["metrics"]["slope"]
     centre = table["label"].mean(), table["prediction"].mean()
-    figure = new_figure(4.5)
+    figure = new_figure(3.7)
     axes = _scatter(figure, rows["label"], rows["prediction"])
     ideal = axes.axline((centre[0], centre[0]), slope=1, color=MUTED, linewidth=1, linestyle="--")
     entries = [("predicted = measured", ideal)]
@@ -63,7 +63,7 @@ def plot_residuals(result: SearchEstimator | Validation) -> Figure:
     """
     table, output = held_out_of(result, Amounts)
     rows, metrics = table.drop_duplicates("row"), output.errors(table)["metrics"]
-    figure = new_figure(4.5)
+    figure = new_figure(3.7)
     axes = _scatter(figure, rows["prediction"], rows["prediction"] - rows["label"])
     axes.axhline(0, color=MUTED, linewidth=1, linestyle="--")
     bias = axes.axhline(metrics["bias"], color=ORANGE, linewidth=1.4)

@@ -144,21 +144,41 @@ def plot_batches(result: Validation, metric: str | None = None, *, top: int = 30
     check_result(result, Evaluation, NestedEstimate)
     if result.batch_metrics is None:
         raise ValueError("This result has no batches. Give them as batches=.")
-    if (metric := metric or result.metrics.index[0]) not in result.metrics.index:
-        raise ValueError(f"There is no metric {metric!r}. {suggest(metric, result.metrics.index)}")
     largest = result.predictions["batch"].value_counts().index[: check_count("top", top)]
-    table = pd.DataFrame(result.batch_metrics.xs(metric, level="metric")).reindex(
-        natural_sort(largest)
-    )
+    parts = result.batch_metrics.loc[natural_sort(largest)]
+    overall = "mean" if getattr(result, "site_column", None) else "all rows"
+    return _forest(result, parts, metric or result.metrics.index[0], ("batch", overall))
+
+
+def plot_sites(estimate: NestedEstimate, metric: str | None = None) -> Figure:
+    """A metric at each site that was left out, with its interval, beside the mean over the sites.
+
+    Parameters
+    ----------
+    estimate : NestedEstimate
+    metric : str, optional
+        A row of `metrics`; by default the scorer.
+    """
+    check_result(estimate, NestedEstimate)
+    if estimate.site_metrics is None:
+        raise ValueError('This estimate left out no sites. Give batches, and cv="batches".')
+    metric = metric or estimate.score_metric or estimate.metrics.index[0]
+    return _forest(estimate, estimate.site_metrics, metric, ("site", "mean"))
+
+
+def _forest(result: Validation, parts: pd.DataFrame, metric: str, names: tuple[str, str]) -> Figure:
+    if metric not in result.metrics.index:
+        raise ValueError(f"There is no metric {metric!r}. {suggest(metric, result.metrics.index)}")
+    table = pd.DataFrame(parts.xs(metric, level="metric"))
     figure = new_figure(1 + ROW * len(table))
     axes = new_axes(figure, grid="x")
     (dots,) = axes.plot(table["value"], range(len(table)), "o", color=BLUE)
     axes.hlines(range(len(table)), table["low"], table["high"], color=BLUE, linewidth=1)
-    overall = axes.axvline(result.metrics["value"][metric], **GUIDE)
+    overall = axes.axvline(result.overall["value"][metric], **GUIDE)
     name_rows(axes, table.index)
     note_rows(axes, (result.output.metric_value(metric, value) for value in table["value"]))
     title_axis(axes.xaxis, result.output.metric_name(metric))
-    add_legend(figure, [("batch", dots), ("all rows", overall)], columns=2)
+    add_legend(figure, list(zip(names, (dots, overall), strict=True)), columns=2)
     return figure
 
 
@@ -176,7 +196,7 @@ def _tests(result: Validation) -> Iterator[_Test]:
 
 
 def _unit_square(x: str, y: str) -> tuple[Figure, Axes]:
-    figure = new_figure(4.5)
+    figure = new_figure(3.9)
     axes = new_axes(figure, grid="both")
     ticks = np.linspace(0, 1, 6)
     axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xticks=ticks, yticks=ticks)

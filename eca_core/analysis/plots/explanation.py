@@ -4,13 +4,13 @@ from itertools import cycle
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.colors import TABLEAU_COLORS
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from eca_core.analysis.explanation.result import CLEAR_DIRECTION, NOVELTY_LEVEL, Explanation
 from eca_core.analysis.plots.arguments import check_result
+from eca_core.analysis.plots.axis import SignalAxis
 from eca_core.analysis.plots.style import (
     BLUE,
     GREY,
@@ -27,7 +27,7 @@ from eca_core.analysis.plots.style import (
     note_rows,
     title_axis,
 )
-from eca_core.analysis.plots.text import literal_text, shorten
+from eca_core.analysis.plots.text import shorten
 from eca_core.arguments import check_count
 
 LEAST_P_VALUE = 1e-6
@@ -59,7 +59,7 @@ def plot_bands(explanation: Explanation) -> Figure:
     lefts, heights = bands["start"] - 0.5, bands["importance"]
     axes.bar(lefts, heights, widths, align="edge", color=colors, ec=colors, alpha=0.45, lw=0.6)
     title_axis(axes.yaxis, "mean size of contribution")
-    _name_positions(axes, signals.index)
+    SignalAxis.of(signals, explanation.run_info.get("unit")).mark(axes)
     # The signals have their own units, and only their shape matters here.
     front, entries = axes.twinx(), _directions(explanation, alpha=0.45)
     front.set_axis_off()
@@ -133,9 +133,3 @@ def _directions(explanation: Explanation, alpha: float = 1.0) -> list:
         (f"{verb} {label}", Patch(facecolor=color, alpha=alpha))
         for verb, color in (("more raises", ORANGE), ("more lowers", BLUE))
     ]
-
-
-def _name_positions(axes: Axes, index: pd.Index) -> None:
-    shown = index[np.unique(np.linspace(0, len(index) - 1, 5).round().astype(int))]
-    texts = [shorten(name, 10) for _, name in shown]
-    axes.set_xticks([position for position, _ in shown], texts, **literal_text(texts))

@@ -13,6 +13,8 @@ from eca_core.estimator import ECAClassifier
 from eca_core.search.presets import PRESETS
 from eca_core.targets import Output
 
+Context = dict[str, Any]
+
 ECA = documented("ECA", ECAClassifier)
 CORRECTED = documented("a corrected paired test", corrected_paired_test)
 
@@ -49,6 +51,5 @@ def winners(searches: pd.DataFrame, info: dict[str, Any]) -> dict[str, dict[str,
 
 
 def errors_in(out_of_fold: pd.DataFrame, output: Output) -> dict[str, Any]:
-    """What a view's macro `errors` shows, as the variable `predictions`."""
-    rows = out_of_fold["row"].nunique()
-    return {"rows": rows, "is_repeated": len(out_of_fold) > rows} | output.errors(out_of_fold)
+    """What a view's macros `plots` and `worst` show, as the variable `predictions`."""
+    return {"rows": out_of_fold["row"].nunique()} | output.errors(out_of_fold)

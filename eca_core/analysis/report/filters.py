@@ -72,7 +72,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "params": params_in_words,
     "percent": percent,
     "pipeline": lambda words: words.replace(" > ", " › ").replace("(", " ("),
-    "resolved": lambda value, difference: _with_minus(resolved(value, difference)),
+    "resolved": lambda *figures: _with_minus(resolved(*figures)),
     "score": score,
     "shorten": shorten,
     "stop_reason": lambda reason: STOP_REASONS.get(reason, reason),

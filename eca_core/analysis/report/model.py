@@ -1,14 +1,11 @@
-"""The variables of a model's page."""
+"""What a model's page says of its search."""
 
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from eca_core.analysis.plots.choices import MOST_FEATURES
-from eca_core.analysis.plots.counts import feature_weights, plugin_results
+from eca_core.analysis.plots.counts import feature_weights
 from eca_core.analysis.report.citations import documented, fitted_plugin, installed_plugin
-from eca_core.analysis.report.context import errors_in
 from eca_core.analysis.results import kinds
 from eca_core.analysis.runs.experiment import FAILURES, search_settings
 from eca_core.estimator import SearchEstimator
@@ -51,31 +48,16 @@ def model_context(estimator: SearchEstimator) -> dict[str, Any]:
         "config": config,
         "used": used,
         "rankings": [documented(name, RANKINGS[name]) for name in rankings],
-        "plugin_results": {k: plugin_results(history, k) for k in kinds.all_kinds(info, history)},
-        "statuses": history.groupby("status")["seconds"].agg(["size", "sum"]),
         "causes": causes.nlargest(MOST_CAUSES, "candidates"),
         "failed": len(failed),
-        "highest": history.loc[history["status"] == "ok", "score"].max(),
         "features": weights.index[weights.index.isin(chosen)].tolist(),
         "span": span,
         "guess": Guess.of(estimator),
-        "used_by_all": np.isclose(weights, 1).sum(),
-        "leading_features_differ": weights.head(MOST_FEATURES).nunique() > 1,
         "corrected": model.corrected_score,
         "correction": documented("bootstrap bias correction", correct_bias),
         "weighting": documented("exponential weights", exponential_weights),
-        "findings": model.findings.assign(
-            id=estimator.row_ids_.to_flat_index()[model.findings["row"]]
-        ),
         "procedure": _procedure(estimator),
-        "predictions": errors_in(_with_ids(model.out_of_fold, estimator.row_ids_), model.output),
     }
-
-
-def _with_ids(out_of_fold: pd.DataFrame, ids: pd.Index) -> pd.DataFrame:
-    if ids.equals(pd.RangeIndex(len(ids))):
-        return out_of_fold
-    return out_of_fold.assign(id=ids.to_flat_index()[out_of_fold["row"]])
 
 
 def _procedure(estimator: SearchEstimator) -> dict[str, Any]:

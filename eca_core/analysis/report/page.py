@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,9 +15,10 @@ from eca_core.analysis.evaluation import Evaluation
 from eca_core.analysis.explanation import Explanation
 from eca_core.analysis.panels import Panels
 from eca_core.analysis.plots.arguments import check_result
+from eca_core.analysis.report.answer import answer_context
 from eca_core.analysis.report.checklist import CHECKLISTS, checklist
 from eca_core.analysis.report.citations import Bibliography
-from eca_core.analysis.report.context import common_context
+from eca_core.analysis.report.context import Context, common_context
 from eca_core.analysis.report.explanation import explanation_context
 from eca_core.analysis.report.filters import FILTERS
 from eca_core.analysis.report.model import model_context
@@ -35,7 +37,7 @@ class Page(NamedTuple):
     """The class of a result, and what gives the variables of its template."""
 
     result: Any
-    context: Callable[[Any], dict[str, Any]]
+    context: Callable[[Any], Context]
 
 
 # By the kind of result, which also names its template. A template extends `layout`, and fills the
@@ -79,7 +81,8 @@ def write_report(
     path : path, default="report.html"
         It is replaced atomically.
     include : list of results or paths, optional
-        Each becomes a further part of the page, and adds to its methods.
+        Each becomes a folded part of the page, and adds to its methods. A model's page takes its
+        score and its plots from the most trustworthy of those that are about it.
     trusted : iterable of classes, functions or dotted names, optional
         As in `load`, for a model's file.
 
@@ -111,28 +114,40 @@ def _open(source: Any, report: FilePath, trusted: Iterable[Any]) -> Any:
 
 
 def _render(results: list[Any]) -> str:
-    kinds = [
-        next(k for k, page in PAGES.items() if isinstance(own, page.result)) for own in results
-    ]
-    bibliography, contexts = Bibliography(), []
-    for number, (kind, result) in enumerate(zip(kinds, results, strict=True)):
+    bibliography = Bibliography()
+    subjects, *others = [[*getattr(own, "targets_", {None: own}).values()] for own in results]
+
+    def context_of(result: Any, prefix: str, beside: list[Context]) -> Context:
+        kind = next(name for name, page in PAGES.items() if isinstance(result, page.result))
         info = result.run_info_ if kind == "model" else result.run_info
-        own = {"result": result, "kind": kind, "prefix": f"part-{number}-" * (number > 0)}
-        shared = {"bibliography": bibliography}
-        contexts.append(common_context(info) | own | shared | PAGES[kind].context(result))
+        own = {"result": result, "kind": kind, "prefix": prefix, "shown": set()}
+        if kind == "model":
+            own |= answer_context(result, beside, lambda more: context_of(more, prefix, []))
+        shared = {"bibliography": bibliography, "render": _part}
+        return common_context(info) | own | shared | PAGES[kind].context(result)
 
-    def render(context: dict[str, Any], layout: str, **more: Any) -> Markup:
-        template = _TEMPLATES.get_template(f"{context['kind']}.html")
-        page = template.render(context, layout=layout, **more)
-        return Markup(re.sub('(?<=<section id=")', context["prefix"], page))
+    included = [context_of(own, f"part-{n}-", []) for n, own in enumerate(chain(*others), 1)]
+    prefixes = (f"target-{n}-" * (len(subjects) > 1) for n in count(1))
+    targets = [context_of(own, next(prefixes), included) for own in subjects]
+    every = [*targets, *included]
+    page = targets[0] | {
+        "included": included,
+        "targets": targets,
+        "checklist": checklist([own["kind"] for own in every], [own["result"] for own in every]),
+        "guidelines": CHECKLISTS,
+    }
+    name = page["kind"] if len(targets) == 1 else "several"
+    return _TEMPLATES.get_template(f"{name}.html").render(page, layout="base.html")
 
-    # The page calls `render` where it needs a part, so that papers are numbered as they are read.
-    items = checklist(kinds, results)
-    return render(
-        contexts[0],
-        "base.html",
-        included=contexts[1:],
-        render=render,
-        checklist=items,
-        guidelines=CHECKLISTS,
+
+def _part(context: Context, block: str | None = None) -> Markup:
+    """A result as a part of a page, or one `block` of it, which its part then leaves out.
+
+    The page calls this where it needs a part, so that papers are numbered as they are read.
+    """
+    context["shown"].add(block)
+    layout = "block.html" if block else "part.html"
+    text = _TEMPLATES.get_template(f"{context['kind']}.html").render(
+        context, layout=layout, block=block
     )
+    return Markup(re.sub('(?<=<section id=")(?!part-)', context["prefix"], text))

@@ -3,7 +3,9 @@
 from typing import Any
 
 from eca_core.analysis.estimate import NestedEstimate, nested_estimate
+from eca_core.analysis.estimate.sites import over_sites
 from eca_core.analysis.report.citations import Method, documented
+from eca_core.analysis.report.claim import Claim
 from eca_core.analysis.report.context import CORRECTED, errors_in, winners
 from eca_core.analysis.results.intervals import Design
 from eca_core.analysis.results.validation import Validation
@@ -14,9 +16,14 @@ WILSON = documented("Wilson's interval", wilson_interval)
 
 def validation_context(result: Validation) -> dict[str, Any]:
     predictions = result.predictions
+    # A confident mistake is the likeliest to be a wrong label, so those are listed first.
+    first = predictions.drop_duplicates("row")
+    confidence = result.probabilities.loc[first.index].max(axis="columns").astype(float)
+    surest = confidence.sort_values(ascending=False, kind="stable").index
     return {
+        "claim": Claim.of_test(result) if predictions["label"].nunique() > 1 else None,
         "level": f"{100 * result.confidence:g}%",
-        "predictions": errors_in(predictions, result.output),
+        "predictions": errors_in(first.loc[surest], result.output),
         "batch_sizes": predictions.groupby("batch")["row"].nunique()
         if "batch" in predictions
         else None,
@@ -35,9 +42,11 @@ def estimate_context(estimate: NestedEstimate) -> dict[str, Any]:
         return paper.split()[0] in estimate.interval_method
 
     info, nesting = estimate.run_info, documented("nested cross-validation", nested_estimate)
-    intervals = CORRECTED.references + WILSON.references
+    intervals, sites = CORRECTED.references + WILSON.references, estimate.site_column
     return validation_context(estimate) | {
         "estimate": estimate,
+        "site_sizes": estimate.predictions.groupby(sites)["row"].nunique() if sites else None,
+        "site_mean": documented("the mean over the sites", over_sites),
         "nesting": nesting._replace(references=tuple(filter(applies, nesting.references))),
         "interval": Method("interval", references=tuple(filter(is_named, intervals))),
         "used": winners(estimate.folds, info),
