@@ -69,7 +69,7 @@ def calibration():
     heights = rng.normal(size=(60, 2))
     peaks = np.exp(-(((axis - np.array([[1500], [2100]])) / 30) ** 2))
     X = pd.DataFrame(heights @ peaks + rng.normal(1, 0.01, (60, len(axis))), columns=axis)
-    X = X.add_suffix(" nm").assign(season=rng.choice(["dry", "wet"], 60))
+    X = X.add_suffix(" nm").assign(season=rng.choice(["dry", "wet"], 60), id=range(60))
     settings = {"regressors": "pls", "structure": "ordered", "cv": 2, "random_state": 0}
     return ECARegressor(**SMALL, **settings).fit(X, heights[:, 0])
 
@@ -81,7 +81,7 @@ def test_a_spectrums_page_finds_the_band_without_any_rows():
     assert 1460 <= int(low) < int(high) <= 1540 and unit == "nm"
     axes = plot_bands(explain_likely_signals(calibration())).axes[0]
     assert axes.get_xlabel() == "wavelength (nm)"
-    ticks = dict(zip((own.get_text() for own in axes.get_xticklabels()), axes.get_xticks()))  # noqa: B905
+    ticks = {own.get_text(): own.get_position()[0] for own in axes.get_xticklabels()}
     assert ticks["1600"] == (1600 - 1100) / 10
 
 

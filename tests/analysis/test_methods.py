@@ -97,6 +97,8 @@ def test_an_estimate_and_an_evaluation_apply_the_threshold_and_tell_it():
     assert result.metrics.at["sensitivity", "value"] == recall_score(
         LABELS[40:], model.predict(TABLE[40:]), pos_label="sick"
     )
+    rate = f"the sensitivity was {result.metrics.at['sensitivity', 'value']:.3f} ("
+    assert_told(wording(model, include=result)["header"], [rate], ["There it gave"])
 
 
 def test_a_leak_and_a_confounded_batch_are_told_once_and_kept():

@@ -14,6 +14,7 @@ from sklearn.linear_model import RidgeClassifier
 from eca_core import ECAClassifier, Preprocessor, Switches, get_plugin, run_study, write_report
 from eca_core.analysis.report.checklist import ITEMS
 from eca_core.cli import main
+from eca_core.global_state import ignoring_warnings
 from eca_core.registry import describe
 from eca_core.search.ensemble.correction import correct_bias
 from tests.analysis import reported
@@ -53,7 +54,7 @@ def test_a_model_opens_with_one_figure_beside_a_guess_and_a_standard_method():
     assert "corrected for having chosen the best of 40 tries" in answer
     assert f"Standard method {model.baselines_['score'].max():.3f}" in answer
     assert f"Constant guess {71 / 178:.3f}" in answer
-    assert len(re.findall(r"\b0\.\d{3}\b", answer.partition("Predicts")[0])) == 5
+    assert len(re.findall(r"\b\d\.\d{3}\b", answer.partition("Predicts")[0])) == 5
     assert len(answer.split()) < 250
 
 
@@ -190,10 +191,10 @@ def test_an_evaluation_gives_its_metrics_batches_and_the_ids_of_its_mistakes():
     assert "over groups" in page["methods"]
 
 
-@pytest.mark.filterwarnings("ignore:These columns give the target away")
 def test_included_results_add_parts_methods_and_answers(tmp_path):
-    reported.regression_estimate().save(tmp_path / "estimate.eca")
-    page = Page(reported.regressor(), include=[tmp_path / "estimate.eca"])
+    with ignoring_warnings(message="These columns give the target away"):
+        reported.regression_estimate().save(tmp_path / "estimate.eca")
+        page = Page(reported.regressor(), include=[tmp_path / "estimate.eca"])
     rmse = -reported.regression_estimate().score
     assert f"Estimated RMSE on new rows: {rmse:#.3g}" in page["part-1-answer"]
     assert f"RMSE {rmse:#.3g} 95% interval" in page["header"]

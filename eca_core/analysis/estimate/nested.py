@@ -118,9 +118,9 @@ def nested_estimate(
     )
     true = Series(experiment, "fold", experiment.rows, given)
     shuffled = [_permuted(experiment, scheme, number, cv) for number in range(permutations)]
-    alone = (rows := covariate_rows(experiment, given)) and Series(
-        experiment, "covariates-fold", rows, given, covariate_arguments(experiment)
-    )
+    alone = None
+    if rows := covariate_rows(experiment, given):
+        alone = Series(experiment, "covariates-fold", rows, given, covariate_arguments(experiment))
     every = filter(None, (true, alone, *shuffled))
     runs = {name: run for series in every for name, run in series.runs().items()}
     # The first release kept no predictions of permutations, and a pooled score needs them.
@@ -216,7 +216,7 @@ def _as_metric(estimate: NestedEstimate) -> NestedEstimate:
     if estimate.score_metric is None or not (estimate.site_column or scoring in known):
         return estimate
     metric, sign = known.get(scoring, (scoring, 1))
-    score, *bounds = (sign * estimate.overall.loc[metric]).tolist()
+    score, *bounds = (sign * estimate.overall.loc[metric].to_numpy()).tolist()
     low, high = sorted(bounds)
     if not low < high:
         return estimate

@@ -118,7 +118,7 @@ class NestedEstimate(Validation):
         """A row of `added_value` in words; by default that of the scorer."""
         assert self.added_value is not None
         metric = metric or self.score_metric or "score"
-        alone, together, change, low, high = self.added_value.loc[metric]
+        alone, together, change, low, high = self.added_value.loc[metric].to_numpy(float)
         if metric == "score":
             shown = ScoreFormat.of(self.run_info)
             text = f"{shown.text(change, '+')} ({shown.bounds((low, high))})"
@@ -126,8 +126,9 @@ class NestedEstimate(Validation):
         output = self.output
         text = "+" * int(change > 0) + output.metric_text(metric, change, low, high)
         is_error = (metric, -1) in output.scorers_as_metrics.values()
-        values = (output.metric_value(metric, value) for value in (alone, together))
-        return Gain(output.metric_name(metric), *values, text, high < 0 if is_error else low > 0)
+        before, after = (output.metric_value(metric, value) for value in (alone, together))
+        is_clear = high < 0 if is_error else low > 0
+        return Gain(output.metric_name(metric), before, after, text, is_clear)
 
     @property
     def test_to_train(self) -> float:
@@ -175,7 +176,8 @@ class NestedEstimate(Validation):
 
     def _sites_in_words(self) -> list[str]:
         metric, output = self.score_metric or self.metrics.index[0], self.output
-        value, low, high = (output.metric_value(metric, own) for own in self.overall.loc[metric])
+        figures = self.overall.loc[metric].to_numpy(float)
+        value, low, high = (output.metric_value(metric, own) for own in figures)
         return [
             f"Nested estimate of {output.metric_name(metric)}{of_target(self.run_info)}: {value} "
             f"({100 * self.confidence:g}% interval {low} to {high}), as the mean over "

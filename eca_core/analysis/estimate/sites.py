@@ -51,18 +51,19 @@ def over_sites(
     Steyerberg and Harrell (2016). Prediction models need appropriate internal, internal-external,
     and external validation. Journal of Clinical Epidemiology 69.
     """
-    sites = [within(own).assign(fold=n) for n, (_, own) in enumerate(rows.groupby(column))]
+    sites = [_as_fold(within(own), n) for n, (_, own) in enumerate(rows.groupby(column))]
     measured, tables = [measuring(site) for site in sites], []
     for name in measured[0]:
         kept = [n for n, own in enumerate(measured) if np.isfinite(own[name].value)]
         mean = _mean([measured[n][name] for n in kept])
-        # A site that is one group has lost that column, and there each row is a unit.
-        units = (
-            sites[n].assign(group=[(n, unit) for unit in sites[n].get("group", sites[n]["row"])])
-            for n in kept or [0]
-        )
-        tables.append(Design.of(pd.concat(units)).table({name: mean}, confidence))
+        design = Design.of(pd.concat(sites[n] for n in kept or [0]))
+        tables.append(design.table({name: mean}, confidence))
     return pd.concat(tables)
+
+
+def _as_fold(site: pd.DataFrame, number: int) -> pd.DataFrame:
+    """With units that no other site has: its groups or, failing those, its rows."""
+    return site.assign(fold=number, group=f"{number} " + site.get("group", site["row"]).astype(str))
 
 
 def _mean(parts: list[Measure]) -> Measure:

@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 from eca_core.analysis.plots.arguments import check_result
 from eca_core.analysis.plots.style import (
     BLUE,
-    BLUES,
     ROW,
     WIDTH,
     name_rows,
@@ -26,7 +25,7 @@ from eca_core.model.fitted import FittedModel
 from eca_core.model.profile import Profile
 from eca_core.model.steps import feature_names
 
-ASSOCIATION = "variance that goes with the target"
+ASSOCIATION = "variance explained"
 
 
 def associations(model: FittedModel) -> pd.DataFrame:
@@ -56,7 +55,7 @@ def plot_associations(model: SearchEstimator, *, top: int = 12) -> Figure:
     figure = new_figure(0.7 + ROW * len(shown))
     axes = new_axes(figure, grid="x")
     axes.barh(range(len(shown)), shown, 0.66, color=BLUE)
-    name_rows(axes, shown.index, 30)
+    name_rows(axes, shown.index)
     note_rows(axes, map(percent, shown))
     axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     title_axis(axes.xaxis, ASSOCIATION)
@@ -65,7 +64,7 @@ def plot_associations(model: SearchEstimator, *, top: int = 12) -> Figure:
 
 def _pixels(profile: Profile, width: int) -> Figure:
     figure = new_figure(0.5 + min(WIDTH / 2 * len(profile.block) / width**2, WIDTH))
-    maps = (profile.reference, "gray", "mean image"), (profile.association, BLUES, ASSOCIATION)
+    maps = (profile.reference, "gray", "mean image"), (profile.association, "Blues", ASSOCIATION)
     for place, (values, colors, title) in enumerate(maps, 1):
         pixels = pd.Series(values, profile.columns).reindex(profile.block).to_numpy()
         axes = new_axes(figure, position=(1, 2, place))

@@ -10,12 +10,12 @@ import pandas as pd
 from eca_core.analysis.plots.training import associations
 from eca_core.analysis.report.bands import explain_likely_signals
 from eca_core.analysis.report.citations import installed_plugin
-from eca_core.analysis.report.claim import Claim, best_test, is_about, score_name
+from eca_core.analysis.report.claim import Claim, best_test, is_about
 from eca_core.analysis.report.context import Context, errors_in
-from eca_core.analysis.results.validation import Validation
 from eca_core.estimator import SearchEstimator
 from eca_core.model.fitted import FittedModel
 from eca_core.registry.grammar import parse_item
+from eca_core.review.samples import NO_TARGET
 from eca_core.search.space.baselines import BASELINES
 
 MOST_TYPICAL = 4
@@ -26,7 +26,7 @@ def answer_context(
 ) -> dict[str, Any]:
     """`included` has the variables of the other results, and `context_of` gives a new one's."""
     model, ids = estimator.record_, estimator.row_ids_
-    adaptation = getattr(model, "adaptation", None)
+    adaptation = model.adaptation
     related = [part for part in included if is_about(model, part["result"])]
     test = best_test(part["result"] for part in related)
     tested = estimator if adaptation is None else _on_new_samples(estimator, adaptation.held_out)
@@ -39,21 +39,14 @@ def answer_context(
     return {
         "adaptation": adaptation,
         "related": related,
-        "unrelated": [
-            part
-            for part in included
-            if isinstance(part["result"], Validation)
-            and part["target"] in (None, model.run.target)
-            and not is_about(model, part["result"])
-        ],
+        "unrelated": [part for part in included if not is_about(model, part["result"])],
         "source": next((part for part in related if part["result"] is test), None),
         "claim": own if test is None else Claim.of_test(test),
-        "own_score_name": score_name(model),
         "baseline": _baseline(model),
         "tested": tested,
         "predictions": tested and errors_in(_with_ids(tested), model.output),
         "labels": model.out_of_fold.drop_duplicates("row")["label"],
-        "findings": findings,
+        "findings": findings[findings["reason"] != NO_TARGET],
         "explanation": explanation,
         "is_simulated": not explained,
         "typical": _typical(model),
@@ -65,7 +58,8 @@ def _on_new_samples(estimator: SearchEstimator, rows: pd.DataFrame | None) -> An
     if rows is None:
         return None
     tested = rows["row"].to_numpy()
-    record = replace(estimator.record_, out_of_fold=rows, folds=[(tested[:0], tested)])
+    folds = [(tested[:0], tested)]
+    record = replace(estimator.record_, out_of_fold=rows, folds=folds, adaptation=None)
     return copy.copy(estimator).adopt(record)
 
 
@@ -86,7 +80,7 @@ def _baseline(model: FittedModel) -> dict[str, Any] | None:
         baselines = baselines[is_special]
     if baselines.empty:
         return None
-    best = baselines.loc[baselines["score"].idxmax()]
+    best = baselines.nlargest(1, "score").iloc[0]
     return {"score": best["score"], "method": installed_plugin(kind, best[kind])}
 
 

@@ -3,29 +3,28 @@
 import numpy as np
 import pandas as pd
 
-from eca_core.analysis.explanation import Explanation, explain
+from eca_core.analysis.explanation import Explanation
+from eca_core.analysis.explanation.attribution import explain_typed
 from eca_core.estimator import SearchEstimator
 from eca_core.model.covariation import signal_columns
-from eca_core.tables.messages import collecting_data_warnings
+from eca_core.targets.output import SCALES
 
-ROWS, EFFORT = 32, 0.2
+ROWS, EFFORT = 24, 0.5
 
 
 def explain_likely_signals(estimator: SearchEstimator) -> Explanation | None:
     """Explain signals that are drawn with the training signals' mean and covariance.
 
-    Other numbers stay at their mean, and categories are missing. None for a model of no signal.
+    Any other column keeps its usual value. None for a model of no signal.
     """
     model = estimator.record_
-    profile, covariation, columns = model.profile, model.covariation, model.columns
+    profile, covariation = model.profile, model.covariation
     if profile is None or covariation is None:
         return None
     scores = np.random.default_rng(0).normal(size=(ROWS, len(covariation.patterns)))
     read = np.tile(profile.reference, (ROWS, 1))
     read[:, signal_columns(profile)] += covariation.noise * scores @ covariation.patterns
-    matrix = np.full((ROWS, columns.n_features_in_), np.nan)
-    matrix[:, profile.columns] = read
-    matrix[:, list(columns.categorical_)] = np.nan
-    table = pd.DataFrame(matrix, columns=list(columns.names_)) if columns.named_ else matrix
-    with collecting_data_warnings():
-        return explain(estimator, table, effort=EFFORT)
+    typed = np.full((ROWS, len(model.columns.names_)), np.nan)
+    typed[:, profile.columns] = read
+    explained = model.output.explained(None, SCALES[0])
+    return explain_typed(estimator, typed, pd.RangeIndex(ROWS), explained, EFFORT)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Self
 
 from eca_core.analysis.estimate import NestedEstimate
 from eca_core.analysis.evaluation import Evaluation
+from eca_core.analysis.report.context import score_name
 from eca_core.analysis.results.kinds import adaptation_mark
 from eca_core.analysis.results.scores import ScoreFormat
 from eca_core.analysis.results.validation import Validation
@@ -33,7 +34,7 @@ class Claim(NamedTuple):
         shown = ScoreFormat.of(model.run.as_dict())
         score = model.best_score if model.corrected_score is None else model.corrected_score
         interval = shown.bounds(model.corrected_interval) if model.corrected_interval else ""
-        claim = cls(score_name(model), shown.text(score), interval)
+        claim = cls(score_name(model.run.as_dict()), shown.text(score), interval)
         if guess is None:
             return claim
         return claim._replace(guess=shown.text(guess.score), is_beaten=guess.is_beaten)
@@ -42,25 +43,21 @@ class Claim(NamedTuple):
     def of_test(cls, result: Validation) -> Self:
         """An estimate's own score, or else the metric by which a guess is judged."""
         info, output, rows = result.run_info, result.output, result.predictions
-        if isinstance(result, NestedEstimate) and not (result.score_metric or result.site_column):
+        is_by_metric = output.judges_better(rows, info["scoring"])
+        if isinstance(result, NestedEstimate) and not (is_by_metric or result.site_column):
             shown, constant = ScoreFormat.of(info), info.get("constant_score")
             figures = shown.text(result.score), shown.bounds(result.interval)
-            claim = cls(shown.name.replace("_", " "), *figures, result.confidence)
+            claim = cls(score_name(info), *figures, result.confidence)
             if constant is None:
                 return claim
             is_beaten = result.interval[0] > constant
             return claim._replace(guess=shown.text(constant), is_beaten=is_beaten)
         metric, guess, is_beaten = output.guess(rows, info["scoring"], result.overall["low"])
-        figures = (*result.overall.loc[metric], guess)
-        value, low, high, constant = (output.metric_value(metric, own) for own in figures)
+        values = (*result.overall.loc[metric].to_numpy(), guess)
+        value, low, high, constant = (output.metric_value(metric, own) for own in values)
         interval = f"{low} to {high}" * (low != high)
         name = output.metric_name(metric)
         return cls(name, value, interval, result.confidence, constant, bool(is_beaten))
-
-
-def score_name(model: FittedModel) -> str:
-    plain = ScoreFormat.of(model.run.as_dict()).name.replace("_", " ")
-    return model.output.metric_names.get(model.run.scoring, plain)
 
 
 def is_about(model: FittedModel, result: object) -> bool:

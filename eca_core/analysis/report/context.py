@@ -27,7 +27,7 @@ def common_context(info: dict[str, Any]) -> dict[str, Any]:
         "versions": info["versions"],
         "eca": ECA,
         "score_format": score_format,
-        "score_name": shorten(score_format.name, 60).replace("_", " "),
+        "score_name": score_name(info),
         "output": output,
         "view_file": f"targets/{output.view}.html",
         "learner": kinds.learner_kind(info),
@@ -38,6 +38,11 @@ def common_context(info: dict[str, Any]) -> dict[str, Any]:
         # Its files name no structure. Its search differed, and so does what the methods say.
         "is_first_release": not info.get("structure"),
     }
+
+
+def score_name(info: dict[str, Any]) -> str:
+    plain = shorten(ScoreFormat.of(info).name, 60).replace("_", " ")
+    return kinds.kind_of_target(info).output_type.metric_names.get(info["scoring"], plain)
 
 
 def winners(searches: pd.DataFrame, info: dict[str, Any]) -> dict[str, dict[str, Method]]:

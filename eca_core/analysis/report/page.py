@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable
-from itertools import chain, count
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -115,7 +115,9 @@ def _open(source: Any, report: FilePath, trusted: Iterable[Any]) -> Any:
 
 def _render(results: list[Any]) -> str:
     bibliography = Bibliography()
-    subjects, *others = [[*getattr(own, "targets_", {None: own}).values()] for own in results]
+    subjects, *others = [
+        [*own.targets_.values()] if isinstance(own, SearchEstimator) else [own] for own in results
+    ]
 
     def context_of(result: Any, prefix: str, beside: list[Context]) -> Context:
         kind = next(name for name, page in PAGES.items() if isinstance(result, page.result))
@@ -127,8 +129,13 @@ def _render(results: list[Any]) -> str:
         return common_context(info) | own | shared | PAGES[kind].context(result)
 
     included = [context_of(own, f"part-{n}-", []) for n, own in enumerate(chain(*others), 1)]
-    prefixes = (f"target-{n}-" * (len(subjects) > 1) for n in count(1))
-    targets = [context_of(own, next(prefixes), included) for own in subjects]
+    if len(subjects) == 1:
+        targets = [context_of(subjects[0], "", included)]
+    else:
+        targets = [
+            context_of(own, f"target-{n}-", [part for part in included if part["target"] == name])
+            for n, (name, own) in enumerate(results[0].targets_.items(), 1)
+        ]
     every = [*targets, *included]
     page = targets[0] | {
         "included": included,

@@ -33,8 +33,8 @@ def record_in(model: Any) -> FittedModel:
 
 def adaptation_mark(model: FittedModel) -> str | None:
     """What tells an adapted model from its source, whose search it shares."""
-    adaptation = getattr(model, "adaptation", None)
-    return adaptation and f"{adaptation.source}, with {adaptation.samples} samples"
+    own = model.adaptation
+    return None if own is None else f"{own.source}: {own.samples} samples, {own.methods}"
 
 
 def kind_of_target(run_info: Mapping[str, Any]) -> type[Target]:
