@@ -155,4 +155,5 @@ MIGRATIONS: list[Migration] = [
     Migration("model", add={"record_": _record}, remove=(*_ATTRIBUTES, "_ids")),
     Migration("eca_core.TypeColumns", add={"rare_": (), "code_limits_": None}),
     Migration("eca_core.MatchColumns", add={"blanked": ()}),
+    Migration("estimate", add={"added_value_": None}),
 ]

@@ -31,7 +31,7 @@ from eca_core.model.steps import feature_names
 from eca_core.model.structure import find_structure
 from eca_core.numerics import Floats, Indices
 from eca_core.tables import as_table, warn_of_data
-from eca_core.targets.output import SCALES, Output
+from eca_core.targets.output import SCALES, Explained, Output
 
 FEWEST_REFERENCE_ROWS = 10
 
@@ -88,8 +88,19 @@ def explain(
     record = record_in(model)
     _check_arguments(scale, effort)
     explained = record.output.explained(label, scale)
-    table, head = as_table(X), split_at_features(record.best_pipeline)[0]
+    table = as_table(X)
     index = table.index if isinstance(table, pd.DataFrame) else pd.RangeIndex(len(table))
+    with keeping_warning_filters(), limiting_threads(workers_for(model.n_jobs)):
+        typed = typed_features(record.best_pipeline, table)
+    return explain_typed(model, typed, index, explained, effort)
+
+
+def explain_typed(
+    model: SearchEstimator, typed: Floats, index: pd.Index, explained: Explained, effort: float
+) -> Explanation:
+    """`explain`, for rows whose features are typed already."""
+    record = model.record_
+    head = split_at_features(record.best_pipeline)[0]
     names, categorical = feature_names(head), head[-1].categorical_
     read = positions_of(record.selected_features, names)
     members = [steps_reading(pipeline, read) for pipeline in record.pipelines]
@@ -100,7 +111,6 @@ def explain(
         return explained.values(ensemble.predict(rows))
 
     with keeping_warning_filters(), limiting_threads(workers_for(model.n_jobs)):
-        typed = typed_features(record.best_pipeline, table)
         rows = typed.take(read, axis=1)
         outputs = output(rows)
         profile = record.profile or _profile_of_rows(typed, read, head, ensemble, record.output)
@@ -120,6 +130,7 @@ def explain(
     players = Players(profile, names, categorical, codes, is_pooled, game)
     tables = players.tables(rows - references, values, chosen, index, labels)
     own = {"scale": explained.scale, "orders": pairs and 2 * pairs}
+    own["unit"] = record.columns.origin_.get("unit")
     return Explanation(
         run_info=record.run.as_dict()
         | own

@@ -30,6 +30,7 @@ class NestedFlags:
     permutations: int | None
     out: Path | None
     batch: str | None
+    leaves_batch_out: bool
 
     def check(self, inputs: Iterable[Path | None], model_file: Path | None) -> None:
         """Refuse now what would otherwise fail only after the search."""
@@ -37,6 +38,8 @@ class NestedFlags:
             raise click.UsageError("--outer-folds, --permutations and --nested-out need --nested.")
         if not self.wanted and self.batch is not None:
             raise click.UsageError("--batch gives metrics of the estimate, so it needs --nested.")
+        if self.leaves_batch_out and (self.batch is None or self.folds):
+            raise click.UsageError("--leave-batch-out needs --batch, and takes no --outer-folds.")
         if self.out and model_file and self.out.resolve() == model_file.resolve():
             raise click.UsageError("--nested-out and --out name the same file.")
         check_output(self.out, inputs)
@@ -73,7 +76,7 @@ class NestedFlags:
             search,
             *samples,
             batches=batches,
-            cv=self.folds or DEFAULT_FOLDS,
+            cv="batches" if self.leaves_batch_out else self.folds or DEFAULT_FOLDS,
             permutations=self.permutations or 0,
             verbose=bool(model.verbose),
         )
@@ -113,6 +116,12 @@ nested_options = bundle(
         "nested_batch",
         metavar="COLUMN",
         help="For --nested: give the metrics within each batch or site too. It is no feature.",
+    ),
+    click.option(
+        "--leave-batch-out",
+        "nested_leaves_batch_out",
+        is_flag=True,
+        help="For --batch: test each batch or site by a search on the others.",
     ),
     click.option("--nested-out", type=OUTPUT_FILE, help="Save the estimate, for `eca report`."),
     prefix="nested_",

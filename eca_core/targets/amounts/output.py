@@ -87,6 +87,5 @@ class AmountOutput(Output):
         worst = (first["prediction"] - first["label"]).abs().nlargest(MOST_ERRORS).index
         return {
             "metrics": {name: float(m.shown(np.array(m.value))) for name, m in measures.items()},
-            "deviation": first["label"].std(ddof=0),
             "worst": first.loc[worst].to_dict("records"),
         }

@@ -25,7 +25,7 @@ from eca_core.targets.output import Blend, Explained, Output
 from eca_core.tracing import lookup
 
 SCORERS = {name: (name, 1) for name in ("average_precision", "balanced_accuracy", "roc_auc")}
-MOST_MISTAKES, MOST_ROWS = 8, 200
+MOST_ROWS = 200
 # A vote can give a probability of zero, which has no log-odds.
 LEAST_PROBABILITY = 1e-15
 
@@ -156,18 +156,13 @@ class ClassOutput(Output):
         classes = natural_sort(counts.index.union(counts.columns))
         confusion = counts.reindex(index=classes, columns=classes, fill_value=0)
         totals, wrong = confusion.sum(axis="columns"), first[first["label"] != first["prediction"]]
-        pairs = wrong.groupby(["label", "prediction"]).size().nlargest(MOST_MISTAKES)
         return {
             "confusion": confusion,
             "classes": len(totals),
             "wrong": len(wrong),
             "wrong_rows": wrong.head(MOST_ROWS).to_dict("records"),
             "sizes": totals[totals > 0].to_dict(),
-            "commonest_share": totals.max() / totals.sum(),
-            "mistakes": [
-                (label, prediction, count, count / totals.loc[label])
-                for label, prediction, count in pairs.reset_index().itertuples(index=False)
-            ],
+            "recognised": (np.diag(confusion) / totals).dropna().sort_values(kind="stable"),
         }
 
 
