@@ -57,6 +57,9 @@ def adapted(estimator: Any, source: Source, narrow: Source, evidence: Evidence) 
     needed = {name for member in members for name in features_read(member.pipeline)}
     final = narrow if needed <= {*narrow.record.selected_features} else source
     record = _with_members(final.record, members)
+    if len(parts) > 1 and any(np.any(part.offsets) for part in parts):
+        # Members whose bias is corrected only in their mean lie far from the others by design.
+        record = replace(record, recipe=record.recipe | {"reach": None})
     methods = defaultdict[str, float](float)
     for part in parts:
         methods[part.method] += part.weight

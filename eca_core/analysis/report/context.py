@@ -13,6 +13,8 @@ from eca_core.estimator import ECAClassifier
 from eca_core.search.presets import PRESETS
 from eca_core.targets import Output
 
+Context = dict[str, Any]
+
 ECA = documented("ECA", ECAClassifier)
 CORRECTED = documented("a corrected paired test", corrected_paired_test)
 
@@ -25,7 +27,7 @@ def common_context(info: dict[str, Any]) -> dict[str, Any]:
         "versions": info["versions"],
         "eca": ECA,
         "score_format": score_format,
-        "score_name": shorten(score_format.name, 60).replace("_", " "),
+        "score_name": score_name(info),
         "output": output,
         "view_file": f"targets/{output.view}.html",
         "learner": kinds.learner_kind(info),
@@ -36,6 +38,11 @@ def common_context(info: dict[str, Any]) -> dict[str, Any]:
         # Its files name no structure. Its search differed, and so does what the methods say.
         "is_first_release": not info.get("structure"),
     }
+
+
+def score_name(info: dict[str, Any]) -> str:
+    plain = shorten(ScoreFormat.of(info).name, 60).replace("_", " ")
+    return kinds.kind_of_target(info).output_type.metric_names.get(info["scoring"], plain)
 
 
 def winners(searches: pd.DataFrame, info: dict[str, Any]) -> dict[str, dict[str, Method]]:
@@ -49,6 +56,5 @@ def winners(searches: pd.DataFrame, info: dict[str, Any]) -> dict[str, dict[str,
 
 
 def errors_in(out_of_fold: pd.DataFrame, output: Output) -> dict[str, Any]:
-    """What a view's macro `errors` shows, as the variable `predictions`."""
-    rows = out_of_fold["row"].nunique()
-    return {"rows": rows, "is_repeated": len(out_of_fold) > rows} | output.errors(out_of_fold)
+    """What a view's macros `plots` and `worst` show, as the variable `predictions`."""
+    return {"rows": out_of_fold["row"].nunique()} | output.errors(out_of_fold)

@@ -31,6 +31,12 @@ def record_in(model: Any) -> FittedModel:
     return model.record_
 
 
+def adaptation_mark(model: FittedModel) -> str | None:
+    """What tells an adapted model from its source, whose search it shares."""
+    own = model.adaptation
+    return None if own is None else f"{own.source}: {own.samples} samples, {own.methods}"
+
+
 def kind_of_target(run_info: Mapping[str, Any]) -> type[Target]:
     return target_type(run_info.get("task"))
 
