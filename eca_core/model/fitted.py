@@ -148,13 +148,6 @@ class FittedModel:
         return TARGETS[self.run.task]
 
     @property
-    def calibrated_range(self) -> tuple[float, float] | None:
-        """The lowest and the highest training amount. Older files have the validated ones only."""
-        if self.target_range or self.intervals is None:
-            return self.target_range
-        return self.out_of_fold["label"].min(), self.out_of_fold["label"].max()
-
-    @property
     def output(self) -> Output:
         """What the predictions mean."""
         return self.target_type.output_type(self.classes, self.positive_label, self.threshold)

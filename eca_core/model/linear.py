@@ -136,7 +136,8 @@ def _caveat(model: FittedModel, is_damped: bool, is_exact: bool) -> str | None:
     sentences = {
         f"Where the sum is {'below' if sign > 0 else 'above'} 0, the model predicts 0.": sign,
         "For a row on which its members disagree by far, the model draws them towards their "
-        "median, and so differs from the sum.": model.ensemble.blend.reach and not is_lone,
+        "median, and so differs from the sum.": model.ensemble.blend.reach
+        and len(model.pipelines) > 1,
         "The intercept holds the threshold: a sum of 0 or more gives the positive label.": (
             model.threshold is not None
         ),
