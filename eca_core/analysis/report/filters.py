@@ -18,7 +18,7 @@ STOP_REASONS = {
     "failures": "too many candidates failed",
     "interrupted": "it was interrupted",
     "max_evaluations": "it reached its limit on candidates",
-    "settled": "its gains had become too small to tell from chance on so few rows",
+    "settled": "its gains had become too small to tell from chance",
     "time_budget": "it reached its time budget",
 }
 
