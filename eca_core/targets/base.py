@@ -276,12 +276,12 @@ class Target(ABC):
         lead = score - self.constant_score(rows, table=table)
         scale = abs(lead) if abs(lead) > NO_WIDTH * abs(score) else abs(score) or 1.0
         if self._errs_in_steps or high - low <= NO_WIDTH * scale:
-            unseen = betaincinv(0.5, self._independent(rows) + 0.5, (1 + confidence) / 2)
+            unseen = betaincinv(0.5, self.independent(rows) + 0.5, (1 + confidence) / 2)
             margin = 2 * float(unseen) * scale
             low, high = min(low, score - margin), max(high, score + (margin if lead <= 0 else 0))
         return max(min(low, score), least), min(max(high, score), most)
 
-    def _independent(self, rows: Indices) -> float:
+    def independent(self, rows: Indices) -> float:
         """The number of rows, or of groups, that a score on these rows rests on."""
         weights = self.weights_of(rows)
         units = len(np.unique(rows if self.groups is None else self.groups[rows]))

@@ -56,7 +56,7 @@ class Schedule:
 
     @property
     def settled(self) -> bool:
-        """Whether further candidates could only win by chance."""
+        """Whether to stop, as more could only win by chance. A counted search never does."""
         return False
 
     @property

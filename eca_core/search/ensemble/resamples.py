@@ -34,8 +34,6 @@ class Resamples:
         How often each prediction was drawn. The first sample holds each once, and every other
         leaves some out.
     fitness : ndarray of shape (samples, finalists)
-    units : int
-        The number of rows, groups or folds that are drawn.
     uncertainty : float
         The difference in fitness between two finalists that chance often gives.
 
@@ -64,7 +62,6 @@ class Resamples:
             self.fold_scores = _pseudo_values(problem, self.predictions, folds)
         units = folds if target.scorer else rows if target.groups is None else target.groups[rows]
         distinct, units = np.unique(units, return_inverse=True)
-        self.units = len(distinct)
         wanted = FEWEST if problem.target.scorer else CELLS // self.predictions[0].size
         self.draws = _draws(len(distinct), min(max(wanted, FEWEST), MOST), problem.seed)
         self.counts, self._seed, self.target = self.draws[:, units], problem.seed, target

@@ -1,6 +1,7 @@
 """The rules that weigh the finalists by how well they did out of fold."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from scipy.special import softmax
@@ -48,21 +49,26 @@ def joint_weights(resamples: Resamples, allowed: np.ndarray) -> Floats:
     ICML.
     """
     residuals = resamples.target.residuals(resamples.predictions, resamples.rows)
-    counts = np.repeat(resamples.counts, residuals.shape[2], axis=1)
-    residuals, samples = residuals.reshape(len(residuals), -1), np.arange(len(counts))
+    counts, samples = resamples.counts, np.arange(len(resamples.counts))
+
+    @cache
+    def products_with(member: int) -> Floats:
+        return counts @ np.einsum("fro,ro->rf", residuals, residuals[member])
+
     # Of the summed residuals' square, this is the part that depends on the next member.
-    increase = np.where(allowed, counts @ (residuals**2).T, np.inf)
+    increase = np.where(allowed, counts @ np.einsum("fro,fro->rf", residuals, residuals), np.inf)
     weights = np.zeros(increase.shape)
     for _ in range(STEPS):
         chosen = increase.argmin(axis=1)
         weights[samples, chosen] += 1 / STEPS
-        increase += 2 * (counts * residuals[chosen]) @ residuals.T
+        increase += [2 * products_with(member)[sample] for sample, member in enumerate(chosen)]
     return weights
 
 
 def joint_share(resamples: Resamples) -> float:
     """How far `joint_weights` are trusted. On few rows they fit the noise of the folds."""
-    return 0.0 if resamples.target.scorer else resamples.units / (resamples.units + EVEN_ROWS)
+    rows = resamples.target.independent(resamples.rows)
+    return 0.0 if resamples.target.scorer else rows / (rows + EVEN_ROWS)
 
 
 def favouring(resamples: Resamples, weights: Floats, favourite: int) -> Floats:

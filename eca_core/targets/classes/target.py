@@ -260,7 +260,7 @@ class Classes(Target):
         least, most = self._range
         if math.isinf(most - least):
             return super().widened(score, bounds, rows, confidence, table)
-        count, share = self._independent(rows), np.clip((score - least) / (most - least), 0, 1)
+        count, share = self.independent(rows), np.clip((score - least) / (most - least), 0, 1)
         tails = (1 + confidence * np.array([-1, 1])) / 2
         shares = betaincinv(count * share + 0.5, count * (1 - share) + 0.5, tails)
         ends = [score, *bounds, *(least + (most - least) * shares).tolist()]
@@ -270,14 +270,14 @@ class Classes(Target):
     def blend(blend: Blend, members: Iterable[tuple[Any, Any]]) -> Floats:
         return blended(blend, (model.predict_proba(X) for model, X in members))
 
-    def _independent(self, rows: Indices) -> float:
+    def independent(self, rows: Indices) -> float:
         """For any score but accuracy, rare classes make fewer rows count."""
         if self._named and self.scoring in ONE_SIDED and self.outputs == 2:
-            return super()._independent(rows[self.y[rows] == self.positive])
+            return super().independent(rows[self.y[rows] == self.positive])
         if self._named and self.scoring in ROW_MEANS:
-            return super()._independent(rows)
+            return super().independent(rows)
         weights = 1 / np.bincount(self.strata)[self.strata[rows]]
-        return super()._independent(rows) * weights.mean() ** 2 / np.mean(weights**2)
+        return super().independent(rows) * weights.mean() ** 2 / np.mean(weights**2)
 
     def _constant_guesses(self) -> Iterable[Floats]:
         shares = self.constant_guess
