@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from sklearn import config_context
 from sklearn.utils.validation import check_is_fitted
 
-from eca_core.adaptation.evidence import Evidence
+from eca_core.adaptation.evidence import Evidence, TooFewRowsError
 from eca_core.adaptation.outcome import adapted
 from eca_core.adaptation.pairs import ids_of
 from eca_core.adaptation.refits import with_whole_signal
@@ -51,8 +51,8 @@ def adapt(
     paired : array or DataFrame, optional
         The same samples on the old instrument: row for row, or some of them by their IDs. They
         allow piecewise direct standardisation, and removing the directions in which the two differ.
-    training : (X, y) or (X, y, groups), optional
-        The model's training table, which allows a refit.
+    training : (X, y), (X, y, groups) or (X, y, groups, sample_weight), optional
+        What the model was fitted on, which allows a refit.
     groups : array-like, optional
         The specimen of each new row. By default, replicates are found from the IDs and the rows.
 
@@ -82,7 +82,7 @@ def adapt(
         )
     check_is_fitted(model)
     if training is not None and not (
-        isinstance(training, tuple | list) and len(training) in (2, 3)
+        isinstance(training, tuple | list) and len(training) in (2, 3, 4)
     ):
         raise TypeError("Give the training table with its labels, as training=(X, y).")
     if isinstance(paired, tuple):
@@ -96,11 +96,19 @@ def adapt(
     if training is not None:
         X, y, *rest = training
         old = {name: (X, own, *rest) for name, own in _by_target(parts, X, y).items()}
+    too_few = {}
     for name, part in parts.items():
         try:
             models[name] = _adapt_one(part, X_new, new.get(name), paired, old.get(name), groups)
+        except TooFewRowsError as error:
+            models[name], too_few[name] = _twin(part), f"While adapting {name!r}: {error}"
         except ValueError as error:
             raise ValueError(f"While adapting {name!r}: {error}") from error
+    # A lab may have new references for only some of its analytes.
+    if len(too_few) == len(parts):
+        raise ValueError(next((too_few[name] for name in new), too_few[name]))
+    for name, reason in too_few.items():
+        warn_of_data(f"The model of {name!r} is still that of the old instrument. {reason}")
     return _twin(model).adopt_parts(models)
 
 
@@ -126,7 +134,8 @@ def _adapt_one(model: Any, X: Any, y: Any, paired: Any, training: Any, groups: A
         tables = [as_table(own) for own in (X, training[0], paired) if own is not None]
         source = with_whole_signal(source, tables)
     # With one thread, the result does not depend on the number of cores.
-    with limiting_threads(1), config_context(transform_output="default"):
+    plainly = config_context(transform_output="default", enable_metadata_routing=False)
+    with limiting_threads(1), plainly:
         evidence = Evidence.of(source, X, y, paired, training, groups)
         with ignoring_warnings(), np.errstate(all="ignore"):
             record = adapted(model, source, narrow, evidence)

@@ -61,13 +61,17 @@ class Candidate(ABC):
     def scores(self, folds: Sequence[Evidence], matrix: Floats) -> list[Floats]:
         """For each fold, the scores of the model from it for these typed rows."""
 
-    def _scores_of(self, fitted: Fitted, features: Floats) -> Floats:
-        """For rows that have passed the members' steps up to the features."""
+    def _scores_of(self, fitted: Fitted, features: Floats, is_limited: bool = False) -> Floats:
+        """For rows that have passed the members' steps up to the features.
+
+        Only plain means blend into one ensemble, so the limits on members and on the sign are off.
+        """
         record, members = self.source.record, fitted.members
         pipelines = [
             Pipeline(split_at_features(own.pipeline)[0].steps[-1:] + _tail(own)) for own in members
         ]
-        recipe = record.recipe | {"members": [own.recipe for own in members], "sign": 0}
+        recipe = record.recipe | {"members": [own.recipe for own in members]}
+        recipe |= {} if is_limited else {"sign": 0, "reach": None}
         ensemble = Ensemble.of(record.target_type, pipelines, recipe)
         blend = ensemble.blend._replace(slope=fitted.slope, offsets=fitted.offsets)
         return self.source.corrector.scores(ensemble._replace(blend=blend).predict_typed(features))
@@ -88,6 +92,15 @@ class Unchanged(Candidate):
 
     def scores(self, folds: Sequence[Evidence], matrix: Floats) -> list[Floats]:
         return [self._scores_of(self.old, matrix)] * len(folds)
+
+    def as_it_is(self, matrix: Floats) -> Floats:
+        """The scores of the very predictions that the model gives."""
+        return self._scores_of(self.old, matrix, is_limited=True)
+
+    def apart(self, matrix: Floats) -> float:
+        """How far the members' scores usually lie from each other."""
+        alone = [self._scores_of(Fitted([member]), matrix) for member in self.old.members]
+        return float(np.ptp(np.median(np.array(alone) - alone[0], axis=1)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.special import bdtrc
+from scipy.stats import truncnorm
 
 from eca_core.adaptation.candidates import Unchanged
 from eca_core.adaptation.source import Source
@@ -14,6 +15,8 @@ from eca_core.model.sketch import Sketch
 
 # From so many labelled samples on, their own residuals give the intervals.
 ENOUGH_RESIDUALS = 40
+# The degrees of freedom that a change takes from the samples, as a bias and a slope do.
+FITTED = 2
 # So large a share of the errors is more than twice the usual one; and the level of that test.
 LARGE_ERRORS, CHANCE = 0.05, 0.01
 
@@ -71,13 +74,20 @@ def _intervals(old: Intervals, source: Source, weighing: Weighing, is_changed: b
         return replace(own, least=min(own.least, old.least), most=max(own.most, old.most))
     # Without labels, the errors are those against the old model, which has its own on top.
     excess = np.average(errors**2 - weighing.has_labels * usual**2, weights=shares)
-    return old.widened(max(float(excess), 0), samples)
+    return old.widened(max(float(excess), 0), samples - FITTED * is_changed)
 
 
 def _after_matching(old: Intervals, source: Source, weighing: Weighing) -> Intervals:
-    """The two means differ by chance, and whatever else sets the predictions apart is error."""
-    new, labels = weighing.evidence.new, source.record.out_of_fold["label"]
-    (predicted,) = Unchanged(source, "").scores([weighing.evidence], new.matrix)
-    chance = labels.var() * source.doubt(new.count())
-    apart = (predicted.mean() - labels.mean()) ** 2 + max(predicted.var() - labels.var(), 0)
-    return old.widened(chance + apart, new.count())
+    """The two means differ by chance, and whatever else sets the predictions apart is error.
+
+    An error that varies between samples shows only as more variance in the predictions, where
+    chance can hide it. So it is the mean of all that the rows leave possible, under a flat prior.
+    """
+    new, earlier = weighing.evidence.new, source.record.out_of_fold
+    predicted = Unchanged(source, "").as_it_is(new.matrix)
+    labels, usual, doubt = earlier["label"], earlier["prediction"].var(), source.doubt(new.count())
+    bias = (predicted.mean() - labels.mean()) ** 2 + labels.var() * doubt
+    lost = max(usual**0.5 - predicted.std(), 0) ** 2
+    gained, chance = predicted.var() - usual, usual * np.sqrt(2 * doubt)
+    hidden = truncnorm.mean(-gained / chance, np.inf, gained, chance) if chance else gained
+    return old.widened(float(bias + lost + hidden), new.count())

@@ -16,6 +16,7 @@ from eca_core.adaptation.specimens import (
     twins_among,
     with_id_columns,
 )
+from eca_core.estimator.weights import weights_for
 from eca_core.numerics import Floats, Indices
 from eca_core.review import Reviewer, in_words
 from eca_core.review.samples import target_like
@@ -26,6 +27,10 @@ from eca_core.tables.origin import groups_of
 FEWEST_JUDGED = 4
 # With fewer, the mean of unlabelled samples is off by a quarter of their spread or more.
 FEWEST_UNLABELLED = 20
+
+
+class TooFewRowsError(ValueError):
+    """The new samples cannot support any adaptation."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,8 @@ class Rows:
         A code that the scans of one new sample share, in whichever table they are; otherwise -1.
     positions : ndarray of int
         Where each row is in the user's table.
+    weights : ndarray
+        What each row counts for in a refit, which is 1 on average.
     """
 
     matrix: Floats
@@ -47,6 +54,7 @@ class Rows:
     paired: Floats
     specimens: Indices
     positions: Indices
+    weights: Floats
 
     def __getitem__(self, rows: np.ndarray) -> Self:
         return type(self)(*(values[rows] for values in vars(self).values()))
@@ -90,6 +98,12 @@ class Evidence:
         _check_classes(source, new)
         seen, old = seen_before(source, known, new.paired), None
         if training is not None:
+            if source.was_weighted and len(training) < 4:
+                raise ValueError(
+                    "The model was fitted with sample_weight, which a refit needs too. Give "
+                    "training=(X, y, groups, sample_weight), where groups may be None, or no "
+                    "training table."
+                )
             old, others, _ = _read(source, "training", *training)
             if not old.is_labelled.any():
                 raise ValueError("The training table has no labels. Give training=(X, y).")
@@ -106,7 +120,7 @@ class Evidence:
 
 
 def _read(
-    source: Source, name: str, X: Any, y: Any, groups: Any = None
+    source: Source, name: str, X: Any, y: Any, groups: Any = None, sample_weight: Any = None
 ) -> tuple[Rows, Known, tuple[str, ...]]:
     """The rows that are no gross errors, and a caution that names the others."""
     table = as_table(X)
@@ -115,14 +129,16 @@ def _read(
     given = pd.Series(np.full(len(table), None) if y is None else np.asarray(y, object).ravel())
     if len(given) != len(table):
         raise ValueError(f"{name} has {len(table):,} rows, but {len(given):,} labels.")
-    truth, is_known = np.full((len(table), source.outputs), np.nan), given.notna().to_numpy()
+    weights = np.ones(len(table)) if (own := weights_for(table, sample_weight)) is None else own
+    truth = np.full((len(table), source.outputs), np.nan)
+    is_known = given.notna().to_numpy() & (weights > 0)
     codes = check_groups(groups, len(table))
     specimens, gross = np.arange(len(table)) if codes is None else codes.copy(), []
     if len(labelled := np.flatnonzero(is_known)):
         truth[labelled] = source.corrector.truth(given[is_known])
     if len(labelled) >= FEWEST_JUDGED:
-        own = None if codes is None else pd.factorize(codes[labelled])[0]
-        target = target_like(source.labels(truth[labelled]), source.record.target_type, own)
+        among = None if codes is None else pd.factorize(codes[labelled])[0]
+        target = target_like(source.labels(truth[labelled]), source.record.target_type, among)
         review = Reviewer.of(take_rows(table, labelled), target).review(source.keeps_rows)
         gross = [f._replace(row=int(labelled[f.row])) for f in review.findings if f.is_gross]
         if review.specimens is not None:
@@ -132,7 +148,8 @@ def _read(
     is_kept = has_cells(matrix)
     is_kept[[finding.row for finding in gross]] = False
     ids, unpaired = ids_of(table), np.full((len(table), 1), np.nan)
-    rows = Rows(matrix, truth, unpaired, specimens, np.arange(len(table)))[is_kept]
+    weights = weights / weights[weights > 0].mean()
+    rows = Rows(matrix, truth, unpaired, specimens, np.arange(len(table)), weights)[is_kept]
     labels = np.where(rows.is_labelled, source.labels(rows.truth), np.array(None))
     keys = source.corrector.keys(labels)
     known = Known(rows.matrix, labels, keys, None if ids is None else ids[is_kept])
@@ -168,7 +185,7 @@ def _check_numbers(new: Rows, has_labels: bool, has_pairs: bool) -> None:
     for kind, (is_given, rows, fewest) in needs.items():
         if is_given and (count := new.count(rows)) < fewest:
             labels = f", or the targets of {FEWEST_JUDGED} or more (y_new, --target)"
-            raise ValueError(
+            raise TooFewRowsError(
                 f"The rows are too few: adapting needs at least {fewest} {kind}, and there are "
                 f"{count}. Scans of one sample count once. Give more{labels * (not has_labels)}."
             )

@@ -16,6 +16,10 @@ from eca_core.targets import Classes, Target
 from eca_core.targets.scorers import name_of
 
 CONFIDENCE, MOST_BLOCKS = 0.95, 20
+NO_GAIN = (
+    "These samples score no better after the change, but are too few to speak against it. Evaluate "
+    "both models on more."
+)
 
 
 class Verdict(NamedTuple):
@@ -42,9 +46,7 @@ def verdict_of(estimator: Any, weighing: Weighing, is_changed: bool) -> Verdict:
     """By the model's own score or, where these rows cannot give that, by the default one."""
     source, rows = weighing.source, np.arange(len(weighing.rows))
     record, labels = source.record, source.labels(weighing.truth)
-    before, after = map(
-        source.corrector.predictions, (weighing.options[0].scores, weighing.held_out)
-    )
+    before, after = map(source.corrector.predictions, (weighing.before, weighing.held_out))
     # A target must know all classes, so those that no row has follow the rows.
     absent = np.array(weighing.absent, labels.dtype)
     y, groups = np.append(labels, absent), np.append(weighing.specimens, [-1] * len(absent))
@@ -63,6 +65,8 @@ def verdict_of(estimator: Any, weighing: Weighing, is_changed: bool) -> Verdict:
     score, interval = _estimate(target, output.threshold, after, rows)
     positions = weighing.evidence.new.positions[weighing.rows]
     held_out = pd.DataFrame({"row": positions, "label": labels, "prediction": output.labels(after)})
+    if is_changed and score < old:
+        verdict = verdict._replace(cautions=(NO_GAIN, *verdict.cautions))
     return verdict._replace(after=score, interval=interval, held_out=held_out)
 
 

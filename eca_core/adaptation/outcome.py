@@ -15,14 +15,16 @@ from eca_core.adaptation.candidates import (
     Fitted,
     Mapped,
     Member,
+    Unchanged,
     mapped_candidates,
 )
 from eca_core.adaptation.describing import for_new_rows
 from eca_core.adaptation.evidence import Evidence
 from eca_core.adaptation.judging import Verdict, verdict_of
 from eca_core.adaptation.source import Source, reading
-from eca_core.adaptation.weighing import Weighing
+from eca_core.adaptation.weighing import MOST_JUDGES, Weighing
 from eca_core.model.adaptation import Adaptation
+from eca_core.model.features import evenly
 from eca_core.model.fitted import FittedModel
 from eca_core.model.steps import features_read
 from eca_core.numerics import Floats
@@ -57,13 +59,15 @@ def adapted(estimator: Any, source: Source, narrow: Source, evidence: Evidence) 
     needed = {name for member in members for name in features_read(member.pipeline)}
     final = narrow if needed <= {*narrow.record.selected_features} else source
     record = _with_members(final.record, members)
-    if len(parts) > 1 and any(np.any(part.offsets) for part in parts):
-        # Members whose bias is corrected only in their mean lie far from the others by design.
-        record = replace(record, recipe=record.recipe | {"reach": None})
     methods = defaultdict[str, float](float)
     for part in parts:
         methods[part.method] += part.weight
     is_changed = methods.keys() != {weighing.alone.method}
+    if is_changed and (reach := record.recipe.get("reach")):
+        # Each member has a bias of its own on the new instrument, which only their mean has lost.
+        rows = new.matrix[evenly(np.arange(len(new)), MOST_JUDGES)]
+        reach += Unchanged(replace(final, record=record), "").apart(rows)
+        record = replace(record, recipe=record.recipe | {"reach": reach})
     if weighing.has_labels:
         verdict = verdict_of(estimator, weighing, is_changed)
     facts = Adaptation(

@@ -81,18 +81,20 @@ class Refit(Candidate):
         shift = maps.centered(differences)[0] * (self.source.record.structure != "counts")
         X = np.vstack([old.matrix + shift, labelled.matrix])
         y = self.source.labels(np.vstack([old.truth, labelled.truth]))
+        weights = np.append(old.weights, labelled.weights)
         if self.method == MOVED:
             # Moved both ways, so that no difference is related to the labels by chance.
             moves = np.resize(maps.centered(differences)[1], X.shape)
             moves[len(old) :] = 0
-            X, y = np.vstack([X + moves, X - moves]), np.tile(y, 2)
+            X, y, weights = np.vstack([X + moves, X - moves]), np.tile(y, 2), np.tile(weights, 2)
         if self.method == PROJECTED:
             rank = min((pairs.count() + 1) // 2, X.shape[1] // 4, MOST_REMOVED)
             removal = Transfer(maps.orthogonal_removal(differences, rank), np.arange(X.shape[1]))
             steps.append((free_name(self.member.pipeline), removal.fit()))
             X = removal.transform(X)
         back = Pipeline([(name, clone(step)) for name, step in self._parts[1]])
-        return [*steps, *back.fit(X, y).steps]
+        weighted = {f"{back.steps[-1][0]}__sample_weight": weights} if np.ptp(old.weights) else {}
+        return [*steps, *back.fit(X, y, **weighted).steps]
 
 
 def refit_candidates(source: Source, evidence: Evidence, folds: int) -> Iterator[Refit]:

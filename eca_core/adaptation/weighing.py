@@ -14,6 +14,7 @@ from eca_core.adaptation.refits import Refit, refit_candidates
 from eca_core.adaptation.source import Source
 from eca_core.model.features import evenly
 from eca_core.numerics import Floats, Indices
+from eca_core.targets.amounts.output import bounded
 
 FOLDS, FOLDS_WITH_REFITS = 10, 5
 # Each fold predicts all rows that judge, so they are at most so many.
@@ -107,6 +108,12 @@ class Weighing:
         return [option for candidate in candidates for option in self._tried(candidate, folds)]
 
     @cached_property
+    def before(self) -> Floats:
+        """The old model's scores, had it not seen these rows."""
+        scores = self.alone.as_it_is(self.evidence.new.matrix[self.rows])
+        return self._unflattered(self.alone, scores)
+
+    @cached_property
     def blended(self) -> Floats:
         """Each row's scores, by weights that its own fold had no say in."""
         scores, every = np.empty_like(self.truth), np.array([own.scores for own in self.options])
@@ -118,7 +125,7 @@ class Weighing:
     @cached_property
     def weights(self) -> Floats:
         """Those of the `options`: all on leaving alone, unless there is reason for a change."""
-        gain = self._loss(self.options[0].scores) - self._loss(self.blended)
+        gain = self._loss(self.before) - self._loss(self.blended)
         needed = PLAUSIBLE if self.is_shifted else CONVINCING
         if gain * self.shares.sum() <= needed or self._is_as_before:
             return np.eye(len(self.options))[0]
@@ -127,7 +134,10 @@ class Weighing:
     @property
     def held_out(self) -> Floats:
         """The chosen model's scores for these rows, had it not seen them."""
-        return self.options[0].scores if self.weights[0] == 1 else self.blended
+        if self.weights[0] == 1:
+            return self.before
+        sign = self.source.record.recipe.get("sign", 0)
+        return self.blended if (self.truth * sign < 0).any() else bounded(self.blended, sign)
 
     def correction(self, scores: Floats, rows: np.ndarray) -> tuple[float, Floats]:
         """The slope and the offsets for a candidate's scores, from some of the rows."""
@@ -137,7 +147,7 @@ class Weighing:
     def _is_as_before(self) -> bool:
         """Ordinary rows with the usual error. Only a narrower model could gain on those."""
         corrector = self.source.corrector
-        errors = corrector.errors(corrector.predictions(self.options[0].scores), self.truth)
+        errors = corrector.errors(corrector.predictions(self.before), self.truth)
         is_usual = np.average(errors, weights=self.shares) <= corrector.training_error
         return bool(self.has_labels and is_usual and not self.is_shifted)
 
@@ -182,7 +192,7 @@ class Weighing:
         return max(corrector.training_error - float(np.mean(fitted)), 0)
 
     def _old_predictions(self, matrix: Floats) -> Floats:
-        return self.source.corrector.predictions(self.alone.scores([self.evidence], matrix)[0])
+        return self.source.corrector.predictions(self.alone.as_it_is(matrix))
 
     def _loss(self, scores: Floats, rows: np.ndarray | slice = slice(None)) -> float:
         return self.source.corrector.loss(scores[rows], self.truth[rows], self.shares[rows])

@@ -171,7 +171,7 @@ def _recipe(result: SearchResult) -> dict[str, Any]:
         "members": members,
         "floor": blend.floor,
         "exponent": blend.exponent,
-    }
+    } | ({} if problem.target.weights is None else {"weighted": True})
 
 
 def _out_of_fold(result: SearchResult) -> pd.DataFrame:

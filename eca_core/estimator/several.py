@@ -1,6 +1,7 @@
 """Several targets, each of which gets an ordinary model of its own."""
 
 import copy
+import math
 import re
 import sys
 from collections.abc import Iterator, Mapping
@@ -29,19 +30,22 @@ LEAST_SHARE = 0.1
 def fit_parts(
     estimator: Any, X: Any, y: Any, groups: Any, weights: Any, options: Options
 ) -> dict[str, Any]:
-    """A fitted model for each column of `y`. A search may use the time that others left."""
+    """A fitted model for each column of `y`.
+
+    A search may use the time that others left, and ends earlier by as much as those ran over.
+    """
     clock, table = Clock(options.time_budget), as_table(X)
     targets = check_targets(as_targets(y, table))
     parts = unfitted_parts(estimator, targets.columns.tolist())
     told: set[str] = set()
-    is_interrupted = False
+    is_interrupted, overrun = False, 0.0
     # Those with the fewest rows are the likeliest to fail, or to stop early.
     for done, name in enumerate(targets.count().sort_values(kind="stable").index):
-        part = parts[name]
+        part, start = parts[name], clock.elapsed
         own = replace(options, run_dir=part.run_dir and Path(part.run_dir).expanduser())
         if options.time_budget:
-            seconds = max(clock.left / (len(parts) - done), LEAST_SHARE * part.time_budget)
-            own = replace(own, time_budget=seconds)
+            seconds = clock.left / (len(parts) - done) - overrun / max(done, 1)
+            own = replace(own, time_budget=max(seconds, LEAST_SHARE * part.time_budget))
         if options.verbose:
             print(f"Target {done + 1} of {len(parts)}: {name}", file=sys.stderr, flush=True)
         with _naming(name, told):
@@ -54,6 +58,12 @@ def fit_parts(
                 record = _in_haste(*given, own)
         is_interrupted = record.run.stop_reason == "interrupted"
         part.adopt(record, table)
+        overrun += max(clock.elapsed - start - (own.time_budget or math.inf), 0)
+    if clock.overtime_left < 0:
+        warn_of_data(
+            f"The {len(parts)} targets took {clock.elapsed:.0f} s, since each needs at least one "
+            f"candidate, and the budget was {clock.budget:g} s. For better models, raise it."
+        )
     return parts
 
 

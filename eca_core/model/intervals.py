@@ -70,15 +70,15 @@ class Intervals:
         """The root of the mean squared error at these predictions."""
         return self._sizes_at(predicted) * np.sqrt(np.mean(self.scores**2))
 
-    def widened(self, variance: float, samples: int) -> Self:
-        """With a further error of this variance, which was estimated from a few samples.
+    def widened(self, variance: float, freedom: int) -> Self:
+        """With a further error of this variance, whose estimate has so many degrees of `freedom`.
 
-        They are too few to show the tails, so the errors are taken to be normal, and the bounds
+        A few samples cannot show the tails, so the errors are taken to be normal, and the bounds
         are Student's, which allow for the doubt about the variance.
         """
         sizes = np.sqrt(self.typical_errors(self.knots) ** 2 + variance)
         ranks = np.arange(1, QUANTILES + 1)
-        scores = stdtrit(samples, (1 + ranks / (QUANTILES + 1)) / 2)
+        scores = stdtrit(freedom, (1 + ranks / (QUANTILES + 1)) / 2)
         return replace(self, sizes=sizes, scores=scores, groups=ranks, middles=np.empty(0))
 
     def __call__(self, predicted: Floats, confidence: float) -> Floats:

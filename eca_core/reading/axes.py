@@ -11,7 +11,7 @@ from eca_core.interfaces import Measurements
 from eca_core.numerics import Floats
 from eca_core.reading.layout import Expected
 from eca_core.tables import warn_of_data
-from eca_core.tables.digits import numbered, same_points
+from eca_core.tables.digits import axis_of, same_points
 
 # Between points that are this many of the wanted steps apart, a value would be invented.
 _WIDEST_GAP = 4.5
@@ -46,10 +46,9 @@ class SpectralScale:
     @classmethod
     def of_model(cls, expected: Expected) -> Self:
         """A model's axis is the names of its columns that are numbers."""
-        points, usual = numbered(expected.names), expected.usual
-        return cls(
-            np.array([*points.values()]), usual.get("unit"), usual.get("quantity"), [*points]
-        )
+        (unit, points), usual = axis_of(expected.names), expected.usual
+        unit = usual.get("unit") or unit
+        return cls(np.array([*points.values()]), unit, usual.get("quantity"), [*points])
 
     def covered_by(self, found: Measurements) -> np.ndarray:
         """Which of these points lie among those of a spectrum."""

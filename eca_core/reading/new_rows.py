@@ -17,7 +17,7 @@ from eca_core.reading.samples import Roles, assign_roles
 from eca_core.reading.sheets import SampleSheet
 from eca_core.reading.sources import Paths, read_source
 from eca_core.tables import ColumnStep, MatchColumns, name_some
-from eca_core.tables.cells import as_position
+from eca_core.tables.digits import numbered
 from eca_core.tables.labels import find_label
 from eca_core.tables.messages import collecting_data_warnings
 from eca_core.tables.origin import Origin, origin_of, with_origin
@@ -109,7 +109,7 @@ def _with_structure(expected: Expected, model: Any) -> Expected:
             counts = [n for n in counts if shapes[shape_of(n)] >= max(len(counts) / 20, 5)]
         return replace(expected, counts=dict.fromkeys(counts))
     # Whole numbers without an order may be the IDs of genes.
-    has_fractions = any((as_position(name) or 0) % 1 for name in expected.features or ())
+    has_fractions = any(at % 1 for at in numbered(expected.features or ()).values())
     has_axis = structure == "ordered" or has_fractions
     return replace(expected, has_axis=has_axis, typical=_mean_spectrum(model))
 
@@ -120,7 +120,8 @@ def _mean_spectrum(model: Any) -> dict[float, float]:
         return {}
     mean = profile.curves.mean(axis=0).tolist()
     drawn = profile.block[np.linspace(0, len(profile.block) - 1, len(mean)).round().astype(int)]
-    points = (as_position(model.columns_.names_[column]) for column in drawn)
+    names = model.columns_.names_
+    points = map(numbered(names).get, (names[column] for column in drawn))
     return {at: value for at, value in zip(points, mean, strict=True) if at is not None}
 
 

@@ -18,7 +18,7 @@ from eca_core.reading.annotations import (
 from eca_core.reading.layout import Expected, find_column
 from eca_core.reading.result import ROW_NAMES
 from eca_core.tables import as_category, distinct_names, name_some, warn_of_data
-from eca_core.tables.cells import as_position
+from eca_core.tables.digits import numbered
 from eca_core.tables.names import (
     match_ids,
     match_names,
@@ -179,10 +179,10 @@ def _needed(
                 f" Absent counts are taken for 0 up to {MOST_ABSENT:.0%} of the training table's "
                 f"features, but {absent:.0%} are absent. Check that both use the same names."
             )
-    elif expected.has_axis and any(as_position(name) is not None for name in lacking):
-        points = {at for at, name in enumerate(names) if as_position(name) is not None}
-        if len(points) > 1:
-            needed |= points
-            lacking = [name for name in lacking if as_position(name) is None]
+    elif lacking and expected.has_axis:
+        axis, points = numbered(expected.names), numbered(names)
+        if len(points) > 1 and axis.keys() & lacking:
+            needed |= {at for at, name in enumerate(names) if name in points}
+            lacking = [name for name in lacking if name not in axis]
     require_features(lacking, matches, names, advice)
     return needed

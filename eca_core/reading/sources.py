@@ -21,7 +21,7 @@ from eca_core.reading.result import Reading, naming_file
 from eca_core.reading.selection import with_expected_columns
 from eca_core.reading.text_reader import TextFile, TextReader
 from eca_core.tables import name_some, warn_of_data
-from eca_core.tables.cells import as_position
+from eca_core.tables.digits import axis_of
 from eca_core.tables.origin import GENERAL, Origin, origin_of, with_origin
 
 Paths = Path | Sequence[Path]
@@ -82,10 +82,10 @@ def _read_general(file: TextFile) -> Reading:
 
 
 def _on_model_axis(reading: Reading, expected: Expected) -> Reading:
-    positions = [as_position(name) for name in reading.table.columns]
-    is_point = np.array([position is not None for position in positions])
-    axis = np.array([position for position in positions if position is not None])
-    moved = onto_model_axis(Measurements(reading.table.loc[:, is_point], axis=axis), expected)
+    unit, points = axis_of(reading.table.columns)
+    is_point, axis = reading.table.columns.isin(points), np.array([*points.values()])
+    found = Measurements(reading.table.loc[:, is_point], axis=axis, unit=unit)
+    moved = onto_model_axis(found, expected)
     signal = moved.table.set_axis(reading.table.index).set_axis(names_of(moved), axis="columns")
     table = pd.concat([signal, reading.table.loc[:, ~is_point]], axis="columns")
     table = with_expected_columns(table, replace(expected, ignore=()))

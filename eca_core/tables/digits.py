@@ -1,6 +1,8 @@
 """Columns that are named by positions on an axis, which programs write with other digits."""
 
-from collections.abc import Collection, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from itertools import compress
 
 import numpy as np
@@ -11,11 +13,28 @@ from eca_core.tables.cells import as_position
 # A shift by this share of a step is below what any instrument repeats.
 _NEGLIGIBLE = 0.01
 _MOST_DECIMALS = 12
+_UNITS = {"nm": "nm", "µm": "[µμu]m", "1/cm": r"cm\^?[-⁻−][1¹]|1/cm", "ppm": "ppm"}
+_UNIT = re.compile(
+    r"[ _]?[(\[]?(?:" + "|".join(f"({own})" for own in _UNITS.values()) + r")[)\]]?[ _]?",
+    re.IGNORECASE,
+)
 
 
-def numbered(names: Sequence[str]) -> dict[str, float]:
-    """Those of the names that are numbers, with their values."""
-    return {name: at for name in names if (at := as_position(name)) is not None}
+def numbered(names: Iterable[str]) -> dict[str, float]:
+    """The names that are points of an axis, such as "650" or "650 nm", with their values."""
+    return axis_of(names)[1]
+
+
+def axis_of(names: Iterable[str]) -> tuple[str | None, dict[str, float]]:
+    """The unit that most numbered names have, if any, and the value of each that has it."""
+    axes = defaultdict[str | None, dict[str, float]](dict)
+    for name in names:
+        unit, number = None, name
+        if (found := _UNIT.search(name)) and (not found.start() or found.end() == len(name)):
+            unit, number = [*_UNITS][(found.lastindex or 1) - 1], name.replace(found[0], "", 1)
+        if (at := as_position(number)) is not None:
+            axes[unit][name] = at
+    return max(axes.items(), key=lambda own: len(own[1]), default=(None, {}))
 
 
 def same_points(axis: Floats, found: Floats, needed: np.ndarray | None = None) -> Indices | None:
@@ -43,7 +62,9 @@ def match_digits(
     names: Sequence[str], needed: Collection[str], found: Sequence[str]
 ) -> dict[str, int]:
     """The position in `found` of each needed name that is a number, if every one is there."""
-    old, new = numbered(names), numbered(found)
+    (unit, old), (other, new) = axis_of(names), axis_of(found)
+    if unit and other and unit != other:
+        return {}
     is_needed = np.array([name in needed for name in old], dtype=bool)
     nearest = same_points(np.array([*old.values()]), np.array([*new.values()]), is_needed)
     if nearest is None:

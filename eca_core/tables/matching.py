@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from eca_core.numerics import Indices
 from eca_core.tables.cells import without_marked
-from eca_core.tables.digits import match_digits
+from eca_core.tables.digits import match_digits, numbered
 from eca_core.tables.extraction import are_numeric, read_columns
 from eca_core.tables.messages import name_some, warn_of_data
 from eca_core.tables.names import match_names, require_features, require_order
@@ -21,6 +21,7 @@ from eca_core.tables.raw import Table, as_table, column_names, take_columns
 
 # An empty row or column is reported if the training rows make it less likely than this.
 _SURPRISING = 0.01
+_OTHER_AXIS = " To interpolate spectra from another axis, use read_table(path, model=model)."
 
 
 class ColumnStep(TransformerMixin, BaseEstimator):
@@ -46,6 +47,10 @@ class ColumnStep(TransformerMixin, BaseEstimator):
     """
 
     text_: tuple[str, ...]
+
+    def __init_subclass__(cls) -> None:
+        # The next step gets what it was fitted on, even where scikit-learn is set to DataFrames.
+        super().__init_subclass__(auto_wrap_output_keys=None)
 
     @property
     def feature_names_in_(self) -> np.ndarray:
@@ -140,7 +145,9 @@ class ColumnStep(TransformerMixin, BaseEstimator):
             matches |= rounded
             if all(name in matches for name in needed):
                 warn_of_data("The table has the model's axis, written with other digits.")
-        require_features(needed, matches, found)
+        lacking = [name for name in needed if name not in matches]
+        is_other_axis = lacking and numbered(lacking) and numbered({*found} - {*self.names_})
+        require_features(lacking, matches, found, _OTHER_AXIS if is_other_axis else "")
         return take_columns(table, np.array([matches[name] for name in needed])), positions
 
     def _check_match_by_position(self, table: Table) -> None:

@@ -8,6 +8,8 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from eca_core.tables.cells import as_position, is_number
 from eca_core.tables.messages import name_some
 
+_IF_ABSENT = " If they were not measured, add them empty to have them imputed, or fit without them."
+
 
 def name_key(name: str) -> str:
     """A name without what spreadsheets and people vary: case, spacing and how a number is spelled.
@@ -57,7 +59,7 @@ def require_features(
         raise ValueError(
             f"The table lacks columns that the model was fitted on: {name_some(lacking)}."
             + (f" It has these others: {others}." if others else "")
-            + advice
+            + (advice or _IF_ABSENT)
         )
 
 

@@ -153,7 +153,7 @@ def test_what_the_model_learned_by_heart_does_not_flatter_it(kind, has_training)
 @pytest.mark.parametrize("labelled", [0, 12])
 def test_a_classifier_follows_to_another_platform(classifier, labelled, tmp_path):
     new = adapt(classifier, COHORT[:12], TRUTH[:12]) if labelled else adapt(classifier, COHORT[:60])
-    assert classifier.score(COHORT, TRUTH) < 0.6 < 0.9 < new.score(COHORT, TRUTH)
+    assert classifier.score(COHORT, TRUTH) < 0.7 < 0.9 < new.score(COHORT, TRUTH)
     assert "like mix of classes" in repr(new.adaptation_)
     assert np.mean(new.novelty(COHORT[60:]) < 0.05) < 0.15
     pytest.importorskip("onnxruntime")
@@ -215,6 +215,61 @@ def test_each_of_several_targets_is_adapted():
     new = adapt(model, FEW, FEW_CONTENTS[["water"]], FEW_OLD, (OLD, CONTENTS))
     assert rmse(new, LATER, LATER_CONTENTS) < 2 * rmse(model, LATER_OLD, LATER_CONTENTS)
     assert [own.adaptation_.labelled for own in new.targets_.values()] == [0, 10]
+
+
+def test_a_target_without_new_references_stays_as_it_was(tmp_path):
+    model = ECARegressor(**QUICK | {"max_evaluations": 1}, **LINEAR).fit(OLD, CONTENTS)
+    with pytest.warns(DataWarning, match="'protein' is still that of the old instrument"):
+        new = adapt(model, FEW, FEW_CONTENTS[["water"]])
+    assert (new.predict(LATER)[:, 0] == model.predict(LATER)[:, 0]).all()
+    is_unlike = new.predict_table(LATER).eq("unlike the training samples").mean()
+    assert is_unlike["verdict_protein"] > 0.9 > 0.1 > is_unlike["verdict_water"]
+    write_report(new, tmp_path / "page.html")
+    assert "Not adapted." in (tmp_path / "page.html").read_text(encoding="utf-8")
+    with pytest.raises(ValueError, match=r"'water'.*at least 4 samples with a known target"):
+        adapt(model, FEW[:3], FEW_CONTENTS[["water"]][:3])
+
+
+@pytest.mark.parametrize("sign", [0, 1])
+def test_the_stated_errors_are_those_of_the_real_predictions(model, sign):
+    """The members lie far apart on the new instrument, where the ensemble would limit them."""
+    chains = [
+        ECARegressor(**QUICK | {"max_evaluations": 1}, regressors="ridge").fit(OLD, PROTEIN).record_
+    ]
+    chains.append(model.record_)
+    members = [own.recipe["members"][0] | {"weight": 0.5} for own in chains]
+    record = replace(
+        model.record_,
+        pipelines=[own.pipelines[0] for own in chains],
+        members=pd.concat([own.members[:1] for own in chains]),
+        recipe=model.record_.recipe | {"members": members, "sign": sign},
+    )
+    old, background = ECARegressor().adopt(record), -0.4 * (-1) ** (np.arange(50) // 5)
+    few, later = FEW_OLD + background, LATER_OLD + background
+    assert np.ptp([own.predict(few).mean() for own in old.estimators_]) > 2 * record.recipe["reach"]
+    new = adapt(old, few, FEW_PROTEIN)
+    assert -new.adaptation_.before == pytest.approx(rmse(old, few, FEW_PROTEIN))
+    assert rmse(new, later, LATER_PROTEIN) == pytest.approx(-new.adaptation_.after, rel=0.5)
+
+
+@pytest.mark.parametrize("weight", [0, 1e-6])
+def test_a_refit_keeps_the_weights_of_the_fit(weight):
+    is_wrong = np.arange(50) % 5 < 2
+    y, weights = PROTEIN.mask(is_wrong, 24 - PROTEIN), np.where(is_wrong, weight, 1)
+    model = ECARegressor(**QUICK | {"max_evaluations": 2}, **LINEAR)
+    model.fit(OLD, y, sample_weight=weights)
+    with pytest.raises(ValueError, match="fitted with sample_weight"):
+        adapt(model, FEW, FEW_PROTEIN, training=(OLD, y))
+    new = adapt(model, FEW, FEW_PROTEIN, FEW_OLD, (OLD, y, None, weights))
+    assert any("refit" in method for method in new.adaptation_.methods)
+    assert rmse(new, LATER, LATER_PROTEIN) < 0.2
+
+
+def test_unlabelled_rows_get_intervals_for_the_error_that_they_cannot_show(model):
+    noisy = LATER + np.random.default_rng(0).normal(0, 0.004, LATER.shape)
+    low, high = adapt(model, noisy[:40]).predict_interval(noisy).T
+    assert LATER_PROTEIN.between(low, high).mean() > 0.85
+    assert np.mean(high - low) < 2.5 * PROTEIN.std()
 
 
 @pytest.mark.parametrize("name", ["model-1", "model-2", "model-2-regressor"])

@@ -17,6 +17,7 @@ from sklearn.preprocessing import StandardScaler
 
 from eca_core import ECAClassifier, evaluate, explain, load, nested_estimate
 from eca_core.estimator import join_targets, several
+from eca_core.search.budget.clock import Clock
 from eca_core.storage import RecipeRegressor, read_about
 from eca_core.tables import DataWarning
 from tests.estimator.lab import lab, quick
@@ -145,6 +146,21 @@ def test_time_that_a_search_leaves_goes_to_the_rest(monkeypatch):
     monkeypatch.setattr(several, "search_for", spy)
     quick(time_budget=300).fit(X, ALL)
     assert_allclose(budgets, [100, 150, 300], rtol=0.2)
+
+
+@pytest.mark.parametrize("budget, holds", [(24, True), (6, False)])
+def test_searches_that_run_over_do_not_break_the_budget(monkeypatch, recwarn, budget, holds):
+    now, record = [0.0], quick().fit(X, ALL.iloc[:, 0]).record_
+
+    def slow(*arguments):
+        now[0] += arguments[-1].time_budget + 3
+        return record
+
+    monkeypatch.setattr(several, "_search", slow)
+    monkeypatch.setattr(several, "Clock", lambda seconds: Clock(seconds, lambda: now[0]))
+    quick(time_budget=budget).fit(X, ALL)
+    assert (now[0] <= budget + 1e-9) == holds
+    assert any("For better models, raise it" in str(own.message) for own in recwarn) != holds
 
 
 def test_an_interruption_keeps_a_model_of_every_target(monkeypatch):

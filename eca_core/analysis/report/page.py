@@ -140,7 +140,7 @@ def _render(results: list[Any]) -> str:
             for n, (name, own) in enumerate(results[0].targets_.items(), 1)
         ]
     every = [*targets, *included]
-    page = targets[0] | {
+    page = next((own for own in targets if own.get("adaptation")), targets[0]) | {
         "included": included,
         "targets": targets,
         "checklist": checklist([own["kind"] for own in every], [own["result"] for own in every]),

@@ -70,7 +70,9 @@ def adapt(
             adapted.save(out)
     parts = adapted.targets_
     sections = (
-        heading(n, parts) + "\n".join(own.adaptation_.in_words()) for n, own in parts.items()
+        heading(name, parts) + "\n".join(own.adaptation_.in_words())
+        for name, own in parts.items()
+        if own.record_ is not model.targets_[name].record_
     )
     click.echo("\n\n".join(sections))
     note = f"Saved the model in {out}." if out else "To keep the model, pass --out MODEL."
