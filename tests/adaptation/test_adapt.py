@@ -266,10 +266,13 @@ def test_a_refit_keeps_the_weights_of_the_fit(weight):
 
 
 def test_unlabelled_rows_get_intervals_for_the_error_that_they_cannot_show(model):
-    noisy = LATER + np.random.default_rng(0).normal(0, 0.004, LATER.shape)
-    low, high = adapt(model, noisy[:40]).predict_interval(noisy).T
-    assert LATER_PROTEIN.between(low, high).mean() > 0.85
-    assert np.mean(high - low) < 2.5 * PROTEIN.std()
+    """The predictions spread as the training amounts do, and yet they err by 0.45 of that."""
+    rng = np.random.default_rng(0)
+    new = adapt(model, ON_NEW)
+    predicted = new.predict(LATER)
+    truth = predicted + rng.normal(0, 0.45 * PROTEIN.std(), len(LATER))
+    low, high = new.predict_interval(LATER).T
+    assert 0.85 < np.mean((low <= truth) & (truth <= high)) < 0.99
 
 
 @pytest.mark.parametrize("name", ["model-1", "model-2", "model-2-regressor"])
