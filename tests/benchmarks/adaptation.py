@@ -74,6 +74,9 @@ def corn(folder, search, first):
                 new, own = adapted(model, given, unit[~tests][::6], old, old[~tests], target)
                 row = figures(new, unit[tests], target, reference, own / seconds)
                 moved.append({"given": given} | row)
+            new, own = adapted(model, "", unit[~tests], old, None, target)
+            row = figures(new, unit[tests], target, reference, own / seconds)
+            moved.append({"given": "60 unlabelled rows"} | row)
         for given in GIVEN[0], GIVEN[-1]:
             few, test = old[tests][::2], old[tests][1::2]
             new, own = adapted(model, given, few, old, old[~tests], target)
