@@ -11,6 +11,7 @@ from eca_core import (
     Integer,
     Preprocessor,
     Real,
+    Switches,
     argument,
     get_plugin,
 )
@@ -19,6 +20,7 @@ from tests.search.problems import blobs, quick, without_times
 
 X, y = blobs(rows=120, features=10, class_sep=1.5)
 LEARNERS = {"classifiers": ["shrinkage_lda", "kernel_ridge"], "preprocessors": "standardize"}
+NEIGHBORS = {"n_neighbors": Integer(1, 80, log=True)}
 
 
 class CopyOfPCA(get_plugin("transform", "pca")):
@@ -48,9 +50,10 @@ class Noisy(Preprocessor):
         return X + self.noise * np.sin(1e4 * X)
 
 
-def searched(wrap=lambda item: item, **slot):
+def searched(wrap=lambda item: item, switches=None, **slot):
     ((name, item),) = slot.items()
-    return quick(**LEARNERS | {"transforms": "identity", name: wrap(item)}).fit(X, y)
+    portfolios = LEARNERS | {"transforms": "identity", name: wrap(item)}
+    return quick(**portfolios, switches=switches).fit(X, y)
 
 
 @pytest.mark.parametrize("wrap", [lambda item: item, Contender], ids=["alone", "contender"])
@@ -59,16 +62,19 @@ def searched(wrap=lambda item: item, **slot):
     [
         ("transforms", "pca", NoisyPCA),
         ("preprocessors", "identity", Noisy),
-        (
-            "classifiers",
-            "knn",
-            (neighbors.KNeighborsClassifier(80), {"n_neighbors": Integer(1, 80, log=True)}),
-        ),
+        ("classifiers", "knn", (neighbors.KNeighborsClassifier(80), NEIGHBORS)),
     ],
 )
 def test_bad_defaults_cost_nothing_at_thirty_candidates(wrap, slot, good, bad):
-    best = searched(wrap, **{slot: good}).best_score_
-    assert searched(wrap, **{slot: bad}).best_score_ >= best - 0.03
+    # Which subset of the features a short search happens on would outweigh the defaults.
+    switches = Switches(feature_selection=False)
+    best = searched(wrap, switches, **{slot: good}).best_score_
+    assert searched(wrap, switches, **{slot: bad}).best_score_ >= best - 0.03
+
+
+def test_a_default_that_was_beaten_is_not_tried_again():
+    history = searched(classifiers=(neighbors.KNeighborsClassifier(80), NEIGHBORS)).history_
+    assert [own["classifier__n_neighbors"] for own in history["params"][10:]].count(80) <= 1
 
 
 @pytest.mark.parametrize("named", ["pca", decomposition.PCA(), ["linear", CopyOfPCA]])

@@ -57,9 +57,13 @@ class Genotype:
         self._defaults = self._inside(defaults)
         self._variable = {name for name, gene in self.space.items() if gene.at(0) is not gene.at(1)}
 
-    def fresh(self, rng: np.random.Generator) -> dict[str, Any]:
-        """The genes of a random individual that the strategy cannot draw itself."""
-        usual = self._defaults if self._start.defaults and rng.random() < 0.5 else {}
+    def fresh(self, rng: np.random.Generator, tuned: Values | None = None) -> dict[str, Any]:
+        """The genes of a random individual that the strategy cannot draw itself.
+
+        Half of the individuals have the plugins' defaults, or the `tuned` genes in their place.
+        """
+        is_usual = self._start.defaults and rng.random() < 0.5
+        usual = {**self._defaults, **(tuned or {})} if is_usual else {}
         return usual | self._scope.subsets.fresh(rng)
 
     def expressed(self, values: Values) -> list[str]:

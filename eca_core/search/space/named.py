@@ -1,6 +1,6 @@
 """The candidates that an ordinary search spends on the plugins that the user has named."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from eca_core.pipeline import Configuration, Problem
@@ -45,14 +45,20 @@ class NamedPlugins:
             values, slot = self._places[member]
             yield {**values, **self._genes(slot, member, self._tuners[member].suggest())}
 
-    def standing_in(self, starter: Starter, genes: Values) -> dict[str, Any]:
-        """The best genes so far of the plugins that take the place of the starter's own."""
+    def best(self, members: Iterable[Member] | None = None) -> dict[str, Any]:
+        """The best genes so far of these plugins, by default of all."""
         best: dict[str, Any] = {}
-        for member, tuner in self._tuners.items():
-            slot = self._places[member].slot
-            if genes.get(slot) == member.name and member.name not in starter.names:
-                best |= self._genes(slot, member, tuner.best)
+        for member in self._tuners if members is None else members:
+            best |= self._genes(self._places[member].slot, member, self._tuners[member].best)
         return best
+
+    def standing_in(self, starter: Starter, genes: Values) -> dict[str, Any]:
+        """The `best` of the plugins that take the place of the starter's own."""
+        return self.best(
+            member
+            for member, (_, slot) in self._places.items()
+            if genes.get(slot) == member.name and member.name not in starter.names
+        )
 
     def started(self, configuration: Configuration, values: Values, is_variation: bool) -> None:
         self._credit = self._credit - 1 if is_variation else max(self._credit, 1)

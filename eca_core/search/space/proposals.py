@@ -115,7 +115,7 @@ class Proposer:
         for _ in range(0 if self._random_left > 0 else BREEDING_TRIES):
             yield ask(), "offspring"
         for _ in range(RANDOM_TRIES):
-            yield ask(fresh(self._rng)), "random"
+            yield ask(fresh(self._rng, self._named.best())), "random"
 
     def _next_starter(self) -> Iterator[tuple[Individual, str]]:
         starter, origin = self._starters.popleft()
