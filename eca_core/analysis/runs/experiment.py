@@ -16,6 +16,7 @@ from eca_core.analysis.results.kinds import chain_text, check_estimator
 from eca_core.analysis.runs.engine import Commentary, Run, Runs, duration
 from eca_core.analysis.runs.held_out import HeldOut
 from eca_core.estimator import SearchEstimator
+from eca_core.estimator.analytes import without_analytes
 from eca_core.estimator.arguments import options_from
 from eca_core.global_state import ignoring_warnings
 from eca_core.model.fitted import FittedModel
@@ -83,7 +84,8 @@ class Experiment:
         self.samples = Samples(table) if keeps_all else Samples.find(table, y, kind)
         table, (y, groups) = self.samples.table, self.samples.take(y, groups)
         target = estimator.target_for(y, groups, len(table))
-        self.typed = TypedTable(table, self.options.always_use, target.groups, target.y)
+        self.warnings: list[str] = []
+        self.typed = self._features_in(table, target)
         # Each search sets aside its own gross errors, but every sample is tested.
         self.review = Reviewer.of(self.typed, target).review(keep_rows=True)
         self.target: Target = self.review.apply(table, target)[1]
@@ -91,7 +93,6 @@ class Experiment:
         # A name only if the user gave one, since nothing follows from the name of a callable.
         self.scoring = estimator.scoring or self.target.scoring
         self._target_name = target_name(y)
-        self.warnings: list[str] = []
 
     @cached_property
     def structure(self) -> Structure:
@@ -222,6 +223,16 @@ class Experiment:
             "warnings": self.warnings,
             "versions": library_versions(),
         }
+
+    def _features_in(self, table: Table, target: Target) -> TypedTable:
+        """Without the columns that each search will leave out, which the result tells of once."""
+        typed = TypedTable(table, self.options.always_use, target.groups, target.y)
+        with collecting_data_warnings() as found:
+            if self.estimator.first_step is None:
+                typed = without_analytes(target, typed, self.options.structure)
+        for text in found:
+            self.warn(text)
+        return typed
 
     def _is_taken_as_given(self, splits: Sequence[Fold]) -> bool:
         options, seed = self.options, self.runs.seed(0)

@@ -25,6 +25,7 @@ from eca_core.registry import Kind, resolve_portfolio
 from eca_core.search.evaluation.tasks import evaluate
 from eca_core.search.journal.runs import Record
 from eca_core.search.settings import Options
+from eca_core.tables import TypedTable
 from eca_core.tables.messages import collecting_data_warnings
 from eca_core.targets import Classes, Fold, FoldPlan
 
@@ -59,9 +60,10 @@ def run_baseline(experiment: Experiment, baseline: GridBaseline, split: Fold, se
 def _problem(experiment: Experiment, split: Fold, seed: int) -> Problem:
     train, search = experiment.rows.take(split[0]), experiment.estimator
     target, plan = experiment.target_of(train), FoldPlan(len(train.y))
+    typed = TypedTable(train.X, (), target.groups, target.y, unused=experiment.typed.unused)
     with ignoring_warnings(message=RARE_CLASSES), collecting_data_warnings():
         return Problem.of(
-            *(train.X, search.first_step, target, seed, experiment.options.structure),
+            *(typed, search.first_step, target, seed, experiment.options.structure),
             portfolio=Portfolio(target.learner),
             folds=target.draw_folds(experiment.splitter(search.cv), train.X, plan, seed),
         )
