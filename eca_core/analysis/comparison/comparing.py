@@ -221,6 +221,7 @@ def _run_info(
     return {key: first[key] for key in (*SEARCH_FACTS, "task", "scoring", "seed")} | {
         "slot": kind or "estimator",
         "tables": {name: {key: own[key] for key in TABLE_FACTS} for name, own in facts.items()},
+        "lacks": {n: list(own.lacks) for n, own in contenders.items() if isinstance(own, InSlot)},
         "warnings": warnings_of(contests),
         "plugins": [plugin.label for plugin in map(identify, classes) if plugin and kind],
         "versions": versions_for(classes),

@@ -34,12 +34,14 @@ Measure = Callable[[Any, Any, Any], Mapping[str, Any]]
 class InSlot:
     """A plugin that every candidate of the search holds.
 
-    `item` is as in a portfolio, and `classes` has the class that it stands for.
+    `item` is as in a portfolio, and `classes` has the class that it stands for. It `lacks` any of
+    "ranges" for its hyperparameters, and a "dimension" that can be searched.
     """
 
     kind: Kind
     item: Any
     classes: tuple[type, ...] = ()
+    lacks: tuple[str, ...] = ()
 
     def code(self, target: type[Target]) -> Any:
         """What its results depend on, beside the search."""

@@ -115,6 +115,8 @@ class _Walk:
 
 
 def _is_installed(module: str | None) -> bool:
+    if module == "__main__":  # Its file may be that of an installed program which runs the user's.
+        return False
     folders = Path(getattr(sys.modules.get(module or ""), "__file__", None) or "").parts
     is_versioned = (module or "").partition(".")[0] in VERSIONED
     return is_versioned or not {"site-packages", "dist-packages"}.isdisjoint(folders)

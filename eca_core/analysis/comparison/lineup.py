@@ -8,6 +8,7 @@ from sklearn.base import clone
 
 from eca_core.analysis.comparison.contenders import InSlot, Whole
 from eca_core.estimator import SearchEstimator
+from eca_core.pipeline.stages import SIZE
 from eca_core.registry import Kind, Member, resolve_portfolio
 from eca_core.registry.adapters import Adapter
 from eca_core.registry.grammar import parse_choice, parse_item
@@ -23,7 +24,7 @@ def plugins_in(kind: Kind, given: Any, tasks: Collection[str], baseline: bool) -
         named = list(_expanded(kind, _items(given), tasks))
     members = [_only_member(kind, name, item, tasks) for name, item in named]
     contenders = [
-        (name, InSlot(kind, item, (_class_of(member),)))
+        (name, InSlot(kind, item, (_class_of(member),), tuple(_lacks(member))))
         for (name, item), member in zip(named, members, strict=True)
     ]
     may_be_empty = baseline and kind in ("preprocessor", "transform")
@@ -97,6 +98,16 @@ def _only_member(kind: Kind, name: str, item: Any, tasks: Collection[str]) -> Me
 def _class_of(member: Member) -> type:
     plugin = member.prototype
     return type(plugin.estimator if isinstance(plugin, Adapter) else plugin)
+
+
+def _lacks(member: Member) -> Iterator[str]:
+    plugin, size = member.prototype, member.space.get(SIZE)
+    settings = plugin.estimator.get_params() if isinstance(plugin, Adapter) else {}
+    if settings.keys() - {SIZE, "random_state"} and not member.space.keys() - {SIZE}:
+        yield "ranges"
+    is_fixed = size.at(0) == size.at(1) if size else not member.takes(SIZE)
+    if member.kind == "transform" and member.name != IDENTITY and is_fixed:
+        yield "dimension"
 
 
 def _whole(given: Any) -> Whole:

@@ -116,8 +116,8 @@ class Comparison(TabularResult):
 
     @property
     def warnings(self) -> list[str]:
-        """What failed, and what was found in the tables that limits the result's meaning."""
-        return [*wording.failures(self.runs), *super().warnings]
+        """What failed or was not tuned, and what in the tables limits the result's meaning."""
+        return [*self._of_contenders, *super().warnings]
 
     @property
     def score_format(self) -> ScoreFormat:
@@ -173,7 +173,11 @@ class Comparison(TabularResult):
         of_tables = self.run_info.get("warnings", [])
         if len(of_tables) > MOST_WARNINGS:
             of_tables = [f"The report has {len(of_tables)} warnings about the tables."]
-        return " ".join([text, self.verdict, *wording.failures(self.runs), *of_tables])
+        return " ".join([text, self.verdict, *self._of_contenders, *of_tables])
+
+    @property
+    def _of_contenders(self) -> list[str]:
+        return [*wording.untuned(self.run_info, self.runs), *wording.failures(self.runs)]
 
     @cached_property
     def _standings(self) -> Standings:

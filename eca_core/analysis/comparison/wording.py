@@ -61,6 +61,17 @@ def failures(runs: pd.DataFrame) -> list[str]:
     return texts
 
 
+def untuned(info: Mapping[str, Any], runs: pd.DataFrame) -> list[str]:
+    """Which contenders were tuned less than the others."""
+    names, lacks = runs["contender"].unique(), info.get("lacks", {})
+    texts = {
+        "ranges": "No ranges were given for the hyperparameters of {}, so those were not tuned.",
+        "dimension": "The dimension of {} was not searched.",
+    }
+    lacking = {key: [name for name in names if key in lacks.get(name, ())] for key in texts}
+    return [texts[key].format(name_some(own, len(own))) for key, own in lacking.items() if own]
+
+
 def scores_in_words(tables: Mapping[str, Any]) -> str:
     """What the column `score` holds."""
     relative, names = relative_tables(tables), []
@@ -86,6 +97,7 @@ def methods(info: Mapping[str, Any], runs: pd.DataFrame) -> str:
         "contender got the same splits and seeds.",
         f"In {_listed(grouped)}, no group was in both halves." if grouped else "",
         *_searches(info),
+        *untuned(info, runs),
         f"A run was stopped after {info['timeout']:g} seconds." if info["timeout"] else "",
         f"The score on the test half was {scores_in_words(tables)}.",
         _tests(len(tables), len(names)),
@@ -118,14 +130,14 @@ def _searches(info: Mapping[str, Any]) -> Iterator[str]:
         f"On each training half, ECA (Bürger and Pauli, 2016; preset “{info['preset']}”) "
         f"cross-validated up to {' or '.join(filter(None, limits))} for each {slot}, and refitted "
         f"{'the best one' if size == 1 else kept}. Every candidate held the "
-        f"{slot}, whose hyperparameters were searched, and the choices for the other steps were "
-        "the same for all."
+        f"{slot}, whose {'dimension and ' * (slot == 'transform')}hyperparameters were searched "
+        "within any ranges that it had, and the choices for the other steps were the same for all."
     )
     if budget:
         yield "So the contenders had the same time, but not the same number of candidates."
     if slot == "transform":
         yield (
-            "The dimension was searched too. Trustworthiness, continuity (Venna and Kaski, 2006) "
+            "Trustworthiness, continuity (Venna and Kaski, 2006) "
             f"and the share of neighbours kept compare the {NEIGHBORS} nearest neighbours among up "
             f"to {MOST_ROWS} test rows, before and after the best pipeline's transform."
         )

@@ -24,8 +24,8 @@ def covariate_rows(experiment: Experiment, folds: list[Fold]) -> LabelledRows | 
     is_kept = names.isin(experiment.options.always_use)
     if is_kept.all() or not is_kept.any():
         return None
-    rows = experiment.rows
-    table = pd.DataFrame(rows.X).iloc[:, is_kept].set_axis(names[is_kept], axis="columns")
+    rows, positions = experiment.rows, experiment.typed.columns.given_positions()[is_kept]
+    table = pd.DataFrame(rows.X).iloc[:, positions].set_axis(names[is_kept], axis="columns")
     probe = experiment.target.of(rows.y, rows.groups)
     probe.check_scorer(folds, table=table)
     if probe.needs_model:
