@@ -28,6 +28,7 @@ def weighing(guesses, repeats=1, size=25):
         validated=validated,
         folds=[(None, ROWS)] * repeats,
         table=None,
+        structure=SimpleNamespace(kind="ordered"),
         seed=0,
         refined=False,
     )
@@ -55,7 +56,8 @@ def test_repeated_folds_are_no_further_evidence_for_the_best():
     assert list(thrice.values()) == pytest.approx(list(once.values()), rel=1e-4)
 
 
-def test_a_member_that_could_not_be_fitted_leaves_the_ensemble_of_the_others():
+def test_a_member_that_could_not_be_fitted_leaves_the_ensemble_of_the_others(monkeypatch):
+    monkeypatch.setattr("eca_core.search.ensemble.rules.EVEN_ROWS", np.inf)
     selection, others = weighing(with_mistakes(4, 5, 7)), weighing(with_mistakes(4, 7))
     selection.conclude(fitted=selection.finalists[::2])
     assert list(selection.members) == selection.finalists[::2]

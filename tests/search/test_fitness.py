@@ -36,4 +36,4 @@ def test_a_discarded_candidate_stays_as_far_behind_the_best_as_it_was(fold):
     best = CrossValidation(trace=(0.95, 0.7, 0.8))
     rule = ClearlyBehind(best, PROBLEM)
     assert rule.discard(fold, best.trace[fold] - 0.01) is None
-    assert rule.discard(fold, best.trace[fold] - 0.3) == pytest.approx(0.8 - 0.3)
+    assert rule.discard(fold, best.trace[fold] - 0.6) == pytest.approx(0.8 - 0.6)

@@ -30,6 +30,7 @@ def trial(origin, mistakes=10, learner="knn"):
 def weights(finalists, others=()):
     folds = [(None, ROWS)]
     problem = SimpleNamespace(target=TARGET, validated=ROWS, folds=folds, seed=0, refined=False)
+    problem.structure = SimpleNamespace(kind="table")
     trials = SimpleNamespace(all=[*finalists, *others])
     options = SimpleNamespace(ensemble_size=25, max_features=None)
     members = Weighing(problem, finalists, trials, options).members
@@ -62,3 +63,7 @@ def test_the_favourites_share_fades_as_it_falls_behind():
 def test_four_pipelines_of_one_learner_count_as_two_of_others():
     found = weights([*(trial("starter") for _ in range(4)), trial("starter", learner="svm_rbf")])
     assert sum(found[:4]) / found[4] == pytest.approx(2)
+
+
+def test_a_lucky_offspring_does_not_end_the_favourites_share():
+    assert weights([trial("offspring", 0), trial("starter"), trial("favourite")])[-1] > 0.6

@@ -33,11 +33,19 @@ class Plateau:
         self._best, self._fruitless = -math.inf, 0
 
     @property
+    def focus(self) -> float | None:
+        """The noise by which parents are told apart. On few rows, that would only fit the folds."""
+        is_focused = self._options.preset.focused and not self._problem.has_few_rows
+        return self.noise if is_focused else None
+
+    @property
     def reached(self) -> bool:
         """The further the best lies above the ordinary, in units of noise, the longer it waits."""
         if not (patience := self._options.preset.patience) or self.noise is None:
             return False
-        resolution = (self._best - median(self._ordinary)) / self.noise if self.noise else 0
+        # On few rows, what evolution adds to the first candidates' best is mostly luck.
+        best = max(self._ordinary) if self._problem.has_few_rows else self._best
+        resolution = (best - median(self._ordinary)) / self.noise if self.noise else 0
         wanted = max(patience * resolution**2, patience) * (len(self._options.panel_sizes) or 1)
         if self._problem.has_few_rows:
             return self._fruitless >= min(wanted, MOST_ON_FEW_ROWS)

@@ -62,7 +62,7 @@ class Schedule:
     @property
     def noise(self) -> float | None:
         """What the strategy is told of the fitness's noise."""
-        return self._plateau.noise if self._options.preset.focused else None
+        return self._plateau.focus
 
     @property
     def search_left(self) -> float:

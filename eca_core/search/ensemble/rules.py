@@ -71,14 +71,15 @@ def joint_share(resamples: Resamples) -> float:
     return 0.0 if resamples.target.scorer else rows / (rows + EVEN_ROWS)
 
 
-def favouring(resamples: Resamples, weights: Floats, favourite: int) -> Floats:
+def favouring(resamples: Resamples, weights: Floats, favourite: int, rivals: Floats) -> Floats:
     """The weights, with a share moved to a pipeline that is known to do well on such rows.
 
-    The share falls like a normal density with the favourite's lag behind the weighted finalists,
+    The share falls like a normal density with the favourite's lag behind the mean of its `rivals`,
     in units of the uncertainty. So the more rows there are, the smaller is the lag that ends it.
+    Evolved candidates are no fair rivals, as they were bred on these folds.
     """
     weights, fitness = weights / weights.sum(axis=1, keepdims=True), resamples.fitness
-    lags = (np.vecdot(weights, fitness) - fitness[:, favourite]) / resamples.uncertainty
+    lags = (np.vecdot(rivals, fitness) - fitness[:, favourite]) / resamples.uncertainty
     shares = PRIOR_SHARE * np.exp(-(np.maximum(lags, 0) ** 2) / 2)
     weights *= 1 - shares[:, None]
     weights[:, favourite] += shares * (shares >= LEAST_SHARE)

@@ -17,7 +17,7 @@ from eca_core.search.ensemble.rules import (
     spread_over,
 )
 from eca_core.search.settings import Options
-from eca_core.search.trials import FAVOURITE, CrossValidation, Trial, Trials
+from eca_core.search.trials import EVOLVED, FAVOURITE, CrossValidation, Trial, Trials
 from eca_core.targets import Blend
 
 # A member with less than this share of the heaviest one's weight is not worth its refit.
@@ -113,7 +113,8 @@ class Weighing:
             weights = (1 - share) * weights + share * joint_weights(resamples, allowed)
         origins = [trial.origin for trial in self.finalists]
         if FAVOURITE in origins:
-            weights = favouring(resamples, weights, origins.index(FAVOURITE))
+            rivals = exponential_weights(resamples, allowed & ~np.isin(origins, EVOLVED))
+            weights = favouring(resamples, weights, origins.index(FAVOURITE), rivals)
         return _heaviest(weights, size)
 
     def _priors(self) -> Floats:
@@ -122,6 +123,9 @@ class Weighing:
         starters = max(len(self._trials.all) - evolved, 1)
         prior = min(1, starters / max(evolved, 1))
         priors = np.array([prior if trial.evolved else 1.0 for trial in self.finalists])
+        if self.problem.structure.kind in ("ordered", "image"):
+            # Here the representation decides how a pipeline errs, more than the learner does.
+            return priors
         return spread_over([trial.configuration.learner.name for trial in self.finalists], priors)
 
 
