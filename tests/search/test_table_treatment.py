@@ -48,11 +48,10 @@ def spectra():
 
 def test_no_column_of_a_signal_is_called_a_leak():
     X = spectra()
-    model = ECAClassifier(classifiers="shrinkage_lda", **QUICK)
-    y = X["1060"] > X["1060"].median()
-    with pytest.warns(UserWarning, match="give the label away: 'copy'. "):
-        model.fit(X.assign(copy=2 * X["1060"]), y)
-    assert model.columns_.leaks_ == ["copy"]
+    model = ECARegressor(regressors="ridge", **QUICK)
+    with pytest.warns(UserWarning, match="left out: 'copy'. "):
+        model.fit(X.assign(copy=2 * X["1060"]), X["1060"])
+    assert model.columns_.leaks_ == []
 
 
 def test_cells_that_the_rest_of_the_signal_fills_get_no_warning():
