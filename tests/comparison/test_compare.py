@@ -15,7 +15,7 @@ from sklearn.model_selection import GridSearchCV, GroupKFold, train_test_split
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
 
-from eca_core import ECARegressor, compare, get_plugin, write_report
+from eca_core import ECAClassifier, ECARegressor, compare, get_plugin, write_report
 from eca_core.analysis import Comparison, plots
 from eca_core.analysis.comparison.lineup import plugins_in
 from eca_core.cli import main
@@ -117,6 +117,18 @@ def test_a_rival_without_probabilities_is_scored_on_the_positive_class(scoring):
     train, test = train_test_split(np.arange(48), test_size=0.5, stratify=y, random_state=0)
     expected = get_scorer(scoring)(SVC().fit(X[train], 1 - y[train]), X[test], 1 - y[test])
     assert runs["score"][0] == pytest.approx(expected)
+
+
+def test_a_subclass_of_the_search_runs_as_itself(tmp_path):
+    class Refusing(ECAClassifier):
+        def fit(self, X, y, groups=None):
+            raise ValueError("Its own fit.")
+
+    own = search(run_dir=tmp_path)
+    for rival, status in (ECAClassifier, "ok"), (Refusing, "error"):
+        estimators = {"rival": rival(**search().get_params(deep=False))}
+        runs = compare(own, (X, y), estimators=estimators, repeats=1).runs
+        assert runs["status"].tolist() == ["ok", status]
 
 
 def test_a_lone_tuned_rival_meets_the_search_and_gets_the_groups():

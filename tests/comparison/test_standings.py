@@ -39,6 +39,21 @@ def test_demsars_worked_examples():
     assert (pair.better, pair.wins, pair.ties, pair.losses, pair.p) == ("m", 10, 2, 2, p)
 
 
+def test_against_one_contender_only_its_pairs_are_adjusted_for():
+    comparison = of_scores(DEMSAR)
+    against = comparison.against("C4.5")
+    assert list(against.index) == ["m+cf", "m", "cf"]
+    assert np.allclose(
+        against["difference"], (DEMSAR.mean() - DEMSAR["C4.5"].mean())[against.index]
+    )
+    ordered = against.sort_values("p")
+    assert np.allclose(ordered["holm_p"], (ordered["p"] * [3, 2, 1]).cummax().clip(upper=1))
+    behind = comparison.against("m").loc["C4.5"]
+    assert (behind["wins"], behind["losses"], behind["better"]) == (2, 10, "m")
+    with pytest.raises(ValueError, match="no contender 'c45'"):
+        comparison.against("c45")
+
+
 @pytest.mark.parametrize("tables", [7, 30, 70])
 def test_the_tests_are_scipys(tables):
     scores = pd.DataFrame(np.random.default_rng(0).normal([0, 0.3, 1.5], 1, (tables, 3)))

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -87,7 +88,10 @@ class Whole:
         if (estimator := self._for(target)) is None:
             raise TypeError(f"This table needs a {target.learner}.")
         if isinstance(estimator, SearchEstimator):
-            return _search(experiment, split, seed, journal, _own_settings(estimator))
+            own = copy(experiment)
+            place = {name: getattr(experiment.estimator, name) for name in RUNTIME_SETTINGS}
+            own.estimator = clone(estimator).set_params(**place)
+            return _search(own, split, seed, journal, {})
         train, test = map(experiment.rows.take, split)
         model, start = seeded(estimator, seed), time.monotonic()
         has_groups = train.groups is not None and _takes_groups(model)
@@ -132,7 +136,7 @@ def run_contender(
 
 
 def search_code(search: SearchEstimator, without: Kind | None = None) -> Any:
-    """What a search's results depend on: its settings, and the plugins that its names stand for."""
+    """What a search's results depend on: its class, its settings, and the plugins that it names."""
     settings, target = _own_settings(search), search.target_type
     group = PRESETS[search.preset].group
     for kind in ("preprocessor", "transform", target.learner):
@@ -140,7 +144,7 @@ def search_code(search: SearchEstimator, without: Kind | None = None) -> Any:
         if kind != without:
             members = resolve_portfolio(kind, choice, group, task=target.task)
             settings[kind] = [(own.prototype, own.space, own.named) for own in members]
-    return settings
+    return type(search), settings
 
 
 def _search(

@@ -99,6 +99,16 @@ class Comparison(TabularResult):
         """
         return self._standings.pairs
 
+    def against(self, contender: str) -> pd.DataFrame:
+        """How each other contender fares against this one, such as yours or "no transform".
+
+        It has the columns of `pairs`, with the other contender as the index and as the first.
+        `holm_p` is adjusted for these pairs alone, so choose the contender before you see results.
+        """
+        (reference,) = self.named("contender", [contender])
+        pairs = self._standings.tested((n, reference) for n in self.table.index if n != reference)
+        return pairs.drop(columns="second").set_index("first").rename_axis("contender")
+
     @property
     def friedman(self) -> Friedman | None:
         """The `statistic` and the `p_value` of Friedman's test; None on one table."""

@@ -1,7 +1,7 @@
 """From the runs to scores, ranks and tests."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -95,7 +95,11 @@ class Standings:
     @cached_property
     def pairs(self) -> pd.DataFrame:
         """See `Comparison.pairs`."""
-        pairs = pd.DataFrame(self._pair(*names) for names in combinations(self.ranks.index, 2))
+        return self.tested(combinations(self.ranks.index, 2))
+
+    def tested(self, family: Iterable[tuple[str, str]]) -> pd.DataFrame:
+        """Some pairs, with p-values that are adjusted for their number."""
+        pairs = pd.DataFrame(self._pair(*names) for names in family)
         pairs["holm_p"] = holm(pairs["p"])
         is_open = self.friedman is None or len(pairs) == 1 or self.friedman.p_value < ALPHA
         leaders = pairs["first"].where(pairs.pop("lead") > 0, pairs["second"])
