@@ -1,89 +1,102 @@
-"""Test error of ECA and its peers on folders of tables. Pin it to one core.
+"""ECA at several budgets against its peers, on folders of tables. Pin it to one core.
 
-    taskset -c 0 python tests/benchmarks/accuracy.py RESULTS.jsonl TABLES... --budgets 10
+    taskset -c 0 python tests/benchmarks/accuracy.py RUN_DIR TABLES... --budgets 2 10 60
 
-Every run appends one line, so the same command resumes. The error is 1 - accuracy, or the RMSE over
-the target's standard deviation. ``summary.py`` turns the lines into tables.
+The same command resumes. After a change to `eca_core`, give it a new RUN_DIR. An ``index.csv``
+beside the tables gives their ``kind``, and each kind gets a table of its own.
 """
 
 import argparse
-import itertools
-import json
-import time
-import warnings
 from pathlib import Path
 
 import numpy as np
-from protocol import halves, tables_in
-from systems import SYSTEMS
-from threadpoolctl import threadpool_limits
+import pandas as pd
+from ablations import ABLATIONS, leaving_out
+from corpus import both, kinds_in, load, tables_in
+from peers import PEERS
 
-KEY = ("system", "data", "seed", "budget")
+from eca_core import ECAClassifier, ECARegressor, compare
 
-
-def measure(system, path, seed, budget):
-    train, test = halves(path, seed)
-    start = time.perf_counter()
-    model = SYSTEMS[system](train, budget, seed)
-    seconds, guess = time.perf_counter() - start, np.asarray(model.predict(test.X))
-    if train.regression:
-        error = np.sqrt(np.mean((guess - test.y) ** 2)) / test.y.std()
-    else:
-        error = np.mean(guess != test.y)
-    figures = {"seconds": seconds, "error": error, "rows": len(train.y)}
-    if hasattr(model, "corrected_score_"):
-        figures |= own_figures(model, test)
-    return {k: round(float(v), 4) if isinstance(v, float) else v for k, v in figures.items()}
+FEW_ROWS = 100
 
 
-def own_figures(model, test):
-    """What ECA says of itself, and how honest its probabilities or intervals are."""
-    low, high = model.corrected_interval_
-    figures = {
-        "candidates": len(model.history_),
-        "stop": model.run_info_["stop_reason"],
-        "caveat": model.run_info_["caveat"] is not None,
-        "fitness": model.history_["fitness"][model.run_info_["winner"]],
-        "best": model.best_score_,
-        "corrected": model.corrected_score_,
-        "low": low,
-        "high": high,
+def without(idea, search):
+    class Ablated(type(search)):
+        def fit(self, *arguments, **keywords):
+            with leaving_out(idea):
+                return super().fit(*arguments, **keywords)
+
+    return Ablated(**search.get_params(deep=False))
+
+
+def contenders(options):
+    portfolios = dict.fromkeys(("preprocessors", "transforms"), options.portfolio)
+    searches = {}
+    for budget in options.budgets:
+        searches[name := f"eca, {budget:g} s"] = [
+            ECAClassifier(time_budget=budget, classifiers=options.portfolio, **portfolios),
+            ECARegressor(time_budget=budget, regressors=options.portfolio, **portfolios),
+        ]
+        for idea in options.without:
+            searches[f"{name} without {idea}"] = [without(idea, own) for own in searches[name]]
+    return searches | {name: PEERS[name] for name in options.peers}
+
+
+def honesty(model, X, y):
+    """How far ECA's own figures lie above the test accuracy, and whether its intervals hold."""
+    if isinstance(model, ECARegressor):
+        lower, upper = model.predict_interval(X, confidence=0.9).T
+        return {"own 90% interval holds": np.mean((lower <= y) & (y <= upper))}
+    if not isinstance(model, ECAClassifier):
+        return {}
+    truth, (low, high) = model.score(X, y), model.corrected_interval_
+    return {
+        "own best": model.best_score_ - truth,
+        "own corrected": model.corrected_score_ - truth,
+        "own confidence": model.predict_proba(X).max(axis=1).mean() - truth,
+        "own interval holds": float(low <= truth <= high),
     }
-    if test.regression:
-        lower, upper = model.predict_interval(test.X, confidence=0.9).T
-        return figures | {"covered": np.mean((lower <= test.y) & (test.y <= upper))}
-    probabilities = model.predict_proba(test.X).astype(float)
-    squares = (probabilities - (test.y[:, None] == model.classes_)) ** 2
-    return figures | {
-        "brier": squares.sum(axis=1).mean() / 2,
-        "confidence": probabilities.max(axis=1).mean(),
-    }
 
 
-def finished(results):
-    lines = results.read_text().splitlines() if results.exists() else []
-    return {tuple(row[name] for name in KEY) for row in map(json.loads, lines)}
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("results", type=Path)
-    parser.add_argument("tables", type=Path, nargs="+", help="folders of compressed CSV files")
-    parser.add_argument("--systems", nargs="+", default=["eca"], choices=SYSTEMS)
-    parser.add_argument("--budgets", nargs="+", type=float, default=[60])
-    parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
-    parser.add_argument("--only", nargs="+", help="names of tables; all by default")
-    options = parser.parse_args()
-    tables = tables_in(*options.tables)
-    for seed, budget, name, system in itertools.product(
-        options.seeds, options.budgets, options.only or tables, options.systems
-    ):
-        if (key := (system, name, seed, budget)) not in finished(options.results):
-            figures = measure(system, tables[name], seed, budget)
-            with options.results.open("a") as file:
-                print(json.dumps(dict(zip(KEY, key, strict=True)) | figures), file=file)
+def show(comparison, kinds, reference):
+    facts = pd.DataFrame(comparison.run_info["tables"]).T.assign(kind=pd.Series(kinds, dtype=str))
+    for task, own in facts.groupby("task"):
+        for kind, tables in [*own.groupby("kind"), ("all", own)]:
+            part = comparison.only(tables.index)
+            figures = part.table.join(part.against(reference)).round(4).to_string(na_rep="")
+            print(f"\n{task}, {kind} ({len(tables)}), against {reference}\n{figures}")
+    runs = comparison.runs
+    if len(amounts := runs[runs["table"].map(facts["task"]) == "regression"]):
+        logs = np.log(-amounts.pivot_table("test_score", ["table", "repeat"], "contender"))
+        ratios = np.exp(logs.rsub(logs[reference], axis=0).mean())
+        print(f"\nThe RMSE of {reference} over each other's\n{ratios.round(3).to_string()}")
+    claims = runs.set_index(["contender", "table"]).filter(regex="^own ").astype(float)
+    for title, own in ("all", claims), ("few rows", claims[runs["train_rows"].values < FEW_ROWS]):
+        by_table = own.dropna(how="all").groupby(["contender", "table"]).mean()
+        figures = by_table.groupby("contender").agg(["mean", "sem"]).T
+        print(f"\nECA's own figures, {title}\n{figures.round(3).to_string()}")
+    print(f"\nThe longest fits\n{runs.groupby('contender')['seconds'].max().round(1).to_string()}")
+    print(comparison.caption())
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("run_dir", type=Path)
+    parser.add_argument("tables", type=Path, nargs="+", help="folders of compressed CSV files")
+    parser.add_argument("--budgets", nargs="+", type=float, default=[10])
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=["pls", "svm", "forest"])
+    parser.add_argument("--without", nargs="+", choices=ABLATIONS, default=[])
+    parser.add_argument("--portfolio", help="a group of plugins, such as all")
+    parser.add_argument("--only", nargs="+", help="names or kinds of tables")
+    parser.add_argument("--seed", type=int, default=0, help="that of the first repeat")
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    kinds, estimators = kinds_in(*options.tables), contenders(options)
+    comparison = compare(
+        both(random_state=options.seed, run_dir=options.run_dir),
+        {name: load(path) for name, path in tables_in(*options.tables, only=options.only).items()},
+        estimators=estimators,
+        repeats=options.repeats,
+        measure=honesty,
+    )
+    show(comparison, kinds, next(iter(estimators)))

@@ -1,6 +1,6 @@
 """What the checks of a table find and cost, on clean tables and on growing ones.
 
-    python -m tests.benchmarks.checks TABLE.csv.gz...
+    python tests/benchmarks/checks.py TABLE.csv.gz...
 
 Times are processor seconds. The checks are the review of the rows and the warnings about columns.
 """
@@ -12,7 +12,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+from corpus import load
 from sklearn.metrics import adjusted_rand_score
 
 from eca_core import ECAClassifier
@@ -50,9 +50,7 @@ def cost(function, *arguments):
 def clean_tables(paths):
     rows, aside, seconds = 0, 0, []
     for path in paths:
-        X = pd.read_csv(path)
-        groups = X.pop("group").to_numpy() if "group" in X else None
-        y = X.pop("target").to_numpy(float) if "target" in X else pd.factorize(X.pop("class"))[0]
+        X, y, groups = load(path)
         table, start = typed(X), time.process_time()
         review = checked(table, y)
         seconds.append(time.process_time() - start)

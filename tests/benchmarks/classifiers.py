@@ -12,7 +12,7 @@ import time
 import warnings
 
 import numpy as np
-from protocol import load, tables_in
+from corpus import load, tables_in
 from sklearn import preprocessing
 from sklearn.base import clone
 from sklearn.cross_decomposition import PLSRegression
@@ -99,7 +99,8 @@ def measure(estimator, fold, cache=None, patience=0.1):
 
 
 def fold_of(path, rows):
-    X, y = load(path)
+    X, labels, _ = load(path)
+    y = np.unique_inverse(labels).inverse_indices
     X, new, y, truth = train_test_split(
         X, y, train_size=rows, test_size=rows // 4, stratify=y, random_state=0
     )

@@ -18,8 +18,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from corpus import halves
 from export_runner import milliseconds
-from protocol import halves
 from threadpoolctl import threadpool_limits
 
 import eca_core
@@ -32,9 +32,10 @@ def plugins(table, folder, _):
     from eca_core.registry import list_plugins
     from eca_core.tracing import Traced
 
-    train, test = halves(table, 0)
+    train, test = halves(table)
     X, new = (np.ascontiguousarray(half.X[:MOST_ROWS], float) for half in (train, test))
-    y, rows = train.y[:MOST_ROWS], Traced.input(X.shape[1])
+    y = np.unique_inverse(train.y[:MOST_ROWS]).inverse_indices
+    rows = Traced.input(X.shape[1])
     for info in list_plugins():
         if info.available and info.exportable:
             plugin, name = info.cls(), f"{info.kind} {info.name}"
@@ -54,7 +55,7 @@ def plugins(table, folder, _):
 
 
 def models(table, folder, options):
-    train, test = halves(table, 0)
+    train, test = halves(table)
     estimator = eca_core.ECARegressor if train.regression else eca_core.ECAClassifier
     model = estimator(max_evaluations=options.evaluations, random_state=0)
     yield exported(model.fit(*train), test.X[:MOST_ROWS], folder / name_of(table))

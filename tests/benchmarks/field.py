@@ -1,68 +1,46 @@
-"""The error on two public folders: carbon from OPUS scans of soils, and kinds of objects in images.
+"""ECA and its peers on two public folders: carbon from OPUS scans of soils, and objects in images.
+
+    taskset -c 0 python tests/benchmarks/field.py FOLDER
 
 FOLDER holds soil_opus/ with soil_reference.csv (the YAMSYS project), and objects/ with objects.csv
-(ETH-80; Leibe and Schiele, 2003). Half of the specimens train and half test. The error is the RMSE
-over the target's deviation, or the share of wrong classes. Run it on one pinned, idle core.
+(ETH-80; Leibe and Schiele, 2003). The soils' score is 1 - the RMSE over the target's deviation.
 """
 
 import argparse
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
+from corpus import both
+from peers import PEERS
 
-from eca_core import ECAClassifier, ECARegressor, read_table
+from eca_core import compare, read_table
 
 SOILS = "soil_opus", "soil_reference.csv", "C", "sample_ID"
 OBJECTS = "objects", "objects.csv", "class", "object"
-# The files and columns, the keywords of `read_table`, and the highest error that is acceptable.
+# The files and columns, and the keywords of `read_table`.
 CASES = {
-    "soils": (SOILS, {"task": "regression"}, 0.33),
-    "objects": (OBJECTS, {}, 0.12),
-    "network": (OBJECTS, {"descriptors": "facebook/dinov2-small"}, 0.06),
+    "soils": (SOILS, {"task": "regression"}),
+    "objects": (OBJECTS, {}),
+    "network": (OBJECTS, {"descriptors": "facebook/dinov2-small"}),
 }
 
 
-def read(case, folder, cache):
-    (files, sheet, target, group), keywords, _ = CASES[case]
-    if cache and (kept := cache / f"{case}.pickle").exists():
-        table = pd.read_pickle(kept)
-    else:
-        columns = {"target": target, "group": group}
-        table = read_table(folder / files, labels=folder / sheet, **columns, **keywords)
-        if cache:
-            cache.mkdir(exist_ok=True)
-            table.to_pickle(kept)
-    y, groups = table.pop(target).to_numpy(), table.pop(group).to_numpy()
-    return table, y, groups
-
-
-def error(X, y, groups, seed, limit):
-    is_regression = y.dtype.kind == "f"
-    splitter = GroupKFold if is_regression else StratifiedGroupKFold
-    train, test = next(splitter(2, shuffle=True, random_state=seed).split(X, y, groups))
-    model = (ECARegressor if is_regression else ECAClassifier)(n_jobs=1, random_state=seed, **limit)
-    guess = model.fit(X.iloc[train], y[train], groups=groups[train]).predict(X.iloc[test])
-    if is_regression:
-        return np.sqrt(np.mean((guess - y[test]) ** 2)) / y[test].std()
-    return np.mean(guess != y[test])
+def read(folder, case, **keywords):
+    files, sheet, target, group = case
+    X = read_table(folder / files, labels=folder / sheet, target=target, group=group, **keywords)
+    y, groups = X.pop(target).to_numpy(), X.pop(group).to_numpy()
+    return X, y, groups
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
-    parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=["pls", "svm"])
     parser.add_argument("--seconds", type=float, default=10)
-    parser.add_argument("--evaluations", type=int, help="a repeatable limit in place of --seconds")
-    parser.add_argument("--cache", type=Path, help="a folder that keeps the tables between runs")
-    args = parser.parse_args()
-    limit = {"time_budget": args.seconds}
-    if args.evaluations:
-        limit = {"time_budget": None, "max_evaluations": args.evaluations}
-    for case in args.cases:
-        X, y, groups = read(case, args.folder, args.cache)
-        errors = [error(X, y, groups, seed, limit) for seed in args.seeds]
-        each = ", ".join(f"{value:.3f}" for value in errors)
-        print(f"{case}: {np.mean(errors):.3f} ({each}); the aim is {CASES[case][2]}", flush=True)
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    tables = {n: read(options.folder, CASES[n][0], **CASES[n][1]) for n in options.cases}
+    searches = both(time_budget=options.seconds, random_state=0)
+    estimators = {"eca": searches} | {name: PEERS[name] for name in options.peers}
+    comparison = compare(searches, tables, estimators=estimators, repeats=options.repeats)
+    print(comparison.scores.round(3), comparison.caption(), sep="\n")

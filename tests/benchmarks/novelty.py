@@ -1,6 +1,6 @@
 """How well novelty tells a class that it never saw, how often it errs, and what it costs.
 
-    python -m tests.benchmarks.novelty FOLDER [SEED ...]
+    python tests/benchmarks/novelty.py FOLDER [SEED ...]
 
 The folder's ``index.csv`` gives each table's ``kind``. Novelty is fitted alone, on all columns of
 the training half. The baselines are Hotelling's T² and Q on a PCA, of 95% of the variance or of ten
@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from corpus import halves, kinds_in, tables_in
 from scipy.spatial.distance import cdist
 from sklearn.metrics import roc_auc_score
 
@@ -20,7 +21,6 @@ from eca_core.model.novelty import Novelty
 from eca_core.model.profile import Profile
 from eca_core.model.structure import Structure, find_structure
 from eca_core.tables import TypeColumns
-from tests.benchmarks.protocol import halves, tables_in
 
 LEVEL = 0.05
 
@@ -76,7 +76,7 @@ def milliseconds(matrix, classes, structure):
 
 if __name__ == "__main__":
     folder, seeds = Path(sys.argv[1]), [int(seed) for seed in sys.argv[2:]] or [0]
-    kinds = pd.read_csv(folder / "index.csv", index_col="name")["kind"]
+    kinds = kinds_in(folder)
     aucs, flags, rng = {}, [], np.random.default_rng(0)
     for name, path in tables_in(folder).items():
         for seed in seeds:
@@ -88,7 +88,7 @@ if __name__ == "__main__":
                 start, novelty = time.process_time(), learn(train, types, known, rows)
                 row = {"rows": size, "kind": kinds[name], "ms": 1e3 * (time.process_time() - start)}
                 flags.append(row | flagged(novelty, known, new, rng))
-            if kinds[name] == "spectra" and not train.regression and train.y.max() >= 2:
+            if kinds[name] == "spectra" and not train.regression and len(set(train.y)) > 2:
                 aucs[name, seed] = left_out_classes(train, test, types, known, new)
     table = pd.DataFrame(aucs).T.groupby(level=0).mean()
     gains = table.rsub(table["novelty"], axis=0)

@@ -1,10 +1,9 @@
 """The pretreatments' processor time, beside their declared costs and beside other libraries.
 
-    python -m tests.benchmarks.pretreatments costs
-    python -m tests.benchmarks.pretreatments libraries
-    python -m tests.benchmarks.pretreatments aeon SIGNALS.csv [SIGNALS.csv ...]
+    python tests/benchmarks/pretreatments.py costs
+    python tests/benchmarks/pretreatments.py libraries
 
-The last needs aeon. It also compares the test error of ridge on the two sets of features.
+The second needs pybaselines.
 """
 
 import sys
@@ -14,16 +13,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from scipy.signal import savgol_filter
-from sklearn.linear_model import RidgeClassifierCV
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from eca_core.interfaces import Shape
 from eca_core.registry import list_plugins
 from eca_plugins.preprocessors.baselines import ArPLS
-from eca_plugins.preprocessors.minirocket import MiniRocket
 from eca_plugins.preprocessors.spectra import SavitzkyGolay
-from tests.benchmarks.protocol import split
 
 
 def seconds(function, *arguments):
@@ -66,37 +60,6 @@ def libraries():
         yield {"plugin": type(ours).__name__, "time over the library's": ratio}
 
 
-def aeon(*paths):
-    from aeon.transformations.collection.convolution_based import MiniRocket as Theirs
-
-    Theirs(random_state=0).fit_transform(spectra(3, 50)[:, None])
-    for path in paths:
-        runs = []
-        for seed in range(3):
-            train, test, y_train, y_test = split(path, seed)
-            train, test = np.ascontiguousarray(train), np.ascontiguousarray(test)
-            run = {}
-            for name, plugin, shape in [
-                ("ours", MiniRocket(random_state=seed), np.s_[:]),
-                ("aeon", Theirs(random_state=seed), np.s_[:, None]),
-            ]:
-                features, run[f"{name} fit_transform"] = seconds(plugin.fit_transform, train[shape])
-                new, run[f"{name} transform"] = seconds(plugin.transform, test[shape])
-                ridge = make_pipeline(
-                    StandardScaler(with_mean=False), RidgeClassifierCV(np.logspace(-3, 3, 10))
-                )
-                run[f"{name} error"] = 100 * (1 - ridge.fit(features, y_train).score(new, y_test))
-            runs.append(run)
-        mean = pd.DataFrame(runs).mean()
-        yield {
-            "table": path.rpartition("/")[2].partition(".")[0],
-            "fit_transform ratio": mean["ours fit_transform"] / mean["aeon fit_transform"],
-            "transform ratio": mean["ours transform"] / mean["aeon transform"],
-            "our error": mean["ours error"],
-            "aeon's error": mean["aeon error"],
-        }
-
-
 if __name__ == "__main__":
-    benchmark = {"costs": costs, "libraries": libraries, "aeon": aeon}[sys.argv[1]]
-    print(pd.DataFrame(benchmark(*sys.argv[2:])).to_string(index=False, float_format="%.2f"))
+    benchmark = {"costs": costs, "libraries": libraries}[sys.argv[1]]
+    print(pd.DataFrame(benchmark()).to_string(index=False, float_format="%.2f"))

@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from protocol import split
+from corpus import halves
 
 from eca_core import ECAClassifier
 
@@ -25,7 +25,7 @@ def show(*rows):
 
 def speedup(options):
     """Two workers against one, in the same time, and on the very same candidates."""
-    X, _, y, _ = split(options.table, 0)
+    X, y, _ = halves(options.table)[0]
     counts = [len(search(time_budget=options.budget, n_jobs=n).fit(X, y).history_) for n in (1, 2)]
     rates = []
     for jobs in (1, 2):
@@ -45,7 +45,7 @@ def speedup(options):
 
 def driver(options):
     """The processor time of this process, all threads, for each candidate of a timed search."""
-    X, _, y, _ = split(options.table, 0)
+    X, y, _ = halves(options.table)[0]
     search(max_evaluations=2).fit(X, y)
     rows = []
     with tempfile.TemporaryDirectory() as folder:

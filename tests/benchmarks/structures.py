@@ -1,23 +1,22 @@
 """The structure that is found in each table of some folders, and the time that it takes.
 
-    python -m tests.benchmarks.structures FOLDER [FOLDER ...]
+    python tests/benchmarks/structures.py FOLDER [FOLDER ...]
 
-A table's label is the column ``class`` or ``target``, and ``group`` is no feature. An ``index.csv``
-in the folder may give each table's ``kind``. Each table is examined on three random halves of its
-rows. A signal is examined again with headers that say nothing, and with its columns shuffled.
+An ``index.csv`` in the folder may give each table's ``kind``. Each table is examined on three
+random halves of its rows. A signal is examined again with headers that say nothing, and with its
+columns shuffled.
 """
 
 import sys
 import time
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from corpus import kinds_in, load, tables_in
 
 from eca_core.model.structure import find_structure
 from eca_core.tables import TypeColumns
-from tests.benchmarks.protocol import tables_in
 
 EXPECTED = {
     "spectra": {"ordered"},
@@ -34,7 +33,7 @@ def timed(*arguments):
 
 
 def examine(path, rng):
-    table = pd.read_csv(path).drop(columns=["class", "target", "group"], errors="ignore")
+    table = load(path)[0]
     types = TypeColumns()
     matrix, names = types.fit_transform(table), types.names_
     halves = [matrix[rng.permutation(len(matrix))[: len(matrix) // 2]] for _ in range(3)]
@@ -57,8 +56,7 @@ def wide_tables(rng, rows=200, columns=200_000):
 if __name__ == "__main__":
     rng, rows = np.random.default_rng(0), []
     for folder in sys.argv[1:]:
-        index = Path(folder, "index.csv")
-        kinds = pd.read_csv(index, index_col="name")["kind"] if index.exists() else {}
+        kinds = kinds_in(folder)
         rows += [
             {"name": name, "kind": kinds.get(name, "")} | examine(path, rng)
             for name, path in tables_in(folder).items()

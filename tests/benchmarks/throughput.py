@@ -16,7 +16,7 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
-from protocol import split, tables_in
+from corpus import halves, tables_in
 from sklearn.model_selection import cross_val_score
 from threadpoolctl import threadpool_limits
 
@@ -65,5 +65,5 @@ if __name__ == "__main__":
     print("|---" * 6 + "|")
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         for name in options.only or tables:
-            X, _, y, _ = split(tables[name], 0)
-            print(f"| {name} | {compare(X, y, options.candidates)} |", flush=True)
+            X, y, _ = halves(tables[name])[0]
+            print(f"| {name} | {compare(X.to_numpy(float), y, options.candidates)} |", flush=True)

@@ -1,36 +1,50 @@
-"""The systems that the accuracy benchmark compares.
+"""What ECA is compared with.
 
-Each takes the training half, a budget in seconds and a seed, and returns something that predicts.
-Imports are local, because a peer usually lives in an environment of its own.
+Each function learns from the training half with a seed, and returns a function that predicts. The
+last three import their libraries themselves, so that the others run without them.
 """
 
 import tempfile
-from functools import partial
 from itertools import product
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
-from ablations import ABLATIONS, leaving_out
+from corpus import Half
 from scipy.signal import savgol_filter
 from sklearn import model_selection
+from sklearn.base import BaseEstimator
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC, SVR
 
 MOST_COMPONENTS = 25
+AUTOGLUON_SECONDS = 20
 
 
-def eca(train, budget, seed, without=None):
-    import eca_core
+class Peer(BaseEstimator):
+    """Makes such a function an estimator, for classes and for amounts."""
 
-    estimator = eca_core.ECARegressor if train.regression else eca_core.ECAClassifier
-    with leaving_out(without):
-        return estimator(time_budget=budget, random_state=seed).fit(*train)
+    def __init__(self, learn, random_state=None):
+        self.learn, self.random_state = learn, random_state
+
+    def fit(self, X, y, groups=None):
+        train, self.labels_ = Half(X, y, groups), None
+        if not train.regression:
+            self.labels_, codes = np.unique_inverse(y)
+            train = train._replace(y=codes)
+        self.predict_ = self.learn(train, self.random_state)
+        return self
+
+    def predict(self, X):
+        guess = np.asarray(self.predict_(X))
+        return guess if self.labels_ is None else self.labels_[guess]
 
 
 def on_numbers(peer):
-    """Give a peer medians for missing cells and indicators for text. It returns a function."""
+    """Give a peer medians for missing cells and indicators for text."""
 
-    def system(train, budget, seed):
+    def learn(train, seed):
         medians = train.X.median(numeric_only=True)
         template = pd.get_dummies(train.X).iloc[:0]
 
@@ -39,9 +53,9 @@ def on_numbers(peer):
             return filled.reindex(columns=template.columns).astype(float).fillna(0).to_numpy()
 
         predict = peer(train._replace(X=matrix(train.X)), seed)
-        return SimpleNamespace(predict=lambda table: predict(matrix(table)))
+        return lambda table: predict(matrix(table))
 
-    return system
+    return learn
 
 
 def folds_of(train, seed):
@@ -54,22 +68,19 @@ def folds_of(train, seed):
 
 @on_numbers
 def svm(train, seed):
-    from sklearn.svm import SVC, SVR
-
     scaler, width = StandardScaler().fit(train.X), train.X.shape[1]
     shift, unit = (train.y.mean(), train.y.std()) if train.regression else (0, 1)
+    y = (train.y - shift) / unit if train.regression else train.y
     search = model_selection.GridSearchCV(
         SVR(epsilon=0.03) if train.regression else SVC(),
         {"C": np.logspace(-1, 3, 5), "gamma": np.logspace(-2, 1, 4) / width},
         cv=folds_of(train, seed),
-    ).fit(scaler.transform(train.X), (train.y - shift) / unit)
+    ).fit(scaler.transform(train.X), y)
     return lambda X: shift + unit * search.predict(scaler.transform(X))
 
 
 @on_numbers
 def forest(train, seed):
-    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-
     if train.regression:
         return (
             RandomForestRegressor(500, max_features=1 / 3, random_state=seed)
@@ -105,8 +116,6 @@ def pls(train, seed):
 
 def _pls_path(X, Y, new, snv, derivative, autoscale):
     """The predictions for the new rows with one component, two, and so on."""
-    from sklearn.cross_decomposition import PLSRegression
-
     rows = np.vstack([X, new])
     if snv:
         rows = StandardScaler().fit_transform(rows.T).T
@@ -138,35 +147,37 @@ def aom(train, seed):
     return kind().fit(train.X, train.y).predict
 
 
-def autogluon(train, budget, seed):
+def autogluon(train, seed):
     from autogluon.tabular import TabularPredictor
 
     # Left to guess, it takes many integer labels on few rows for a regression.
     classes = "binary" if len(set(train.y)) == 2 else "multiclass"
-    return TabularPredictor(
-        "label",
-        problem_type="regression" if train.regression else classes,
-        path=tempfile.mkdtemp(),
-        verbosity=0,
-        learner_kwargs={"label_count_threshold": 1},
-    ).fit(
-        train.X.assign(label=train.y),
-        time_limit=budget,
-        num_cpus=1,
-        presets="best_quality",
-        dynamic_stacking=False,
-        num_stack_levels=0,
-        ag_args_ensemble={"fold_fitting_strategy": "sequential_local"},
+    return (
+        TabularPredictor(
+            "label",
+            problem_type="regression" if train.regression else classes,
+            path=tempfile.mkdtemp(),
+            verbosity=0,
+            learner_kwargs={"label_count_threshold": 1},
+        )
+        .fit(
+            train.X.assign(label=train.y),
+            time_limit=AUTOGLUON_SECONDS,
+            num_cpus=1,
+            presets="best_quality",
+            dynamic_stacking=False,
+            num_stack_levels=0,
+            ag_args_ensemble={"fold_fitting_strategy": "sequential_local"},
+        )
+        .predict
     )
 
 
-SYSTEMS = {
-    "eca": eca,
-    **{f"eca_without_{idea}": partial(eca, without=idea) for idea in ABLATIONS},
-    "svm": svm,
-    "forest": forest,
-    "pls": pls,
-    "minirocket": minirocket,
-    "aom": aom,
-    "autogluon": autogluon,
+PEERS = {
+    "svm": Peer(svm),
+    "forest": Peer(forest),
+    "pls": Peer(pls),
+    "minirocket": Peer(minirocket),
+    "aom": Peer(aom),
+    "autogluon": Peer(autogluon),
 }
