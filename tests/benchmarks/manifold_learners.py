@@ -1,7 +1,7 @@
 """Which transforms help, on what kind of data, and at what cost. Each is set against none.
 
     python tests/benchmarks/manifold_learners.py CORPUS RUN_DIR --out transforms.html
-    python tests/benchmarks/manifold_learners.py CORPUS RUN_DIR --tables 14 \\
+    python tests/benchmarks/manifold_learners.py CORPUS RUN_DIR --tables 10 \\
         --transforms pca,umap,autoencoder,parametric_tsne
 
 The folder's ``index.csv`` gives each table's ``task`` and ``kind``. The first tables already cover
