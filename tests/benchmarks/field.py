@@ -3,7 +3,7 @@
     taskset -c 0 python tests/benchmarks/field.py FOLDER
 
 FOLDER holds soil_opus/ with soil_reference.csv (the YAMSYS project), and objects/ with objects.csv
-(ETH-80; Leibe and Schiele, 2003). The soils' score is 1 - the RMSE over the target's deviation.
+(ETH-80; Leibe and Schiele, 2003). Among several cases, the soils' score is 1 - RMSE / a guess's.
 """
 
 import argparse

@@ -27,7 +27,7 @@ LEVEL = 0.05
 
 def learn(train, types, matrix, rows):
     structure = find_structure(matrix[rows], types.names_, types.categorical_)
-    classes = None if train.regression else train.y[rows]
+    classes = None if train.regression else pd.factorize(train.y)[0][rows]
     groups = None if train.groups is None else train.groups[rows]
     read = np.arange(matrix.shape[1])
     return Novelty.learn(matrix[rows], read, structure, types.categorical_, classes, groups)
