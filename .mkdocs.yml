@@ -54,6 +54,7 @@ nav:
       - architecture.md
   - Measurements:
       - benchmarks.md
+      - which-transforms.md
       - paper.md
   - Reference:
       - Public names: api.md

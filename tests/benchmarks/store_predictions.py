@@ -13,10 +13,14 @@ import pickle
 import time
 import warnings
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+from corpus import tables_in
 from pipelines import pipelines_for
-from protocol import halves, tables_in
+from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, train_test_split
+from sklearn.preprocessing import LabelEncoder
 from threadpoolctl import threadpool_limits
 
 from eca_core import ECAClassifier, ECARegressor
@@ -36,6 +40,37 @@ from eca_core.targets import Amounts, Classes, FoldPlan
 # A pipeline that declares more seconds than this for all folds is left out.
 MOST_SECONDS = 3
 MOST_TEST_ROWS = 600
+
+
+class Half(NamedTuple):
+    X: pd.DataFrame
+    y: np.ndarray
+    groups: np.ndarray | None
+
+    @property
+    def regression(self):
+        return self.y.dtype.kind == "f"
+
+
+def halves(path, seed):
+    """The training half and the test half: stratified, or split by group."""
+    X = pd.read_csv(path)
+    groups = X.pop("group").to_numpy() if "group" in X else None
+    regression = "class" not in X
+    y = (
+        X.pop("target").to_numpy(float)
+        if regression
+        else LabelEncoder().fit_transform(X.pop("class"))
+    )
+    if groups is None:
+        strata = None if regression else y
+        parts = train_test_split(
+            np.arange(len(y)), test_size=0.5, stratify=strata, random_state=seed
+        )
+    else:
+        splitter = GroupKFold if regression else StratifiedGroupKFold
+        parts = next(splitter(2, shuffle=True, random_state=seed).split(X, y, groups))
+    return [Half(X.iloc[rows], y[rows], None if groups is None else groups[rows]) for rows in parts]
 
 
 def set_up(train, seed):
