@@ -55,6 +55,7 @@ nav:
       - architecture.md
   - Measurements:
       - benchmarks.md
+      - which-transforms.md
       - paper.md
   - Reference:
       - Public names: api.md
