@@ -1,6 +1,6 @@
 """Parts of ``preset="auto"``, each as the settings that leave it out.
 
-``accuracy.py`` runs each as the system ``eca_without_IDEA``. Without evolution, random candidates
+``accuracy.py --without IDEA`` runs each. Without evolution, random candidates
 follow the learned start.
 """
 
