@@ -15,7 +15,7 @@ from eca_core.adaptation.evidence import Evidence, TooFewRowsError
 from eca_core.adaptation.outcome import adapted
 from eca_core.adaptation.pairs import ids_of
 from eca_core.adaptation.refits import with_whole_signal
-from eca_core.adaptation.source import Source
+from eca_core.adaptation.source import SourceModel
 from eca_core.estimator import SearchEstimator, join_targets
 from eca_core.global_state import ignoring_warnings, keeping_warning_filters, limiting_threads
 from eca_core.tables import as_table, warn_of_data
@@ -116,7 +116,10 @@ def reading_whole_signal(model: Any) -> Any:
     """A copy that tells a file's reader all the columns that a refit could use."""
     parts = model.targets_.items()
     return join_targets(
-        {n: _twin(own).adopt(with_whole_signal(Source(own.record_)).record) for n, own in parts}
+        {
+            n: _twin(own).adopt(with_whole_signal(SourceModel(own.record_)).record)
+            for n, own in parts
+        }
     )
 
 
@@ -129,7 +132,7 @@ def _by_target(parts: dict[str, Any], X: Any, y: Any) -> dict[Any, pd.Series]:
 
 def _adapt_one(model: Any, X: Any, y: Any, paired: Any, training: Any, groups: Any) -> Any:
     start, ids = time.perf_counter(), pd.DataFrame(index=model.row_ids_)
-    source = narrow = Source(model.record_, ids_of(ids))
+    source = narrow = SourceModel(model.record_, ids_of(ids))
     if training is not None:
         tables = [as_table(own) for own in (X, training[0], paired) if own is not None]
         source = with_whole_signal(source, tables)

@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline
 
 from eca_core.adaptation import maps
 from eca_core.adaptation.evidence import Evidence, Rows
-from eca_core.adaptation.source import Source
+from eca_core.adaptation.source import SourceModel
 from eca_core.model.covariation import Covariation
 from eca_core.model.ensemble import Ensemble
 from eca_core.model.features import split_at_features, steps_reading
@@ -25,7 +25,7 @@ MATCHING = "matching each feature's location and scale"
 MATCHING_COUNTS = "matching each feature's mean count"
 
 
-class Member(NamedTuple):
+class FittedMember(NamedTuple):
     """A fitted pipeline, with its entry in the recipe and its row in the table of members."""
 
     pipeline: Pipeline
@@ -36,7 +36,7 @@ class Member(NamedTuple):
 class Fitted(NamedTuple):
     """Members whose weighted mean is corrected by this slope and these offsets."""
 
-    members: list[Member]
+    members: list[FittedMember]
     slope: float = 1.0
     offsets: Sequence[float] = ()
 
@@ -45,7 +45,7 @@ class Fitted(NamedTuple):
 class Candidate(ABC):
     """One way to make a model from the `source` and some evidence; `method` is its name."""
 
-    source: Source
+    source: SourceModel
     method: str
 
     @property
@@ -85,7 +85,7 @@ class Unchanged(Candidate):
     def old(self) -> Fitted:
         record, blend = self.source.record, self.source.record.ensemble.blend
         parts = record.pipelines, record.recipe["members"], record.members.to_dict("records")
-        return Fitted([*map(Member, *parts)], blend.slope, blend.offsets)
+        return Fitted([*map(FittedMember, *parts)], blend.slope, blend.offsets)
 
     def fit(self, evidence: Evidence) -> Fitted:
         return self.old
@@ -107,7 +107,7 @@ class Unchanged(Candidate):
 class Mapped(Unchanged):
     """The old ensemble, behind a map that is learned for the measured columns."""
 
-    learn: Callable[[Source, Rows], AffineMap]
+    learn: Callable[[SourceModel, Rows], AffineMap]
 
     def fit(self, evidence: Evidence) -> Fitted:
         read, members = self.source.read, []
@@ -116,7 +116,7 @@ class Mapped(Unchanged):
             head, tail = split_at_features(pipeline)[0], steps_reading(pipeline, read)
             steps = [*head.steps, (free_name(pipeline), step), *tail.steps]
             words = f"{self.method} > {listing['pipeline']}"
-            members.append(Member(Pipeline(steps), recipe, listing | {"pipeline": words}))
+            members.append(FittedMember(Pipeline(steps), recipe, listing | {"pipeline": words}))
         return self.old._replace(members=members)
 
     def scores(self, folds: Sequence[Evidence], matrix: Floats) -> list[Floats]:
@@ -132,7 +132,7 @@ class Mapped(Unchanged):
         return maps.among(self.learn(self.source, evidence.new), places, len(columns))
 
 
-def mapped_candidates(source: Source, new: Rows) -> Iterator[Mapped]:
+def mapped_candidates(source: SourceModel, new: Rows) -> Iterator[Mapped]:
     """With pairs, the maps that they teach; otherwise, the one that any rows teach."""
     are_counts, mapped = source.record.structure == "counts", partial(Mapped, source)
     if not len(source.measured) or source.record.profile is None:
@@ -151,16 +151,16 @@ def free_name(pipeline: Pipeline) -> str:
     return f"transfer_{1 + sum(isinstance(step, Transfer) for _, step in pipeline.steps)}"
 
 
-def _tail(member: Member) -> list[tuple[str, Any]]:
+def _tail(member: FittedMember) -> list[tuple[str, Any]]:
     return split_at_features(member.pipeline)[1].steps
 
 
-def _both(source: Source, new: Rows) -> tuple[Floats, Floats]:
+def _both(source: SourceModel, new: Rows) -> tuple[Floats, Floats]:
     pairs = new[new.is_paired]
     return pairs.paired[:, source.measured], pairs.matrix[:, source.measured]
 
 
-def _moments(source: Source) -> tuple[Floats, Floats]:
+def _moments(source: SourceModel) -> tuple[Floats, Floats]:
     """The mean and the spread of the measured columns on the old instrument."""
     profile = source.record.profile
     assert isinstance(profile, Profile)
@@ -168,11 +168,11 @@ def _moments(source: Source) -> tuple[Floats, Floats]:
     return profile.reference[places], profile.spread[places]
 
 
-def _piecewise(source: Source, new: Rows) -> AffineMap:
+def _piecewise(source: SourceModel, new: Rows) -> AffineMap:
     return maps.piecewise(*_both(source, new), maps.HALF_WINDOW * source.is_signal)
 
 
-def _removal(source: Source, new: Rows) -> AffineMap:
+def _removal(source: SourceModel, new: Rows) -> AffineMap:
     record, (mean, spread) = source.record, _moments(source)
     known = record.covariation
     if known is None and record.novelty is not None and record.profile is not None:
@@ -183,7 +183,7 @@ def _removal(source: Source, new: Rows) -> AffineMap:
     return maps.oblique_removal(*_both(source, new), mean, known.patterns, known.noise)
 
 
-def _matching(match: Callable[..., AffineMap], source: Source, new: Rows) -> AffineMap:
+def _matching(match: Callable[..., AffineMap], source: SourceModel, new: Rows) -> AffineMap:
     mean, spread = _moments(source)
     if new.is_paired.any():
         old, rows = _both(source, new)

@@ -7,8 +7,8 @@ from scipy.special import bdtrc
 from scipy.stats import truncnorm
 
 from eca_core.adaptation.candidates import Unchanged
-from eca_core.adaptation.source import Source
-from eca_core.adaptation.weighing import Weighing
+from eca_core.adaptation.source import SourceModel
+from eca_core.adaptation.weighing import MethodWeighing
 from eca_core.model.fitted import FittedModel
 from eca_core.model.intervals import Intervals
 from eca_core.model.sketch import Sketch
@@ -21,7 +21,7 @@ FITTED = 2
 LARGE_ERRORS, CHANCE = 0.05, 0.01
 
 
-def for_new_rows(source: Source, weighing: Weighing, is_changed: bool) -> FittedModel:
+def for_new_rows(source: SourceModel, weighing: MethodWeighing, is_changed: bool) -> FittedModel:
     """The `source` has the adapted members already. What has not shifted stays as it is."""
     record, new = source.record, weighing.evidence.new
     labelled = new[new.is_labelled]
@@ -55,7 +55,9 @@ def _covering(record: FittedModel, labels: np.ndarray) -> FittedModel:
     return replace(record, target_range=(low, high))
 
 
-def _intervals(old: Intervals, source: Source, weighing: Weighing, is_changed: bool) -> Intervals:
+def _intervals(
+    old: Intervals, source: SourceModel, weighing: MethodWeighing, is_changed: bool
+) -> Intervals:
     """Of a few samples, the error that they show beyond the old model's is added to that."""
     if not len(weighing.rows):
         return _after_matching(old, source, weighing) if weighing.is_shifted else old
@@ -77,7 +79,7 @@ def _intervals(old: Intervals, source: Source, weighing: Weighing, is_changed: b
     return old.widened(max(float(excess), 0), samples - FITTED * is_changed)
 
 
-def _after_matching(old: Intervals, source: Source, weighing: Weighing) -> Intervals:
+def _after_matching(old: Intervals, source: SourceModel, weighing: MethodWeighing) -> Intervals:
     """The two means differ by chance, and whatever else sets the predictions apart is error.
 
     An error that varies between samples shows only as more variance in the predictions, where

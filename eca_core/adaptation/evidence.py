@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from eca_core.adaptation.pairs import check_pairs, ids_of, paired_rows
-from eca_core.adaptation.source import Source
+from eca_core.adaptation.source import SourceModel
 from eca_core.adaptation.specimens import (
     Known,
     has_cells,
@@ -88,7 +88,9 @@ class Evidence:
     cautions: tuple[str, ...]
 
     @classmethod
-    def of(cls, source: Source, X: Any, y: Any, paired: Any, training: Any, groups: Any) -> Self:
+    def of(
+        cls, source: SourceModel, X: Any, y: Any, paired: Any, training: Any, groups: Any
+    ) -> Self:
         """Check the arguments of `adapt`."""
         new, known, cautions = _read(source, "X_new", X, y, groups)
         if paired is not None:
@@ -120,7 +122,7 @@ class Evidence:
 
 
 def _read(
-    source: Source, name: str, X: Any, y: Any, groups: Any = None, sample_weight: Any = None
+    source: SourceModel, name: str, X: Any, y: Any, groups: Any = None, sample_weight: Any = None
 ) -> tuple[Rows, Known, tuple[str, ...]]:
     """The rows that are no gross errors, and a caution that names the others."""
     table = as_table(X)
@@ -156,7 +158,7 @@ def _read(
     return rows, known, (f"Set aside: {in_words(gross, table)}.",) if gross else ()
 
 
-def _pairs(source: Source, table: Table, paired: Any, new: Rows) -> Floats:
+def _pairs(source: SourceModel, table: Table, paired: Any, new: Rows) -> Floats:
     paired = as_table(paired)
     old = paired_rows(table, paired, source.typed(paired, "paired"))[new.positions]
     rows, columns = np.flatnonzero(has_cells(old)), source.measured
@@ -166,7 +168,7 @@ def _pairs(source: Source, table: Table, paired: Any, new: Rows) -> Floats:
     return old
 
 
-def _check_classes(source: Source, new: Rows) -> None:
+def _check_classes(source: SourceModel, new: Rows) -> None:
     """Of one class alone, a model that always answers with it would seem perfect."""
     truth = new.truth[new.is_labelled]
     if len(truth) and source.corrector.absent(truth) and not np.ptp(truth, axis=0).any():

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from eca_core.adaptation.weighing import Weighing
+from eca_core.adaptation.weighing import MethodWeighing
 from eca_core.estimator.operating import point_of
 from eca_core.model.fitted import FittedModel, Rates
 from eca_core.numerics import Floats, Indices
@@ -42,7 +42,7 @@ class Verdict(NamedTuple):
         return replace(record, threshold=self.threshold, run=run)
 
 
-def verdict_of(estimator: Any, weighing: Weighing, is_changed: bool) -> Verdict:
+def verdict_of(estimator: Any, weighing: MethodWeighing, is_changed: bool) -> Verdict:
     """By the model's own score or, where these rows cannot give that, by the default one."""
     source, rows = weighing.source, np.arange(len(weighing.rows))
     record, labels = source.record, source.labels(weighing.truth)

@@ -13,16 +13,16 @@ from eca_core.adaptation.candidates import (
     MATCHING_COUNTS,
     Candidate,
     Fitted,
+    FittedMember,
     Mapped,
-    Member,
     Unchanged,
     mapped_candidates,
 )
 from eca_core.adaptation.describing import for_new_rows
 from eca_core.adaptation.evidence import Evidence
 from eca_core.adaptation.judging import Verdict, verdict_of
-from eca_core.adaptation.source import Source, reading
-from eca_core.adaptation.weighing import MOST_JUDGES, Weighing
+from eca_core.adaptation.source import SourceModel, reading
+from eca_core.adaptation.weighing import MOST_JUDGES, MethodWeighing
 from eca_core.model.adaptation import Adaptation
 from eca_core.model.features import evenly
 from eca_core.model.fitted import FittedModel
@@ -46,14 +46,16 @@ class Part(NamedTuple):
     offsets: Floats | float = 0.0
 
 
-def adapted(estimator: Any, source: Source, narrow: Source, evidence: Evidence) -> FittedModel:
+def adapted(
+    estimator: Any, source: SourceModel, narrow: SourceModel, evidence: Evidence
+) -> FittedModel:
     """The `source` may read more of a signal than the estimator, which is the `narrow` one."""
     new, old = evidence.new, evidence.training
     is_shifted = narrow.finds_shifted(new.matrix, new.specimens)
     if source is not narrow or source.record.profile is None:
         rows = new.paired[new.is_paired] if old is None else old.matrix
         source = source.summed_up(rows) if len(rows) else source
-    weighing, verdict = Weighing(source, evidence, is_shifted), Verdict()
+    weighing, verdict = MethodWeighing(source, evidence, is_shifted), Verdict()
     parts = _blend(weighing) if len(weighing.rows) else _match(weighing)
     members, slope, offsets = _merged(parts, source.outputs)
     needed = {name for member in members for name in features_read(member.pipeline)}
@@ -99,7 +101,7 @@ def adapted(estimator: Any, source: Source, narrow: Source, evidence: Evidence) 
     return for_new_rows(replace(final, record=verdict.applied_to(record)), weighing, is_changed)
 
 
-def _blend(weighing: Weighing) -> list[Part]:
+def _blend(weighing: MethodWeighing) -> list[Part]:
     evidence, parts, fits = weighing.evidence, [], dict[Candidate, Fitted]()
     matrix, correction = evidence.new.matrix[weighing.rows], weighing.source.corrector.method
     for (candidate, is_corrected, _), weight in zip(
@@ -121,7 +123,7 @@ def _blend(weighing: Weighing) -> list[Part]:
     return parts
 
 
-def _match(weighing: Weighing) -> list[Part]:
+def _match(weighing: MethodWeighing) -> list[Part]:
     """Nothing can judge, so the rows are matched if they are shifted and that matters."""
     source, evidence = weighing.source, weighing.evidence
     if source.record.profile is None:
@@ -144,7 +146,7 @@ def _match(weighing: Weighing) -> list[Part]:
     return [Part(candidate.method, candidate.fit(evidence))]
 
 
-def _merged(parts: list[Part], outputs: int) -> tuple[list[Member], float, tuple[float, ...]]:
+def _merged(parts: list[Part], outputs: int) -> tuple[list[FittedMember], float, tuple[float, ...]]:
     """One ensemble with one correction, since a mean of corrected means is a corrected mean."""
     if len(parts) == 1 and parts[0].slope == 1 and not np.any(parts[0].offsets):
         return parts[0].fitted.members, parts[0].fitted.slope, tuple(parts[0].fitted.offsets)
@@ -156,11 +158,11 @@ def _merged(parts: list[Part], outputs: int) -> tuple[list[Member], float, tuple
             weights[id(member)] += weight * slope * fitted.slope * member.recipe["weight"]
     total = float(sum(weights.values()))
     shares = ((members[key], {"weight": float(own / total)}) for key, own in weights.most_common())
-    merged = [Member(m.pipeline, m.recipe | own, m.listing | own) for m, own in shares]
+    merged = [FittedMember(m.pipeline, m.recipe | own, m.listing | own) for m, own in shares]
     return merged, total, tuple(offsets.tolist())
 
 
-def _with_members(record: FittedModel, members: list[Member]) -> FittedModel:
+def _with_members(record: FittedModel, members: list[FittedMember]) -> FittedModel:
     pipelines, recipes, listings = map(list, zip(*members, strict=True))
     table = pd.DataFrame(listings).assign(weight=[own["weight"] for own in recipes])
     recipe = record.recipe | {"members": recipes}
@@ -169,7 +171,7 @@ def _with_members(record: FittedModel, members: list[Member]) -> FittedModel:
     return reading(record, record.selected_features)
 
 
-def _cautions(weighing: Weighing, methods: Iterable[str]) -> list[str]:
+def _cautions(weighing: MethodWeighing, methods: Iterable[str]) -> list[str]:
     cautions, new = [], weighing.evidence.new
     is_matched = any(own.startswith((MATCHING, MATCHING_COUNTS)) for own in methods)
     if not new.is_paired.any() and (is_matched or not weighing.has_labels):

@@ -11,9 +11,9 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from eca_core.adaptation import maps
-from eca_core.adaptation.candidates import Candidate, Fitted, Member, Unchanged, free_name
+from eca_core.adaptation.candidates import Candidate, Fitted, FittedMember, Unchanged, free_name
 from eca_core.adaptation.evidence import Evidence, Rows
-from eca_core.adaptation.source import Source, reading
+from eca_core.adaptation.source import SourceModel, reading
 from eca_core.model.features import split_at_features
 from eca_core.model.steps import Screen, SelectFeatures
 from eca_core.model.structure import find_structure
@@ -33,13 +33,13 @@ SHARE_OF_FITS = 0.6
 
 
 @dataclass(frozen=True, eq=False)
-class Refit(Candidate):
+class Refitted(Candidate):
     """One `member`, with its own hyperparameters. The steps that use no labels stay as they are.
 
     So does its choice among the user's columns, since a new table need have no others.
     """
 
-    member: Member
+    member: FittedMember
 
     @cached_property
     def _parts(self) -> tuple[list[tuple[str, Any]], list[tuple[str, Any]]]:
@@ -60,7 +60,7 @@ class Refit(Candidate):
         head, listing = split_at_features(self.member.pipeline)[0], self.member.listing
         listing = listing | {"pipeline": f"{self.method}: {listing['pipeline']}", "score": np.nan}
         pipeline = Pipeline([*head.steps, *self._parts[0], *steps])
-        return Fitted([Member(pipeline, self.member.recipe | {"weight": 1.0}, listing)])
+        return Fitted([FittedMember(pipeline, self.member.recipe | {"weight": 1.0}, listing)])
 
     def scores(self, folds: Sequence[Evidence], matrix: Floats) -> list[Floats]:
         return [self._scores_of(self.fit(fold), matrix) for fold in folds]
@@ -97,7 +97,7 @@ class Refit(Candidate):
         return [*steps, *back.fit(X, y, **weighted).steps]
 
 
-def refit_candidates(source: Source, evidence: Evidence, folds: int) -> Iterator[Refit]:
+def refit_candidates(source: SourceModel, evidence: Evidence, folds: int) -> Iterator[Refitted]:
     """The steady pipelines and the heaviest members, as many as take less time than the search."""
     new, old, record = evidence.new, evidence.training, source.record
     possible = {POOLED: new.is_labelled.any(), PROJECTED: source.is_signal and new.is_paired.any()}
@@ -106,16 +106,16 @@ def refit_candidates(source: Source, evidence: Evidence, folds: int) -> Iterator
     members = sorted(Unchanged(source, "").old.members, key=lambda own: -own.recipe["weight"])
     steady = list(_steady_members(source, old))
     first = MOVED if PROJECTED in methods else POOLED
-    refits = [Refit(source, first, own) for own in steady]
-    refits += [Refit(source, methods[0], own) for own in members[:HEAVIEST_MEMBERS]]
+    refits = [Refitted(source, first, own) for own in steady]
+    refits += [Refitted(source, methods[0], own) for own in members[:HEAVIEST_MEMBERS]]
     if PROJECTED in methods:
         # Without labels, the members are projected already.
         others = steady or members[: POOLED in methods]
-        refits += [Refit(source, PROJECTED, own) for own in others]
+        refits += [Refitted(source, PROJECTED, own) for own in others]
     yield from refits[: max(2, int(SHARE_OF_FITS * record.history["folds"].sum()) // (folds + 1))]
 
 
-def with_whole_signal(source: Source, tables: Sequence[Table] = ()) -> Source:
+def with_whole_signal(source: SourceModel, tables: Sequence[Table] = ()) -> SourceModel:
     """Reading all of a signal, as the steady pipelines do, if they apply and the tables have it."""
     record = source.record
     if len(source.read) < len(source.names) and _steady_recipes(source):
@@ -126,7 +126,7 @@ def with_whole_signal(source: Source, tables: Sequence[Table] = ()) -> Source:
     return source
 
 
-def _steady_recipes(source: Source) -> list[dict[str, Any]]:
+def _steady_recipes(source: SourceModel) -> list[dict[str, Any]]:
     """Those that keep to the plugins and the features that the user allowed."""
     record, learner = source.record, source.record.target_type.learner
     is_limited = record.run.limits is None or record.run.limits.max_features is not None
@@ -146,7 +146,7 @@ def _steady_recipes(source: Source) -> list[dict[str, Any]]:
     return recipes
 
 
-def _steady_members(source: Source, training: Rows) -> Iterator[Member]:
+def _steady_members(source: SourceModel, training: Rows) -> Iterator[FittedMember]:
     record, kind = source.record, source.record.target_type
     if len(source.read) < len(source.names) or not (recipes := _steady_recipes(source)):
         return
@@ -158,4 +158,6 @@ def _steady_members(source: Source, training: Rows) -> Iterator[Member]:
         words = " > ".join(
             [*(own["name"] for own in recipe["pretreatments"]), recipe[kind.learner]]
         )
-        yield Member(refit_member(problem, recipe), recipe, {"candidate": -1, "pipeline": words})
+        yield FittedMember(
+            refit_member(problem, recipe), recipe, {"candidate": -1, "pipeline": words}
+        )

@@ -28,7 +28,7 @@ SHIFTED = 3.0
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceModel:
     """A fitted model's `record`, and the `ids` of its training rows if it still has them."""
 
     record: FittedModel
@@ -115,7 +115,7 @@ class Source:
         # A handful of samples cannot reach the limit, however novel they are.
         return bool(p_values.mean() < max(0.5 - SHIFTED * variance**0.5, 0.1))
 
-    def summed_up(self, matrix: Floats) -> "Source":
+    def summed_up(self, matrix: Floats) -> "SourceModel":
         """With the profile of these typed rows of the old instrument, for the features now read."""
         structure = Structure.of(self.record.structure, self.block, len(self.names))
         given = matrix, self.read, structure, self.categorical

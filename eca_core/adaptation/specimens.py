@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
-from eca_core.adaptation.source import Source
+from eca_core.adaptation.source import SourceModel
 from eca_core.numerics import Floats, Indices
 from eca_core.review.replicates import joined
 
@@ -69,7 +69,7 @@ def twins_among(
     return np.where(twins < 0, of_group, twins)
 
 
-def seen_before(source: Source, new: Known, paired: Floats) -> np.ndarray:
+def seen_before(source: SourceModel, new: Known, paired: Floats) -> np.ndarray:
     """Which new rows are of samples that the model learned from, as far as it remembers."""
     record, seen = source.record, np.zeros(len(paired), dtype=bool)
     if record.sketch is not None:

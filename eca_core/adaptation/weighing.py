@@ -10,8 +10,8 @@ from scipy.special import softmax
 
 from eca_core.adaptation.candidates import Candidate, Unchanged, mapped_candidates
 from eca_core.adaptation.evidence import Evidence
-from eca_core.adaptation.refits import Refit, refit_candidates
-from eca_core.adaptation.source import Source
+from eca_core.adaptation.refits import Refitted, refit_candidates
+from eca_core.adaptation.source import SourceModel
 from eca_core.model.features import evenly
 from eca_core.numerics import Floats, Indices
 from eca_core.targets.amounts.output import bounded
@@ -40,7 +40,7 @@ class Option(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Weighing:
+class MethodWeighing:
     """The rows with a label judge. Without any, the old model's answers for the pairs do.
 
     Attributes
@@ -49,7 +49,7 @@ class Weighing:
         Whether the new rows look unlike the old.
     """
 
-    source: Source
+    source: SourceModel
     evidence: Evidence
     is_shifted: bool
 
@@ -163,7 +163,7 @@ class Weighing:
         if not np.isfinite(by_fold).all():
             return
         yield Option(candidate, False, self._unflattered(candidate, plain))
-        if isinstance(candidate, Refit) or self.absent:
+        if isinstance(candidate, Refitted) or self.absent:
             return
         corrected = np.empty_like(plain)
         for fold, scores in enumerate(by_fold):

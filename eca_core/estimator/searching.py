@@ -14,7 +14,7 @@ from eca_core.estimator.weights import NO_WEIGHT, counted_rows, weights_for
 from eca_core.model.structure import signal_of
 from eca_core.registry import Kind
 from eca_core.review import warn_of_set_aside
-from eca_core.review.samples import NO_TARGET, Samples
+from eca_core.review.samples import NO_TARGET, KeptRows
 from eca_core.search.budget.clock import Clock
 from eca_core.search.finish import SearchResult
 from eca_core.search.run import run_search
@@ -40,11 +40,11 @@ def search_for(
     table = as_table(X)
     y, groups = aligned(table, y=y, groups=groups_of(X) if groups is None else groups)
     lacking = () if targets is None else tuple(np.flatnonzero(y.isna()).tolist())
-    measured = Samples(table, lacking, NO_TARGET)
+    measured = KeptRows(table, lacking, NO_TARGET)
     y, groups, targets, weights = measured.take(y, groups, targets, weights_for(table, weights))
     counted = counted_rows(measured.table, y, weights)
     table, (y, groups, targets, weights) = counted.table, counted.take(y, groups, targets, weights)
-    samples = Samples(table)
+    samples = KeptRows(table)
     try:
         target = estimator.target_for(y, groups, len(table))
     except ValueError:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from eca_core.interfaces.weighted import check_weights
 from eca_core.numerics import Floats
-from eca_core.review.samples import Samples
+from eca_core.review.samples import KeptRows
 from eca_core.tables import Table, aligned
 
 NO_WEIGHT = "its sample_weight is 0"
@@ -26,11 +26,11 @@ def weights_for(table: Table, sample_weight: Any) -> Floats | None:
     return None if weights is None else check_weights(weights, len(table))
 
 
-def counted_rows(table: Table, y: Any, weights: Floats | None) -> Samples:
+def counted_rows(table: Table, y: Any, weights: Floats | None) -> KeptRows:
     """The rows of a weight above 0. The others need no label and no group."""
     if weights is None:
-        return Samples(table)
-    counted = Samples(table, tuple(np.flatnonzero(weights == 0).tolist()), NO_WEIGHT)
+        return KeptRows(table)
+    counted = KeptRows(table, tuple(np.flatnonzero(weights == 0).tolist()), NO_WEIGHT)
     if counted.totals and len(pd.unique(np.asarray(counted.take(y)[0], object).ravel())) == 1:
         raise ValueError("The rows whose sample_weight is above 0 have only one class or amount.")
     return counted

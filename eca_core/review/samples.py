@@ -20,7 +20,7 @@ NO_TARGET = "it has no value of the target"
 
 
 @dataclass(frozen=True)
-class Samples:
+class KeptRows:
     """The rows of the user's table, `given`, but for those at the positions `totals`.
 
     With another `reason`, it leaves out other rows in the same way.

@@ -13,7 +13,7 @@ from eca_core.model.steps import features_read
 from eca_core.numerics import Floats
 from eca_core.pipeline import Portfolio, Problem, refit_member
 from eca_core.review import Reviewer, warn_of_set_aside
-from eca_core.review.samples import Samples
+from eca_core.review.samples import KeptRows
 from eca_core.tables import aligned, as_table, name_some
 from eca_core.tables.scoring import ScoresAmounts, ScoresLabels
 from eca_core.targets import Amounts, Classes, Target
@@ -58,7 +58,7 @@ class _Recipe(BaseEstimator):
         table = as_table(X)
         (y,) = aligned(table, y=y)
         samples = (
-            Samples(table) if recipe["keep_rows"] else Samples.find(table, y, self.target_type)
+            KeptRows(table) if recipe["keep_rows"] else KeptRows.find(table, y, self.target_type)
         )
         table, (y,) = samples.table, samples.take(y)
         target = self.target_type(self.target_type.checked(y, len(table)))

@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 
 from eca_core import ECAClassifier, ECARegressor, adapt, evaluate, explain, load, write_report
 from eca_core.adaptation.evidence import Evidence
-from eca_core.adaptation.source import Source
+from eca_core.adaptation.source import SourceModel
 from eca_core.cli import main
 from eca_core.export.runtime import run_onnx
 from eca_core.model.linear import linear_model
@@ -129,7 +129,7 @@ def test_it_can_be_adapted_again(moved):
 def test_a_left_out_sample_is_in_no_table(model, plain):
     scans = pd.concat([ON_NEW[:30:5], ON_NEW[:30:5] + 1e-4])
     given = map(plain, (scans, PROTEIN[scans.index], OLD.loc[scans.index]))
-    source = Source(model.record_)
+    source = SourceModel(model.record_)
     with pytest.warns(DataWarning) if plain is np.asarray else np.errstate():
         evidence = Evidence.of(source, *given, (plain(OLD), plain(PROTEIN)), None)
     rest = evidence.without(evidence.new.specimens[[1]])

@@ -22,7 +22,7 @@ from eca_core.analysis.estimate.interval import (
 )
 from eca_core.analysis.estimate.permutations import DESCRIPTIONS, Scheme, choose_scheme, permute
 from eca_core.analysis.estimate.result import NestedEstimate
-from eca_core.analysis.estimate.series import Series
+from eca_core.analysis.estimate.series import FoldSeries
 from eca_core.analysis.estimate.sites import leaving_out
 from eca_core.analysis.results import kinds
 from eca_core.analysis.results.intervals import check_confidence
@@ -116,11 +116,13 @@ def nested_estimate(
     scheme = (
         choose_scheme(experiment.target.design, experiment.rows.groups) if permutations else "rows"
     )
-    true = Series(experiment, "fold", experiment.rows, given)
+    true = FoldSeries(experiment, "fold", experiment.rows, given)
     shuffled = [_permuted(experiment, scheme, number, cv) for number in range(permutations)]
     alone = None
     if rows := covariate_rows(experiment, given):
-        alone = Series(experiment, "covariates-fold", rows, given, covariate_arguments(experiment))
+        alone = FoldSeries(
+            experiment, "covariates-fold", rows, given, covariate_arguments(experiment)
+        )
     every = filter(None, (true, alone, *shuffled))
     runs = {name: run for series in every for name, run in series.runs().items()}
     # The first release kept no predictions of permutations, and a pooled score needs them.
@@ -141,7 +143,7 @@ def nested_estimate(
     return replace(estimate, added_value=added_value(estimate, lesser, margin))
 
 
-def _permuted(experiment: Experiment, scheme: Scheme, number: int, cv: Any) -> Series:
+def _permuted(experiment: Experiment, scheme: Scheme, number: int, cv: Any) -> FoldSeries:
     rows, rng = experiment.rows, np.random.default_rng([experiment.runs.seed(0), number])
     # The first release had no such scheme, so its records must not be taken for these.
     prefix = f"{'traded-' * (scheme == 'both')}permutation-{number}-fold"
@@ -151,7 +153,7 @@ def _permuted(experiment: Experiment, scheme: Scheme, number: int, cv: Any) -> S
         with suppress(ValueError):
             folds = outer_folds(experiment, shuffled, cv)
             if experiment.target_of(shuffled).outputs == experiment.target.outputs:
-                return Series(experiment, prefix, shuffled, folds)
+                return FoldSeries(experiment, prefix, shuffled, folds)
     raise ValueError(
         "Shuffled labels keep leaving an outer fold without a class to train on. A permutation "
         f"test needs more {rows.units} of each class."
@@ -159,7 +161,7 @@ def _permuted(experiment: Experiment, scheme: Scheme, number: int, cv: Any) -> S
 
 
 def _estimate(
-    series: Series,
+    series: FoldSeries,
     records: dict[str, Record],
     described: pd.DataFrame,
     info: dict[str, Any],

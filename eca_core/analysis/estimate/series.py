@@ -25,7 +25,7 @@ MOST_JACKKNIFE_PARTS = 100
 
 
 @dataclass(frozen=True)
-class Series:
+class FoldSeries:
     """The searches in the outer `folds`, for some `rows` and with some `arguments` replaced."""
 
     experiment: Experiment

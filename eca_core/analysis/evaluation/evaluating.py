@@ -17,7 +17,7 @@ from eca_core.global_state import keeping_warning_filters, limiting_threads
 from eca_core.model.features import typed_features
 from eca_core.model.fitted import FittedModel
 from eca_core.review import Reviewer
-from eca_core.review.samples import Samples, target_like
+from eca_core.review.samples import KeptRows, target_like
 from eca_core.tables import Table, aligned, as_table, warn_of_data
 from eca_core.tables.messages import collecting_data_warnings
 from eca_core.tables.origin import groups_of
@@ -75,7 +75,7 @@ def evaluate(
     table = as_table(X)
     groups = groups_of(X) if groups is None else groups
     y, groups, batches = aligned(table, y=y, groups=groups, batches=batches)
-    samples = Samples.find(table, y, record.target_type)
+    samples = KeptRows.find(table, y, record.target_type)
     table, (y, groups, batches) = samples.table, samples.take(y, groups, batches)
     rows, output = describe_rows(samples, groups, batches), record.output
     labels = one_for_each_row(y, len(table), "y", "label")

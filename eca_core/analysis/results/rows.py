@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eca_core.review.samples import Samples
+from eca_core.review.samples import KeptRows
 from eca_core.tables import name_row
 from eca_core.tables.spellings import unify_spellings
 
 
-def describe_rows(samples: Samples, groups: Any, batches: Any) -> pd.DataFrame:
+def describe_rows(samples: KeptRows, groups: Any, batches: Any) -> pd.DataFrame:
     """For each sample its position in the user's table, any ID, and any group and batch."""
     table, columns = samples.table, {"row": samples.positions}
     if isinstance(table, pd.DataFrame):

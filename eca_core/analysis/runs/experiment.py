@@ -24,7 +24,7 @@ from eca_core.model.structure import Structure, structure_of
 from eca_core.numerics import Indices
 from eca_core.pipeline import Portfolio, Problem, as_plain
 from eca_core.review import Reviewer, for_specimens
-from eca_core.review.samples import Samples, is_rule
+from eca_core.review.samples import KeptRows, is_rule
 from eca_core.search import Switches
 from eca_core.search.journal.file import warn_of_new_start
 from eca_core.search.journal.fingerprints import digest_of
@@ -81,7 +81,7 @@ class Experiment:
         groups = groups_of(X) if groups is None else groups
         self.runs = Runs(self.options.run_dir, self.options.seed)
         keeps_all, kind = self.options.keep_rows, estimator.target_type
-        self.samples = Samples(table) if keeps_all else Samples.find(table, y, kind)
+        self.samples = KeptRows(table) if keeps_all else KeptRows.find(table, y, kind)
         table, (y, groups) = self.samples.table, self.samples.take(y, groups)
         target = estimator.target_for(y, groups, len(table))
         self.warnings: list[str] = []
