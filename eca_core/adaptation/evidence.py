@@ -16,10 +16,10 @@ from eca_core.adaptation.specimens import (
     twins_among,
     with_id_columns,
 )
-from eca_core.estimator.weights import weights_for
 from eca_core.numerics import Floats, Indices
 from eca_core.review import Reviewer, in_words
 from eca_core.review.samples import target_like
+from eca_core.review.weights import weights_for
 from eca_core.tables import Table, aligned, as_table, check_groups, name_some, take_rows
 from eca_core.tables.origin import groups_of
 
@@ -100,7 +100,7 @@ class Evidence:
         _check_classes(source, new)
         seen, old = seen_before(source, known, new.paired), None
         if training is not None:
-            if source.was_weighted and len(training) < 4:
+            if source.record.was_weighted and len(training) < 4:
                 raise ValueError(
                     "The model was fitted with sample_weight, which a refit needs too. Give "
                     "training=(X, y, groups, sample_weight), where groups may be None, or no "

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from eca_core.estimator.weights import NO_WEIGHT
 from eca_core.model.covariation import Covariation
 from eca_core.model.features import positions_of, split_at_features, typed_features
 from eca_core.model.fitted import FittedModel
@@ -83,11 +82,6 @@ class SourceModel:
     @property
     def keeps_rows(self) -> bool:
         return self.record.recipe.get("keep_rows", False)
-
-    @property
-    def was_weighted(self) -> bool:
-        reasons = self.record.set_aside["reason"]
-        return self.record.recipe.get("weighted", False) or bool((reasons == NO_WEIGHT).any())
 
     def doubt(self, samples: int) -> float:
         """The variance of so many new samples' mean less the training mean, over that of one."""

@@ -12,6 +12,9 @@ MARKDOWN_SPECIALS = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
 # A signed number and a sign alone, as in the labels -1 and +, are not formulas.
 FORMULA = re.compile(r"(?![+-](\d*\.?\d+([eE][+-]?\d+)?)?\Z)\s*[=+@\t\r-]")
 
+# LaTeX sets a straight quote as a closing one, also at the start of a word.
+OPENING_QUOTES = re.compile(r"""(?:(?<![^\s(=])|(?<=\{\[\}))['"](?=\S)""")
+
 LATEX_SPECIALS = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {character: f"{{{character}}}" for character in "[]*"}
@@ -50,7 +53,9 @@ def markdown_text(text: Any) -> str:
 
 
 def latex_text(text: Any) -> str:
-    return _on_one_line(text).translate(LATEX_SPECIALS)
+    escaped = _on_one_line(text).translate(LATEX_SPECIALS)
+    opened = OPENING_QUOTES.sub(lambda found: "``" if found[0] == '"' else "`", escaped)
+    return opened.replace('"', "''")
 
 
 def _rows(table: pd.DataFrame) -> list[Any]:

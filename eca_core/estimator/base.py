@@ -18,13 +18,13 @@ from eca_core.estimator.arguments import options_from, workers_for
 from eca_core.estimator.records import timed_record_of
 from eca_core.estimator.searching import search_for
 from eca_core.estimator.summary import as_html, as_text
-from eca_core.estimator.weights import given_weights
 from eca_core.evolution import StrategySettings
 from eca_core.export import write_onnx
 from eca_core.global_state import keeping_warning_filters, limiting_threads
 from eca_core.model.features import typed_features
 from eca_core.model.fitted import FittedModel
 from eca_core.numerics import Floats
+from eca_core.review.weights import given_weights
 from eca_core.search import Switches
 from eca_core.search.budget.clock import Clock
 from eca_core.storage import write_model

@@ -124,7 +124,8 @@ class ECAClassifier(ScoresLabels, SearchEstimator):
         The training and validation rows of each fold.
     out_of_fold_ : DataFrame
         The winner's prediction for each validation row of each fold, with the row and its label.
-        With a `threshold_`, it is the whole model's answer at that "threshold".
+        With a `threshold_`, it is the whole model's answer at that "threshold". After a fit
+        with unequal weights, it has each row's "weight", scaled to a mean of 1.
     embedding_ : DataFrame or None
         What the winner's classifier sees in the first fold, on two principal axes "x" and "y",
         with "label" and "held_out". None if no time was left for it.

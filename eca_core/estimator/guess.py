@@ -38,6 +38,7 @@ class Guess(NamedTuple):
         with ignoring_warnings():
             try:
                 target = model.target_type(y, None, scoring, model.positive_label)
+                target = target.weighted(labels["weight"].to_numpy() if run.weighted else None)
                 target.check_scorer([(part[:0], part) for part in parts], table=table)
             except ValueError:
                 return None

@@ -16,9 +16,10 @@ from eca_core.model.features import split_at_features
 from eca_core.model.fitted import FittedModel, RunInfo, SearchLimits
 from eca_core.model.steps import feature_names, features_read
 from eca_core.pipeline import Portfolio, as_plain, history_fields, member_data
+from eca_core.review.weights import NO_WEIGHT
 from eca_core.search.budget.clock import Clock
 from eca_core.search.finish import SearchResult
-from eca_core.search.trials import Trial
+from eca_core.search.trials import FAVOURITE, Trial
 from eca_core.storage.packages import library_versions
 from eca_core.targets import Target
 from eca_core.targets.naming import target_name
@@ -55,6 +56,8 @@ def record_of(result: SearchResult, arguments: Arguments, y: Any, seconds: float
             for trial, weight in members.items()
         ),
         recipe=_recipe(result),
+        joint_share=result.selection.joint_share,
+        has_favourite=any(trial.origin == FAVOURITE for trial in members),
         best_pipeline=pipelines[winner],
         best_config=member_data(winner.configuration, pipelines[winner], portfolio),
         best_score=winner.evaluation.score,
@@ -130,6 +133,7 @@ def run_info_of(result: SearchResult, y: Any, seconds: float) -> RunInfo:
         repeats=round(len(result.selection.problem.folds) / len(problem.folds)),
         versions=library_versions(),
         seconds=seconds,
+        weighted=problem.target.weights is not None,
     )
 
 
@@ -160,6 +164,7 @@ def _recipe(result: SearchResult) -> dict[str, Any]:
         if len(config["features"]) == features:
             config["features"] = "all"
         members.append({"weight": weight, "exponent": exponent} | config)
+    has_zeros = any(finding.reason == NO_WEIGHT for finding in problem.review.findings)
     return {
         "seed": problem.seed,
         "structure": problem.structure.kind,
@@ -171,15 +176,17 @@ def _recipe(result: SearchResult) -> dict[str, Any]:
         "members": members,
         "floor": blend.floor,
         "exponent": blend.exponent,
-    } | ({} if problem.target.weights is None else {"weighted": True})
+    } | ({"weighted": True} if has_zeros or problem.target.weights is not None else {})
 
 
 def _out_of_fold(result: SearchResult) -> pd.DataFrame:
     problem, rows = result.problem, result.problem.validated
     predicted = problem.target.labels(np.asarray(result.winner.evaluation.predictions))
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {"row": problem.review.kept[rows], "label": problem.target.y[rows], "prediction": predicted}
     )
+    weights = problem.target.weights
+    return table if weights is None else table.assign(weight=weights[rows])
 
 
 def _embedding(result: SearchResult) -> pd.DataFrame | None:

@@ -16,11 +16,11 @@ from eca_core.estimator.base import SearchEstimator, view
 from eca_core.estimator.records import with_own_facts
 from eca_core.estimator.several import fit_parts, split_targets
 from eca_core.estimator.summary import as_html, several_as_text
-from eca_core.estimator.weights import given_weights
 from eca_core.global_state import keeping_warning_filters
 from eca_core.model.fitted import FittedModel
 from eca_core.model.intervals import Intervals
 from eca_core.numerics import Floats
+from eca_core.review.weights import given_weights
 from eca_core.search.finish import SearchResult
 from eca_core.tables import ColumnStep, name_some
 from eca_core.tables.scoring import ScoresAmounts

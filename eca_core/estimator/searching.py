@@ -10,11 +10,11 @@ import pandas as pd
 
 from eca_core.estimator.analytes import without_analytes, without_targets
 from eca_core.estimator.arguments import check_first_step, portfolio_from
-from eca_core.estimator.weights import NO_WEIGHT, counted_rows, weights_for
 from eca_core.model.structure import signal_of
 from eca_core.registry import Kind
 from eca_core.review import warn_of_set_aside
 from eca_core.review.samples import NO_TARGET, KeptRows
+from eca_core.review.weights import NO_WEIGHT, counted_rows, weights_for
 from eca_core.search.budget.clock import Clock
 from eca_core.search.finish import SearchResult
 from eca_core.search.run import run_search

@@ -187,7 +187,8 @@ def _expectation(estimator: BaseEstimator) -> list[str]:
     if guess := Guess.of(estimator):
         verdict = "" if guess.is_beaten else "The model is not clearly better than guessing. "
         sentences.append(
-            f"{verdict}On the search's folds, a constant guess scores {_score(model, guess.score)}."
+            f"{verdict}On the search's folds{', and weighted alike' * model.run.weighted}, a "
+            f"constant guess scores {_score(model, guess.score)}."
         )
     return sentences
 
@@ -195,7 +196,7 @@ def _expectation(estimator: BaseEstimator) -> list[str]:
 def _corrected_score(model: FittedModel) -> str | None:
     if model.corrected_score is None or model.corrected_interval is None:
         return None
-    name, sign = shown(model.run.scoring, 1.0)
+    name, sign = _score_name(model), shown(model.run.scoring, 1.0)[1]
     low, high = (_score(model, bound) for bound in model.corrected_interval[:: int(sign)])
     return (
         f"Corrected {name}: {_score(model, model.corrected_score)} (95% interval {low} to {high})"
@@ -206,22 +207,28 @@ def _corrected(model: FittedModel) -> list[str]:
     if (score := _corrected_score(model)) is None:
         return []
     info = model.run
-    meaning = "This is the score to expect on new rows."
+    rows = "new rows that are weighted alike" if info.weighted else "new rows"
+    meaning = f"This is the score to expect on {rows}."
     if "threshold" in model.out_of_fold:
-        meaning = "This is the score to expect on new rows, at the threshold."
+        meaning = f"This is the score to expect on {rows}, at the threshold."
     elif info.operating_point:  # An early file's score is as it was stored.
         meaning = "This is for the most probable label; predict uses the threshold instead."
     return [f"{score}. {info.caveat or meaning}"]
 
 
 def _scores(model: FittedModel) -> str:
-    name, _ = shown(model.run.scoring, model.best_score)
-    name += " without the threshold" * (model.threshold is not None)
+    name = _score_name(model) + " without the threshold" * (model.threshold is not None)
+    advice = "use nested_estimate or eca fit --nested"
+    if model.was_weighted:
+        advice = "score rows that the model never saw, with their weights"
     return (
         f"The best pipeline's cross-validated {name}, {_score(model, model.best_score)}, is "
-        "optimistic, because the same folds chose it. For a score to publish, use nested_estimate "
-        "or eca fit --nested."
+        f"optimistic, because the same folds chose it. For a score to publish, {advice}."
     )
+
+
+def _score_name(model: FittedModel) -> str:
+    return "weighted " * model.run.weighted + shown(model.run.scoring, 1.0)[0]
 
 
 def _baseline(model: FittedModel, row: pd.Series) -> str:

@@ -1,6 +1,7 @@
 """What all plugins have in common: their declarations, and quick checks of their input."""
 
 from abc import ABC
+from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -73,12 +74,16 @@ class Plugin(Configurable, ABC):
         the portfolio group ``row_free``, and a subclass that overrides how it is fitted must
         declare that again. By default, it is judged from its arrays. One that only sometimes
         holds rows may instead set the fitted attribute `keeps_rows_` to True.
+    brief : mapping of str to value
+        Arguments that cut a long fit short, such as a few epochs. With these, `eca check` tries the
+        corners of `space`; the defaults and the points inside it run at full length.
     """
 
     family: ClassVar[str] = "other"
     structures: ClassVar[tuple[str, ...]] = STRUCTURES
     exportable: ClassVar[bool] = False
     keeps_rows: ClassVar[bool | None] = None
+    brief: ClassVar[Mapping[str, Any]] = {}
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)

@@ -59,6 +59,8 @@ class RunInfo:
         Whether the groups are replicates that were found, and not given.
     repeats : int
         How many sets of folds the ensemble was chosen on.
+    weighted : bool
+        Whether the rows count by unequal weights in the scores; `out_of_fold` then has those.
     """
 
     task: str = "classification"
@@ -81,13 +83,12 @@ class RunInfo:
     versions: dict[str, str]
     seconds: float
     operating_point: Rates | None = None
+    weighted: bool = False
 
     def as_dict(self) -> dict[str, Any]:
-        """As plain data, which has an "operating_point" only if there is a threshold."""
-        facts = asdict(self)
-        if self.operating_point is None:
-            del facts["operating_point"]
-        return facts
+        """As plain data, which has "operating_point" and "weighted" only where they apply."""
+        optional = "operating_point", "weighted"
+        return {key: value for key, value in asdict(self).items() if value or key not in optional}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -105,6 +106,10 @@ class FittedModel:
         The members of the ensemble.
     members : DataFrame
         A row for each of those.
+    joint_share : float or None
+        The share of their weights that was fitted together; None if the file is from before that.
+    has_favourite : bool
+        Whether one of them is a favourite, which gets more weight.
     """
 
     run: RunInfo
@@ -114,6 +119,8 @@ class FittedModel:
     pipelines: list[Pipeline]
     members: pd.DataFrame
     recipe: dict[str, Any]
+    joint_share: float | None = None
+    has_favourite: bool = False
 
     best_pipeline: Pipeline
     best_config: dict[str, Any]
@@ -175,6 +182,11 @@ class FittedModel:
         if self.target_range or self.intervals is None:
             return self.target_range
         return self.out_of_fold["label"].min(), self.out_of_fold["label"].max()
+
+    @property
+    def was_weighted(self) -> bool:
+        """Whether a fit needs the `sample_weight` to give this model, if only to leave rows out."""
+        return self.recipe.get("weighted", False)
 
     @property
     def set_aside(self) -> pd.DataFrame:

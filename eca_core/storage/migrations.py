@@ -160,4 +160,6 @@ MIGRATIONS: list[Migration] = [
     Migration("eca_core.FittedModel", add={"target_range": None}),
     Migration("eca_core.FittedModel", add={"adaptation": None}),
     Migration("estimate", add={"added_value_": None}),
+    Migration("eca_core.FittedModel", add={"joint_share": None, "has_favourite": False}),
+    Migration("eca_core.RunInfo", add={"weighted": False}),
 ]

@@ -14,6 +14,7 @@ from eca_core.numerics import Floats
 from eca_core.pipeline import Portfolio, Problem, refit_member
 from eca_core.review import Reviewer, warn_of_set_aside
 from eca_core.review.samples import KeptRows
+from eca_core.review.weights import counted_rows, weights_for
 from eca_core.tables import aligned, as_table, name_some
 from eca_core.tables.scoring import ScoresAmounts, ScoresLabels
 from eca_core.targets import Amounts, Classes, Target
@@ -28,6 +29,7 @@ IMPLIED = {
     "ids": (),
     "sign": 0,
     "reach": None,
+    "weighted": False,
 }
 
 
@@ -47,21 +49,31 @@ class _Recipe(BaseEstimator):
         self.first_step = first_step
         self.steps = steps
 
-    def fit(self, X: Any, y: ArrayLike) -> Self:
-        """Fit every member on the rows of `X` and their labels or amounts `y`."""
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit every member on the rows of `X` and their labels or amounts `y`.
+
+        The recipe of a model that was fitted with `sample_weight` needs that too.
+        """
         recipe: dict[str, Any] = {**IMPLIED, **self.recipe}
         if "members" not in recipe:
             raise ValueError(
                 f"The recipe has no members, but {name_some(self.recipe)}. Of several targets, "
                 "take one's recipe by its name."
             )
+        if recipe["weighted"] and sample_weight is None:
+            raise ValueError(
+                "The recipe is of a model that was fitted with sample_weight. Give fit the weights "
+                "of these rows, or ones to count them alike."
+            )
         table = as_table(X)
-        (y,) = aligned(table, y=y)
+        (y,), weights = aligned(table, y=y), weights_for(table, sample_weight)
+        counted = counted_rows(table, y, weights)
+        table, (y, weights) = counted.table, counted.take(y, weights)
         samples = (
             KeptRows(table) if recipe["keep_rows"] else KeptRows.find(table, y, self.target_type)
         )
-        table, (y,) = samples.table, samples.take(y)
-        target = self.target_type(self.target_type.checked(y, len(table)))
+        table, (y, weights) = samples.table, samples.take(y, weights)
+        target = self.target_type(self.target_type.checked(y, len(table))).weighted(weights)
         decision = recipe.get("positive_label"), recipe.get("threshold")
         output = target.output_type(target.classes, *decision)
         if recipe["first_step"] is not None and self.first_step is None:

@@ -62,7 +62,8 @@ def cases_for(member: Member, task: str, samples: int, rng: np.random.Generator)
             tables[0]._replace(name="a constant target", y=np.full(len(tables[0].y), 3.0))
         )
     plain, *awkward = (Table(name, *frozen(tuple(arrays))) for name, *arrays in tables)
-    corners = _corners(space, rng) if space else []
+    brief = {name: value for name, value in member.prototype.brief.items() if name not in space}
+    corners = [corner | brief for corner in _corners(space, rng)] if space else []
     inside = [{name: v.at(rng.random()) for name, v in space.items()} for _ in range(samples)]
     yield from (Case(plain, params, task) for params in [{}, *corners, *filter(None, inside)])
     for table, params in product(awkward, [{}, *corners[:1], *corners[-1:]]):

@@ -34,6 +34,8 @@ def check_declarations(plugin: Any) -> None:
     for name in ("path",) if isinstance(plugin, Learner) else ("width_parameter",):
         value = getattr(type(plugin), name, None)
         expect(value in (None, *arguments), f"{name} is {value!r}, which __init__ does not take")
+    is_sound = isinstance(plugin.brief, dict) and plugin.brief.keys() <= arguments.keys()
+    expect(is_sound, f"brief is {plugin.brief!r}, not a dict of arguments that __init__ takes")
     keeps = plugin.keeps_rows
     expect(isinstance(keeps, bool | None), f"keeps_rows is {keeps!r}, not True, False or None")
     stores = getattr(plugin, "stores", ())

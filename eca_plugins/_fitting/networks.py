@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, islice, pairwise
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -78,6 +78,8 @@ class BaseNetworks(Bag):
     """
 
     family = "neural"
+    # Enough to pass the warm-up, and so to take steps of the full size.
+    brief: ClassVar = {"max_epochs": 4}
 
     n_layers: int = argument(3, Integer(1, 3), least=1)
     n_units: int = argument(48, Integer(24, 128, log=True), least=1)

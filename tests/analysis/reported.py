@@ -14,7 +14,15 @@ import pandas as pd
 from sklearn.datasets import load_wine, make_blobs
 from sklearn.naive_bayes import GaussianNB
 
-from eca_core import ECAClassifier, evaluate, explain, find_panels, nested_estimate, write_report
+from eca_core import (
+    ECAClassifier,
+    compare,
+    evaluate,
+    explain,
+    find_panels,
+    nested_estimate,
+    write_report,
+)
 from eca_core.analysis import Study
 from eca_core.analysis.report.page import _TEMPLATES
 from eca_core.analysis.report.svg import Drawing
@@ -170,6 +178,14 @@ def explanation():
 @cache
 def panels():
     return find_panels(search(4), *awkward_table(), sizes=[1, 3])
+
+
+@cache
+def comparison():
+    """Awkward names for the tables, the classes and the contenders."""
+    tables = dict.fromkeys((COLUMNS[2], COLUMNS[6]), awkward_table())
+    transforms = dict(zip(LABELS, ("pca", "lda", "identity"), strict=True))
+    return compare(search(1), tables, transforms=transforms, repeats=1, verbose=False)
 
 
 def amounts():

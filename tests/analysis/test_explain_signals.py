@@ -19,6 +19,7 @@ LEARNERS = {
     "linear": {"regressors": Ridge(1e-3)},
     "curved": {"regressors": SVR(C=1e4, gamma=1e-3, epsilon=0.1)},
     "classes": {"classifiers": "shrinkage_lda", "max_evaluations": 6},
+    "linear classes": {"classifiers": "shrinkage_lda", "max_evaluations": 1, "ensemble_size": 1},
     "few columns": {"regressors": Ridge(1e-3), "max_features": 12},
 }
 
@@ -61,12 +62,18 @@ def excess(found):
     return sizes.mean() / (found.predictions - found.base_values).abs().mean()
 
 
-@pytest.mark.parametrize("kind", ["linear", "curved", "classes"])
+@pytest.mark.parametrize("kind", ["linear", "curved", "linear classes", "classes"])
 def test_the_true_band_leads_on_any_training_rows(kind):
     first, second = (explained(fitted(kind, seed)) for seed in range(2))
     for found in (first, second):
         assert found.groups["start"].iloc[0] == TRUE_BAND
-        assert found.groups["direction"].iloc[0] > 0.7
+        if kind == "classes":
+            # A calibrated ensemble's log-odds may be a step, which no straight line follows well.
+            signs = np.sign([found.deviations.iloc[:, 0], found.group_contributions.iloc[:, 0]])
+            assert np.mean(signs[0] == signs[1]) > 0.9
+            assert found.effects.iloc[0] == "raise True"
+        else:
+            assert found.groups["direction"].iloc[0] > 0.7
         assert found.importances[80:].max() < 0.2 * found.importances.max()
         assert excess(found) < 3
     assert first.importances.corr(second.importances) > 0.9

@@ -111,3 +111,19 @@ def test_a_leak_and_a_confounded_batch_are_told_once_and_kept():
     assert len(estimate.warnings) == 2
     said = ["give the label away: 'd'", "predict the target: 'clinic'", "once the warnings"]
     assert_told(wording(estimate)["header"], said)
+
+
+@pytest.mark.parametrize(("scoring", "is_joint"), [(None, 1), ("roc_auc", 1), ("f1_macro", 0)])
+def test_the_rule_of_the_ensemble_is_the_one_that_was_used(scoring, is_joint):
+    search = reported.search(3, classifiers=["naive_bayes", "shrinkage_lda"], scoring=scoring)
+    model = search.fit(TABLE, LABELS)
+    assert model.record_.joint_share == pytest.approx(is_joint * 80 / 1080, abs=0.01)
+    page = wording(model)
+    assert ("greedy ensemble selection" in page["methods"]) == is_joint
+    assert ("Caruana" in page.source) == is_joint
+    assert ("default score, which is steadier" in page["methods"]) == (scoring == "roc_auc")
+
+
+def test_an_earlier_file_keeps_its_own_rule():
+    text = wording(load(SAMPLES / "model-2.eca"))["methods"]
+    assert_told(text, ["weights grow exponentially"], ["greedy", "prior weight", "weighted median"])

@@ -5,7 +5,9 @@ import pytest
 from sklearn.svm import SVC
 
 from eca_core import Categorical, Real
+from eca_core.registry import resolve_portfolio
 from eca_core.testing import check_plugin, find_failures
+from eca_core.testing.cases import cases_for
 from eca_core.testing.checks import CHECKS
 from tests.contract import faulty
 
@@ -78,3 +80,10 @@ def test_checking_leaves_the_global_generator_as_it_was():
 def test_what_is_no_plugin_is_refused(thing):
     with pytest.raises(TypeError, match="is no plugin"):
         check_plugin(thing)
+
+
+def test_only_the_corners_are_tried_briefly():
+    (member,) = resolve_portfolio("classifier", ["bagged_networks"])
+    cases = cases_for(member, "classification", 3, np.random.default_rng(0))
+    full = [case.params for case in cases if "max_epochs" not in case.params]
+    assert (full.count({}), len(full)) == (4, 7)

@@ -90,6 +90,12 @@ def evaluate(
     review = Reviewer.of(table, target).review(keep_rows=True)
     rows, familiarity = with_specimens(rows, review.specimens), _familiarity(record, table, rows)
     warnings = familiarity["cautions"] + samples.remarks(review) + warnings
+    if record.run.weighted:
+        warnings.append(
+            "The model was fitted with sample_weight, but every row counts once in these figures, "
+            "so they differ from its weighted scores. For one of those, use "
+            "model.score(X, y, sample_weight)."
+        )
     for text in warnings:
         warn_of_data(text)
     info = {key: getattr(record.run, key) for key in OF_THE_MODEL}

@@ -12,7 +12,7 @@ from sklearn.base import clone
 
 from eca_core.analysis.panels.result import Panels
 from eca_core.analysis.panels.stand_ins import StandIns
-from eca_core.analysis.results.kinds import check_estimator
+from eca_core.analysis.results.kinds import check_estimator, check_unweighted
 from eca_core.arguments import check_count
 from eca_core.estimator import (
     SearchEstimator,
@@ -76,6 +76,7 @@ def find_panels(
     ['flavanoids']
     """
     check_estimator(estimator, "an ECAClassifier or an ECARegressor")
+    check_unweighted(estimator)
     estimator = clone(estimator)
     options = _with_sizes(options_from(estimator.get_params(deep=False)), sizes)
     clock = Clock(options.time_budget)

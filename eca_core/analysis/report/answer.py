@@ -59,7 +59,8 @@ def _on_new_samples(estimator: SearchEstimator, rows: pd.DataFrame | None) -> An
         return None
     tested = rows["row"].to_numpy()
     folds = [(tested[:0], tested)]
-    record = replace(estimator.record_, out_of_fold=rows, folds=folds, adaptation=None)
+    run = replace(estimator.record_.run, weighted=False)
+    record = replace(estimator.record_, run=run, out_of_fold=rows, folds=folds, adaptation=None)
     return copy.copy(estimator).adopt(record)
 
 

@@ -65,6 +65,8 @@ def is_about(model: FittedModel, result: object) -> bool:
     info, run = getattr(result, "run_info", {}), model.run
     facts: dict[str, Any] = {"task": run.task}
     if isinstance(result, NestedEstimate):
+        if model.was_weighted:  # Its searches had no weights.
+            return False
         # A search that is repeated is not adapted, so its score is that of the old instrument.
         facts |= {"features": model.columns.n_features_in_, "adapted": adaptation_mark(model)}
     elif isinstance(result, Evaluation):

@@ -12,6 +12,7 @@ from eca_core.analysis.statistics import corrected_paired_test
 from eca_core.estimator import ECAClassifier
 from eca_core.search.presets import PRESETS
 from eca_core.targets import Output
+from eca_core.targets.scorers import shown
 
 Context = dict[str, Any]
 
@@ -41,8 +42,9 @@ def common_context(info: dict[str, Any]) -> dict[str, Any]:
 
 
 def score_name(info: dict[str, Any]) -> str:
-    plain = shorten(ScoreFormat.of(info).name, 60).replace("_", " ")
-    return kinds.kind_of_target(info).output_type.metric_names.get(info["scoring"], plain)
+    plain = shorten(shown(info["scoring"], 1.0)[0], 60).replace("_", " ")
+    name = kinds.kind_of_target(info).output_type.metric_names.get(info["scoring"], plain)
+    return f"weighted {name}" if info.get("weighted") else name
 
 
 def winners(searches: pd.DataFrame, info: dict[str, Any]) -> dict[str, dict[str, Method]]:

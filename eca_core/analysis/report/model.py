@@ -13,8 +13,9 @@ from eca_core.estimator.guess import Guess
 from eca_core.model.ranking import RANKINGS
 from eca_core.model.span import Span
 from eca_core.search.ensemble.correction import correct_bias
-from eca_core.search.ensemble.rules import exponential_weights
+from eca_core.search.ensemble.rules import exponential_weights, joint_weights
 from eca_core.search.presets import PRESETS
+from eca_core.targets.scorers import SMOOTH
 
 MOST_CAUSES = 20
 
@@ -56,6 +57,7 @@ def model_context(estimator: SearchEstimator) -> dict[str, Any]:
         "corrected": model.corrected_score,
         "correction": documented("bootstrap bias correction", correct_bias),
         "weighting": documented("exponential weights", exponential_weights),
+        "selecting": documented("ensemble selection", joint_weights),
         "procedure": _procedure(estimator),
     }
 
@@ -98,5 +100,6 @@ def _procedure(estimator: SearchEstimator) -> dict[str, Any]:
         "resampled": unit if info["scoring"] in RESAMPLED_BY_ROW else "folds",
         "target_functions": sorted({own.get("target") for own in members} - {None}),
         "is_weighted": any(params.get("class_weight") for params in last_steps),
+        "is_blended_by_default": bool(model.joint_share) and info["scoring"] in SMOOTH,
         "is_calibrated": any(exponent != 1 for exponent in exponents),
     }

@@ -23,6 +23,18 @@ def check_estimator(given: Any, wanted: str, advice: str = "") -> None:
         raise TypeError(f"The first argument must be {wanted}, not a {name}. {advice}".strip())
 
 
+def check_unweighted(search: Any) -> None:
+    """Refuse to repeat the search of a model without the weights that it was fitted with."""
+    parts = getattr(search, "targets_", {}) if isinstance(search, SearchEstimator) else {}
+    if any(part.record_.was_weighted for part in parts.values()):
+        raise ValueError(
+            "This model was fitted with sample_weight, but its search would be repeated without, "
+            "so the scores would be another model's. For a weighted score, use "
+            "model.score(X, y, sample_weight) on new rows. To search without weights, give "
+            "sklearn.base.clone(model)."
+        )
+
+
 def record_in(model: Any) -> FittedModel:
     """What a user's model learned, if it is one of ours and is fitted."""
     wanted = "a fitted ECAClassifier or ECARegressor"

@@ -16,7 +16,7 @@ class ScoreFormat(NamedTuple):
     def of(cls, run_info: dict[str, Any]) -> "ScoreFormat":
         """The format for the scorer of a model, a study or an estimate."""
         name, sign = shown(run_info["scoring"], 1.0)
-        return cls(name, int(sign))
+        return cls("weighted " * run_info.get("weighted", False) + name, int(sign))
 
     @property
     def is_error(self) -> bool:

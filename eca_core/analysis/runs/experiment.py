@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from eca_core.analysis.results.kinds import chain_text, check_estimator
+from eca_core.analysis.results.kinds import chain_text, check_estimator, check_unweighted
 from eca_core.analysis.runs.engine import Commentary, Run, Runs, duration
 from eca_core.analysis.runs.held_out import HeldOut
 from eca_core.estimator import SearchEstimator
@@ -287,6 +287,7 @@ def _seconds(model: FittedModel) -> float:
 
 def _check_estimator(estimator: Any) -> None:
     check_estimator(estimator, "the search to repeat, such as ECAClassifier(time_budget=30)")
+    check_unweighted(estimator)
     if not is_rule(estimator.cv):
         raise ValueError(
             "The estimator's cv names fixed rows, but each search gets only part of the table. "
