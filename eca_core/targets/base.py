@@ -18,7 +18,7 @@ from eca_core.tables import Table, TypedTable, take_rows, warn_of_suspect_data
 from eca_core.targets.correction import Corrector
 from eca_core.targets.folds import DEFAULT_FOLDS, Fold, FoldPlan, given_folds, stratified_folds
 from eca_core.targets.output import Blend, Output
-from eca_core.targets.scorers import ROW_MEANS, SMOOTH, Recorded, name_of, range_of, takes_weights
+from eca_core.targets.scorers import ROW_MEANS, SMOOTH, Recorded, name_of, range_of, weighs_rows
 
 # An interval that is narrower than this share of the score's scale is a point, but for rounding.
 NO_WIDTH = 1e-9
@@ -133,7 +133,7 @@ class Target(ABC):
         """The same, with rows that count by these weights, which are above 0."""
         if weights is None or not np.ptp(weights):
             return self
-        if callable(self._given_scoring) and not takes_weights(self._given_scoring):
+        if callable(self._given_scoring) and not weighs_rows(self._given_scoring):
             raise ValueError(f"The scorer {self.scoring} needs the argument sample_weight.")
         target = self.of(self.y, self.groups)
         target.weights = weights / weights.mean()

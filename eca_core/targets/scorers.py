@@ -107,7 +107,7 @@ def scorer_for(scoring: Any) -> Callable[..., float]:
     return check_scoring(scoring=scoring)
 
 
-def takes_weights(scorer: Callable[..., float]) -> bool:
+def weighs_rows(scorer: Callable[..., float]) -> bool:
     parameters = signature(scorer).parameters.values()
     return any(own.name == "sample_weight" or own.kind is own.VAR_KEYWORD for own in parameters)
 

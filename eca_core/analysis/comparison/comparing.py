@@ -21,7 +21,7 @@ from eca_core.analysis.comparison.lineup import estimators_in, plugins_in
 from eca_core.analysis.comparison.result import Comparison
 from eca_core.analysis.comparison.standings import with_scores
 from eca_core.analysis.comparison.tables import contests_for, table_digest, warnings_of
-from eca_core.analysis.results.kinds import check_estimator
+from eca_core.analysis.results.kinds import check_estimator, check_unweighted
 from eca_core.analysis.runs.contest import Contest
 from eca_core.analysis.runs.engine import Commentary, Run, Runs, duration
 from eca_core.analysis.runs.workers import InWorkers
@@ -154,6 +154,7 @@ def _checked(search: Any, kind: Kind | None) -> tuple[SearchEstimator, ...]:
     for own in searches:
         wanted = "the search, such as ECAClassifier(max_evaluations=30)"
         check_estimator(own, wanted, "Whole estimators to compare belong in estimators=.")
+        check_unweighted(own)
         if kind and f"{kind}s" not in own.get_params(deep=False):
             raise ValueError(f"An {type(own).__name__} has no {kind}s to compare.")
     if len({own.target_type for own in searches}) < len(searches):

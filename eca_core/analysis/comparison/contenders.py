@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
@@ -92,8 +94,8 @@ class Whole:
             return _search(experiment, split, seed, journal, _own_settings(estimator))
         train, test = map(experiment.rows.take, split)
         model, start = seeded(estimator, seed), time.monotonic()
-        has_groups = train.groups is not None and _takes_groups(model)
-        model.fit(train.X, train.y, **{"groups": train.groups} if has_groups else {})
+        names = () if train.groups is None else _arguments_for_groups(model)
+        model.fit(train.X, train.y, **dict.fromkeys(names, train.groups))
         seconds = time.monotonic() - start
         return model, {"test_score": float(_score(experiment, model, test)), "seconds": seconds}
 
@@ -171,9 +173,15 @@ def _own_settings(search: SearchEstimator) -> dict[str, Any]:
     return {k: value for k, value in settings if k not in (*RUNTIME_SETTINGS, "random_state")}
 
 
-def _takes_groups(estimator: Any) -> bool:
+def _arguments_for_groups(estimator: Any) -> list[str]:
+    """The keywords of `fit` by which the groups reach it or, in a pipeline, its steps."""
+    if isinstance(estimator, Pipeline):
+        steps = ((name, step) for name, step in estimator.steps if hasattr(step, "fit"))
+        names = [f"{name}__{own}" for name, step in steps for own in _arguments_for_groups(step)]
+        return ["groups"] if names and get_config()["enable_metadata_routing"] else names
     splitter = get_routing_for_object(getattr(estimator, "cv", None))
-    return has_fit_parameter(estimator, "groups") or bool(splitter.consumes("split", ["groups"]))
+    is_taken = has_fit_parameter(estimator, "groups") or splitter.consumes("split", ["groups"])
+    return ["groups"] if is_taken else []
 
 
 def _type_of(estimator: Any) -> str | None:

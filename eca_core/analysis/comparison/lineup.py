@@ -7,6 +7,7 @@ from typing import Any
 from sklearn.base import clone
 
 from eca_core.analysis.comparison.contenders import InSlot, Whole
+from eca_core.analysis.results.kinds import check_unweighted
 from eca_core.estimator import SearchEstimator
 from eca_core.pipeline.stages import SIZE
 from eca_core.registry import Kind, Member, resolve_portfolio
@@ -118,6 +119,7 @@ def _whole(given: Any) -> Whole:
                 f"{own!r} is no scikit-learn estimator. A plugin's name belongs in classifiers= "
                 "or regressors=."
             )
+        check_unweighted(own)
         estimators.append(own() if isinstance(own, type) else clone(own))
     return Whole(tuple(estimators))
 

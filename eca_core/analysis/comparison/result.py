@@ -107,7 +107,7 @@ class Comparison(TabularResult):
     @property
     def verdict(self) -> str:
         """What can be claimed, in words."""
-        return wording.verdict(self._standings)
+        return wording.verdict(self._standings, self.runs)
 
     @property
     def methods(self) -> str:

@@ -22,6 +22,8 @@ BUNDLED = {
     "regression": ("diabetes",),
 }
 BUNDLED_ROWS = 600
+# Up to so many whole numbers are taken for classes, if there is a search for each kind of target.
+MOST_CODES = 10
 
 
 def contests_for(
@@ -76,7 +78,14 @@ def _contest(searches: Sequence[SearchEstimator], table: Any, repeats: int) -> C
     if not isinstance(table, tuple | list) or len(table) not in (2, 3):
         raise TypeError(f"Give (X, y) or (X, y, groups), not this {type(table).__name__}.")
     X, y, groups = (*table, None)[:3]
-    has_floats = np.asarray(y).dtype.kind == "f"
+    values, is_declared = np.asarray(y), str(getattr(y, "dtype", "")) == "category"
+    kind = "O" if is_declared else values.dtype.kind
+    if len(searches) > 1 and kind in "iu" and len(np.unique(values)) > MOST_CODES:
+        raise ValueError(
+            "Its whole numbers may be classes or amounts. Give y as floats for amounts, or as text "
+            "for classes."
+        )
+    has_floats = kind == "f"
     search = max(searches, key=lambda own: own.target_type.is_continuous == has_floats)
     y, groups = aligned(X, y=y, groups=groups)
     return Contest.of(Experiment(search, X, y, groups), groups, repeats)

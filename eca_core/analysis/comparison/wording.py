@@ -15,14 +15,14 @@ from eca_core.tables import name_some
 MOST_WINNERS = 5
 
 
-def verdict(standings: Standings) -> str:
+def verdict(standings: Standings, runs: pd.DataFrame) -> str:
     ranks, count, pairs = standings.ranks, len(standings.scores), standings.pairs
     leaders, friedman = ranks.index[ranks == ranks.min()], standings.friedman
     where = _counted(count, "table") if friedman else f"{_counted(count, 'split')} of one table"
     text = f"On {where}, the best mean rank is {ranks.min():.2f}, of {name_some(leaders)}."
     if pairs["better"].notna().any():
         scope = "" if friedman else " This holds for this table only."
-        return f"{text} {' '.join(_claims(pairs))}{scope}"
+        return f"{text} {' '.join(_claims(pairs, runs))}{scope}"
     if friedman and count < standings.tables_needed:
         return (
             f"{text} These are too few tables to claim any difference: among {len(ranks)} "
@@ -107,7 +107,7 @@ def methods(info: Mapping[str, Any], runs: pd.DataFrame) -> str:
     return " ".join(filter(None, sentences))
 
 
-def _claims(pairs: pd.DataFrame) -> Iterator[str]:
+def _claims(pairs: pd.DataFrame, runs: pd.DataFrame) -> Iterator[str]:
     clear = pairs[pairs["better"].notna()]
     worse = clear["second"].where(clear["better"] == clear["first"], clear["first"])
     by_winner = list(worse.groupby(clear["better"], sort=False))
@@ -115,6 +115,12 @@ def _claims(pairs: pd.DataFrame) -> Iterator[str]:
         yield f"{winner!r} is clearly better than {name_some(beaten)}."
     if more := sum(len(beaten) for _, beaten in by_winner[MOST_WINNERS:]):
         yield f"There is a clear difference in {_counted(more, 'more pair')}."
+    for name in worse.unique():
+        if (failed := runs.loc[runs["contender"] == name, "status"] != "ok").any():
+            yield (
+                f"The claims against {name!r} may rest on its failures, in {failed.sum()} of "
+                f"{_counted(len(failed), 'run')}."
+            )
     if len(clear) < len(pairs):
         yield "No other difference can be claimed."
 

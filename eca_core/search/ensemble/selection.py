@@ -65,6 +65,10 @@ class Weighing:
         return {self.finalists[index]: float(weights[index]) for index in heaviest}
 
     @property
+    def joint_share(self) -> float:
+        return joint_share(self._resamples)
+
+    @property
     def caveat(self) -> str | None:
         """Why the corrected score is likely to be too good all the same, if it is."""
         members = self.members.items()
@@ -109,7 +113,7 @@ class Weighing:
         beside = {i: _compatible(self.finalists, i, options.max_features) for i in set(leaders)}
         allowed = np.array([beside[leader] for leader in leaders])
         weights = _heaviest(exponential_weights(resamples, allowed * self._priors()), size)
-        if share := joint_share(resamples):
+        if share := self.joint_share:
             weights = (1 - share) * weights + share * joint_weights(resamples, allowed)
         origins = [trial.origin for trial in self.finalists]
         if FAVOURITE in origins:

@@ -46,7 +46,7 @@ class Start:
     defaults : mapping of str to mapping
         By plugin, the hyperparameters with which it enters a pipeline.
     introductions : int
-        So many starters come first, which try each plugin that the user named.
+        So many starters come first, which try each plugin that the user named, and each panel size.
     """
 
     starters: Sequence[tuple[Starter, str]] = ()
@@ -77,9 +77,11 @@ def start_for(problem: Problem, features: int, options: Options) -> Start:
     order = opening_order(task, structure, learned)
     if limit := options.max_features or max(options.panel_sizes, default=0):
         order[1:1] = panel_starters(task, options.panel_sizes or [limit])
-    opening = _opening(problem, order, data["plugins"])
+    opening = list(_opening(problem, order, data["plugins"]))
     named = sum(member.named and not member.contends for member in problem.portfolio)
-    return Start(list(opening), group["priors"], data["plugins"], group["defaults"], 1 + named)
+    sizes = [starter.size for starter, _ in opening]
+    last = max([named, *(sizes.index(size) for size in options.panel_sizes if size in sizes)])
+    return Start(opening, group["priors"], data["plugins"], group["defaults"], 1 + last)
 
 
 def opening_order(task: str, structure: str, learned: Sequence[Starter]) -> list[Starter]:
