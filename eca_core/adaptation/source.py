@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from eca_core.estimator.weights import NO_WEIGHT
 from eca_core.model.covariation import Covariation
 from eca_core.model.features import positions_of, split_at_features, typed_features
 from eca_core.model.fitted import FittedModel
@@ -28,7 +27,7 @@ SHIFTED = 3.0
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceModel:
     """A fitted model's `record`, and the `ids` of its training rows if it still has them."""
 
     record: FittedModel
@@ -84,11 +83,6 @@ class Source:
     def keeps_rows(self) -> bool:
         return self.record.recipe.get("keep_rows", False)
 
-    @property
-    def was_weighted(self) -> bool:
-        reasons = self.record.set_aside["reason"]
-        return self.record.recipe.get("weighted", False) or bool((reasons == NO_WEIGHT).any())
-
     def doubt(self, samples: int) -> float:
         """The variance of so many new samples' mean less the training mean, over that of one."""
         return 1 / samples + 1 / (self.record.run.groups or self.record.run.rows)
@@ -115,7 +109,7 @@ class Source:
         # A handful of samples cannot reach the limit, however novel they are.
         return bool(p_values.mean() < max(0.5 - SHIFTED * variance**0.5, 0.1))
 
-    def summed_up(self, matrix: Floats) -> "Source":
+    def summed_up(self, matrix: Floats) -> "SourceModel":
         """With the profile of these typed rows of the old instrument, for the features now read."""
         structure = Structure.of(self.record.structure, self.block, len(self.names))
         given = matrix, self.read, structure, self.categorical

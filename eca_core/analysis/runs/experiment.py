@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from eca_core.analysis.results.kinds import chain_text, check_estimator
+from eca_core.analysis.results.kinds import chain_text, check_estimator, check_unweighted
 from eca_core.analysis.runs.engine import Commentary, Run, Runs, duration
 from eca_core.analysis.runs.held_out import HeldOut
 from eca_core.estimator import SearchEstimator
@@ -24,7 +24,7 @@ from eca_core.model.structure import Structure, structure_of
 from eca_core.numerics import Indices
 from eca_core.pipeline import Portfolio, Problem, as_plain
 from eca_core.review import Reviewer, for_specimens
-from eca_core.review.samples import Samples, is_rule
+from eca_core.review.samples import KeptRows, is_rule
 from eca_core.search import Switches
 from eca_core.search.journal.file import warn_of_new_start
 from eca_core.search.journal.fingerprints import digest_of
@@ -81,7 +81,7 @@ class Experiment:
         groups = groups_of(X) if groups is None else groups
         self.runs = Runs(self.options.run_dir, self.options.seed)
         keeps_all, kind = self.options.keep_rows, estimator.target_type
-        self.samples = Samples(table) if keeps_all else Samples.find(table, y, kind)
+        self.samples = KeptRows(table) if keeps_all else KeptRows.find(table, y, kind)
         table, (y, groups) = self.samples.table, self.samples.take(y, groups)
         target = estimator.target_for(y, groups, len(table))
         self.warnings: list[str] = []
@@ -287,6 +287,7 @@ def _seconds(model: FittedModel) -> float:
 
 def _check_estimator(estimator: Any) -> None:
     check_estimator(estimator, "the search to repeat, such as ECAClassifier(time_budget=30)")
+    check_unweighted(estimator)
     if not is_rule(estimator.cv):
         raise ValueError(
             "The estimator's cv names fixed rows, but each search gets only part of the table. "
