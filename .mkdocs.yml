@@ -46,6 +46,7 @@ nav:
       - study.md
       - reports.md
   - Using a model:
+      - predicting.md
       - adapting.md
       - model-files.md
       - export.md
@@ -55,6 +56,7 @@ nav:
       - architecture.md
   - Measurements:
       - benchmarks.md
+      - which-transforms.md
       - paper.md
   - Reference:
       - Public names: api.md
