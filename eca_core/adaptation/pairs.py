@@ -13,7 +13,8 @@ from eca_core.tables import Table, as_category, name_row, name_some
 
 CHECKED_PAIRS = 500
 # Pairs must be at least this share as alike as the best pairing of the same rows makes them.
-LEAST_LIKENESS = 0.5
+# Shapes vary in few ways, so strangers are more often alike in those by chance.
+LEAST_LIKENESS, LEAST_LIKENESS_OF_SHAPES = 0.5, 0.8
 # A row is misplaced if its squared distance is so many times that to another, and the usual one.
 MISPLACED = 9
 _MEND = "Give in paired the old instrument's rows of the same samples, by their IDs or in order."
@@ -58,9 +59,12 @@ def _are_reordered(table: Any, paired: Any) -> bool:
 def check_pairs(old: Floats, new: Floats, is_signal: bool, table: Table, rows: Indices) -> None:
     """Refuse pairs if another pairing of these `rows` of the table is far more likely."""
     some = evenly(np.arange(len(rows)), CHECKED_PAIRS)
-    views = [(old[some], new[some])]
-    # Repacking a sample may change its baseline beyond recognition, and noise its fine shape.
-    views += [(np.diff(old[some]), np.diff(new[some]))] if is_signal else []
+    old, new = old[some], new[some]
+    views = [(old, new, LEAST_LIKENESS)]
+    # Repacking a sample may change its baseline and scale beyond recognition, and noise its slopes.
+    if is_signal:
+        views.append((np.diff(old), np.diff(new), LEAST_LIKENESS))
+        views.append((_shapes(old), _shapes(new), LEAST_LIKENESS_OF_SHAPES))
     faults = [_misplaced(*view) for view in views]
     if all(map(len, faults)):
         named = ", ".join(name_row(table, int(row)) for row in rows[some][faults[-1]][:5])
@@ -70,12 +74,19 @@ def check_pairs(old: Floats, new: Floats, is_signal: bool, table: Table, rows: I
         )
 
 
-def _misplaced(old: Floats, new: Floats) -> Indices:
+def _shapes(signals: Floats) -> Floats:
+    """Each signal without its offset and scale."""
+    signals = signals - np.nanmean(signals, axis=1, keepdims=True)
+    scales = np.nanstd(signals, axis=1, keepdims=True)
+    return signals / np.where(scales > 0, scales, 1)
+
+
+def _misplaced(old: Floats, new: Floats, least_likeness: float) -> Indices:
     old, new = (centered(own)[1] for own in (old, new))
     old, new = (own / np.where(own.any(axis=0), own.std(axis=0), 1) for own in (old, new))
     distances = squared_distances(new, old)
     rows, best = linear_sum_assignment(distances)
-    if np.sum(new * old) < LEAST_LIKENESS * np.sum(new * old[best]):
+    if np.sum(new * old) < least_likeness * np.sum(new * old[best]):
         return np.flatnonzero(rows != best)
     least = distances[rows, best]
     usual = max(np.median(least), 1e-3 * distances.mean())
