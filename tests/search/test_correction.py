@@ -28,6 +28,7 @@ def weighing(guesses, repeats=1, size=25):
         validated=validated,
         folds=[(None, ROWS)] * repeats,
         table=None,
+        has_few_rows=True,
         structure=SimpleNamespace(kind="ordered"),
         seed=0,
         refined=False,

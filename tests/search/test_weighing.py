@@ -27,10 +27,10 @@ def trial(origin, mistakes=10, learner="knn"):
     )
 
 
-def weights(finalists, others=()):
+def weights(finalists, others=(), has_few_rows=False):
     folds = [(None, ROWS)]
     problem = SimpleNamespace(target=TARGET, validated=ROWS, folds=folds, seed=0, refined=False)
-    problem.structure = SimpleNamespace(kind="table")
+    problem.structure, problem.has_few_rows = SimpleNamespace(kind="table"), has_few_rows
     trials = SimpleNamespace(all=[*finalists, *others])
     options = SimpleNamespace(ensemble_size=25, max_features=None)
     members = Weighing(problem, finalists, trials, options).members
@@ -49,6 +49,11 @@ def test_all_evolved_candidates_together_count_no_more_than_the_starters(starter
     others = [trial("baseline")] * (starters - 1) + [trial("random")] * (evolved - 1)
     of_starter, of_offspring = weights([trial("starter"), trial("offspring")], others)
     assert of_offspring / of_starter == pytest.approx(prior)
+
+
+def test_on_few_rows_an_offspring_counts_a_fifth_of_that():
+    of_starter, of_offspring = weights([trial("starter"), trial("offspring")], has_few_rows=True)
+    assert of_offspring / of_starter == pytest.approx(0.2)
 
 
 def test_the_favourites_share_fades_as_it_falls_behind():

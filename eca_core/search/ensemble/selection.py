@@ -23,6 +23,8 @@ from eca_core.targets import Blend
 # A member with less than this share of the heaviest one's weight is not worth its refit.
 LEAST_WEIGHT = 0.02
 MOSTLY = 0.5
+# On few rows, evolution fits the folds, so its candidates keep only this share of their prior.
+FEW_ROWS_TRUST = 0.2
 
 
 class Weighing:
@@ -126,6 +128,7 @@ class Weighing:
         evolved = sum(trial.evolved for trial in self._trials.all)
         starters = max(len(self._trials.all) - evolved, 1)
         prior = min(1, starters / max(evolved, 1))
+        prior *= FEW_ROWS_TRUST if self.problem.has_few_rows else 1
         priors = np.array([prior if trial.evolved else 1.0 for trial in self.finalists])
         if self.problem.structure.kind in ("ordered", "image"):
             # Here the representation decides how a pipeline errs, more than the learner does.
