@@ -233,10 +233,12 @@ def test_a_target_without_new_references_stays_as_it_was(tmp_path):
 @pytest.mark.parametrize("sign", [0, 1])
 def test_the_stated_errors_are_those_of_the_real_predictions(model, sign):
     """The members lie far apart on the new instrument, where the ensemble would limit them."""
+    # A background misleads the first of these, and not the second.
+    one = QUICK | {"max_evaluations": 1, "regressors": "ridge", "structure": "table"}
     chains = [
-        ECARegressor(**QUICK | {"max_evaluations": 1}, regressors="ridge").fit(OLD, PROTEIN).record_
+        ECARegressor(**one, preprocessors=name).fit(OLD, PROTEIN).record_
+        for name in ("standardize", "snv")
     ]
-    chains.append(model.record_)
     members = [own.recipe["members"][0] | {"weight": 0.5} for own in chains]
     record = replace(
         model.record_,
