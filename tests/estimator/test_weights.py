@@ -91,7 +91,7 @@ def test_a_row_of_weight_zero_is_a_dropped_row(others):
 @pytest.mark.filterwarnings("ignore:Set aside")
 def test_weights_stay_with_their_rows_by_index_and_past_rows_that_are_set_aside():
     table = pd.DataFrame(TABLE, [f"s{row}" for row in range(len(y))])
-    amounts, weights = (pd.Series(own, table.index) for own in (AMOUNTS, WEIGHTS))
+    amounts, weights = (pd.Series(own.copy(), table.index) for own in (AMOUNTS, WEIGHTS))
     amounts["s3"] = -9999
     model = ECARegressor(regressors="ridge", max_evaluations=2, random_state=0)
     whole = clone(model).fit(table, amounts, sample_weight=weights[::-1])
